@@ -1,0 +1,1 @@
+"""A page in, ranked keywords out. Usable without Django."""

@@ -1,0 +1,89 @@
+"""What every system has in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from annotator.document import Document, Example, Keyword, Ranking, WordClasses
+
+if TYPE_CHECKING:
+    from annotator.knowledge import Knowledge
+    from annotator.model import Model
+
+MAX_KEYWORDS = 100
+"""No ranking is longer."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything besides the page that decides a system's keywords."""
+
+    knowledge: Knowledge
+    word_classes: WordClasses = "nouns"
+    seed: int = 0
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """Those that differ from the system's defaults."""
+    model: Model | None = None
+
+
+Scorer = Callable[[Sequence[Sequence[str]], Sequence[frozenset[str]]], float]
+"""Ranked words and the correct words of each page in, a figure to maximise out."""
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, how much of it is done, and of how much."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a learner is taught with. Captions are withheld from the documents or not, all alike."""
+
+    train: Sequence[Example]
+    dev: Sequence[Example]
+    score: Scorer
+    progress: Progress = lambda stage, done, total: None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A run setting. Its values have the default's type."""
+
+    default: bool | int | float | str
+    help: str
+    choices: tuple[str, ...] = ()
+    least: float | None = None
+    most: float | None = None
+
+
+class CannotLearn(Exception):
+    """There is too little to learn from. The message says what would be enough."""
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    summary: str
+    """One plain sentence, for the researcher who chooses among systems."""
+    rank: Callable[[Document, Setup], Ranking]
+    version: int = 1
+    """Raised whenever the same page and setup would give other keywords."""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    learn: Callable[[Lesson, Setup], Model] | None = None
+    learns_from_any_gold: bool = False
+    """Otherwise a learner's labels are the training captions, and it needs a train split."""
+    missing: Callable[[], str] = lambda: ""
+    """What must be installed before it can run, and how; empty if nothing."""
+
+    def settings(self, setup: Setup) -> dict[str, Any]:
+        """The value of each parameter under this setup."""
+        return {
+            name: setup.parameters.get(name, parameter.default)
+            for name, parameter in self.parameters.items()
+        }
+
+
+def best_first(scores: Mapping[str, float]) -> Ranking:
+    """The highest scores; words that tie stay in the order given."""
+    ordered = sorted(scores.items(), key=lambda pair: -pair[1])[:MAX_KEYWORDS]
+    return Ranking(tuple(Keyword(word, float(score)) for word, score in ordered))
