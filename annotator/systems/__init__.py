@@ -12,6 +12,13 @@ NAMES = (
     "combined",
     "doctitle",
     "tfidf",
+    "lavrenko03",
+    "extmodel",
+    "tf",
+    "prior",
+    "fusion",
+    "siglip",
+    "fusion-vision",
 )
 
 

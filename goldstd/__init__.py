@@ -1,0 +1,1 @@
+"""The Django app: everything that has state."""
