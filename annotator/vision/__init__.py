@@ -1,0 +1,1 @@
+"""What systems see of an image: region features and embeddings."""
