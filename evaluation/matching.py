@@ -1,0 +1,53 @@
+"""Which of a system's words are right."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+
+Matches = Callable[[str, str], bool]
+"""Whether a proposed word (first) may stand for a different gold word (second)."""
+
+Edits = Mapping[str, str | None]
+"""What each merged word becomes, or None for a word that is struck out."""
+
+
+def edited_ranks(ranked: Sequence[str], edits: Edits) -> Iterator[tuple[int, str]]:
+    """Each distinct word after the edits, with its rank from 1 before them.
+
+    Keeping the old ranks puts the cut at k before the edits: a merge or a strike never lets a
+    system's k+1st word in.
+    """
+    seen = set()
+    for rank, original in enumerate(ranked, start=1):
+        word = edits.get(original, original)
+        if word is not None and word not in seen:
+            seen.add(word)
+            yield rank, word
+
+
+def credits(words: Sequence[str], gold: Set[str], matches: Matches | None) -> list[str | None]:
+    """For each distinct word, best first, the gold word that it adds to those already found.
+
+    Matching is one to one, so "puppy" and "hound" cannot both score for "dog". Words join by
+    augmenting paths (Kuhn's algorithm), which makes the matching a largest one at every k.
+    """
+    if matches is None:
+        return [word if word in gold else None for word in words]
+
+    targets = sorted(gold)
+    options = {
+        word: [word] * (word in gold) + [g for g in targets if g != word and matches(word, g)]
+        for word in words
+    }
+    holder: dict[str, str] = {}
+
+    def place(word: str, tried: set[str]) -> str | None:
+        for target in options[word]:
+            if target in tried:
+                continue
+            tried.add(target)
+            gained = place(holder[target], tried) if target in holder else target
+            if gained is not None:
+                holder[target] = word
+                return gained
+        return None
+
+    return [place(word, set()) for word in words]
