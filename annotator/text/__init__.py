@@ -1,0 +1,30 @@
+"""Words: the one keyword normaliser, and the candidates of a page.
+
+Importing this package is cheap. The tagger and WordNet load when they are first needed.
+"""
+
+from annotator.text.captions import repeats, withhold_caption
+from annotator.text.extraction import (
+    Candidate,
+    Candidates,
+    alt_keywords,
+    candidates,
+    text_keywords,
+)
+from annotator.text.normaliser import NORMALISER_VERSION, head, normalise, split_keywords
+from annotator.text.wordnet import synonyms
+
+__all__ = [
+    "NORMALISER_VERSION",
+    "Candidate",
+    "Candidates",
+    "alt_keywords",
+    "candidates",
+    "head",
+    "normalise",
+    "repeats",
+    "split_keywords",
+    "synonyms",
+    "text_keywords",
+    "withhold_caption",
+]

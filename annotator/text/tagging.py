@@ -1,0 +1,78 @@
+"""Parts of speech: TextBlob's pattern tagger, which knows each word's usual tag, and repairs."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from annotator.text.lexicon import entries, is_noun, lemma
+from annotator.text.sources import usual_tags
+from annotator.text.spelling import fold
+from annotator.text.tokens import WORD, tokens
+
+_CLITIC = re.compile(r"(?i)(?<=\w)(n't|'s|'re|'ve|'ll|'d|'m)$")
+_BEFORE_A_NOUN = frozenset(("a", "an", "the", "its", "their", "his", "my", "your", "our"))
+_BEFORE_A_VERB = frozenset(("i", "we", "they", "he", "she", "who", "n't"))
+_NEGATED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+
+
+class Token(NamedTuple):
+    text: str
+    """Folded: lower case, without accents."""
+    tag: str
+    """Penn Treebank."""
+    is_word: bool
+    is_name: bool
+
+
+def tag(sentence: str) -> list[Token]:
+    from textblob.en import parser  # it imports nltk, which takes a second
+
+    lexicon = usual_tags()
+    written = _split_clitics(tokens(unicodedata.normalize("NFC", sentence).replace("’", "'")))
+    folded = [fold(word) for word in written]
+    # Where every word would have a capital anyway, a capital is no sign of a name.
+    is_heading = not any(word.islower() and len(word) > 4 for word in written) and (
+        sum(word[0].isupper() for word in written) > sum(word[0].islower() for word in written)
+    )
+    first = next((place for place, word in enumerate(written) if word[0].isalnum()), 0)
+    read = [
+        plain if (is_heading or place == first) and plain in lexicon else word
+        for place, (word, plain) in enumerate(zip(written, folded, strict=True))
+    ]
+    tags = [label.partition("|")[0] for _, label in parser.find_tags(read, lexicon=lexicon)]
+    tagged: list[Token] = []
+    for place, (word, plain) in enumerate(zip(read, folded, strict=True)):
+        following = tags[place + 1] if place + 1 < len(tags) else "."
+        label = _repair(plain, tags[place], tagged[-1] if tagged else None, following)
+        is_name = label.startswith("NN") and word[0].isupper()
+        tagged.append(Token(plain, label, bool(WORD.fullmatch(word)), is_name))
+    return tagged
+
+
+def _split_clitics(words: list[str]) -> list[str]:
+    split = []
+    for word in words:
+        if "'" in word and (clitic := _CLITIC.search(word)):
+            stem, ending = word[: clitic.start()], clitic[0].lower()
+            split += [_NEGATED.get(stem.lower(), stem) if ending == "n't" else stem, ending]
+        else:
+            split.append(word)
+    return split
+
+
+def _repair(word: str, label: str, previous: Token | None, following: str) -> str:
+    """The tagger ignores context, so mend the cases that one neighbour settles."""
+    if "'" in word[:2] and word[:1] in ("'", "n"):
+        return "POS" if word == "'s" else "RP"
+    if label == "JJ" and "-" in word and is_noun(word) and word not in entries("adj"):
+        return "NN"  # it takes every unknown word with a hyphen for an adjective
+    if previous is None:
+        return label
+    ends_phrase = not following.startswith(("NN", "JJ"))
+    could_be_noun = label in ("VB", "VBP", "VBZ") or (label == "VBG" and ends_phrase)
+    if previous.text in _BEFORE_A_NOUN and could_be_noun and is_noun(word):
+        return "NN"  # "a walk"
+    after_subject = previous.tag == "MD" or previous.text in _BEFORE_A_VERB
+    if label in ("NN", "NNS") and after_subject and lemma(word, "verb") in entries("verb"):
+        return "VB"  # "they work"
+    return label
