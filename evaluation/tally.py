@@ -1,6 +1,6 @@
 """A run marked against a gold, word by word: what every score and test is computed from."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,7 +59,10 @@ class Tally:
         """Correct, proposed and relevant, each as items by the gold's vocabulary."""
         rows = np.flatnonzero(self.covered)
         correct, proposed = (
-            _incidence(self.item[kept], self.word[kept], self.gold_words.shape)[rows]
+            sparse.csr_array(
+                (np.ones(kept.sum()), (self.item[kept], self.word[kept])),
+                shape=self.gold_words.shape,
+            )[rows]
             for kept in (self.hit, self.word != NOT_IN_GOLD)
         )
         return correct, proposed, self.gold_words[rows]
@@ -88,7 +91,7 @@ def mark(
     """
     if len(ranked) != len(golds):
         raise ValueError(f"{len(ranked)} ranked lists for {len(golds)} golds: give one for each")
-    vocabulary = {word: column for column, word in enumerate(sorted(set[str]().union(*golds)))}
+    vocabulary = vocabulary_of(golds)
     entries = []
     for item, (words, gold) in enumerate(zip(ranked, golds, strict=True)):
         kept = list(edited_ranks(words or (), edits or {}))
@@ -98,13 +101,8 @@ def mark(
             for (rank, word), credit in zip(kept, gained, strict=True)
         ]
     items, ranks, columns, hits = np.array(entries, dtype=np.int64).reshape(-1, 4).T
-    gold_words = _incidence(
-        np.array([item for item, gold in enumerate(golds) for _ in gold], dtype=np.int64),
-        np.array([vocabulary[word] for gold in golds for word in gold], dtype=np.int64),
-        (len(golds), len(vocabulary)),
-    )
     covered = np.array([words is not None for words in ranked], dtype=bool)
-    return Tally(covered, gold_words, items, ranks, columns, hits.astype(bool))
+    return Tally(covered, incidence(golds, vocabulary), items, ranks, columns, hits.astype(bool))
 
 
 def paired(first: Tally, second: Tally) -> tuple[Tally, Tally]:
@@ -114,5 +112,13 @@ def paired(first: Tally, second: Tally) -> tuple[Tally, Tally]:
     return first.only(second.covered), second.only(first.covered)
 
 
-def _incidence(rows: Integers, columns: Integers, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+def vocabulary_of(sets: Sequence[Set[str]]) -> dict[str, int]:
+    return {word: column for column, word in enumerate(sorted(set[str]().union(*sets)))}
+
+
+def incidence(sets: Sequence[Set[str]], vocabulary: Mapping[str, int]) -> sparse.csr_array:
+    """A row for each set, with a 1 in the column of each of its words."""
+    columns = np.array([vocabulary[word] for words in sets for word in words], dtype=np.int64)
+    starts = np.cumsum([0, *map(len, sets)])
+    shape = (len(sets), len(vocabulary))
+    return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=shape).sorted_indices()

@@ -1,0 +1,75 @@
+"""Rules that turn answers into a gold standard."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from evaluation.answers import Answers, Ticks, judgements, votes
+from evaluation.averages import ratio
+from evaluation.tally import Flags, Floats, Integers
+
+ITERATIONS = 100
+TOLERANCE = 1e-6
+# Imaginary right and wrong ticks for everyone, so that a few answers never prove someone perfect.
+PRIOR_RIGHT, PRIOR_WRONG = 0.7, 0.3
+
+
+def union(answers: Answers) -> frozenset[str]:
+    """The 2009 paper's rule: every word that anyone gave."""
+    return frozenset[str]().union(*answers)
+
+
+def at_least(answers: Answers, people: int) -> frozenset[str]:
+    return frozenset(word for word, count in votes(answers).items() if count >= people)
+
+
+def dawid_skene(items: Sequence[Sequence[Ticks]]) -> list[frozenset[str]]:
+    """Each item's words that are more likely right than wrong (Dawid & Skene 1979).
+
+    How often each person ticks a right word, and leaves a wrong one, is estimated from all the
+    items together. A unanimous verdict always stands.
+    """
+    units = [
+        (item, word, verdicts)
+        for item, answers in enumerate(items)
+        for word, verdicts in judgements(answers).items()
+    ]
+    if not units:
+        return [frozenset() for _ in items]
+    people: dict[Hashable, int] = {}
+    rows = [
+        (unit, people.setdefault(person, len(people)), ticked)
+        for unit, (_, _, verdicts) in enumerate(units)
+        for person, ticked in verdicts.items()
+    ]
+    unit_ids, person_ids, ticks = np.array(rows, dtype=np.int64).T
+    chances = _chances(unit_ids, person_ids, ticks.astype(bool))
+    golds: list[set[str]] = [set() for _ in items]
+    for (item, word, verdicts), chance in zip(units, chances, strict=True):
+        if all(verdicts.values()) or (chance > 0.5 and any(verdicts.values())):
+            golds[item].add(word)
+    return [frozenset(gold) for gold in golds]
+
+
+def _chances(unit: Integers, person: Integers, ticked: Flags) -> Floats:
+    """Expectation-maximisation from the share of votes: the chance that each unit is right."""
+
+    def accuracy(weight: Floats, right: Flags) -> Floats:
+        """For each judgement, how often its person is right about this kind of word."""
+        hits = np.bincount(person, weight * right) + PRIOR_RIGHT
+        tries = np.bincount(person, weight) + PRIOR_RIGHT + PRIOR_WRONG
+        return ratio(hits, tries)[person]
+
+    chance: Floats = np.bincount(unit, ticked) / np.bincount(unit)
+    for _ in range(ITERATIONS):
+        sensitivity = accuracy(chance[unit], ticked)
+        specificity = accuracy(1 - chance[unit], ~ticked)
+        evidence = np.where(
+            ticked, sensitivity / (1 - specificity), (1 - sensitivity) / specificity
+        )
+        odds = (chance.sum() + 1) / ((1 - chance).sum() + 1)
+        previous, chance = chance, expit(np.log(odds) + np.bincount(unit, np.log(evidence)))
+        if np.abs(chance - previous).max() < TOLERANCE:
+            break
+    return chance
