@@ -1,0 +1,151 @@
+"""The images of a page that could be illustrations, with their captions."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from annotator.pages.addresses import addresses_of, path_of
+from annotator.pages.markup import ancestors, attribute, erase_text, labels, text_of, tidy, words
+
+SMALLEST_SIDE = 60
+_LONGEST_CAPTION = 1000
+_LONGEST_UNMARKED_CAPTION = 250
+_WRAPPER_DEPTH = 6
+_EMBLEMS = {
+    *("logo", "logos", "avatar", "gravatar", "headshot", "icon", "favicon", "sprite"),
+    *("badge", "button", "btn", "emoji", "smiley"),
+}
+_CAPTION = "figcaption, [class*=caption i], [itemprop~=caption]"
+_NOT_CAPTION = (
+    "[class*=credit i], [class*=copyright i], [itemprop~=copyrightHolder], [hidden], svg, "
+    ".sr-only, [class*=visually i], [class*=screen-reader i], .off-screen, .offscreen"
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    node: LexborNode
+    addresses: tuple[str, ...]
+    caption: str
+    alt: str
+
+
+def find_figures(tree: LexborHTMLParser) -> list[Figure]:
+    """Collect the figures, and take their captions and all alt texts out of the tree."""
+    _parse_escaped_noscripts(tree)
+    figures: list[Figure] = []
+    captions: dict[int, LexborNode] = {}
+    for image in tree.css("img, amp-img"):
+        alt = tidy(attribute(image, "alt"))
+        image.attrs["alt"] = ""
+        if _is_small(image) or not (addresses := addresses_of(image)):
+            continue
+        caption = _caption_of(image)
+        if caption is not None:
+            captions[caption.mem_id] = caption
+        elif _is_emblem(image, addresses[0], alt):
+            continue
+        _add(figures, Figure(image, addresses, _caption_text(caption) if caption else "", alt))
+    erase_text(captions.values())
+    return figures
+
+
+def _parse_escaped_noscripts(tree: LexborHTMLParser) -> None:
+    """A page saved while scripts ran holds its `<noscript>` images as text, alt text and all."""
+    for node in tree.css("noscript:not(noscript noscript)"):
+        if "<img" in (markup := node.text()):
+            node.inner_html = markup
+
+
+def _add(figures: list[Figure], figure: Figure) -> None:
+    """A picture that the page repeats, as in a `<noscript>`, is one figure."""
+    for index, known in enumerate(figures):
+        if not set(known.addresses).isdisjoint(figure.addresses):
+            figures[index] = replace(
+                figure if figure.caption and not known.caption else known,
+                addresses=tuple(dict.fromkeys(known.addresses + figure.addresses)),
+                alt=known.alt or figure.alt,
+            )
+            return
+    figures.append(figure)
+
+
+def _is_small(image: LexborNode) -> bool:
+    sides = [attribute(image, side).removesuffix("px") for side in ("width", "height")]
+    sides += re.findall(r"(?<![\w-])(?:width|height):\s*(\d+)px", attribute(image, "style"))
+    pixels = [int(side) for side in sides if re.fullmatch(r"\d{1,6}", side)]
+    # Pages write 0 for a side that the browser should work out, and 1 for a lazy stand-in.
+    is_lazy = any(re.match(r"data-.*src", name) for name in image.attributes)
+    if pixels and max(pixels) <= 1:
+        return not is_lazy
+    return any(0 < side < SMALLEST_SIDE for side in pixels)
+
+
+def _is_emblem(image: LexborNode, address: str, alt: str) -> bool:
+    *folders, name = path_of(address).split("/")
+    # A long file name describes a photograph ("tennis-icon-wins-her-last-match.jpg").
+    name_words = words(name) if len(words(name)) <= 4 else set()
+    folder_words = {folder.removesuffix("s") for folder in folders[-2:]}
+    alt_words = words(alt) & {"logo", "avatar"} if len(alt.split()) <= 4 else set()
+    return not _EMBLEMS.isdisjoint(labels(image) | name_words | folder_words | alt_words)
+
+
+def _caption_of(image: LexborNode) -> LexborNode | None:
+    wrappers = list(islice(ancestors(image), _WRAPPER_DEPTH))
+    figure = next((node for node in wrappers if node.tag == "figure"), None)
+    if figure and (caption := figure.css_first("figcaption")):
+        return caption
+    for wrapper in wrappers:
+        text = text_of(wrapper)
+        if len(text) > _LONGEST_CAPTION or _has_other_images(wrapper):
+            break
+        for node in wrapper.css(_CAPTION):
+            if node.mem_id != wrapper.mem_id and text_of(node) and not _holds(node, image):
+                return node
+        if text:
+            is_frame = wrapper.tag in ("td", "figure") or "caption" in labels(wrapper)
+            if is_frame and len(text) <= _LONGEST_UNMARKED_CAPTION:
+                return wrapper
+            break
+    return _caption_after(image, wrappers)
+
+
+def _caption_after(image: LexborNode, wrappers: list[LexborNode]) -> LexborNode | None:
+    """A caption, or a line in italics or small print, that stands alone just after the image."""
+    outermost = [image, *(node for node in wrappers if not text_of(node))][-1]
+    after = _next_with_text(outermost)
+    if after is None or after.is_text_node or after.css_first("img"):
+        return None
+    text = text_of(after)
+    marked = after.css_first(f"em, i, small, {_CAPTION}")
+    if marked is None or text_of(marked) != text or len(text) > _LONGEST_UNMARKED_CAPTION:
+        return None
+    is_inline = after.tag in ("em", "i", "small")
+    return None if is_inline and (rest := _next_with_text(after)) and rest.is_text_node else after
+
+
+def _next_with_text(node: LexborNode) -> LexborNode | None:
+    after = node.next
+    while after is not None and not text_of(after) and after.tag != "img":
+        after = after.next
+    return after
+
+
+def _has_other_images(wrapper: LexborNode) -> bool:
+    images = wrapper.css("img:not(noscript img)")
+    return sum(not _is_small(image) and bool(addresses_of(image)) for image in images) > 1
+
+
+def _holds(node: LexborNode, image: LexborNode) -> bool:
+    return any(ancestor.mem_id == node.mem_id for ancestor in ancestors(image))
+
+
+def _caption_text(caption: LexborNode) -> str:
+    """Without the photographer's credit and the labels meant for screen readers."""
+    text = text_of(caption)
+    for node in caption.css(_NOT_CAPTION):
+        if node.mem_id != caption.mem_id and (unwanted := text_of(node)):
+            text = text.replace(unwanted, " ", 1)
+    return tidy(text)

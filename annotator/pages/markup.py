@@ -1,0 +1,68 @@
+"""Small questions about HTML elements."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborNode
+
+_NOT_TEXT = {"script", "style", "noscript", "template", "button"}
+_BREAKS = {"br", "p", "div", "li", "cite", "small", "figcaption"}
+
+
+def attribute(node: LexborNode | None, name: str) -> str:
+    return (node.attributes.get(name) or "").strip() if node else ""
+
+
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    """The enclosing elements, nearest first."""
+    parent = node.parent
+    while parent is not None and parent.is_element_node:
+        yield parent
+        parent = parent.parent
+
+
+def labels(node: LexborNode) -> set[str]:
+    """The words in an element's class, id and roles: "authorBio" is author and bio."""
+    names = ("class", "id", "role", "itemprop")
+    return words(" ".join(attribute(node, name) for name in names))
+
+
+def words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
+def is_visible_text(node: LexborNode) -> bool:
+    return node.is_text_node and node.parent is not None and node.parent.tag not in _NOT_TEXT
+
+
+def text_of(node: LexborNode) -> str:
+    parts = (
+        (each.text_content or "") if is_visible_text(each) else " " * (each.tag in _BREAKS)
+        for each in node.traverse(include_text=True)
+    )
+    return tidy("".join(parts))
+
+
+def erase_text(elements: Iterable[LexborNode]) -> None:
+    """Empty the elements of their text. They stay in the tree, where others may refer to them."""
+    # The parser crashes on a node that is removed twice, or while it is being walked.
+    texts = {
+        node.mem_id: node
+        for element in elements
+        for node in element.traverse(include_text=True)
+        if node.is_text_node
+    }
+    for node in texts.values():
+        node.decompose()
+
+
+def tidy(text: str) -> str:
+    """One line, without soft hyphens and other invisible marks that would split a word."""
+    visible = re.sub(r"[\0-\x08\xad\u200b\u2060\ufeff]", "", text)
+    return unicodedata.normalize("NFC", " ".join(visible.split()))
+
+
+def letters(text: str) -> str:
+    """Text as it is compared: no spacing, punctuation or case."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text)).casefold()

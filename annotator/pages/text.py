@@ -1,0 +1,34 @@
+"""The main text of a page, as paragraphs."""
+
+import warnings
+
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
+
+from annotator.pages.markup import erase_text, text_of, tidy
+
+# Its downloader, which is not used here, warns on import that SOCKS proxies are unavailable.
+with warnings.catch_warnings(action="ignore"):
+    import trafilatura
+
+_BLOCKS = {"p", "head", "item", "cell", "quote", "list", "table", "div", "lb"}
+# The labels under which a post is filed are not its prose.
+_FILING = "a[rel~=tag], a[rel~=category], .tags, .categories"
+_LONGEST_FILING = 200
+
+
+def main_paragraphs(tree: LexborHTMLParser) -> list[str]:
+    erase_text(
+        node
+        for node in tree.css(_FILING)
+        if len(text_of(node)) <= _LONGEST_FILING and node.parent and node.parent.tag != "p"
+    )
+    found = trafilatura.bare_extraction(tree.html or "", include_comments=False)
+    if found is None or isinstance(found, dict):
+        return []
+    paragraphs = [""]
+    for event, element in etree.iterwalk(found.body, events=("start", "end")):
+        if element.tag in _BLOCKS or element.getparent() is found.body:
+            paragraphs.append("")
+        paragraphs[-1] += (element.text if event == "start" else element.tail) or ""
+    return [text for text in map(tidy, paragraphs) if text]
