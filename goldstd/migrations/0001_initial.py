@@ -73,7 +73,6 @@ class Migration(migrations.Migration):
                 ('learnt_from', models.CharField(blank=True, choices=[('intuition', 'GSintuition'), ('context', 'GScontext'), ('caption', 'Caption'), ('alt', 'Alt text')], max_length=10)),
                 ('learnt_in', models.CharField(blank=True, max_length=60)),
                 ('learnt_on', models.CharField(blank=True, max_length=5)),
-                ('tuned_on_dev', models.BooleanField(default=False)),
                 ('chosen', models.JSONField(default=dict)),
                 ('fingerprint', models.CharField(max_length=64)),
                 ('covered', models.PositiveIntegerField(default=0)),
