@@ -1,0 +1,117 @@
+"""Learning a relevance model from a lesson, and annotating a page with it."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from annotator.document import Document, Example, Keyword, Ranking
+from annotator.model import Model
+from annotator.relevance.estimator import Estimator, Evidence
+from annotator.relevance.options import Choice, Options
+from annotator.relevance.page import read_page
+from annotator.relevance.training import Captioned, fit
+from annotator.relevance.tuning import tune
+from annotator.systems.base import CannotLearn, Lesson, Progress, Setup
+from annotator.text import withhold_caption
+
+FEWEST_TRAIN = 30
+FEWEST_DEV = 10
+_HELD_OUT_SHARE = 0.2
+
+_estimators: WeakKeyDictionary[Model, Estimator] = WeakKeyDictionary()
+
+
+def learn(lesson: Lesson, setup: Setup, options: Options) -> Model:
+    """Train on the lesson's train items, and tune on its dev items."""
+    train = _read(lesson.train, setup, options, lesson.progress, "Reading training items")
+    train_hashes = {item.sha256 for item in train}
+    if len(train_hashes) < FEWEST_TRAIN:
+        raise CannotLearn(
+            f"It needs at least {FEWEST_TRAIN} different captioned images in the train split, and "
+            f"there are {len(train_hashes)}. Add more, or use a model learnt in another study."
+        )
+    dev = _read(lesson.dev, setup, options, lesson.progress, "Reading dev items")
+    # A training image is its own nearest neighbour, which would favour the narrowest kernel.
+    dev = [item for item in dev if item.sha256 not in train_hashes]
+    held_out = _hold_out(train_hashes, setup.seed) if len(dev) < FEWEST_DEV else set()
+    dev += [item for item in train if item.sha256 in held_out]
+
+    lesson.progress("Training", 0, 1)
+    arrays = fit([item for item in train if item.sha256 not in held_out], options, setup.seed)
+    choice, score = tune(Estimator(arrays, options), dev, lesson.score, lesson.progress)
+    if held_out:
+        arrays = fit(train, options, setup.seed)
+
+    chosen = {
+        **_what_choice_uses(choice, options),
+        "dev_score": score,
+        "train_items": len(train),
+        "dev_items": len(dev),
+        "held_out_of_train": bool(held_out),
+        "vocabulary": len(arrays["words"]),
+        **_conditions(setup, options),
+    }
+    return Model(arrays, chosen, frozenset(train_hashes | {item.sha256 for item in dev}))
+
+
+def rank(document: Document, setup: Setup, options: Options) -> Ranking:
+    """The words that are likeliest given the page, and the training images that weighed most."""
+    model = _fitting_model(setup, options)
+    if document.picture and document.picture.sha256 in model.image_hashes:
+        raise ValueError("The model learnt from this image's caption, so it may not annotate it.")
+    if model not in _estimators:
+        _estimators[model] = Estimator(model.arrays, options)
+    estimator = _estimators[model]
+    tuned = {field.name for field in fields(Choice)} & model.chosen.keys()
+    choice = Choice(**{name: model.chosen[name] for name in tuned})
+
+    page = read_page(document, setup, options)
+    [weights] = estimator.weights(page, [choice.beta])
+    words, scores = Evidence(estimator, estimator.candidates(page), weights).best(choice)
+    neighbours = () if page.regions is None else estimator.neighbours(weights)
+    return Ranking(tuple(map(Keyword, words, scores)), neighbours)
+
+
+def _read(
+    examples: Sequence[Example], setup: Setup, options: Options, progress: Progress, stage: str
+) -> list[Captioned]:
+    """Those with an image and a caption, in an order that does not depend on the lesson's."""
+    items = []
+    for done, example in enumerate(examples, 1):
+        if example.document.picture and example.keywords:
+            # The caption is the label: left in the document, tuning would learn to copy it.
+            page = read_page(withhold_caption(example.document), setup, options)
+            items.append(Captioned(example.document.picture.sha256, page, example.keywords))
+        progress(stage, done, len(examples))
+    return sorted(items, key=lambda item: (item.sha256, sorted(item.caption)))
+
+
+def _hold_out(hashes: set[str], seed: int) -> set[str]:
+    count = max(FEWEST_DEV, round(len(hashes) * _HELD_OUT_SHARE))
+    return set(random.Random(seed).sample(sorted(hashes), count))
+
+
+def _what_choice_uses(choice: Choice, options: Options) -> Mapping[str, Any]:
+    unused = set() if options.document else {"alpha", "equation_7"}
+    if not options.image:
+        unused.add("beta")
+    return {name: value for name, value in asdict(choice).items() if name not in unused}
+
+
+def _conditions(setup: Setup, options: Options) -> dict[str, Any]:
+    return {"word_classes": setup.word_classes, **asdict(options)}
+
+
+def _fitting_model(setup: Setup, options: Options) -> Model:
+    """The setup's model, unless a run with it would misreport its own settings."""
+    if setup.model is None:
+        raise ValueError("This system needs a model. Train one, or use one from another study.")
+    for name, wanted in _conditions(setup, options).items():
+        if (learnt := setup.model.chosen.get(name)) != wanted:
+            raise ValueError(
+                f"The model was learnt with {name} = {learnt}, but this run has {name} = {wanted}. "
+                "Use the model's setting, or train another model."
+            )
+    return setup.model
