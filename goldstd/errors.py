@@ -1,4 +1,4 @@
-"""The one exception that is meant for the user's eyes."""
+"""The exceptions that are meant for the user's eyes."""
 
 
 class Refusal(Exception):
@@ -6,3 +6,7 @@ class Refusal(Exception):
 
     Pages, the API, commands and jobs all show it as it is, never with a traceback.
     """
+
+
+class Conflict(Refusal):
+    """It clashes with something that is already stored, and that stays as it is."""

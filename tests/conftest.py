@@ -1,4 +1,81 @@
+import shutil
+from importlib import import_module
+
+import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
+from rest_framework.test import APIClient
+
+from goldstd.access import create_study
+from goldstd.jobs.execution import execute
+from goldstd.models import Job
+from goldstd.site.celery import TASK_MODULES
+from goldstd.tokens import issue_token
+from tests.installation import Installation
+from tests.outside import missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def user(db, django_user_model):
+    return django_user_model.objects.create_user("researcher")
+
+
+@pytest.fixture
+def study(user):
+    return create_study("Pets", user)
+
+
+@pytest.fixture
+def researcher(client, user):
+    """Django's test client, logged in as the study's owner."""
+    client.force_login(user)
+    return client
+
+
+@pytest.fixture
+def api(user):
+    return APIClient(headers={"Authorization": f"Bearer {issue_token(user, 'tests')}"})
+
+
+@pytest.fixture
+def work(db):
+    """Call it to do every queued job here and now, as a worker would."""
+    for module in TASK_MODULES:
+        import_module(module)
+
+    def do_jobs(job=None):
+        while queued := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
+            execute(queued.pk)
+        return job and Job.objects.get(pk=job.pk)
+
+    return do_jobs
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path / "installation") as installed:
+        yield installed
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Per module: while Playwright's event loop runs, Django refuses queries in this thread."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        missing("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    context.set_default_timeout(60_000)
+    yield context.new_page()
+    context.close()

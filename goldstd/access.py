@@ -1,0 +1,85 @@
+"""Who may open a study, and finding or making one by name."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import slugify
+
+from goldstd.errors import Conflict, Refusal
+from goldstd.models import Study
+
+StudyView = Callable[Concatenate[HttpRequest, Study, ...], HttpResponseBase]
+
+
+def study_view(view: StudyView) -> Callable[..., HttpResponseBase]:
+    """Turn the address's `<study>` into a study that the logged-in researcher may open.
+
+    Anyone else's is "not found". A refused POST goes back to its page, with the reason.
+    """
+
+    @wraps(view)
+    def guarded(request: HttpRequest, study: str, **arguments: Any) -> HttpResponseBase:
+        found = get_object_or_404(Study.objects.visible_to(request.user), name=study)
+        try:
+            response = view(request, found, **arguments)
+        except Refusal as refusal:
+            if request.method != "POST":
+                context = {"study": found, "reason": refusal}
+                return render(request, "refused.html", context, status=400)
+            messages.error(request, str(refusal))
+            page = request.headers.get("Referer", "")
+            ours = url_has_allowed_host_and_scheme(page, {request.get_host()})
+            return redirect(page if ours else found)
+        response.headers.setdefault("Cache-Control", "private, no-store")
+        return response
+
+    return login_required(guarded)
+
+
+def researcher(request: HttpRequest) -> User:
+    """The user behind a request that has passed the login check."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def study_name(title: str) -> str:
+    return slugify(title, allow_unicode=True)[:60]
+
+
+def find_study(name: str) -> Study:
+    """For the command line, which may open every study."""
+    if study := Study.objects.filter(name=study_name(name)).first():
+        return study
+    known = ", ".join(Study.objects.order_by("name").values_list("name", flat=True))
+    hint = f"The studies here are: {known}." if known else "`import_items` creates one."
+    raise Refusal(f"There is no study called “{name}”. {hint}")
+
+
+def find_researcher(username: str) -> User:
+    if user := User.objects.filter(username__iexact=username).first():
+        return user
+    raise Refusal(f"There is no researcher called “{username}”.")
+
+
+def create_study(title: str, owner: User | None = None, **settings: Any) -> Study:
+    """With no owner, it belongs to the installation's first researcher, now or once there is one."""
+    name = settings.pop("name", None) or study_name(title)
+    if not name:
+        raise Refusal("A study's name needs at least one letter or digit.")
+    if len(title) > 200:
+        raise Refusal("A study's title can have 200 characters at most.")
+    owner = owner or User.objects.order_by("pk").first()
+    try:
+        with transaction.atomic():
+            return Study.objects.create(name=name, title=title, owner=owner, **settings)
+    except IntegrityError:
+        raise Conflict(f"The name “{name}” is taken. Choose another.") from None

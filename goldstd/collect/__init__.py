@@ -1,0 +1,1 @@
+"""Ballots, seats and answers: the rules of collection, with no pages."""

@@ -1,0 +1,71 @@
+"""Making ballots, and opening and closing a task."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db.models import QuerySet
+
+from goldstd.database import batches, in_pages, study_transaction
+from goldstd.errors import Refusal
+from goldstd.models import Ballot, Item, Study, Task
+
+
+def annotated_items(study: Study) -> QuerySet[Item]:
+    """The items that people are asked about, without their texts."""
+    return study.items.filter(split__in=study.annotated_splits).only("study", "duplicate_of")
+
+
+def check_can_open(study: Study) -> None:
+    if study.simulated:
+        raise Refusal("This study holds simulated answers, which never mix with real ones.")
+    if not annotated_items(study).exists():
+        splits = " or ".join(study.annotated_splits)
+        raise Refusal(
+            f"No item is in the {splits} split, so there is nothing to ask people about. "
+            "Import items, or change in the settings which splits people annotate."
+        )
+
+
+def new_ballot(
+    study: Study, item: Item, task: str, words: Iterable[str] | None, round_number: int = 1
+) -> Ballot:
+    """An unsaved ballot that is not offered yet."""
+    return Ballot(
+        study=study,
+        item=item,
+        task=task,
+        round=round_number,
+        picture=item.picture_id,
+        seats=study.people_per_item,
+        words=None if words is None else sorted(words),
+        offered=False,
+    )
+
+
+def add_ballots(study: Study, ballots: Sequence[Ballot]) -> None:
+    """Store them. One that is already there stays as it was frozen."""
+    with study_transaction(study.pk):
+        Ballot.objects.bulk_create(ballots, ignore_conflicts=True)
+
+
+def open_intuition(study: Study) -> None:
+    """Offer a ballot for each annotated item. Opening again adds those imported since."""
+    check_can_open(study)
+    items = (item for page in in_pages(annotated_items(study)) for item in page)
+    for batch in batches(items):
+        add_ballots(study, [new_ballot(study, item, Task.INTUITION, []) for item in batch])
+    offer(study, Task.INTUITION)
+
+
+def offer(study: Study, task: str) -> None:
+    """Start handing out a task's ballots."""
+    with study_transaction(study.pk):
+        study.refresh_from_db()
+        check_can_open(study)
+        ballots = study.ballots.filter(task=task, offered=False, words__isnull=False)
+        ballots.filter(item__split__in=study.annotated_splits).update(offered=True)
+
+
+def close_task(study: Study, task: str) -> None:
+    """Hand out no more. Whoever has an image open can still answer it."""
+    with study_transaction(study.pk):
+        study.ballots.filter(task=task, offered=True).update(offered=False)

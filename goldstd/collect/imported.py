@@ -1,0 +1,111 @@
+"""Answers that were not given here: from another tool's file, or from a simulation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from goldstd.collect.ballots import new_ballot
+from goldstd.collect.seats import settle
+from goldstd.database import study_transaction
+from goldstd.errors import Refusal
+from goldstd.models import Answer, Assignment, Ballot, Item, Participant, Study, Task
+
+
+@dataclass(frozen=True)
+class OutsideAnswer:
+    item: Item
+    participant: Participant
+    task: str
+    keywords: list[str]
+    shown_words: list[str] | None = None
+    round: int = 1
+
+
+class Outcome(Enum):
+    ADDED = auto()
+    ALREADY_THERE = auto()
+    CLASHES = auto()
+    """The person has another answer to that ballot, which stands."""
+
+
+def add_answers(
+    study: Study, answers: Sequence[OutsideAnswer], *, simulated: bool = False
+) -> list[Outcome]:
+    """Store a batch, earliest first, in one transaction. Ballots are made where there is none."""
+    with study_transaction(study.pk):
+        _keep_apart(study, simulated)
+        ballots = _ballots_for(study, answers)
+        people = {answer.participant.pk for answer in answers}
+        theirs = {"ballot__in": set(ballots), "participant__in": people}
+        stored = {
+            (answer.ballot_id, answer.participant_id): answer.keywords
+            for answer in Answer.objects.filter(**theirs)
+        }
+        outcomes, new = [], []
+        for answer, ballot in zip(answers, ballots, strict=True):
+            earlier = stored.get((ballot.pk, answer.participant.pk))
+            if earlier is None:
+                stored[ballot.pk, answer.participant.pk] = answer.keywords
+                new.append((answer, ballot))
+                outcomes.append(Outcome.ADDED)
+            else:
+                same = sorted(earlier) == sorted(answer.keywords)
+                outcomes.append(Outcome.ALREADY_THERE if same else Outcome.CLASHES)
+        _store(new, simulated)
+    return outcomes
+
+
+def _keep_apart(study: Study, simulated: bool) -> None:
+    """Rule 11."""
+    study.refresh_from_db(fields=["simulated"])
+    if study.simulated and not simulated:
+        raise Refusal("This study holds simulated answers, which never mix with real ones.")
+    if simulated and not study.simulated:
+        if Assignment.objects.filter(ballot__study=study).exists():
+            raise Refusal(
+                "Real people have worked on this study, so it takes no simulated answers."
+            )
+        study.simulated = True
+        study.save(update_fields=["simulated"])
+        study.ballots.update(offered=False)
+
+
+def _ballots_for(study: Study, answers: Sequence[OutsideAnswer]) -> list[Ballot]:
+    existing = Ballot.objects.filter(item__in={answer.item.pk for answer in answers})
+    known = {(b.item_id, b.task, b.round): b for b in existing.defer("words")}
+    missing = []
+    for answer in answers:
+        if (key := (answer.item.pk, answer.task, answer.round)) not in known:
+            words = [] if answer.task == Task.INTUITION else None
+            known[key] = new_ballot(study, answer.item, answer.task, words, answer.round)
+            missing.append(known[key])
+    Ballot.objects.bulk_create(missing)
+    return [known[answer.item.pk, answer.task, answer.round] for answer in answers]
+
+
+def _store(new: Sequence[tuple[OutsideAnswer, Ballot]], simulated: bool) -> None:
+    answered = Assignment.State.ANSWERED
+    assignments = Assignment.objects.bulk_create(
+        [
+            Assignment(ballot=ballot, participant=a.participant, task=a.task, state=answered)
+            for a, ballot in new
+        ],
+        # The same person may have this ballot open here.
+        update_conflicts=True,
+        unique_fields=["ballot", "participant"],
+        update_fields=["state", "lease_ends"],
+    )
+    Answer.objects.bulk_create(
+        Answer(
+            assignment=assignment,
+            ballot=ballot,
+            participant=answer.participant,
+            status=Answer.Status.COUNTED,
+            keywords=answer.keywords,
+            shown_words=answer.shown_words,
+            imported=True,
+            simulated=simulated,
+        )
+        for (answer, ballot), assignment in zip(new, assignments, strict=True)
+    )
+    settle(ballot.pk for _, ballot in new)

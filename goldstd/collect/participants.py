@@ -1,0 +1,70 @@
+"""People joining a study, and leaving it (rule 2)."""
+
+import secrets
+
+from goldstd.collect.seats import let_go, settle
+from goldstd.database import study_transaction
+from goldstd.errors import Refusal
+from goldstd.models import Participant, Study
+
+
+def participant_for(study: Study, platform_id: str) -> Participant:
+    """The one person with this id in the study, created on first sight."""
+    if known := study.participants.filter(platform_id=platform_id).first():
+        return known
+    with study_transaction(study.pk, changes_results=False):
+        person, _ = study.participants.get_or_create(
+            platform_id=platform_id, defaults={"pseudonym": lambda: _new_pseudonym(study)}
+        )
+    return person
+
+
+def _new_pseudonym(study: Study) -> str:
+    # Drawn at random: one derived from the id could be traced back, and a serial number could
+    # pass from an erased person to the next.
+    while True:
+        pseudonym = f"P-{secrets.token_hex(3)}"
+        if not study.participants.filter(pseudonym=pseudonym).exists():
+            return pseudonym
+
+
+def exclude(participant: Participant) -> None:
+    """Stop counting their answers. Surplus answers move up, and the other seats reopen."""
+    _set_standing(participant, excluded=True)
+
+
+def withdraw(participant: Participant) -> None:
+    """Exclude someone at their own wish."""
+    _set_standing(participant, excluded=True, withdrawn=True)
+
+
+def restore(participant: Participant) -> None:
+    """Count their answers again, in their original places."""
+    participant.refresh_from_db()
+    if participant.withdrawn:
+        raise Refusal(f"{participant} withdrew from the study, so their answers cannot be used.")
+    _set_standing(participant, excluded=False)
+
+
+def erase(participant: Participant) -> None:
+    """Delete a person with all that they sent. Nothing else ever deletes an answer."""
+    with study_transaction(participant.study_id):
+        let_go(participant)
+        ballot_ids = list(participant.answers.values_list("ballot", flat=True))
+        participant.delete()
+        settle(ballot_ids)
+
+
+def leave_task(participant: Participant, task: str) -> None:
+    """Free the seat of someone who is finished with a task, without waiting for their lease."""
+    with study_transaction(participant.study_id, changes_results=False):
+        let_go(participant, task)
+
+
+def _set_standing(participant: Participant, **standing: bool) -> None:
+    with study_transaction(participant.study_id):
+        Participant.objects.filter(pk=participant.pk).update(**standing)
+        participant.refresh_from_db()
+        if participant.excluded:
+            let_go(participant)
+        settle(participant.answers.values_list("ballot", flat=True))

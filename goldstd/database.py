@@ -1,0 +1,73 @@
+"""Transactions that keep answers quick, and the plain SQL of the busiest requests."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+# SQLite makes a waiting writer sleep and try again. Threads queue here instead, and lose no time.
+_SQLITE_WRITER = threading.RLock()
+
+
+def sql(statement: str, *values: Any) -> list[tuple[Any, ...]]:
+    """Run a statement that both SQLite and PostgreSQL understand, and return its rows.
+
+    Only for what runs on every answer, where building a query with the ORM costs ten times what
+    running it does.
+    """
+    adapted = [
+        connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+        for value in values
+    ]
+    with connection.cursor() as cursor:
+        cursor.execute(statement, adapted)
+        return list(cursor.fetchall()) if cursor.description else []
+
+
+@contextmanager
+def study_transaction(study_id: int, *, changes_results: bool = True) -> Iterator[None]:
+    """A transaction that has the study to itself, on either database. Keep it short."""
+    with _SQLITE_WRITER if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        sql(
+            "UPDATE goldstd_study SET revision = revision + %s WHERE id = %s",
+            int(changes_results),
+            study_id,
+        )
+        yield
+
+
+def batches(things: Iterable[T], size: int = 200) -> Iterator[list[T]]:
+    """Lists to write in one transaction each, with pauses in which answers get their turn."""
+    remaining = iter(things)
+    batch = list(islice(remaining, size))
+    while batch:
+        began = time.monotonic()
+        yield batch
+        ended = time.monotonic()
+        batch = list(islice(remaining, size))
+        if batch:
+            # A writer that is waiting for SQLite looks again after about as long as it has
+            # waited so far, and after 0.1 s at most.
+            pause = min(ended - began, 0.11)
+            time.sleep(max(0, ended + pause - time.monotonic()))
+
+
+def in_pages(rows: QuerySet[M], size: int = 200) -> Iterator[list[M]]:
+    """A queryset's objects in order of id, a list at a time.
+
+    Unlike `.iterator()`, it holds no cursor open, so the caller may write in between: SQLite
+    refuses a write on a connection whose read began before someone else's commit.
+    """
+    page = list(rows.order_by("pk")[:size])
+    while page:
+        yield page
+        page = list(rows.filter(pk__gt=page[-1].pk).order_by("pk")[:size])

@@ -1,0 +1,1 @@
+"""Exports; imports of answers, runs and bundles."""

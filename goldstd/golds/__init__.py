@@ -1,0 +1,1 @@
+"""Golds from answers and texts; merges; frozen versions."""

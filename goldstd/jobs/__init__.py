@@ -1,0 +1,1 @@
+"""Job rows, their progress, and queueing them again."""

@@ -1,0 +1,59 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView, RetrieveAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from goldstd.api import StudyAPIView
+from goldstd.jobs import queue
+from goldstd.models import Job
+
+
+class JobSerializer(serializers.ModelSerializer[Job]):
+    """Work on Celery. Ask again until `state` is `done` or `failed`."""
+
+    class Meta:
+        model = Job
+        fields = ["id", "title", "state", "stage", "done", "total", "result", "error"]
+        fields += ["created", "finished"]
+        read_only_fields = fields
+
+
+def accepted(job: Job) -> Response:
+    """The reply to a request that queued a job."""
+    return Response(JobSerializer(job).data, status=202)
+
+
+@extend_schema(tags=["jobs"])
+class JobView(StudyAPIView):
+    serializer_class = JobSerializer
+
+    def get_queryset(self) -> QuerySet[Job]:
+        return self.study.jobs.filter(parent=None).order_by("-pk")
+
+
+class JobList(JobView, ListAPIView[Job]):
+    """The study's jobs, newest first."""
+
+
+class JobDetail(JobView, RetrieveAPIView[Job]):
+    """A job's state, progress and result."""
+
+
+class JobRetry(JobView):
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, **address: Any) -> Response:
+        """Queue a failed job again."""
+        queue.retry(self.get_object())
+        return accepted(self.get_object())
+
+
+class JobStop(JobView):
+    @extend_schema(request=None)
+    def post(self, request: Request, **address: Any) -> Response:
+        """Give up an unfinished job."""
+        queue.stop(self.get_object())
+        return Response(JobSerializer(self.get_object()).data)

@@ -1,0 +1,124 @@
+"""A job's life on a worker."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from celery import shared_task
+from django.db import close_old_connections, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from goldstd.errors import Refusal
+from goldstd.jobs.queue import Kind, Steps, Work, nudge
+from goldstd.models import Job
+
+logger = logging.getLogger(__name__)
+
+KINDS: dict[str, Kind] = {}
+WORKER_NAME = "inline"
+"""A worker process sets its own name here."""
+
+
+class Superseded(BaseException):
+    """The job was stopped, or given to another worker. No handler of errors should catch this."""
+
+
+def job_kind(name: str, title: str, *, routine: bool = False) -> Callable[[Work], Kind]:
+    """Declare `work(job, **arguments)` as a Celery task that takes a job's id.
+
+    The work must be safe to repeat. It returns the job's result, in which "summary" (a sentence)
+    and "warnings" (sentences) are shown to the researcher. A `Refusal` becomes the job's error.
+    """
+
+    def declare(work: Work) -> Kind:
+        @shared_task(name=name)  # type: ignore[untyped-decorator]
+        def task(job_id: int) -> None:
+            close_old_connections()
+            execute(job_id)
+
+        KINDS[name] = Kind(name, title, work, routine)
+        return KINDS[name]
+
+    return declare
+
+
+def progress_of(job: Job) -> Callable[[str, int, int], None]:
+    """A function to tell the stage, how much of it is done, and of how much. Call it freely."""
+    last_report = 0.0
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal last_report
+        if time.monotonic() - last_report < 0.5:
+            return
+        last_report = time.monotonic()
+        if not _while_ours(job).update(stage=stage[:200], done=done, total=total):
+            raise Superseded
+        if job.parent_id:
+            Job.objects.filter(pk=job.parent_id).update(stage=stage[:200])
+
+    return report
+
+
+def execute(job_id: int) -> None:
+    # A doubled message may have reached another worker first.
+    queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+    if not queued.update(state=Job.State.RUNNING, worker=WORKER_NAME):
+        return
+    job = Job.objects.select_related("study").get(pk=job_id)
+    try:
+        outcome = KINDS[job.kind].work(job, **job.arguments)
+    except Superseded:
+        return
+    except Refusal as refusal:
+        finish(job, error=str(refusal))
+    except Exception as error:
+        logger.exception("Job %s (%s) failed", job.pk, job.kind)
+        finish(job, error=describe(error))
+    else:
+        if isinstance(outcome, Steps):
+            _wait_for(job, outcome)
+        else:
+            finish(job, result=outcome)
+
+
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+@transaction.atomic
+def finish(job: Job, *, result: dict[str, Any] | None = None, error: str = "") -> None:
+    now = timezone.now()
+    # The parent is locked first, as `stop` does, so that the two cannot deadlock.
+    parent = Job.objects.filter(pk=job.parent_id or 0, state=Job.State.WAITING)
+    waiting = list(parent.select_for_update())
+    state = Job.State.FAILED if error else Job.State.DONE
+    ours = _while_ours(job).update(state=state, result=result or {}, error=error, finished=now)
+    if not ours or not waiting:
+        return
+    if error:
+        parent.update(state=Job.State.FAILED, error=error, finished=now)
+    else:
+        parent.update(done=F("done") + 1)
+        if not parent.filter(done=F("total")).update(state=Job.State.QUEUED, nudged=now):
+            return
+        nudge(waiting)
+    waiting[0].steps.all().delete()
+
+
+@transaction.atomic
+def _wait_for(job: Job, outcome: Steps) -> None:
+    steps = [
+        Job(study=job.study, parent=job, kind=kind.name, title=kind.title, arguments=arguments)
+        for kind, arguments in outcome.steps
+    ]
+    if not steps:
+        raise ValueError("A job cannot wait for no steps.")
+    ours = _while_ours(job)
+    if ours.update(state=Job.State.WAITING, stage=outcome.stage, done=0, total=len(steps)):
+        nudge(Job.objects.bulk_create(steps))
+
+
+def _while_ours(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, worker=job.worker)

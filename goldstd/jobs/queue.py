@@ -1,0 +1,95 @@
+"""Declaring kinds of job, and queueing them."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from celery import current_app
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from goldstd.errors import Refusal
+from goldstd.models import Job, Study
+
+logger = logging.getLogger(__name__)
+
+# Workers take from the two in turn, so a dashboard never waits behind all the steps of a long job.
+JOBS_QUEUE, STEPS_QUEUE = "jobs", "steps"
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    work: "Work"
+    routine: bool
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Returned by a job to have these done, on any workers, and then to be run again itself."""
+
+    stage: str
+    steps: Sequence[tuple[Kind, dict[str, Any]]]
+
+
+Work = Callable[..., dict[str, Any] | Steps | None]
+
+
+def enqueue(kind: Kind, study: Study, *, key: str = "", **arguments: Any) -> Job:
+    """Queue a job once the transaction commits. With a key, an unfinished twin serves instead."""
+    while True:
+        if key and (twin := study.jobs.filter(key=key, finished=None).first()):
+            return twin
+        try:
+            with transaction.atomic():
+                job = study.jobs.create(
+                    kind=kind.name,
+                    title=kind.title,
+                    routine=kind.routine,
+                    key=key,
+                    arguments=arguments,
+                )
+        except IntegrityError:
+            if not key:
+                raise
+            continue  # Another request queued the twin first.
+        nudge([job])
+        return job
+
+
+def retry(job: Job) -> None:
+    """Queue a failed job again. It keeps what it had finished."""
+    try:
+        with transaction.atomic():
+            failed = Job.objects.filter(pk=job.pk, state=Job.State.FAILED)
+            if not failed.update(state=Job.State.QUEUED, error="", crashes=0, finished=None):
+                raise Refusal("Only a job that has failed can be tried again.")
+            job.steps.all().delete()
+    except IntegrityError:
+        raise Refusal("The same work is already under way.") from None
+    nudge([job])
+
+
+def stop(job: Job) -> None:
+    """Give up an unfinished job. Its worker notices when it next reports progress."""
+    with transaction.atomic():
+        unfinished = Job.objects.filter(pk=job.pk, finished=None)
+        if not unfinished.update(state=Job.State.FAILED, error="Stopped.", finished=timezone.now()):
+            raise Refusal("This job has already finished.")
+        job.steps.all().delete()
+
+
+def nudge(jobs: Sequence[Job]) -> None:
+    """Tell the workers, on commit. A message that is lost or doubled does no harm."""
+
+    def send() -> None:
+        try:
+            for job in jobs:
+                queue = STEPS_QUEUE if job.parent_id else JOBS_QUEUE
+                current_app.send_task(job.kind, args=[job.pk], queue=queue, retry=False)
+        except Exception as error:  # Each broker has errors of its own.
+            logger.warning("The broker is out of reach, so jobs will start late: %s", error)
+
+    transaction.on_commit(send)

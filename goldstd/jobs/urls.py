@@ -1,0 +1,15 @@
+from django.urls import path
+
+from goldstd.jobs import api, views
+
+study_pages = [
+    path("jobs/<int:pk>/", views.job, name="job"),
+    path("jobs/<int:pk>/retry/", views.retry, name="job-retry"),
+    path("jobs/<int:pk>/stop/", views.stop, name="job-stop"),
+]
+study_api = [
+    path("jobs/", api.JobList.as_view()),
+    path("jobs/<int:pk>/", api.JobDetail.as_view()),
+    path("jobs/<int:pk>/retry/", api.JobRetry.as_view()),
+    path("jobs/<int:pk>/stop/", api.JobStop.as_view()),
+]

@@ -1,0 +1,32 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from goldstd.access import study_view
+from goldstd.jobs import queue
+from goldstd.models import Job, Study
+
+
+def _job(study: Study, pk: int) -> Job:
+    return get_object_or_404(study.jobs, pk=pk, parent=None)
+
+
+@study_view
+def job(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    return render(request, "jobs/job.html", {"study": study, "job": _job(study, pk)})
+
+
+@require_POST
+@study_view
+def retry(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    failed = _job(study, pk)
+    queue.retry(failed)
+    return redirect(failed)
+
+
+@require_POST
+@study_view
+def stop(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    unfinished = _job(study, pk)
+    queue.stop(unfinished)
+    return redirect(unfinished)

@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from goldstd.addresses import public_url
+from goldstd.management.base import GoldstdCommand
+from goldstd.site import server
+from goldstd.site.crew import DEFAULT_WORKERS, workers
+from goldstd.studies.accounts import first_sign_up_path
+
+
+class Command(GoldstdCommand):
+    help = "Serve the site, with Celery workers beside it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+        parser.add_argument("--processes", type=int, default=1, help="web processes")
+        parser.add_argument("--workers", type=int, default=DEFAULT_WORKERS, help="Celery workers")
+        parser.add_argument(
+            "--no-worker",
+            dest="workers",
+            action="store_const",
+            const=0,
+            help="leave jobs to `goldstd worker`",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.check()
+        server.claim_address(options["host"], options["port"])
+        with workers(options["workers"]):
+            self.prepare()
+            self.stdout.write(f"goldstd is at {settings.GOLDSTD_URL}/ (Ctrl-C stops it)")
+            self.stdout.write(f"Its data is in {settings.GOLDSTD_HOME}")
+            if path := first_sign_up_path():
+                self.stdout.write(f"Create the first account, once, at {public_url(path)}")
+            self.stdout.flush()
+            server.serve(options["host"], options["port"], max(1, options["processes"]))
+
+    def prepare(self) -> None:
+        """Work to do once the workers are up, before the site opens."""

@@ -1,0 +1,45 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from goldstd.models.studies import Study
+
+
+def new_code() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class SignUpLink(models.Model):
+    """Creates one researcher: the first of all, or a colleague who is invited to a study."""
+
+    code = models.CharField(max_length=32, unique=True, default=new_code)
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="sign_up_links")
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"sign-up link {self.pk}"
+
+
+class ApiToken(models.Model):
+    """Lets a script act as a researcher. Only its hash is kept; deleting it revokes it."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100)
+    sha256 = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FailedLogin(models.Model):
+    """Counts toward the login limit. It is by account, since no IP address is ever stored."""
+
+    # A keyed hash: people sometimes type their password into the wrong box.
+    account = models.CharField(max_length=64)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"failed login at {self.at}"

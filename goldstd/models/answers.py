@@ -1,0 +1,109 @@
+import secrets
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from goldstd.models.ballots import Ballot
+from goldstd.models.studies import Study
+from goldstd.models.vocabulary import Task
+
+
+def new_secret() -> str:
+    return secrets.token_hex(12)
+
+
+class Participant(models.Model):
+    """One person within a study, across all its links."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="participants", db_index=False)
+    # The id that they came with. It leaves the database only in payment lists.
+    platform_id = models.CharField(max_length=200)
+    pseudonym = models.CharField(max_length=20)
+    joined = models.DateTimeField(default=timezone.now)
+    # Their answers do not count: by the researcher's choice, or by their own.
+    excluded = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "platform_id"], name="person_once"),
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="pseudonym_once"),
+            models.CheckConstraint(
+                condition=Q(withdrawn=False) | Q(excluded=True), name="withdrawn_is_excluded"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+
+class Assignment(models.Model):
+    """A ballot shown to a participant. Imported answers have one too."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        ANSWERED = "answered"
+        SKIPPED = "skipped"
+
+    ballot = models.ForeignKey(Ballot, models.CASCADE, related_name="assignments", db_index=False)
+    participant = models.ForeignKey(
+        Participant, models.CASCADE, related_name="assignments", db_index=False
+    )
+    task = models.CharField(max_length=10, choices=Task)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    # Seeds the order of its pool, and makes the address of its image unguessable.
+    secret = models.CharField(max_length=24, default=new_secret)
+    shown = models.DateTimeField(default=timezone.now)
+    # Set for as long as it holds a seat. It stays open, and can be answered, after that.
+    lease_ends = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["ballot", "participant"], name="shown_once"),
+            models.UniqueConstraint(
+                fields=["participant", "task"], condition=Q(state="open"), name="one_open_at_a_time"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["participant", "task", "state"], name="assignment_of_person"),
+            models.Index(
+                fields=["lease_ends"], condition=Q(lease_ends__isnull=False), name="running_leases"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"ballot {self.ballot_id} shown to participant {self.participant_id}"
+
+
+class Answer(models.Model):
+    """What a person sent. Of two answers to a ballot, the earlier has the lower id."""
+
+    class Status(models.TextChoices):
+        COUNTED = "counted"
+        SURPLUS = "surplus"
+        EXCLUDED = "excluded"
+
+    assignment = models.OneToOneField(Assignment, models.CASCADE, related_name="answer")
+    ballot = models.ForeignKey(Ballot, models.RESTRICT, related_name="answers", db_index=False)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="answers")
+    status = models.CharField(max_length=10, choices=Status)
+    # One entry per keyword, as typed or ticked. Empty means "none of these".
+    keywords = models.JSONField()
+    # The boxes exactly as sent, where that differs: a box held several keywords, or none.
+    typed = models.JSONField(null=True)
+    # The words that an imported file says this person was shown; otherwise the ballot's were.
+    shown_words = models.JSONField(null=True)
+    sent = models.DateTimeField(default=timezone.now)
+    # From being shown to being sent. Unknown for an imported answer.
+    seconds = models.FloatField(null=True)
+    imported = models.BooleanField(default=False)
+    simulated = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["ballot", "participant"], name="one_answer_each")
+        ]
+
+    def __str__(self) -> str:
+        return ", ".join(self.keywords) or "none of these"

@@ -1,0 +1,67 @@
+import hashlib
+import json
+
+from django.db import models
+
+from annotator.document import Document, Picture
+from goldstd.models.studies import Study
+from goldstd.models.vocabulary import Split
+
+
+class Item(models.Model):
+    """One image with its page."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="items")
+    # The id that the researcher knows it by, in manifests and exports.
+    key = models.CharField(max_length=200)
+    split = models.CharField(max_length=5, choices=Split, default=Split.TEST)
+
+    # The file as it came, the copy that people are shown (upright, without metadata), and a
+    # small one for galleries.
+    image = models.FileField(max_length=200)
+    shown_image = models.FileField(max_length=200)
+    thumbnail = models.FileField(max_length=200)
+    image_name = models.CharField(max_length=255)
+    image_sha256 = models.CharField(max_length=64, db_index=True)
+    # Of the copy that people are shown.
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    # The study's first item with the same picture.
+    duplicate_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="duplicates")
+
+    title = models.TextField(blank=True)
+    caption = models.TextField(blank=True)
+    alt = models.TextField(blank=True)
+    paragraphs_before_image = models.PositiveIntegerField(default=0)
+    source_url = models.TextField(blank=True)
+    licence = models.TextField(blank=True)
+    credit = models.TextField(blank=True)
+    # The manifest's other fields, kept for exports.
+    extra = models.JSONField(default=dict, blank=True)
+    text = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="item_key_once")]
+        indexes = [models.Index(fields=["study", "split"])]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def picture_id(self) -> int:
+        """The same for all items that show the same picture."""
+        return self.duplicate_of_id or self.pk
+
+    def document(self) -> Document:
+        """All that a system may see."""
+        picture = Picture(self.image_sha256, self.read_image)
+        return Document(self.title, self.text, self.caption, self.paragraphs_before_image, picture)
+
+    def digest(self) -> str:
+        """Changes whenever what a system may see changes."""
+        seen = [self.title, self.text, self.caption, self.paragraphs_before_image]
+        return hashlib.sha256(json.dumps([*seen, self.image_sha256]).encode()).hexdigest()
+
+    def read_image(self) -> bytes:
+        with self.image.storage.open(str(self.image.name)) as file:
+            return bytes(file.read())

@@ -1,0 +1,110 @@
+from django.db import models
+from django.utils import timezone
+
+from goldstd.models.items import Item
+from goldstd.models.studies import Study
+from goldstd.models.vocabulary import CaptionMode, Gold
+
+
+class TrainedModel(models.Model):
+    """What a learner learnt from a study's items: a file of plain arrays."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="trained_models")
+    # Of the system, its settings and every example, so the same lesson is learnt once.
+    fingerprint = models.CharField(max_length=64)
+    system = models.CharField(max_length=60)
+    chosen = models.JSONField(default=dict)
+    file = models.FileField(max_length=200)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "fingerprint"], name="learnt_once")]
+
+    def __str__(self) -> str:
+        return f"{self.system} model {self.fingerprint[:8]}"
+
+
+class Run(models.Model):
+    """One system's ranked keywords. Once it is done, they never change."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
+    # The name in tables, and the built-in system behind it (none for an imported run). They
+    # differ for a variant that is to stand beside the original, such as an ablation.
+    system = models.CharField(max_length=60)
+    built_in = models.CharField(max_length=60, blank=True)
+    label = models.CharField(max_length=70)
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
+    error = models.TextField(blank=True)
+
+    caption = models.CharField(max_length=10, choices=CaptionMode, default=CaptionMode.SEEN)
+    version = models.PositiveSmallIntegerField(null=True)
+    parameters = models.JSONField(default=dict)
+    seed = models.PositiveIntegerField(null=True)
+    word_classes = models.CharField(max_length=10, blank=True)
+    knowledge = models.CharField(max_length=60, blank=True)
+    knowledge_fingerprint = models.CharField(max_length=200, blank=True)
+
+    # For a learner: its gold, the study and split it learnt in, and what training settled on.
+    learnt_from = models.CharField(max_length=10, choices=Gold, blank=True)
+    learnt_in = models.CharField(max_length=60, blank=True)
+    learnt_on = models.CharField(max_length=5, blank=True)
+    chosen = models.JSONField(default=dict)
+    trained_model = models.ForeignKey(TrainedModel, models.SET_NULL, null=True, related_name="runs")
+
+    # Of all that decides its keywords, so asking for the same run again makes no new one.
+    fingerprint = models.CharField(max_length=64)
+    # Items with keywords, and items on which the system raised.
+    covered = models.PositiveIntegerField(default=0)
+    failures = models.PositiveIntegerField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+    # Of a system's runs that suit a gold, the one asked for last is current.
+    asked_for = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "label"], name="run_label_once"),
+            models.UniqueConstraint(fields=["study", "fingerprint"], name="run_once"),
+        ]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Output(models.Model):
+    """A run's keywords for one item. With an error, the run does not cover the item."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="outputs", db_index=False)
+    item = models.ForeignKey(Item, models.RESTRICT, related_name="outputs")
+    error = models.TextField(blank=True)
+    # Distinct, in normal form, best first.
+    words = models.JSONField(default=list)
+    # The training images that weighed most: [{"sha256", "weight", "words"}].
+    neighbours = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "item"], name="output_once")]
+        indexes = [models.Index(fields=["run"], condition=~models.Q(error=""), name="failed_items")]
+
+    def __str__(self) -> str:
+        return f"run {self.run_id} on item {self.item_id}"
+
+
+class Round(models.Model):
+    """Which runs were pooled into the context ballots of one round, and how deep."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rounds")
+    number = models.PositiveSmallIntegerField()
+    depth = models.PositiveSmallIntegerField()
+    runs = models.ManyToManyField(Run, related_name="rounds")
+    frozen = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="round_once")]
+
+    def __str__(self) -> str:
+        return f"round {self.number}"

@@ -1,0 +1,114 @@
+from __future__ import annotations
+
+import uuid
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+from django.utils import timezone
+
+from goldstd.models.vocabulary import Split
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import AnonymousUser, User
+
+
+def _papers_cutoffs() -> list[int]:
+    return [10, 15, 20]
+
+
+def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+class StudyQuerySet(models.QuerySet["Study"]):
+    def visible_to(self, user: User | AnonymousUser) -> StudyQuerySet:
+        if not user.is_authenticated:
+            return self.none()
+        shared = Study.members.through.objects.filter(user=user).values("study")
+        return self.filter(Q(owner=user) | Q(pk__in=shared))
+
+
+class Study(models.Model):
+    """Items, plus settings. The defaults are those of Leong and Mihalcea (2009)."""
+
+    class WordClasses(models.TextChoices):
+        NOUNS = "nouns", "Nouns and noun collocations (2009 paper)"
+        CONTENT = "content", "Nouns, verbs and adjectives (2008 paper)"
+
+    class Annotated(models.TextChoices):
+        TEST = "test", "The test split"
+        DEV_AND_TEST = "dev+test", "The dev and test splits"
+        ALL = "all", "Every item"
+
+    name = models.SlugField(max_length=60, unique=True, allow_unicode=True)
+    title = models.CharField(max_length=200)
+    # Names the study's folder in storage. Unlike a name or a row number, it is never reused.
+    uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    # Empty for a study made on the command line before there was any researcher.
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="owned_studies"
+    )
+    members = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, blank=True, related_name="shared_studies"
+    )
+    created = models.DateTimeField(default=timezone.now)
+
+    people_per_item = models.PositiveSmallIntegerField(
+        "people per image", default=5, validators=_between(1, 50), help_text="For each task."
+    )
+    keywords_per_answer = models.PositiveSmallIntegerField(
+        default=5, validators=_between(1, 20), help_text="What each person types for an image."
+    )
+    cutoffs = models.JSONField(default=_papers_cutoffs)
+    pool_depth = models.PositiveSmallIntegerField(
+        default=20,
+        validators=_between(1, 100),
+        help_text="How many of each run's top words go into an image's pool.",
+    )
+    word_classes = models.CharField(
+        "candidate words", max_length=10, choices=WordClasses, default=WordClasses.NOUNS
+    )
+    annotated = models.CharField(
+        "people annotate", max_length=10, choices=Annotated, default=Annotated.TEST
+    )
+    show_text = models.BooleanField(
+        "show the page's text in the context task",
+        default=False,
+        help_text="In the 2009 paper, people saw only the image and the candidates.",
+    )
+    lease_minutes = models.PositiveSmallIntegerField(
+        "minutes that a seat is held",
+        default=10,
+        validators=_between(1, 240),
+        help_text="After this, an unanswered image goes to someone else. A late answer is kept.",
+    )
+
+    # Its answers were made by a program. It never holds real ones (rule 11).
+    simulated = models.BooleanField(default=False, editable=False)
+    # Rises with every change that can move a score, so stored results know when they are stale.
+    revision = models.PositiveBigIntegerField(default=0, editable=False)
+
+    objects = StudyQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("overview", args=[self.name])
+
+    @property
+    def annotated_splits(self) -> list[str]:
+        return Split.values if self.annotated == self.Annotated.ALL else self.annotated.split("+")
+
+    @property
+    def folder(self) -> str:
+        """Where its files are in storage. Deleting the study deletes the folder."""
+        return f"studies/{self.uid.hex}"
+
+    def touch(self) -> None:
+        """Mark stored results as stale. Inside a transaction, this also locks the study."""
+        Study.objects.filter(pk=self.pk).update(revision=F("revision") + 1)

@@ -1,0 +1,1 @@
+"""Links, consent, checks and payment lists; every participant page and API."""

@@ -1,0 +1,1 @@
+"""Stored evaluations, dashboards and the per-image comparison."""

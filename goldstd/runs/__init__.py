@@ -1,0 +1,1 @@
+"""Running systems, and the pools that become ballots."""

@@ -1,0 +1,34 @@
+"""The Celery app."""
+
+from celery import Celery
+from django.conf import settings
+from kombu import Queue
+
+from goldstd.jobs.queue import JOBS_QUEUE, STEPS_QUEUE
+
+# Celery's autodiscovery does not look into sub-folders.
+TASK_MODULES = [
+    f"goldstd.{folder}.tasks"
+    for folder in ("corpus", "golds", "runs", "results", "recruit", "exchange", "studies")
+]
+
+_embedded = settings.CELERY_BROKER_URL.startswith("sqla+")
+
+app = Celery("goldstd", broker=settings.CELERY_BROKER_URL, include=TASK_MODULES, fixups=[])
+app.conf.update(
+    task_queues=[Queue(JOBS_QUEUE), Queue(STEPS_QUEUE)],
+    task_default_queue=JOBS_QUEUE,
+    task_ignore_result=True,
+    # A busy worker must not sit on a message that an idle one could take.
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    # A request that queues a job must not wait for a broker that is down.
+    broker_transport_options={"max_retries": 0}
+    | ({"connect_args": {"timeout": 1}} if _embedded else {"socket_connect_timeout": 0.5}),
+)
+app.set_default()

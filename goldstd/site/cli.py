@@ -1,0 +1,24 @@
+"""The `goldstd` command."""
+
+import os
+import sys
+
+import django
+from django.core.management import execute_from_command_line
+
+
+def use_our_settings() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "goldstd.site.settings")
+
+
+def set_up_django() -> None:
+    use_our_settings()
+    django.setup()
+
+
+def main() -> None:
+    use_our_settings()
+    try:
+        execute_from_command_line(["goldstd", *sys.argv[1:]])
+    except KeyboardInterrupt:
+        sys.exit(130)

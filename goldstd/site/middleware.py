@@ -1,0 +1,24 @@
+"""What every response gets."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def guard(get_response: Handler) -> Handler:
+    def respond(request: HttpRequest) -> HttpResponse:
+        # PostgreSQL raises on a NUL in any query, so it is turned away here, once.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        return response
+
+    return respond

@@ -1,0 +1,30 @@
+"""The root addresses. Each folder's `urls` module may have any of four lists:
+
+`pages` at the root, `study_pages` under `studies/<study>/`, `api_root` under `api/v1/`, and
+`study_api` under `api/v1/studies/<study>/`.
+"""
+
+from importlib import import_module
+
+from django.urls import URLPattern, URLResolver, include, path
+
+from goldstd.site import views
+
+# Addresses are tried in order, and participants' are the busiest.
+_FOLDERS = ("recruit", "studies", "jobs", "corpus", "golds", "runs", "results", "exchange")
+
+
+def _gathered(name: str) -> list[URLPattern | URLResolver]:
+    modules = [import_module(f"goldstd.{folder}.urls") for folder in _FOLDERS]
+    return [pattern for module in modules for pattern in getattr(module, name, [])]
+
+
+urlpatterns = [
+    path("api/v1/", include(_gathered("api_root"))),
+    *_gathered("pages"),
+    path("studies/<str:study>/", include(_gathered("study_pages"))),
+    path("api/v1/studies/<str:study>/", include(_gathered("study_api"))),
+    path("healthz", views.healthz, name="healthz"),
+]
+handler404 = views.not_found
+handler500 = views.server_error

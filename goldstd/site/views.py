@@ -1,0 +1,33 @@
+"""The pages that belong to no study."""
+
+import sys
+
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+from goldstd.models import Study
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    Study.objects.exists()
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _problem(request, 404, "Not found", "There is nothing here, or it is not yours to open.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError):
+        advice = "The database is busy or out of space. Nothing was changed. Please try again."
+        return _problem(request, 503, "Please try again", advice)
+    return _problem(request, 500, "Something went wrong", "The server's log has the cause.")
+
+
+def _problem(request: HttpRequest, status: int, heading: str, detail: str) -> HttpResponse:
+    if request.path_info.startswith("/api/"):
+        return JsonResponse({"detail": detail}, status=status)
+    # Without the request, so that the page needs no session and no database.
+    page = render_to_string("problem.html", {"heading": heading, "detail": detail})
+    return HttpResponse(page, status=status)

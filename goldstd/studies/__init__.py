@@ -1,0 +1,1 @@
+"""The researcher's account, studies and next step."""

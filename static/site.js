@@ -1,0 +1,68 @@
+// Conveniences for the researcher's pages, all of which work without them.
+//
+//   id="x" data-refresh="MS"   replaced by its twin from a fresh copy of the page, for as long as
+//                              the twin has data-refresh too. data-source names another page, and
+//                              data-reload reloads the whole page once the twin stops refreshing.
+//   <form data-auto>           sent when a choice changes; its [data-manual] button is hidden.
+//   <form data-confirm="Q">    asks first.
+//   <button data-copy="ID" hidden>  copies the text of element ID.
+
+function refreshLater(element) {
+  setTimeout(() => refresh(element), Number(element.dataset.refresh));
+}
+
+function isInUse(element) {
+  const selection = getSelection();
+  const selected = !selection.isCollapsed && element.contains(selection.anchorNode);
+  return selected || element.querySelector("input:focus, select:focus, textarea:focus");
+}
+
+async function refresh(element) {
+  if (!element.isConnected) return;
+  if (document.hidden || isInUse(element)) return refreshLater(element);
+  let twin;
+  try {
+    const response = await fetch(element.dataset.source || location.href);
+    if (!response.ok) return refreshLater(element);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    twin = page.getElementById(element.id);
+  } catch {
+    return refreshLater(element); // The server may be restarting.
+  }
+  if ("reload" in element.dataset && !twin?.dataset.refresh) return location.replace(location.href.split("#")[0]);
+  if (!twin) return;
+  for (const noscript of twin.querySelectorAll("noscript")) noscript.remove();
+  if (isInUse(element) || twin.outerHTML === element.served) return refreshLater(element);
+  twin.served = twin.outerHTML;
+  const wasOpen = [...element.querySelectorAll("details")].map((details) => details.open);
+  twin.querySelectorAll("details").forEach((details, n) => (details.open = wasOpen[n] ?? details.open));
+  const controls = (parent) => [...parent.querySelectorAll("a, button, summary")];
+  const focused = controls(element).indexOf(document.activeElement);
+  element.replaceWith(twin);
+  enhance(twin);
+  controls(twin)[focused]?.focus({ preventScroll: true });
+  if (twin.dataset.refresh) refreshLater(twin);
+}
+
+function enhance(root) {
+  root.querySelectorAll("[data-refresh]").forEach(refreshLater);
+  for (const button of root.querySelectorAll("[data-copy]")) button.hidden = !navigator.clipboard;
+  for (const button of root.querySelectorAll("[data-auto] [data-manual]")) button.hidden = true;
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.form && "auto" in target.form.dataset) target.form.requestSubmit();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset?.copy) return;
+  await navigator.clipboard.writeText(document.getElementById(target.dataset.copy).textContent.trim());
+  target.textContent = "Copied";
+});
+
+enhance(document);
