@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import expit
 
 from evaluation.answers import Answers, Ticks, judgements, votes
-from evaluation.averages import ratio
 from evaluation.tally import Flags, Floats, Integers
 
 ITERATIONS = 100
@@ -59,7 +58,7 @@ def _chances(unit: Integers, person: Integers, ticked: Flags) -> Floats:
         """For each judgement, how often its person is right about this kind of word."""
         hits = np.bincount(person, weight * right) + PRIOR_RIGHT
         tries = np.bincount(person, weight) + PRIOR_RIGHT + PRIOR_WRONG
-        return ratio(hits, tries)[person]
+        return np.asarray(hits / tries, dtype=np.float64)[person]
 
     chance: Floats = np.bincount(unit, ticked) / np.bincount(unit)
     for _ in range(ITERATIONS):
