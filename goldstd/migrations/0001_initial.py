@@ -260,6 +260,18 @@ class Migration(migrations.Migration):
             name='study',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='items', to='goldstd.study'),
         ),
+        migrations.CreateModel(
+            name='Evaluation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=150)),
+                ('revision', models.PositiveBigIntegerField()),
+                ('computed', models.DateTimeField()),
+                ('rest_until', models.DateTimeField()),
+                ('report', models.JSONField()),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='evaluations', to='goldstd.study')),
+            ],
+        ),
         migrations.AddField(
             model_name='ballot',
             name='study',
@@ -341,6 +353,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='item',
             constraint=models.UniqueConstraint(fields=('study', 'key'), name='item_key_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='evaluation',
+            constraint=models.UniqueConstraint(fields=('study', 'key'), name='evaluation_once'),
         ),
         migrations.AddIndex(
             model_name='ballot',
