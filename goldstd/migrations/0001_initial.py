@@ -364,7 +364,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='ballot',
-            index=models.Index(fields=['study', 'task', 'answered'], name='ballot_progress'),
+            index=models.Index(fields=['study', 'task', 'offered', 'seats', 'answered'], name='ballot_progress'),
         ),
         migrations.AddConstraint(
             model_name='ballot',
