@@ -71,7 +71,7 @@ def find_researcher(username: str) -> User:
 
 
 def create_study(title: str, owner: User | None = None, **settings: Any) -> Study:
-    """With no owner, it belongs to the installation's first researcher, now or once there is one."""
+    """With no owner, it goes to the installation's first researcher, once there is one."""
     name = settings.pop("name", None) or study_name(title)
     if not name:
         raise Refusal("A study's name needs at least one letter or digit.")

@@ -9,8 +9,8 @@ os.environ["GOLDSTD_HOME"] = tempfile.mkdtemp(prefix="goldstd-test-")
 os.environ.pop("GOLDSTD_URL", None)
 atexit.register(shutil.rmtree, os.environ["GOLDSTD_HOME"], ignore_errors=True)
 
-from goldstd.site.settings import *  # noqa: F403
-from goldstd.site.settings import DATABASES, GOLDSTD_HOME
+from goldstd.site.settings import *  # noqa: E402, F403
+from goldstd.site.settings import DATABASES, GOLDSTD_HOME  # noqa: E402
 
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, as in production: threads cannot share a database in memory.

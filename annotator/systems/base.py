@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from annotator.document import Document, Example, Keyword, Ranking, WordClasses
+from annotator.document import Document, Example, Keyword, Picture, Ranking, WordClasses
 
 if TYPE_CHECKING:
     from annotator.knowledge import Knowledge
@@ -72,6 +72,8 @@ class System:
     learn: Callable[[Lesson, Setup], Model] | None = None
     learns_from_any_gold: bool = False
     """Otherwise a learner's labels are the training captions, and it needs a train split."""
+    prepare: Callable[[Picture], object] | None = None
+    """Caches what it needs of an image, so that several workers can share that work beforehand."""
     missing: Callable[[], str] = lambda: ""
     """What must be installed before it can run, and how; empty if nothing."""
 

@@ -63,7 +63,7 @@ def _keep_apart(study: Study, simulated: bool) -> None:
     if simulated and not study.simulated:
         if Assignment.objects.filter(ballot__study=study).exists():
             raise Refusal(
-                "Real people have worked on this study, so it takes no simulated answers."
+                "People have worked on this study, so it takes no simulated answers."
             )
         study.simulated = True
         study.save(update_fields=["simulated"])

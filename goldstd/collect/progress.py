@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count
 
 from goldstd.models import Study, Task
 
@@ -28,15 +28,17 @@ class TaskProgress:
 
 
 def task_progress(study: Study, task: str) -> TaskProgress:
-    counts = study.ballots.filter(task=task).aggregate(
-        n_ballots=Count("pk"),
-        n_full=Count("pk", filter=Q(answered=F("seats"))),
-        n_seats=Sum("seats", default=0),
-        n_answered=Sum("answered", default=0),
-        n_offered=Count("pk", filter=Q(offered=True)),
-        n_wanting=Count("pk", filter=Q(offered=True, answered__lt=F("seats"))),
-    )
-    return TaskProgress(Task(task), *counts.values())
+    # A dozen rows at most, read from one index.
+    groups = study.ballots.filter(task=task).values_list("offered", "seats", "answered")
+    ballots = full = all_seats = answers = on_offer = wanting = 0
+    for offered, seats, answered, count in groups.annotate(count=Count("*")):
+        ballots += count
+        full += count * (answered == seats)
+        all_seats += count * seats
+        answers += count * answered
+        on_offer += count * offered
+        wanting += count * (offered and answered < seats)
+    return TaskProgress(Task(task), ballots, full, all_seats, answers, on_offer, wanting)
 
 
 def is_collecting(study: Study, task: str) -> bool:

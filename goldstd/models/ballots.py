@@ -51,7 +51,9 @@ class Ballot(models.Model):
                 condition=Q(offered=True, taken__lt=F("seats")),
                 name="ballot_hand_out",
             ),
-            models.Index(fields=["study", "task", "answered"], name="ballot_progress"),
+            models.Index(
+                fields=["study", "task", "offered", "seats", "answered"], name="ballot_progress"
+            ),
         ]
 
     def __str__(self) -> str:

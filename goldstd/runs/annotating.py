@@ -1,0 +1,73 @@
+"""Filling a run with keywords, a few items at a time."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from annotator.document import Document
+from annotator.systems.base import Setup, System
+from goldstd.database import study_transaction
+from goldstd.jobs.execution import describe
+from goldstd.models import CaptionMode, Item, Output, Run
+from goldstd.runs.setups import document_of, model_of, setup_of, system_of
+
+logger = logging.getLogger(__name__)
+
+
+def items_left(run: Run, last_item: int) -> list[int]:
+    """The items that the run has yet to annotate. A learner's training images are none of them."""
+    items = run.study.items.filter(pk__lte=last_item)
+    rows = list(items.order_by("pk").values_list("pk", "image_sha256", "duplicate_of"))
+    model = model_of(run)
+    learnt = model.image_hashes if model else frozenset()
+    learnt_pictures = {first or pk for pk, sha256, first in rows if sha256 in learnt}
+    done = set(run.outputs.values_list("item", flat=True))
+    return [pk for pk, _, first in rows if pk not in done and (first or pk) not in learnt_pictures]
+
+
+def annotate(runs: Sequence[Run], items: Sequence[Item]) -> None:
+    """Each page goes through all the systems in turn, so that it is tagged once."""
+    prepared = [(run, system_of(run), setup_of(run)) for run in runs]
+    outputs = []
+    for item in items:
+        for mode in CaptionMode.values:
+            if in_mode := [each for each in prepared if each[0].caption == mode]:
+                document = document_of(item, mode)
+                outputs += [_output(*each, item, document) for each in in_mode]
+    # A repeated step makes the same outputs, so those already there can stand.
+    Output.objects.bulk_create(outputs, ignore_conflicts=True)
+
+
+def _output(run: Run, system: System, setup: Setup, item: Item, document: Document) -> Output:
+    try:
+        ranking = system.rank(document, setup)
+    except Exception as error:  # One item must not cost the researcher all the others.
+        logger.exception("%s failed on item %s", run.label, item.key)
+        return Output(run=run, item=item, error=describe(error))
+    neighbours = [asdict(neighbour) for neighbour in ranking.neighbours]
+    return Output(run=run, item=item, words=ranking.words, neighbours=neighbours)
+
+
+def close(run: Run) -> None:
+    """Mark a run with no items left as done, or as failed if it annotated none."""
+    failed = run.outputs.exclude(error="")
+    run.failures = failed.count()
+    run.covered = run.outputs.count() - run.failures
+    if run.covered:
+        run.state, run.error = Run.State.DONE, ""
+    elif first := failed.order_by("item").first():
+        run.state, run.error = Run.State.FAILED, f"It failed on every item. {first.error}"
+    else:
+        run.state = Run.State.FAILED
+        run.error = "It learnt from every item of the study, so none is left for it to annotate."
+    with study_transaction(run.study_id):
+        run.save(update_fields=["state", "error", "covered", "failures"])
+
+
+def reopen(run: Run) -> None:
+    """Have another go at whatever failed. The keywords that the run has stay as they are."""
+    with study_transaction(run.study_id):
+        run.outputs.exclude(error="").delete()
+        Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(
+            state=Run.State.RUNNING, error=""
+        )

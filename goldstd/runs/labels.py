@@ -1,0 +1,29 @@
+"""Naming runs."""
+
+import secrets
+from typing import Any
+
+from goldstd.database import study_transaction
+from goldstd.errors import Refusal
+from goldstd.models import Run, Study
+
+LONGEST_NAME = 60
+
+
+def check_system_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise Refusal(f"A system's name is 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
+def create_run(study: Study, system: str, **fields: Any) -> Run:
+    """A run with the next free label, or the study's run with this fingerprint if it has one."""
+    fingerprint = fields.pop("fingerprint", None) or secrets.token_hex(32)
+    with study_transaction(study.pk):
+        if same := study.runs.filter(fingerprint=fingerprint).first():
+            return same
+        labels = study.runs.filter(system=system).values_list("label", flat=True)
+        number = max((int(label.rpartition("-")[2]) for label in labels), default=0) + 1
+        label = f"{system}-{number}"
+        return study.runs.create(system=system, label=label, fingerprint=fingerprint, **fields)
