@@ -40,6 +40,7 @@ def learn(lesson: Lesson, setup: Setup, options: Options) -> Model:
 
     lesson.progress("Training", 0, 1)
     arrays = fit([item for item in train if item.sha256 not in held_out], options, setup.seed)
+    lesson.progress("Training", 1, 1)
     choice, score = tune(Estimator(arrays, options), dev, lesson.score, lesson.progress)
     if held_out:
         arrays = fit(train, options, setup.seed)

@@ -7,6 +7,8 @@ from scipy.special import digamma
 
 TOPICS = 20
 MAIN_TOPICS = 3
+OFF_TOPIC_BELOW = 0.1
+"""A word's probability in the main topics, over that in the collection. The paper gives no rule."""
 _PRIOR = 1 / TOPICS
 _TRAINING_PASSES = 15
 _MOST_STEPS = 100
@@ -15,6 +17,8 @@ _SETTLED = 1e-3
 
 def fit_topics(counts: csr_array, seed: int) -> NDArray[np.float64]:
     """Each topic's pseudo-count of each word, from each document's count of each word."""
+    if not counts.nnz:
+        return np.full((TOPICS, counts.shape[1]), _PRIOR)
     # scikit-learn is slow to import, and annotating does not need it.
     from sklearn.decomposition import LatentDirichletAllocation
 
@@ -46,11 +50,11 @@ class Topics:
         return shares
 
     def off_topic(self, counts: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """For each word: is it rarer in the document's main topics than in the collection?"""
+        """For each word: is it far rarer in the document's main topics than in the collection?"""
         if not counts.any():
             return np.zeros(len(counts), dtype=np.bool_)
         shares = self.mixture(counts)
         main = np.argsort(-shares, kind="stable")[:MAIN_TOPICS]
         in_main = np.average(self._word_given_topic[main], axis=0, weights=shares[main])
-        rarer: NDArray[np.bool_] = in_main < self._word_overall
+        rarer: NDArray[np.bool_] = in_main < OFF_TOPIC_BELOW * self._word_overall
         return rarer

@@ -185,7 +185,7 @@ def test_a_word_off_the_topic_gives_its_place_to_one_further_down():
     words = [f"w{number}" for number in range(1, 8)]
     train = [Captioned(str(n), page("", None), frozenset(words[:n])) for n in range(1, 8)]
     plain = Options("bernoulli", cutoff=1, image=False, document=False, lda=False)
-    topics = np.array([[9, 0, 9, 9, 0, 9, 9], [0, 9, 0, 0, 9, 0, 0]]) + 0.05
+    topics = np.array([[9, 0, 9, 9, 0, 9, 9], [0, 9, 0, 0, 9, 0, 0]]) * 10 + 0.05
     with_lda = Options("bernoulli", cutoff=1, image=False, document=False, lda=True)
     estimator = Estimator({**fit(train, plain, seed=0), "topics": topics}, with_lda)
 
@@ -194,5 +194,5 @@ def test_a_word_off_the_topic_gives_its_place_to_one_further_down():
         [weights] = estimator.weights(new, [1])
         return Evidence(estimator, estimator.candidates(new), weights).best(Choice(mu=1))[0]
 
-    assert annotate("w1 w3 w3") == ["w1", "w3", "w4", "w6", "w7", "w2", "w5"]
+    assert annotate("w1 w3 w3 w4 w6") == ["w1", "w3", "w4", "w6", "w7", "w2", "w5"]
     assert annotate("nothing known") == words
