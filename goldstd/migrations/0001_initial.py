@@ -44,6 +44,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Item',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=200)),
+                ('split', models.CharField(choices=[('train', 'train'), ('dev', 'dev'), ('test', 'test')], default='test', max_length=5)),
+                ('image', models.FileField(max_length=200, upload_to='')),
+                ('shown_image', models.FileField(max_length=200, upload_to='')),
+                ('thumbnail', models.FileField(max_length=200, upload_to='')),
+                ('image_name', models.CharField(max_length=255)),
+                ('image_sha256', models.CharField(db_index=True, max_length=64)),
+                ('width', models.PositiveIntegerField()),
+                ('height', models.PositiveIntegerField()),
+                ('title', models.TextField(blank=True)),
+                ('caption', models.TextField(blank=True)),
+                ('alt', models.TextField(blank=True)),
+                ('paragraphs_before_image', models.PositiveIntegerField(default=0)),
+                ('source_url', models.TextField(blank=True)),
+                ('licence', models.TextField(blank=True)),
+                ('credit', models.TextField(blank=True)),
+                ('extra', models.JSONField(blank=True, default=dict)),
+                ('text', models.TextField(blank=True)),
+                ('duplicate_of', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='duplicates', to='goldstd.item')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Participant',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -112,28 +137,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Item',
+            name='TextGold',
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=200)),
-                ('split', models.CharField(choices=[('train', 'train'), ('dev', 'dev'), ('test', 'test')], default='test', max_length=5)),
-                ('image', models.FileField(max_length=200, upload_to='')),
-                ('shown_image', models.FileField(max_length=200, upload_to='')),
-                ('thumbnail', models.FileField(max_length=200, upload_to='')),
-                ('image_name', models.CharField(max_length=255)),
-                ('image_sha256', models.CharField(db_index=True, max_length=64)),
-                ('width', models.PositiveIntegerField()),
-                ('height', models.PositiveIntegerField()),
-                ('title', models.TextField(blank=True)),
-                ('caption', models.TextField(blank=True)),
-                ('alt', models.TextField(blank=True)),
-                ('paragraphs_before_image', models.PositiveIntegerField(default=0)),
-                ('source_url', models.TextField(blank=True)),
-                ('licence', models.TextField(blank=True)),
-                ('credit', models.TextField(blank=True)),
-                ('extra', models.JSONField(blank=True, default=dict)),
-                ('text', models.TextField(blank=True)),
-                ('duplicate_of', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='duplicates', to='goldstd.item')),
+                ('item', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='goldstd.item')),
+                ('digest', models.CharField(max_length=64)),
+                ('caption', models.JSONField()),
+                ('alt', models.JSONField()),
+                ('caption_repeats_alt', models.BooleanField()),
             ],
         ),
         migrations.AddField(
@@ -202,6 +212,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='StoredTable',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=40)),
+                ('revision', models.PositiveBigIntegerField()),
+                ('built', models.DateTimeField(default=django.utils.timezone.now)),
+                ('seconds', models.FloatField()),
+                ('summary', models.JSONField()),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='stored_tables', to='goldstd.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='SignUpLink',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -261,6 +283,28 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='items', to='goldstd.study'),
         ),
         migrations.CreateModel(
+            name='GoldRule',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('task', models.CharField(choices=[('intuition', 'Intuition'), ('context', 'Context')], max_length=10)),
+                ('rule', models.CharField(max_length=20)),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='gold_rules', to='goldstd.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='GoldEdit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('word', models.CharField(max_length=200)),
+                ('into', models.CharField(blank=True, max_length=200)),
+                ('made', models.DateTimeField(default=django.utils.timezone.now)),
+                ('undone', models.DateTimeField(null=True)),
+                ('made_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('undone_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='gold_edits', to='goldstd.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Evaluation',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -278,6 +322,15 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='ballots', to='goldstd.study'),
         ),
         migrations.CreateModel(
+            name='TablePart',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=40)),
+                ('data', models.BinaryField()),
+                ('table', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='goldstd.storedtable')),
+            ],
+        ),
+        migrations.CreateModel(
             name='TrainedModel',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -293,6 +346,18 @@ class Migration(migrations.Migration):
             model_name='run',
             name='trained_model',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='runs', to='goldstd.trainedmodel'),
+        ),
+        migrations.CreateModel(
+            name='Version',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=60)),
+                ('frozen', models.DateTimeField(default=django.utils.timezone.now)),
+                ('file', models.FileField(max_length=200, upload_to='')),
+                ('sha256', models.CharField(max_length=64)),
+                ('summary', models.JSONField()),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='goldstd.study')),
+            ],
         ),
         migrations.AddIndex(
             model_name='assignment',
@@ -327,6 +392,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('run', 'item'), name='output_once'),
         ),
         migrations.AddConstraint(
+            model_name='storedtable',
+            constraint=models.UniqueConstraint(fields=('study', 'name'), name='table_once'),
+        ),
+        migrations.AddConstraint(
             model_name='round',
             constraint=models.UniqueConstraint(fields=('study', 'number'), name='round_once'),
         ),
@@ -355,6 +424,18 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('study', 'key'), name='item_key_once'),
         ),
         migrations.AddConstraint(
+            model_name='goldrule',
+            constraint=models.UniqueConstraint(fields=('study', 'task'), name='gold_rule_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='goldedit',
+            constraint=models.UniqueConstraint(condition=models.Q(('undone', None)), fields=('study', 'word'), name='one_edit_in_force'),
+        ),
+        migrations.AddConstraint(
+            model_name='goldedit',
+            constraint=models.CheckConstraint(condition=models.Q(('word', models.F('into')), _negated=True), name='merged_into_another'),
+        ),
+        migrations.AddConstraint(
             model_name='evaluation',
             constraint=models.UniqueConstraint(fields=('study', 'key'), name='evaluation_once'),
         ),
@@ -379,6 +460,10 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(condition=models.Q(('answered__lte', models.F('taken'))), name='answers_are_seated'),
         ),
         migrations.AddConstraint(
+            model_name='tablepart',
+            constraint=models.UniqueConstraint(fields=('table', 'key'), name='part_once'),
+        ),
+        migrations.AddConstraint(
             model_name='trainedmodel',
             constraint=models.UniqueConstraint(fields=('study', 'fingerprint'), name='learnt_once'),
         ),
@@ -389,5 +474,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='run',
             constraint=models.UniqueConstraint(fields=('study', 'fingerprint'), name='run_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='version',
+            constraint=models.UniqueConstraint(fields=('study', 'name'), name='version_once'),
         ),
     ]
