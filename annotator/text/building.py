@@ -1,9 +1,9 @@
 """Making a folder so that no process ever sees half of it."""
 
+import hashlib
+import os
 import shutil
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,24 +11,29 @@ from filelock import FileLock
 from annotator.cache import cache_folder
 
 
-@contextmanager
-def whole_or_nothing(folder: Path) -> Iterator[Path]:
-    """Yield a draft folder, which becomes `folder` only if the block finishes."""
-    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}.draft")
-    draft.mkdir(mode=0o755, parents=True)
-    try:
-        yield draft
-        draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
 def built_once(name: str, build: Callable[[Path], None]) -> Path:
     """A folder in the cache. The first process to ask fills it, while the others wait."""
     folder = cache_folder() / name
     if not folder.exists():
-        with FileLock(cache_folder() / f"{name}.lock"):
-            if not folder.exists():
-                with whole_or_nothing(folder) as draft:
-                    build(draft)
+        build_if_absent(folder, build)
     return folder
+
+
+def build_if_absent(folder: Path, build: Callable[[Path], None]) -> bool:
+    """Have `build` fill a draft, which then becomes `folder`. False if that is already in use."""
+    folder = folder.resolve()
+    lock = cache_folder("locks") / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    with FileLock(lock):
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            return False
+        draft = folder.with_name(f".{folder.name}.draft")
+        shutil.rmtree(draft, ignore_errors=True)  # left by a process that was killed
+        draft.mkdir(mode=0o755, parents=True)
+        try:
+            build(draft)
+            if folder.exists():
+                folder.rmdir()
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return True

@@ -1,0 +1,76 @@
+"""Semantic cloud (Leong & Mihalcea 2009, section 4.1)."""
+
+import random
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from annotator.document import Document, Ranking
+from annotator.systems.base import Setup, System, best_first
+from annotator.systems.tfidf import words_to_compare
+from annotator.text import candidates
+
+STARTS = 10
+MOST_ROUNDS = 100
+
+
+def scores(document: Document, setup: Setup) -> dict[str, float]:
+    """The words of the larger of two clouds, each with its ESA cosine to the cloud's centroid."""
+    words = words_to_compare(document, setup)
+    if len(words) < 2:
+        return dict.fromkeys(words, 1.0)
+    found = candidates(document, setup.word_classes).words
+    counts = np.array([found[word].count for word in words])
+    cosines = setup.knowledge.relatedness(words)
+    np.fill_diagonal(cosines, 1)  # a word that ESA does not know is a concept of its own
+    clouds, nearness = _two_clouds(csr_array(cosines), counts, random.Random(setup.seed))
+    # Of two clouds of one size, take that of the first word, which has the highest tf·idf.
+    larger = max((clouds[0], 1 - clouds[0]), key=lambda cloud: counts[clouds == cloud].sum())
+    return {words[row]: float(nearness[row]) for row in np.flatnonzero(clouds == larger)}
+
+
+def _two_clouds(
+    cosines: csr_array, counts: NDArray[np.int64], draw: random.Random
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Each word's cloud and its cosine to that centroid, from the tightest of several starts."""
+    results = []
+    for _ in range(STARTS):
+        # Only `random()` is promised to give the same numbers in every version of Python.
+        chance = np.array([draw.random() for _ in range(2 * len(counts))]).reshape(2, -1)
+        starts = np.argsort(chance[0], kind="stable")[:2]
+        results.append(_k_means(cosines, counts, starts, tie_break=chance[1] < 0.5))
+    return max(results, key=lambda result: round(float((counts * result[1]).sum()), 6))
+
+
+def _k_means(
+    cosines: csr_array,
+    counts: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    tie_break: NDArray[np.bool_],
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """k-means by cosine, with k = 2, over every occurrence of every word.
+
+    scikit-learn's measures only Euclidean distance and gives every tie to the first cluster, where
+    the paper uses ESA's cosine and a draw.
+    """
+    members = np.zeros((len(counts), 2))
+    members[starts, (0, 1)] = 1
+    for _ in range(MOST_ROUNDS):
+        # A centroid is a sum of its members' vectors, so the words' cosines give all its products.
+        products = cosines @ members
+        lengths = np.sqrt((members * products).sum(axis=0))
+        nearness = np.round(products / np.where(lengths > 0, lengths, 1), 9)
+        first, second = nearness.T
+        clouds = np.where(first == second, tie_break, second > first).astype(np.int64)
+        previous, members = members, np.eye(2)[clouds] * counts[:, None]
+        if np.array_equal(members, previous):
+            break
+    return clouds, nearness.max(axis=1)
+
+
+def rank(document: Document, setup: Setup) -> Ranking:
+    return best_first(scores(document, setup))
+
+
+SYSTEM = System("sem", "The words nearest in meaning to the page's main topic.", rank)

@@ -1,0 +1,27 @@
+"""The tf·idf baseline (Leong & Mihalcea 2009, section 5)."""
+
+from annotator.document import Document, Ranking
+from annotator.systems.base import Setup, System, best_first
+from annotator.text import candidates
+
+MOST_WORDS_COMPARED = 1500
+"""Comparing every word with every other is quadratic, so a longer page is cut to so many."""
+
+
+def scores(document: Document, setup: Setup) -> dict[str, float]:
+    """Every candidate's count times its idf, best first; ties in the page's order."""
+    words = candidates(document, setup.word_classes).words
+    weighed = {word: found.count * setup.knowledge.idf(word) for word, found in words.items()}
+    return dict(sorted(weighed.items(), key=lambda pair: -pair[1]))
+
+
+def words_to_compare(document: Document, setup: Setup) -> list[str]:
+    """The candidates for the systems that use ESA, in the order that breaks their ties."""
+    return list(scores(document, setup))[:MOST_WORDS_COMPARED]
+
+
+def rank(document: Document, setup: Setup) -> Ranking:
+    return best_first(scores(document, setup))
+
+
+SYSTEM = System("tfidf", "Words that are frequent on the page and rare in general English.", rank)
