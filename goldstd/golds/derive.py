@@ -1,0 +1,89 @@
+"""Each item's gold, under the study's rule and edits (rule 7)."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from dataclasses import replace
+
+from evaluation.answers import Ticks
+from evaluation.matching import Edits
+from goldstd.database import in_pages
+from goldstd.golds.edits import edits_of
+from goldstd.golds.item_gold import ItemGold
+from goldstd.golds.people import people_golds
+from goldstd.golds.rules import UNION, Rule, check_suits, rule_of
+from goldstd.golds.texts import text_golds
+from goldstd.models import Item, Study, Task
+
+PAGE = 400
+
+
+def item_golds(
+    study: Study,
+    gold: str,
+    split: str | None = None,
+    *,
+    rule: Rule | None = None,
+    edits: Edits | None = None,
+    provisional: bool = False,
+) -> Iterator[ItemGold]:
+    """One for every item of the split, or of the study, in order of id. Check `left_out`.
+
+    `rule` and `edits` default to the study's. A provisional gold also counts the answers to
+    ballots that are not full. Memory is bounded, except under Dawid-Skene.
+    """
+    rule = rule or rule_of(study, gold)
+    check_suits(rule, gold)
+    in_force = edits_of(study) if edits is None else edits
+    items = study.items.filter(split=split) if split else study.items.all()
+    texts = () if gold in Task.values else ("caption", "alt")
+    unions = (
+        union
+        for page in in_pages(items.only("study", "key", "split", *texts), PAGE)
+        for union in unions_of(study, page, gold, in_force, provisional=provisional)
+    )
+    return under_rule(unions, rule)
+
+
+def unions_of(
+    study: Study, items: Sequence[Item], gold: str, edits: Edits, *, provisional: bool = False
+) -> Iterator[ItemGold]:
+    """A few items' golds before any rule."""
+    if gold in Task.values:
+        return people_golds(items, gold, edits, provisional=provisional)
+    return text_golds(study, items, gold, edits)
+
+
+def under_rule(golds: Iterable[ItemGold], rule: Rule) -> Iterator[ItemGold]:
+    """The same golds under another rule, without reading the answers again."""
+    if rule.dawid_skene:
+        yield from _weighed(list(golds))
+        return
+    for gold in golds:
+        if rule == UNION:
+            yield gold if gold.keywords is gold.votes else replace(gold, keywords=gold.votes)
+        else:
+            yield keeping(gold, {word for word, n in gold.votes.items() if n >= rule.votes})
+
+
+def keeping(gold: ItemGold, words: Collection[str]) -> ItemGold:
+    return replace(gold, keywords={word: n for word, n in gold.votes.items() if word in words})
+
+
+def _weighed(golds: list[ItemGold]) -> Iterator[ItemGold]:
+    """People are weighed within each split, so test answers never shape training labels."""
+    from evaluation.gold import dawid_skene  # It loads scipy, which no page needs.
+
+    kept: dict[int, Set[str]] = {}
+    for split in {gold.split for gold in golds}:
+        together = [gold for gold in golds if gold.split == split]
+        verdicts = dawid_skene([_ticks(gold) for gold in together])
+        kept |= {gold.item: words for gold, words in zip(together, verdicts, strict=True)}
+    return (keeping(gold, kept[gold.item]) for gold in golds)
+
+
+def _ticks(gold: ItemGold) -> list[Ticks]:
+    """Where the pool is not known, a person is taken to have seen what their round ticked."""
+    ticks = []
+    for votes in gold.rounds:
+        ticked = frozenset[str]().union(*(vote.ticked for vote in votes))
+        ticks += [Ticks(v.person, ticked if v.shown is None else v.shown, v.ticked) for v in votes]
+    return ticks

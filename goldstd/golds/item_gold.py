@@ -1,0 +1,55 @@
+"""One item's gold, and what it was made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from django.db.models import TextChoices
+
+
+class LeftOut(TextChoices):
+    """Why an item has no gold. A label follows a count: "3 with no caption"."""
+
+    NOT_ASKED = "not_asked", "that nobody was asked about"
+    UNANSWERED = "unanswered", "with no answer yet"
+    UNFILLED = "unfilled", "still short of answers"
+    NO_CAPTION = "no_caption", "with no caption"
+    NO_ALT = "no_alt", "with no alt text"
+    CAPTION_REPEATS_ALT = "caption_repeats_alt", "whose caption repeats the alt text"
+
+
+@dataclass(frozen=True, slots=True)
+class Vote:
+    """One counted answer, normalised and edited."""
+
+    person: int
+    round: int
+    ticked: frozenset[str]
+    """Or typed."""
+    shown: frozenset[str] | None
+    """Holds all that is ticked. None for intuition, and for imported ticks with no known pool."""
+
+
+@dataclass(frozen=True, slots=True)
+class ItemGold:
+    item: int
+    key: str
+    split: str
+    left_out: LeftOut | None = None
+    """If set, the item must not be scored, and the fields below are empty."""
+    full: bool = False
+    """Its first ballot has all its answers, or it has the text."""
+    topping_up: bool = False
+    """A later round is still short of answers."""
+    keywords: Mapping[str, int] = field(default_factory=dict)
+    """The gold, with each keyword's votes; most votes first, or for a text in its order."""
+    votes: Mapping[str, int] = field(default_factory=dict)
+    """The same before the gold rule: every keyword that anyone gave."""
+    answers: tuple[Vote, ...] = ()
+    """By round, then earliest first."""
+    judged: frozenset[str] | None = None
+    """The words that people were shown. None where that is not known, and outside context."""
+
+    @property
+    def rounds(self) -> list[list[Vote]]:
+        return [list(votes) for _, votes in groupby(self.answers, lambda vote: vote.round)]

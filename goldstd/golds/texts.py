@@ -1,0 +1,79 @@
+"""Golds from captions and alt texts."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from annotator.document import WordClasses
+from annotator.text import NORMALISER_VERSION, alt_keywords, repeats, text_keywords
+from evaluation.matching import Edits, edited_ranks
+from goldstd.database import study_transaction
+from goldstd.golds.item_gold import ItemGold, LeftOut
+from goldstd.models import Gold, Item, Study, TextGold
+
+
+def text_golds(study: Study, items: Sequence[Item], gold: str, edits: Edits) -> Iterator[ItemGold]:
+    """Texts that were never tagged are tagged now, which is work for a job."""
+    tagged = _stored(study, items)
+    new = [_tag(study, item) for item in items if _has_text(item) and item.pk not in tagged]
+    _store(study, new)
+    tagged |= {row.item_id: row for row in new}
+    for item in items:
+        text, absent = (
+            (item.alt, LeftOut.NO_ALT) if gold == Gold.ALT else (item.caption, LeftOut.NO_CAPTION)
+        )
+        if not text.strip():
+            yield ItemGold(item.pk, item.key, item.split, absent)
+        elif gold == Gold.ALT and tagged[item.pk].caption_repeats_alt:
+            yield ItemGold(item.pk, item.key, item.split, LeftOut.CAPTION_REPEATS_ALT)
+        else:
+            words = tagged[item.pk].alt if gold == Gold.ALT else tagged[item.pk].caption
+            votes = {word: 1 for _, word in edited_ranks(words, edits)}
+            yield ItemGold(item.pk, item.key, item.split, full=True, keywords=votes, votes=votes)
+
+
+def is_tagged(study: Study, item: Item) -> bool:
+    """Whether its text golds can be had without the tagger, as a page must."""
+    return not _has_text(item) or bool(_stored(study, [item]))
+
+
+def _has_text(item: Item) -> bool:
+    return bool(item.caption.strip() or item.alt.strip())
+
+
+def _digest(study: Study, item: Item) -> str:
+    read = [item.caption, item.alt, study.word_classes, NORMALISER_VERSION]
+    return hashlib.sha256(json.dumps(read).encode()).hexdigest()
+
+
+def _stored(study: Study, items: Sequence[Item]) -> dict[int, TextGold]:
+    digests = {item.pk: _digest(study, item) for item in items}
+    rows = TextGold.objects.filter(item__in=list(digests))
+    return {row.item_id: row for row in rows if row.digest == digests[row.item_id]}
+
+
+def _tag(study: Study, item: Item) -> TextGold:
+    word_classes = cast(WordClasses, study.word_classes)
+    return TextGold(
+        item_id=item.pk,
+        digest=_digest(study, item),
+        caption=text_keywords(item.caption, word_classes),
+        alt=alt_keywords(item.alt, word_classes),
+        caption_repeats_alt=repeats(item.caption, item.alt),
+    )
+
+
+def _store(study: Study, rows: list[TextGold]) -> None:
+    if not rows:
+        return
+    with study_transaction(study.pk, changes_results=False):
+        # An item may have been deleted while its texts were being tagged.
+        items = Item.objects.filter(pk__in=[row.item_id for row in rows])
+        remaining = set(items.values_list("pk", flat=True))
+        TextGold.objects.bulk_create(
+            [row for row in rows if row.item_id in remaining],
+            update_conflicts=True,
+            unique_fields=["item"],
+            update_fields=["digest", "caption", "alt", "caption_repeats_alt"],
+        )
