@@ -12,7 +12,9 @@ from goldstd.models.golds import GoldEdit as GoldEdit
 from goldstd.models.golds import GoldRule as GoldRule
 from goldstd.models.golds import TextGold as TextGold
 from goldstd.models.golds import Version as Version
+from goldstd.models.items import ImportNote as ImportNote
 from goldstd.models.items import Item as Item
+from goldstd.models.items import ItemCount as ItemCount
 from goldstd.models.jobs import Job as Job
 from goldstd.models.jobs import Worker as Worker
 from goldstd.models.results import Evaluation as Evaluation

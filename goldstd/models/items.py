@@ -4,6 +4,7 @@ import json
 from django.db import models
 
 from annotator.document import Document, Picture
+from goldstd.models.jobs import Job
 from goldstd.models.studies import Study
 from goldstd.models.vocabulary import Split
 
@@ -23,11 +24,17 @@ class Item(models.Model):
     thumbnail = models.FileField(max_length=200)
     image_name = models.CharField(max_length=255)
     image_sha256 = models.CharField(max_length=64, db_index=True)
+    # A perceptual hash, by which the picture is known again when it has been resaved or resized.
+    fingerprint = models.CharField(max_length=64, blank=True)
     # Of the copy that people are shown.
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     # The study's first item with the same picture.
     duplicate_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="duplicates")
+    # The import that brought it, and a hash of what came: importing that again adds nothing, even
+    # once the item has been corrected.
+    imported_by = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="items")
+    imported_digest = models.CharField(max_length=64, blank=True, db_index=True)
 
     title = models.TextField(blank=True)
     caption = models.TextField(blank=True)
@@ -42,7 +49,11 @@ class Item(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="item_key_once")]
-        indexes = [models.Index(fields=["study", "split"])]
+        indexes = [
+            models.Index(fields=["study", "split"]),
+            models.Index(fields=["study"], condition=~models.Q(caption=""), name="captioned_items"),
+            models.Index(fields=["study"], condition=~models.Q(alt=""), name="items_with_alt"),
+        ]
 
     def __str__(self) -> str:
         return self.key
@@ -65,3 +76,26 @@ class Item(models.Model):
     def read_image(self) -> bytes:
         with self.image.storage.open(str(self.image.name)) as file:
             return bytes(file.read())
+
+
+class ItemCount(models.Model):
+    """How many items each split has, so that no page need count them."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="item_count")
+    splits = models.JSONField()
+    # The newest item that was counted. If there is a newer one, the counts are stale.
+    newest = models.BigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.splits)
+
+
+class ImportNote(models.Model):
+    """A line of an import's report: why a row or page was skipped, or what to know about it."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="notes")
+    skipped = models.BooleanField()
+    message = models.TextField()
+
+    def __str__(self) -> str:
+        return self.message
