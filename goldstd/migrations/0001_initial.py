@@ -238,7 +238,7 @@ class Migration(migrations.Migration):
                 ('created', models.DateTimeField(default=django.utils.timezone.now)),
                 ('people_per_item', models.PositiveSmallIntegerField(default=5, help_text='For each task.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(50)], verbose_name='people per image')),
                 ('keywords_per_answer', models.PositiveSmallIntegerField(default=5, help_text='What each person types for an image.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(20)])),
-                ('cutoffs', models.JSONField(default=goldstd.models.studies._papers_cutoffs)),
+                ('cutoffs', models.JSONField(default=goldstd.models.studies._papers_cutoffs, validators=[goldstd.models.studies.check_cutoffs])),
                 ('pool_depth', models.PositiveSmallIntegerField(default=20, help_text="How many of each run's top words go into an image's pool.", validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100)])),
                 ('word_classes', models.CharField(choices=[('nouns', 'Nouns and noun collocations (2009 paper)'), ('content', 'Nouns, verbs and adjectives (2008 paper)')], default='nouns', max_length=10, verbose_name='candidate words')),
                 ('annotated', models.CharField(choices=[('test', 'The test split'), ('dev+test', 'The dev and test splits'), ('all', 'Every item')], default='test', max_length=10, verbose_name='people annotate')),
