@@ -1,11 +1,10 @@
 """Noticing the same picture when it has been saved again or resized."""
 
 import hashlib
-from collections.abc import Sequence
+from array import array
 
 import numpy as np
 from PIL import Image
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.fft import dctn
 
 _SIDE = 64
@@ -25,20 +24,24 @@ def fingerprint(image: Image.Image) -> str:
     return bytes(np.packbits(lowest > np.median(lowest))).hex()
 
 
-def duplicate_groups(fingerprints: Sequence[str]) -> list[list[int]]:
-    """The indices in sorted groups that show one picture; most groups have one member."""
-    if not fingerprints:
-        return []
-    distinct = {each: index for index, each in enumerate(fingerprints)}
-    indices = list(distinct.values())
-    table = np.array([list(bytes.fromhex(each)) for each in distinct], dtype=np.uint8)
-    hashes = table.view(np.uint64).T.copy()
-    groups = DisjointSet(range(len(fingerprints)))
-    for index, each in enumerate(fingerprints):
-        groups.merge(index, distinct[each])
-    for index in range(1, len(table)):
-        differences = hashes[:, :index] ^ hashes[:, [index]]
-        bits_apart = np.bitwise_count(differences).sum(axis=0, dtype=np.uint16)
-        for other in np.flatnonzero(bits_apart <= _MOST_BITS_APART).tolist():
-            groups.merge(indices[index], indices[other])
-    return sorted(sorted(group) for group in groups.subsets())
+class KnownPictures:
+    """Fingerprints, each with a number that names its picture."""
+
+    def __init__(self) -> None:
+        self._hashes = array("Q")
+        self._pictures: list[int] = []
+
+    def add(self, fingerprint: str, picture: int) -> None:
+        self._hashes.frombytes(bytes.fromhex(fingerprint))
+        self._pictures.append(picture)
+
+    def find(self, fingerprint: str) -> int | None:
+        """The first picture that looks the same."""
+        wanted = np.frombuffer(bytes.fromhex(fingerprint), np.uint64)
+        known = np.asarray(self._hashes, np.uint64).reshape(-1, len(wanted))
+        bits_apart = sum(
+            np.bitwise_count(known[:, part] ^ bits).astype(np.uint16)
+            for part, bits in enumerate(wanted)
+        )
+        near = np.flatnonzero(bits_apart <= _MOST_BITS_APART)
+        return self._pictures[near[0]] if len(near) else None

@@ -9,9 +9,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from http.client import HTTPException
+from ipaddress import ip_network
 from urllib.parse import urljoin
 
 import certifi
+from django.conf import settings
 from protego import Protego
 from urllib3 import BaseHTTPResponse, Retry
 from urllib3.connection import HTTPConnection
@@ -156,13 +158,18 @@ class Fetcher:
         if not all(may_connect(ip, self._allowed) for ip in ips):
             raise Refusal(
                 f"{url.host} is not a public address. To fetch from a private network, "
-                "list it in GOLDSTD_FETCH_NETWORKS"
+                "start goldstd with GOLDSTD_FETCH_PRIVATE=1"
             )
         share = max(deadline - time.monotonic(), 0.001) / len(ips)
         for ip in others:
             with suppress(OSError):
                 return _open_socket(ip, port, share)
         return _open_socket(last, port, share)
+
+
+def configured_fetcher() -> Fetcher:
+    everywhere = [ip_network("0.0.0.0/0"), ip_network("::/0")]
+    return Fetcher(everywhere if settings.GOLDSTD_FETCH_PRIVATE else [])
 
 
 def _open_socket(ip: str, port: int, seconds: float) -> socket.socket:

@@ -76,6 +76,8 @@ class DiskFolder(Folder):
     def __init__(self, top: Path) -> None:
         self._top = top.resolve()
         self._listings: dict[Path, dict[str, str]] = {}
+        self.links_outside: list[str] = []
+        """The files that were passed over because a link leads from them to outside the folder."""
 
     def names(self) -> list[str]:
         paths = (Path(folder, name) for folder, _, names in os.walk(self._top) for name in names)
@@ -98,7 +100,10 @@ class DiskFolder(Folder):
 
     def _holds(self, path: Path) -> bool:
         """A link may lead outside, and a pipe or a device would never end."""
-        return path.is_file() and path.resolve().is_relative_to(self._top)
+        if path.is_file() and not path.resolve().is_relative_to(self._top):
+            self.links_outside.append(path.relative_to(self._top).as_posix())
+            return False
+        return path.is_file()
 
     def _size(self, name: str) -> int:
         return (self._top / name).stat().st_size

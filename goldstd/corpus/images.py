@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from goldstd.corpus.duplicates import fingerprint
 from goldstd.errors import Refusal
@@ -19,7 +19,6 @@ SHOWN_SIDE = 1600
 THUMBNAIL_SIDE = 320
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF")
-_TURNED_ORIENTATIONS = (5, 6, 7, 8)
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class PreparedImage:
     """The original's, from its content: ".jpg", ".png" and so on."""
     width: int
     height: int
-    """Of the original, upright."""
+    """Of the shown copy."""
     fingerprint: str
     shown: bytes = field(repr=False)
     thumbnail: bytes = field(repr=False)
@@ -47,11 +46,6 @@ def prepare_image(data: bytes, name: str) -> PreparedImage:
     """An animation or a file of several pages gives its first frame."""
     with _opened(data, name) as image:
         extension = "jpg" if image.format in ("JPEG", "MPO") else str(image.format).lower()
-        width, height = image.size
-        # Pillow turns a TIFF by itself.
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
-        if orientation in _TURNED_ORIENTATIONS and image.format != "TIFF":
-            width, height = height, width
         image.draft(None, (SHOWN_SIDE, SHOWN_SIDE))
         ImageOps.exif_transpose(image, in_place=True)
         shown = _plain_copy(image)
@@ -60,8 +54,8 @@ def prepare_image(data: bytes, name: str) -> PreparedImage:
     return PreparedImage(
         sha256=hashlib.sha256(data).hexdigest(),
         extension=f".{extension}",
-        width=width,
-        height=height,
+        width=shown.width,
+        height=shown.height,
         fingerprint=fingerprint(shown),
         shown=_jpeg(shown),
         thumbnail=_jpeg(thumbnail),

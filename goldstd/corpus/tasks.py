@@ -1,1 +1,42 @@
-"""Celery tasks."""
+"""Celery tasks. The web process imports this module, so each task imports its own heavy parts."""
+
+from typing import Any
+
+from django.core.files.storage import default_storage
+
+from goldstd.corpus import corrections
+from goldstd.corpus.counts import split_counts
+from goldstd.corpus.options import ImportOptions
+from goldstd.corpus.splits import split_study
+from goldstd.errors import Refusal
+from goldstd.jobs.execution import job_kind
+from goldstd.models import Job
+
+
+@job_kind("corpus.import", "Importing items")
+def import_items(
+    job: Job, packs: list[dict[str, Any]], urls: list[str], options: dict[str, Any]
+) -> dict[str, Any]:
+    from goldstd.corpus.importing import Import
+
+    return Import(job, ImportOptions(**options)).run(packs, urls)
+
+
+@job_kind("corpus.split", "Splitting the items")
+def split_items(job: Job, ratio: str, seed: int) -> dict[str, Any]:
+    split_study(job.study, ratio, seed)
+    counts = split_counts(job.study)
+    sizes = ", ".join(f"{count:,} {split}" for split, count in counts.items())
+    return {"summary": f"Split with seed {seed}: {sizes}.", **counts}
+
+
+@job_kind("corpus.image", "Replacing an image")
+def replace_image(job: Job, item: int, file: str, name: str) -> dict[str, Any]:
+    from goldstd.corpus.images import MAX_IMAGE_BYTES
+
+    if not (found := job.study.items.filter(pk=item).first()):
+        raise Refusal("The item has been removed.")
+    with default_storage.open(file) as upload:
+        corrections.replace_image(found, upload.read(MAX_IMAGE_BYTES + 1), name)
+    default_storage.delete(file)
+    return {"summary": "The image is replaced."}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms
 
-from goldstd.corpus.duplicates import duplicate_groups
+from goldstd.corpus.duplicates import KnownPictures
 from goldstd.corpus.images import MAX_IMAGE_BYTES, prepare_image
 from goldstd.errors import Refusal
 from tests.corpus.pictures import jpeg, picture, saved
@@ -59,10 +59,10 @@ def test_deep_greys_are_scaled_not_clipped(kind, dtype):
     assert difference(shown(data).convert("L"), ramp) < 2
 
 
-def test_a_large_picture_is_scaled_down_and_keeps_its_own_size():
+def test_a_large_picture_is_scaled_down():
     prepared = prepare_image(jpeg(size=(4000, 1000)), "a")
     sizes = [Image.open(io.BytesIO(copy)).size for copy in (prepared.shown, prepared.thumbnail)]
-    assert (prepared.width, sizes) == (4000, [(1600, 400), (320, 80)])
+    assert (prepared.width, sizes) == (1600, [(1600, 400), (320, 80)])
 
 
 @pytest.mark.parametrize(
@@ -92,5 +92,9 @@ def test_a_picture_is_known_again_when_resaved_or_resized():
         saved(Image.new("RGB", (50, 50), "red")),
         saved(Image.new("RGB", (50, 50), "blue")),
     ]
-    fingerprints = [prepare_image(data, "a").fingerprint for data in files]
-    assert duplicate_groups(fingerprints) == [[0, 2, 3], [1, 4], [5], [6]]
+    known, found = KnownPictures(), []
+    for number, data in enumerate(files):
+        fingerprint = prepare_image(data, "a").fingerprint
+        found.append(known.find(fingerprint))
+        known.add(fingerprint, number)
+    assert found == [None, None, 0, 0, 1, None, None]

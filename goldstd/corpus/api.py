@@ -1,0 +1,152 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView, RetrieveAPIView
+from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from goldstd.api import StudyAPIView
+from goldstd.corpus import changes, corrections
+from goldstd.corpus.drafts import MAX_FIELD_CHARACTERS
+from goldstd.corpus.imports import import_jobs, start_import
+from goldstd.corpus.options import PAPERS_SPLIT, ImportOptions
+from goldstd.jobs.api import JobSerializer, accepted
+from goldstd.models import ImportNote, Item, Split
+
+_RATIO_HELP = "Shares as `dev:test` or `train:dev:test`."
+
+
+class ItemSerializer(serializers.ModelSerializer[Item]):
+    """`id` is its number in addresses; `key` is its id in manifests and exports."""
+
+    class Meta:
+        model = Item
+        fields = ["id", "key", "split", *corrections.CORRECTABLE, "text", "image_name"]
+        fields += ["image_sha256", "duplicate_of", "source_url", "licence", "credit", "extra"]
+        read_only_fields = [name for name in fields if name not in corrections.CORRECTABLE]
+        extra_kwargs: dict[str, dict[str, Any]] = {
+            **{name: {"max_length": MAX_FIELD_CHARACTERS} for name in ("title", "caption", "alt")},
+            "paragraphs_before_image": {"max_value": 10**6},
+        }
+
+
+class ItemFilterSerializer(serializers.Serializer[None]):
+    split = serializers.ChoiceField(Split.choices, required=False)
+    key = serializers.CharField(required=False)
+
+
+class ItemImportSerializer(serializers.Serializer[None]):
+    files = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True),
+        default=list,
+        help_text="Zips; or manifests, saved pages and lists of addresses, with their images.",
+    )
+    urls = serializers.ListField(child=serializers.CharField(), default=list)
+    split = serializers.CharField(default="", allow_blank=True, help_text=_RATIO_HELP)
+    seed = serializers.IntegerField(default=0)
+    paper_filter = serializers.BooleanField(default=False)
+    fetch_images = serializers.BooleanField(default=False)
+
+
+class ImportNoteSerializer(serializers.ModelSerializer[ImportNote]):
+    class Meta:
+        model = ImportNote
+        fields = ["skipped", "message"]
+
+
+class NewSplitSerializer(serializers.Serializer[None]):
+    ratio = serializers.CharField(default=PAPERS_SPLIT, help_text=_RATIO_HELP)
+    seed = serializers.IntegerField(default=0)
+
+
+class ItemImageSerializer(serializers.Serializer[None]):
+    image = serializers.FileField()
+
+
+def _valid(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+@extend_schema(tags=["items"])
+class ItemView(StudyAPIView):
+    serializer_class = ItemSerializer
+
+    def get_queryset(self) -> QuerySet[Item]:
+        return self.study.items.order_by("pk")
+
+
+@extend_schema_view(get=extend_schema(parameters=[ItemFilterSerializer]))
+class ItemList(ItemView, ListAPIView[Item]):
+    """The study's items, in the order of import."""
+
+    def get_queryset(self) -> QuerySet[Item]:
+        wanted = _valid(ItemFilterSerializer(data=self.request.query_params))
+        return super().get_queryset().filter(**wanted)
+
+
+class ItemDetail(ItemView, RetrieveAPIView[Item]):
+    """One item."""
+
+    def patch(self, request: Request, **address: Any) -> Response:
+        """Correct an item. 409 once a run or a ballot rests on it."""
+        item = self.get_object()
+        corrections.correct_item(item, _valid(ItemSerializer(data=request.data, partial=True)))
+        return Response(ItemSerializer(item).data)
+
+    def delete(self, request: Request, **address: Any) -> Response:
+        """Remove an item. 409 once a run or a ballot rests on it."""
+        corrections.remove_item(self.get_object())
+        return Response(status=204)
+
+
+class ItemImage(ItemView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **address: Any) -> FileResponse:
+        """The image file as it was imported."""
+        image = self.get_object().image
+        return FileResponse(image.open("rb"), as_attachment=True)
+
+    @extend_schema(request=ItemImageSerializer, responses={202: JobSerializer})
+    def put(self, request: Request, **address: Any) -> Response:
+        """Replace the image. 409 once a run or a ballot rests on the item."""
+        item = self.get_object()
+        upload = _valid(ItemImageSerializer(data=request.data))["image"]
+        return accepted(changes.start_image_replacement(item, upload))
+
+
+class ItemSplit(ItemView):
+    @extend_schema(request=NewSplitSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, **address: Any) -> Response:
+        """Split all the items again. 409 once a system has run or a task has opened."""
+        given = _valid(NewSplitSerializer(data=request.data))
+        return accepted(changes.start_split(self.study, **given))
+
+
+class ItemImport(ItemView):
+    parser_classes = [MultiPartParser, JSONParser]
+
+    @extend_schema(request=ItemImportSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, **address: Any) -> Response:
+        """Import items. The job's result counts `added`, `already_there` and `skipped`."""
+        given = _valid(ItemImportSerializer(data=request.data))
+        sources = given.pop("files") + given.pop("urls")
+        return accepted(start_import(self.study, sources, ImportOptions(**given)))
+
+
+@extend_schema(tags=["items"])
+class ImportReport(StudyAPIView, ListAPIView[ImportNote]):
+    """What an import skipped and why, and what else it noticed. The id is its job's."""
+
+    serializer_class = ImportNoteSerializer
+
+    def get_queryset(self) -> QuerySet[ImportNote]:
+        return get_object_or_404(import_jobs(self.study), pk=self.kwargs["pk"]).notes.order_by("pk")

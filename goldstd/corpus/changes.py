@@ -1,0 +1,28 @@
+"""Asking for the changes to items that a worker makes."""
+
+from typing import Any
+
+from django.core.files import File
+
+from goldstd.corpus import tasks
+from goldstd.corpus.corrections import why_fixed
+from goldstd.corpus.imports import save_upload
+from goldstd.corpus.options import parse_shares
+from goldstd.corpus.splits import check_can_split
+from goldstd.errors import Conflict
+from goldstd.jobs.queue import enqueue
+from goldstd.models import Item, Job, Study
+
+
+def start_split(study: Study, ratio: str, seed: int) -> Job:
+    parse_shares(ratio)
+    check_can_split(study)
+    return enqueue(tasks.split_items, study, ratio=ratio, seed=seed)
+
+
+def start_image_replacement(item: Item, upload: File[Any]) -> Job:
+    if reason := why_fixed(item):
+        raise Conflict(reason)
+    name = upload.name or "image"
+    file = save_upload(item.study, upload, name)
+    return enqueue(tasks.replace_image, item.study, item=item.pk, file=file, name=name)

@@ -1,0 +1,34 @@
+"""What a researcher can choose about an import."""
+
+import re
+from dataclasses import dataclass
+
+from goldstd.errors import Refusal
+from goldstd.models import Split
+
+PAPERS_SPLIT = "110:70"
+PAPERS_SIDES = range(275, 1001)
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    paper_filter: bool = False
+    """Keep only pages with one image, of 275 to 1,000 pixels a side, as the 2009 paper did."""
+    fetch_images: bool = False
+    """Download the images that a saved page or a manifest gives by web address."""
+    split: str = ""
+    """Shares for the new items that name no split, as `parse_shares` reads them."""
+    seed: int = 0
+
+
+def parse_shares(text: str) -> dict[str, int]:
+    """ "110:70" is dev to test; "60:20:20" is train to dev to test."""
+    if not re.fullmatch(r"\d{1,6}(:\d{1,6}){1,2}", compact := "".join(text.split())):
+        raise Refusal(
+            f"Write the split as dev:test, such as {PAPERS_SPLIT}, "
+            "or as train:dev:test, such as 60:20:20."
+        )
+    shares = [int(share) for share in compact.split(":")]
+    if not any(shares):
+        raise Refusal("At least one split needs a share above 0.")
+    return dict(zip(Split.values[-len(shares) :], shares, strict=True))

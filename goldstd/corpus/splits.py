@@ -1,0 +1,74 @@
+"""Seeded splits that keep the items with one picture together."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+
+from goldstd.corpus.counts import recount
+from goldstd.corpus.options import parse_shares
+from goldstd.database import study_transaction
+from goldstd.errors import Conflict
+from goldstd.models import Study
+
+_IDS_PER_QUERY = 500
+
+
+def can_split(study: Study) -> bool:
+    return not study.runs.exists() and not study.ballots.exists()
+
+
+def check_can_split(study: Study) -> None:
+    if not can_split(study):
+        raise Conflict(
+            "The splits are fixed once a system has run or a task has opened, because results "
+            "rest on them. To try another split, import the items into a new study."
+        )
+
+
+def split_study(study: Study, ratio: str, seed: int) -> None:
+    check_can_split(study)
+    assign_splits(study, list(study.items.values_list("pk", flat=True)), ratio, seed)
+
+
+def assign_splits(study: Study, ids: Collection[int], ratio: str, seed: int) -> None:
+    """Split these items. One whose picture is in a split already joins it there."""
+    wanted = set(ids)
+    rows = list(study.items.values_list("pk", "duplicate_of", "image_sha256", "split"))
+    groups: dict[int, list[int]] = defaultdict(list)
+    settled: dict[int, str] = {}
+    lots: dict[int, bytes] = {}
+    for pk, first, sha256, split in sorted(rows, key=lambda row: row[2]):
+        picture = first or pk
+        if pk in wanted:
+            groups[picture].append(pk)
+            # Drawn from the picture itself, so the order of import does not matter.
+            lots.setdefault(picture, hashlib.sha256(f"{seed} {sha256}".encode()).digest())
+        else:
+            settled[picture] = split
+
+    room = quotas(parse_shares(ratio), sum(map(len, groups.values())))
+    members: dict[str, list[int]] = defaultdict(list)
+    for picture in sorted(groups, key=lambda picture: (picture not in settled, lots[picture])):
+        size = len(groups[picture])
+        fitting = (split for split, free in room.items() if free >= size)
+        split = settled.get(picture) or next(fitting, None) or room.most_common(1)[0][0]
+        room[split] -= size
+        members[split] += groups[picture]
+
+    # One transaction, so that a run never starts on half of a split.
+    with study_transaction(study.pk):
+        unused = study.items.filter(outputs=None, ballots=None)
+        for split, pks in members.items():
+            for start in range(0, len(pks), _IDS_PER_QUERY):
+                chosen = unused.filter(pk__in=pks[start : start + _IDS_PER_QUERY])
+                chosen.exclude(split=split).update(split=split)
+        recount(study)
+
+
+def quotas(shares: Mapping[str, int], total: int) -> Counter[str]:
+    """Whole numbers in proportion to the shares, by the largest remainder."""
+    exact = {split: divmod(share * total, sum(shares.values())) for split, share in shares.items()}
+    counts = Counter({split: whole for split, (whole, _) in exact.items()})
+    by_remainder = sorted(exact, key=lambda split: -exact[split][1])
+    counts.update(by_remainder[: total - counts.total()])
+    return counts

@@ -1,0 +1,64 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from goldstd.access import find_researcher
+from goldstd.corpus.contents import is_web_address
+from goldstd.corpus.destination import SETTINGS, study_to_import_into
+from goldstd.corpus.imports import check_import, start_import
+from goldstd.corpus.options import PAPERS_SPLIT, ImportOptions
+from goldstd.errors import Refusal
+from goldstd.management.base import GoldstdCommand
+from goldstd.models import Study
+
+
+class Command(GoldstdCommand):
+    help = "Import manifests, saved pages, folders, zips and web pages into a study, new or not."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("study")
+        add("sources", nargs="+", metavar="PATH_OR_URL")
+        add(
+            "--split",
+            nargs="?",
+            const=PAPERS_SPLIT,
+            default="",
+            metavar="[TRAIN:]DEV:TEST",
+            help=f"split the new items that name no split (alone: the paper's {PAPERS_SPLIT})",
+        )
+        add("--seed", type=int, default=0, help="of the split (default: 0)")
+        add(
+            "--paper-filter",
+            action="store_true",
+            help="keep only pages with one image, of 275 to 1,000 pixels a side",
+        )
+        add(
+            "--fetch-images",
+            action="store_true",
+            help="download images that a saved page or a manifest gives by web address",
+        )
+        add = parser.add_argument_group("settings of a new study").add_argument
+        add("--owner", metavar="USERNAME", help="default: the first researcher")
+        add("--people-per-item", type=int, metavar="N", help="default: 5")
+        add("--keywords-per-answer", type=int, metavar="N", help="default: 5")
+        add("--pool-depth", type=int, metavar="N", help="default: 20")
+        add("--word-classes", choices=Study.WordClasses.values, help="default: nouns")
+        add("--annotated", choices=Study.Annotated.values, help="the splits that people annotate")
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        sources = [each if is_web_address(each) else Path(each) for each in given["sources"]]
+        options = ImportOptions(
+            given["paper_filter"], given["fetch_images"], given["split"], given["seed"]
+        )
+        check_import(sources, options)
+        settings = {name: given[name] for name in SETTINGS if given[name] is not None}
+        if given["owner"]:
+            settings["owner"] = find_researcher(given["owner"])
+        job = start_import(study_to_import_into(given["study"], settings), sources, options)
+        result = self.wait_for(job)
+        for note in job.notes.order_by("pk").iterator():
+            self.stderr.write(f"{'Skipped' if note.skipped else 'Note:'} {note}")
+        if not result["added"] and not result["already_there"]:
+            raise Refusal("Nothing could be imported.")
+        self.stdout.write(result["summary"])

@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from goldstd.access import find_study
+from goldstd.corpus.changes import start_split
+from goldstd.corpus.options import PAPERS_SPLIT
+from goldstd.management.base import GoldstdCommand
+
+
+class Command(GoldstdCommand):
+    help = "Split all of a study's items again, keeping those with the same picture together."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument(
+            "ratio",
+            nargs="?",
+            default=PAPERS_SPLIT,
+            metavar="[TRAIN:]DEV:TEST",
+            help=f"default: the paper's {PAPERS_SPLIT}",
+        )
+        parser.add_argument("--seed", type=int, default=0)
+
+    def handle(self, *args: Any, study: str, ratio: str, seed: int, **options: Any) -> None:
+        self.stdout.write(self.wait_for(start_split(find_study(study), ratio, seed))["summary"])
