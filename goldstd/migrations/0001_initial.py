@@ -4,6 +4,8 @@ import django.utils.timezone
 import goldstd.models.accounts
 import goldstd.models.answers
 import goldstd.models.ballots
+import goldstd.models.enrolments
+import goldstd.models.links
 import goldstd.models.studies
 import uuid
 from django.conf import settings
@@ -287,10 +289,41 @@ class Migration(migrations.Migration):
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='goldstd.study')),
             ],
         ),
+        migrations.CreateModel(
+            name='Report',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reason', models.CharField(choices=[('broken', 'It does not load, or I cannot make it out'), ('upsetting', 'It is upsetting'), ('other', 'Something else')], max_length=10)),
+                ('note', models.CharField(blank=True, max_length=500)),
+                ('sent', models.DateTimeField(default=django.utils.timezone.now)),
+                ('assignment', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='report', to='goldstd.assignment')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reports', to='goldstd.study')),
+            ],
+        ),
         migrations.AddField(
             model_name='participant',
             name='study',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='participants', to='goldstd.study'),
+        ),
+        migrations.CreateModel(
+            name='Link',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('task', models.CharField(choices=[('intuition', 'Intuition'), ('context', 'Context')], max_length=10)),
+                ('kind', models.CharField(choices=[('prolific', 'Prolific'), ('generic', 'Generic link'), ('open', 'Open invitation'), ('personal', 'Personal invitations')], default='generic', max_length=10)),
+                ('code', models.CharField(default=goldstd.models.links.new_join_code, max_length=32, unique=True)),
+                ('state', models.CharField(choices=[('active', 'Active'), ('paused', 'Paused'), ('revoked', 'Revoked')], default='active', max_length=10)),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('name', models.CharField(blank=True, help_text='Only researchers see it.', max_length=100)),
+                ('images_per_person', models.PositiveSmallIntegerField(blank=True, help_text='Without a number, people go on until they stop or run out.', null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000)], verbose_name='images a person')),
+                ('comprehension_check', models.BooleanField(default=False, help_text='Two tries, with the instructions in view. Whoever fails both does not start.', verbose_name='ask a comprehension question')),
+                ('attention_checks', models.PositiveSmallIntegerField(default=0, help_text="Explicit instructions, spread evenly between a person's images.", validators=[django.core.validators.MaxValueValidator(10)])),
+                ('failures_to_stop', models.PositiveSmallIntegerField(default=2, help_text='Prolific asks for at least 2 in a study of five minutes or more.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(10)], verbose_name='failed attention checks that end the task')),
+                ('completion_code', models.CharField(blank=True, max_length=40, validators=[django.core.validators.RegexValidator('^[A-Za-z0-9_-]*\\Z', 'Use only letters, digits, - and _.')])),
+                ('no_consent_code', models.CharField(blank=True, max_length=40, validators=[django.core.validators.RegexValidator('^[A-Za-z0-9_-]*\\Z', 'Use only letters, digits, - and _.')], verbose_name='code for no consent')),
+                ('failed_attention_code', models.CharField(blank=True, max_length=40, validators=[django.core.validators.RegexValidator('^[A-Za-z0-9_-]*\\Z', 'Use only letters, digits, - and _.')], verbose_name='code for failed attention checks')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='links', to='goldstd.study')),
+            ],
         ),
         migrations.AddField(
             model_name='job',
@@ -310,6 +343,16 @@ class Migration(migrations.Migration):
             model_name='item',
             name='study',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='items', to='goldstd.study'),
+        ),
+        migrations.CreateModel(
+            name='Invitation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('code', models.CharField(default=goldstd.models.links.new_invitation_code, max_length=32)),
+                ('revoked', models.BooleanField(default=False)),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='invitations', to='goldstd.study')),
+            ],
         ),
         migrations.CreateModel(
             name='GoldRule',
@@ -343,6 +386,55 @@ class Migration(migrations.Migration):
                 ('rest_until', models.DateTimeField()),
                 ('report', models.JSONField()),
                 ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='evaluations', to='goldstd.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Consent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+                ('text', models.TextField()),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='consents', to='goldstd.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ConductReview',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('revision', models.PositiveBigIntegerField()),
+                ('started', models.DateTimeField()),
+                ('finished', models.DateTimeField()),
+                ('median_seconds', models.JSONField(default=dict)),
+                ('study', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='conduct_review', to='goldstd.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Conduct',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('task', models.CharField(choices=[('intuition', 'Intuition'), ('context', 'Context')], max_length=10)),
+                ('answers', models.PositiveIntegerField()),
+                ('median_seconds', models.FloatField(null=True)),
+                ('agreement', models.FloatField(null=True)),
+                ('flags', models.JSONField(default=list)),
+                ('flagged', models.BooleanField(default=False)),
+                ('participant', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='conduct', to='goldstd.participant')),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='goldstd.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Briefing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('task', models.CharField(choices=[('intuition', 'Intuition'), ('context', 'Context')], max_length=10)),
+                ('instructions', models.TextField(max_length=10000)),
+                ('example', models.TextField(blank=True, help_text='Shown beside the example image. Empty for none.', max_length=2000)),
+                ('question', models.CharField(help_text='Asked only by links that say so.', max_length=500, verbose_name='comprehension question')),
+                ('right_answer', models.CharField(max_length=300)),
+                ('wrong_answers', models.TextField(help_text='One a line.', max_length=2000)),
+                ('example_item', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='goldstd.item')),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='briefings', to='goldstd.study')),
             ],
         ),
         migrations.AddField(
@@ -387,6 +479,38 @@ class Migration(migrations.Migration):
                 ('summary', models.JSONField()),
                 ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='goldstd.study')),
             ],
+        ),
+        migrations.CreateModel(
+            name='WithdrawalRequest',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sent', models.DateTimeField(default=django.utils.timezone.now)),
+                ('participant', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='withdrawal_request', to='goldstd.participant')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Enrolment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('consented', models.DateTimeField(default=django.utils.timezone.now)),
+                ('first_token', models.CharField(default=goldstd.models.enrolments.new_token, max_length=32, unique=True)),
+                ('later_token', models.CharField(default=goldstd.models.enrolments.new_token, max_length=32, unique=True)),
+                ('code', models.CharField(default=goldstd.models.enrolments.new_completion_code, max_length=8)),
+                ('briefed', models.BooleanField(default=False)),
+                ('comprehension_failures', models.PositiveSmallIntegerField(default=0)),
+                ('checks_passed', models.PositiveSmallIntegerField(default=0)),
+                ('checks_failed', models.PositiveSmallIntegerField(default=0)),
+                ('answered', models.PositiveIntegerField(default=0)),
+                ('outcome', models.CharField(blank=True, choices=[('completed', 'completed'), ('ran_out', 'ran out of images'), ('stopped', 'chose to finish'), ('failed_attention', 'failed the attention checks'), ('failed_comprehension', 'failed the comprehension check'), ('mostly_reported', 'reported most images')], max_length=20)),
+                ('finished', models.DateTimeField(null=True)),
+                ('consent', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='enrolments', to='goldstd.consent')),
+                ('link', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='enrolments', to='goldstd.link')),
+                ('participant', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='enrolments', to='goldstd.participant')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['link', 'outcome'], name='enrolment_outcomes')],
+                'constraints': [models.UniqueConstraint(fields=('link', 'participant'), name='enrolled_once')],
+            },
         ),
         migrations.AddIndex(
             model_name='assignment',
@@ -461,6 +585,14 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('study', 'key'), name='item_key_once'),
         ),
         migrations.AddConstraint(
+            model_name='invitation',
+            constraint=models.UniqueConstraint(fields=('study', 'name'), name='invited_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='invitation',
+            constraint=models.UniqueConstraint(fields=('study', 'code'), name='invitation_code_once'),
+        ),
+        migrations.AddConstraint(
             model_name='goldrule',
             constraint=models.UniqueConstraint(fields=('study', 'task'), name='gold_rule_once'),
         ),
@@ -475,6 +607,30 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='evaluation',
             constraint=models.UniqueConstraint(fields=('study', 'key'), name='evaluation_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='consent',
+            constraint=models.UniqueConstraint(fields=('study', 'version'), name='consent_once'),
+        ),
+        migrations.AddIndex(
+            model_name='conduct',
+            index=models.Index(fields=['study', 'task', 'agreement'], name='least_agreement'),
+        ),
+        migrations.AddIndex(
+            model_name='conduct',
+            index=models.Index(fields=['study', 'task', 'median_seconds'], name='fastest'),
+        ),
+        migrations.AddIndex(
+            model_name='conduct',
+            index=models.Index(condition=models.Q(('flagged', True)), fields=['study'], name='flagged_people'),
+        ),
+        migrations.AddConstraint(
+            model_name='conduct',
+            constraint=models.UniqueConstraint(fields=('participant', 'task'), name='conduct_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='briefing',
+            constraint=models.UniqueConstraint(fields=('study', 'task'), name='briefing_once'),
         ),
         migrations.AddIndex(
             model_name='ballot',
