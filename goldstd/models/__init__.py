@@ -8,6 +8,11 @@ from goldstd.models.answers import Assignment as Assignment
 from goldstd.models.answers import Participant as Participant
 from goldstd.models.ballots import Ballot as Ballot
 from goldstd.models.ballots import Promise as Promise
+from goldstd.models.conduct import Conduct as Conduct
+from goldstd.models.conduct import ConductReview as ConductReview
+from goldstd.models.enrolments import Enrolment as Enrolment
+from goldstd.models.enrolments import Report as Report
+from goldstd.models.enrolments import WithdrawalRequest as WithdrawalRequest
 from goldstd.models.golds import GoldEdit as GoldEdit
 from goldstd.models.golds import GoldRule as GoldRule
 from goldstd.models.golds import TextGold as TextGold
@@ -17,6 +22,10 @@ from goldstd.models.items import Item as Item
 from goldstd.models.items import ItemCount as ItemCount
 from goldstd.models.jobs import Job as Job
 from goldstd.models.jobs import Worker as Worker
+from goldstd.models.links import Briefing as Briefing
+from goldstd.models.links import Consent as Consent
+from goldstd.models.links import Invitation as Invitation
+from goldstd.models.links import Link as Link
 from goldstd.models.results import Evaluation as Evaluation
 from goldstd.models.runs import Output as Output
 from goldstd.models.runs import Round as Round

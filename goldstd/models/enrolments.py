@@ -1,0 +1,98 @@
+"""A person's way through a link. All of it goes when the person is erased."""
+
+import secrets
+
+from django.db import models
+from django.utils import timezone
+
+from goldstd.models.answers import Assignment, Participant
+from goldstd.models.links import Consent, Link
+from goldstd.models.studies import Study
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+def new_completion_code() -> str:
+    """Easy to copy by eye: no 0 and O, no 1 and I. A spreadsheet never takes it for a number."""
+    return "C" + "".join(secrets.choice("23456789ABCDEFGHJKLMNPQRSTUVWXYZ") for _ in range(7))
+
+
+class Enrolment(models.Model):
+    """One person on one link, from their consent to their code."""
+
+    class Outcome(models.TextChoices):
+        COMPLETED = "completed", "completed"
+        RAN_OUT = "ran_out", "ran out of images"
+        STOPPED = "stopped", "chose to finish"
+        FAILED_ATTENTION = "failed_attention", "failed the attention checks"
+        FAILED_COMPREHENSION = "failed_comprehension", "failed the comprehension check"
+        MOSTLY_REPORTED = "mostly_reported", "reported most images"
+
+    # The outcomes that earn the completion code, and those after which there are no more images.
+    PAYABLE = (Outcome.COMPLETED, Outcome.RAN_OUT, Outcome.STOPPED)
+    FINAL = (Outcome.COMPLETED, Outcome.FAILED_ATTENTION, Outcome.FAILED_COMPREHENSION)
+
+    link = models.ForeignKey(Link, models.CASCADE, related_name="enrolments", db_index=False)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="enrolments")
+    consent = models.ForeignKey(Consent, models.RESTRICT, related_name="enrolments")
+    consented = models.DateTimeField(default=timezone.now)
+
+    # Ids are unsigned. Whoever arrives before the person has answered anything gets the first
+    # token; whoever arrives later gets the other, which can do nothing that is irreversible.
+    first_token = models.CharField(max_length=32, unique=True, default=new_token)
+    later_token = models.CharField(max_length=32, unique=True, default=new_token)
+    # Their own completion code, where the link has none for everyone.
+    code = models.CharField(max_length=8, default=new_completion_code)
+
+    briefed = models.BooleanField(default=False)
+    comprehension_failures = models.PositiveSmallIntegerField(default=0)
+    checks_passed = models.PositiveSmallIntegerField(default=0)
+    checks_failed = models.PositiveSmallIntegerField(default=0)
+    answered = models.PositiveIntegerField(default=0)
+    # Someone who comes back for more is unfinished again, but keeps the outcome that they earned.
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["link", "participant"], name="enrolled_once")
+        ]
+        indexes = [models.Index(fields=["link", "outcome"], name="enrolment_outcomes")]
+
+    def __str__(self) -> str:
+        return f"participant {self.participant_id} on link {self.link_id}"
+
+
+class Report(models.Model):
+    """Why someone passed over an image."""
+
+    class Reason(models.TextChoices):
+        BROKEN = "broken", "It does not load, or I cannot make it out"
+        UPSETTING = "upsetting", "It is upsetting"
+        OTHER = "other", "Something else"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
+    assignment = models.OneToOneField(Assignment, models.CASCADE, related_name="report")
+    reason = models.CharField(max_length=10, choices=Reason)
+    note = models.CharField(max_length=500, blank=True)
+    sent = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.get_reason_display()
+
+
+class WithdrawalRequest(models.Model):
+    """A withdrawal by someone who may only know the person's id.
+
+    The answers are excluded at once, and the researcher confirms it or restores them.
+    """
+
+    participant = models.OneToOneField(
+        Participant, models.CASCADE, related_name="withdrawal_request"
+    )
+    sent = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"withdrawal of participant {self.participant_id}"
