@@ -497,7 +497,7 @@ class Migration(migrations.Migration):
                 ('later_token', models.CharField(default=goldstd.models.enrolments.new_token, max_length=32, unique=True)),
                 ('code', models.CharField(default=goldstd.models.enrolments.new_completion_code, max_length=8)),
                 ('briefed', models.BooleanField(default=False)),
-                ('comprehension_failures', models.PositiveSmallIntegerField(default=0)),
+                ('wrong_choices', models.JSONField(default=list)),
                 ('checks_passed', models.PositiveSmallIntegerField(default=0)),
                 ('checks_failed', models.PositiveSmallIntegerField(default=0)),
                 ('answered', models.PositiveIntegerField(default=0)),
