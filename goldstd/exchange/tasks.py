@@ -1,1 +1,21 @@
 """Celery tasks."""
+
+from typing import Any
+
+from goldstd.exchange.imports.answers import import_answers
+from goldstd.exchange.imports.runs import import_run
+from goldstd.exchange.uploads import uploaded
+from goldstd.jobs.execution import job_kind, progress_of
+from goldstd.models import Job
+
+
+@job_kind("exchange.answers", "Importing answers")
+def answers_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any]:
+    with uploaded(path, name) as stream:
+        return import_answers(job.study, stream, name, progress_of(job), **options)
+
+
+@job_kind("exchange.run", "Importing a run")
+def run_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any]:
+    with uploaded(path, name) as stream:
+        return import_run(job.study, stream, name, progress_of(job), **options)

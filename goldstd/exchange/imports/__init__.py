@@ -1,0 +1,1 @@
+"""Answers and runs from files. A file is checked whole before any of it is stored."""
