@@ -7,17 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from annotator.knowledge.build import default_folder
-from annotator.knowledge.shelf import Ids, Shelf, common
+from annotator.knowledge.shelf import Shelf
+from annotator.knowledge.vectors import Matrix, dot_products, shared_counts
 from annotator.systems.base import Progress
-
-Matrix = NDArray[np.float64]
-
-ARTICLES_SAMPLED = 2000
-"""Co-occurrence is exact for a word in this many articles or fewer, and sampled for the rest."""
 
 _WORD_BREAK = re.compile(r"[ -]")
 
@@ -42,20 +36,18 @@ class Knowledge:
         The folders' vectors stand side by side, so for words that all of them know this is the mean
         of their cosines. A word that none knows has 0 with every word, itself included.
         """
-        both = [*keywords, *(others or ())]
-        rows = slice(len(keywords))
-        columns = rows if others is None else slice(len(keywords), None)
-        products = np.zeros((len(both[rows]), len(both[columns])))
+        others = keywords if others is None else others
+        products = np.zeros((len(keywords), len(others)))
         if not products.size:
             return products
-        known_to = np.zeros(len(both))
+        # Each folder that knows a word adds 1 to the squared length of its vector.
+        row_squares, column_squares = np.zeros(len(keywords)), np.zeros(len(others))
         for shelf in self._shelves:
-            concepts, weights = zip(*map(shelf.vector, both), strict=True)
-            vectors = _rows(concepts, np.concatenate(weights))
-            products += (vectors[rows] @ vectors[columns].T).toarray()
-            known_to += [len(ids) > 0 for ids in concepts]
-        lengths = np.sqrt(np.maximum(known_to, 1))
-        cosines: Matrix = products / np.outer(lengths[rows], lengths[columns])
+            rows, columns = list(map(shelf.vector, keywords)), list(map(shelf.vector, others))
+            products += dot_products(rows, columns)
+            row_squares += [len(row.ids) > 0 for row in rows]
+            column_squares += [len(column.ids) > 0 for column in columns]
+        cosines: Matrix = products / np.sqrt(np.outer(row_squares, column_squares).clip(min=1))
         return cosines
 
     def inference(self, keywords: Sequence[str]) -> Matrix:
@@ -65,7 +57,7 @@ class Knowledge:
             return together
         for shelf in self._shelves:
             lists = [shelf.articles(keyword) for keyword in keywords]
-            together += _shared_counts(lists)
+            together += shared_counts(lists)
             alone += [len(ids) for ids in lists]
         return together / np.maximum(alone, 1)[:, None]
 
@@ -89,28 +81,3 @@ def load_knowledge(folder: Path | None = None, progress: Progress | None = None)
 
 
 _default = lru_cache(maxsize=1)(Knowledge)
-
-
-def _shared_counts(lists: list[Ids]) -> Matrix:
-    """How many ids each two lists share. Sampling bounds the work on a corpus of any size."""
-    samples = [ids[:: max(1, -(-len(ids) // ARTICLES_SAMPLED))] for ids in lists]
-    if sum(map(len, lists)) > 2 * sum(map(len, samples)):
-        sampled = np.unique(np.concatenate(samples))
-        reachable = [common(ids, sampled) for ids in lists]
-    else:
-        reachable = lists
-    members = _rows([*samples, *reachable])
-    counts: Matrix = (members[: len(lists)] @ members[len(lists) :].T).toarray()
-    scales = [len(ids) / max(len(sample), 1) for ids, sample in zip(lists, samples, strict=True)]
-    return counts * np.array(scales)[:, None]
-
-
-def _rows(lists: Sequence[Ids], weights: Matrix | None = None) -> csr_array:
-    """A sparse matrix with a row for each list, holding its weights, or else ones."""
-    columns = np.concatenate(lists).astype(np.int64)
-    # Transposing takes memory for every column, and all of Wikipedia has tens of millions.
-    if columns.max(initial=0) > 10 * len(columns):
-        columns = np.unique(columns, return_inverse=True)[1]
-    starts = np.cumsum([0, *map(len, lists)])
-    values = np.ones(len(columns)) if weights is None else weights
-    return csr_array((values, columns, starts), shape=(len(lists), columns.max(initial=0) + 1))

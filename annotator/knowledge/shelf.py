@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from annotator.knowledge.manifest import read_manifest
 from annotator.knowledge.postings import Postings
 from annotator.knowledge.terms import hashed, term_counts
-
-Ids = NDArray[np.uint32]
-"""Distinct and ascending."""
+from annotator.knowledge.vectors import Ids, Vector, common
 
 
 class Shelf:
@@ -31,23 +29,23 @@ class Shelf:
         lists = [self._articles.documents(term) for term in term_counts(keyword)]
         return reduce(common, lists) if lists else np.empty(0, np.uint32)
 
-    def _vector(self, keyword: str) -> tuple[Ids, NDArray[np.float64]]:
-        """Its concepts and their weights, of length 1. A phrase is the sum of its words."""
+    def _vector(self, keyword: str) -> Vector:
+        """Its concepts and their weights, of length 1.
+
+        A phrase is the sum of its words, on the concepts that they share if there are any: a
+        control room is not like every room.
+        """
         terms = term_counts(keyword)
         if not terms:
-            return np.empty(0, np.uint32), np.empty(0)
+            return Vector(np.empty(0, np.uint32), np.empty(0))
         every = np.concatenate([self._concepts.documents(term) for term in terms])
         weights = np.concatenate([_unit(self._concepts.weights(term)) for term in terms])
         if len(terms) == 1:
-            return every, weights
-        concepts, places = np.unique(every, return_inverse=True)
-        return concepts, _unit(np.bincount(places, weights))
-
-
-def common(one: Ids, other: Ids) -> Ids:
-    """The ids in both, at a cost that follows the shorter."""
-    short, long = sorted((one, other), key=len)
-    return short[long.take(long.searchsorted(short), mode="clip") == short]
+            return Vector(every, weights)
+        concepts, places, words = np.unique(every, return_inverse=True, return_counts=True)
+        shared = words == len(terms)
+        kept = shared if shared.any() else slice(None)
+        return Vector(concepts[kept], _unit(np.bincount(places, weights)[kept]))
 
 
 def _unit(weights: NDArray[np.number]) -> NDArray[np.float64]:

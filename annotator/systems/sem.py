@@ -11,7 +11,6 @@ from annotator.systems.base import Setup, System, best_first
 from annotator.systems.tfidf import words_to_compare
 from annotator.text import candidates
 
-STARTS = 10
 MOST_ROUNDS = 100
 
 
@@ -33,27 +32,14 @@ def scores(document: Document, setup: Setup) -> dict[str, float]:
 def _two_clouds(
     cosines: csr_array, counts: NDArray[np.int64], draw: random.Random
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Each word's cloud and its cosine to that centroid, from the tightest of several starts."""
-    results = []
-    for _ in range(STARTS):
-        # Only `random()` is promised to give the same numbers in every version of Python.
-        chance = np.array([draw.random() for _ in range(2 * len(counts))]).reshape(2, -1)
-        starts = np.argsort(chance[0], kind="stable")[:2]
-        results.append(_k_means(cosines, counts, starts, tie_break=chance[1] < 0.5))
-    return max(results, key=lambda result: round(float((counts * result[1]).sum()), 6))
+    """Each word's cloud and its cosine to that centroid, by k-means over all occurrences.
 
-
-def _k_means(
-    cosines: csr_array,
-    counts: NDArray[np.int64],
-    starts: NDArray[np.int64],
-    tie_break: NDArray[np.bool_],
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """k-means by cosine, with k = 2, over every occurrence of every word.
-
-    scikit-learn's measures only Euclidean distance and gives every tie to the first cluster, where
-    the paper uses ESA's cosine and a draw.
+    scikit-learn's k-means knows only Euclidean distance and gives every tie to the first cluster,
+    where the paper uses ESA's cosine and a draw.
     """
+    # Only `random()` is promised to give the same numbers in every version of Python.
+    starts = np.argsort([draw.random() for _ in counts])[:2]
+    tie_break = np.array([draw.random() < 0.5 for _ in counts])
     members = np.zeros((len(counts), 2))
     members[starts, (0, 1)] = 1
     for _ in range(MOST_ROUNDS):

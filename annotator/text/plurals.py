@@ -7,16 +7,16 @@ from wordfreq import get_frequency_dict
 from annotator.text import sources
 
 _WHOLE = """
-    acoustics aesthetics aids alps athletics auspices basics bellows belongings billiards
-    binoculars blues boxers braces briefs ceramics checkers clothes commons congratulations corps
-    crossroads customs data dice dynamics earnings economics electronics ethics eyeglasses fries
-    glasses goggles goods graffiti graphics grits headquarters humanities jeans leggings linguistics
-    mars mathematics means measles mechanics media mores news odds olympics optics outdoors
-    outskirts overalls pajamas panties pants paparazzi physics pliers politics premises pyjamas
-    remains riches scissors scrubs series shears shorts slacks species spectacles statistics
-    sunglasses surroundings suspenders thanks tights tongs trivia tropics trousers tweezers
-    underpants wales woods
-    does has was
+    acoustics aesthetics aids alps analytics athletics auspices barracks basics bellows belongings
+    billiards binoculars blues boxers braces briefs ceramics checkers clothes commons
+    congratulations corps crossroads customs data dice dynamics earnings economics electronics
+    ethics eyeglasses fries glasses goggles goods graffiti graphics grits headquarters humanities
+    jeans leggings linguistics mars mathematics means measles mechanics media mores news odds
+    olympics optics outdoors outskirts overalls pajamas panties pants paparazzi physics pliers
+    politics premises pyjamas rapids remains riches scissors scrubs series shears shorts slacks
+    species spectacles statistics sunglasses surroundings suspenders thanks tights tongs trivia
+    tropics trousers tweezers underpants wales woods
+    alas capita does dui has https ses was
 """
 """Words that look plural, but whose singular is another thing or no word at all."""
 
@@ -25,10 +25,13 @@ _SETTLED = {
     "axes": "axe",
     "bacteria": "bacterium",
     "bases": "base",
+    "bikers": "biker",
     "cds": "cd",
+    "darts": "dart",
     "djs": "dj",
     "ids": "id",
     "pcs": "pc",
+    "protestors": "protestor",
     "tvs": "tv",
     "wine glasses": "wine glass",
 }

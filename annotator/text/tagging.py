@@ -66,6 +66,8 @@ def _repair(word: str, label: str, previous: Token | None, following: str) -> st
         return "POS" if word == "'s" else "RP"
     if label == "JJ" and "-" in word and is_noun(word) and word not in entries("adj"):
         return "NN"  # it takes every unknown word with a hyphen for an adjective
+    if label == "NNS" and not is_noun(word) and lemma(word, "verb") in entries("verb"):
+        return "VBZ"  # and every unknown word in -s for a plural
     if previous is None:
         return label
     ends_phrase = not following.startswith(("NN", "JJ"))
