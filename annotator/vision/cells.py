@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
-from skimage import color, feature
+from skimage.color.colorconv import rgb2xyz, xyz2lab, xyz2luv
+from skimage.feature import canny
 
 COLUMNS, ROWS = 6, 5
 CELL = 32
@@ -42,8 +43,8 @@ def describe_cells(image: Image.Image) -> NDArray[np.float32]:
     """A row for each cell of an RGB image, in reading order, and a column for each feature."""
     resized = image.resize((COLUMNS * CELL, ROWS * CELL), Image.Resampling.BILINEAR)
     rgb = np.asarray(resized, dtype=np.float32) / 255
-    xyz = color.rgb2xyz(rgb)
-    luv, lab = color.xyz2luv(xyz), color.xyz2lab(xyz)
+    xyz = rgb2xyz(rgb)
+    luv, lab = xyz2luv(xyz), xyz2lab(xyz)
     lightness = lab[..., 0] / 100
     channels = _cells(np.moveaxis(np.dstack([rgb, luv, lab]), 2, 0))
     features = [
@@ -98,7 +99,7 @@ def _gabor_bank() -> Array:
 def _edges(lightness: Array) -> Array:
     """The share of a cell's pixels on Canny edges of each direction, then edge to non-edge."""
     smooth = ndimage.gaussian_filter(lightness, sigma=1)
-    is_edge = feature.canny(smooth, sigma=0, mode="nearest")
+    is_edge = canny(smooth, sigma=0, mode="nearest")  # type: ignore[no-untyped-call]
     gradient = np.arctan2(-ndimage.sobel(smooth, axis=0), ndimage.sobel(smooth, axis=1))
     direction = np.round((np.degrees(gradient) + 90) / 45).astype(int) % len(DIRECTIONS)
     by_direction = np.array([is_edge & (direction == index) for index in range(len(DIRECTIONS))])

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from annotator.cache import cache_folder
 from annotator.document import Picture
-from annotator.vision.cells import describe_cells
 from annotator.vision.pixels import upright_rgb
 
 VERSION = 1
@@ -21,6 +20,8 @@ def region_features(picture: Picture) -> NDArray[np.float32]:
     try:
         features: NDArray[np.float32] = np.load(path, allow_pickle=False)
     except (FileNotFoundError, EOFError, ValueError):  # A power cut can leave a file cut short.
+        from annotator.vision.cells import describe_cells  # scikit-image is slow to import
+
         features = describe_cells(upright_rgb(picture.read()))
         _store(features, path)
     return features
