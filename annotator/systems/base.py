@@ -74,6 +74,8 @@ class System:
     """Otherwise a learner's labels are the training captions, and it needs a train split."""
     prepare: Callable[[Picture], object] | None = None
     """Caches what it needs of an image, so that several workers can share that work beforehand."""
+    slow: bool = False
+    """Its first run downloads a model and takes seconds a page, so pages leave it unticked."""
     missing: Callable[[], str] = lambda: ""
     """What must be installed before it can run, and how; empty if nothing."""
 

@@ -62,9 +62,7 @@ def _keep_apart(study: Study, simulated: bool) -> None:
         raise Refusal("This study holds simulated answers, which never mix with real ones.")
     if simulated and not study.simulated:
         if Assignment.objects.filter(ballot__study=study).exists():
-            raise Refusal(
-                "People have worked on this study, so it takes no simulated answers."
-            )
+            raise Refusal("People have worked on this study, so it takes no simulated answers.")
         study.simulated = True
         study.save(update_fields=["simulated"])
         study.ballots.update(offered=False)

@@ -1,7 +1,8 @@
 """What every command has in common."""
 
 import time
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -12,7 +13,8 @@ from tqdm import tqdm
 from goldstd.errors import Refusal
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Job
-from goldstd.site.crew import DEFAULT_WORKERS, workers
+from goldstd.site.celery import prepare_broker
+from goldstd.site.crew import workers
 from goldstd.site.home import prepare_database
 
 
@@ -37,6 +39,7 @@ class GoldstdCommand(BaseCommand):
         try:
             if self.needs_database:
                 prepare_database(settings.GOLDSTD_HOME)
+                prepare_broker()
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
@@ -46,22 +49,36 @@ class GoldstdCommand(BaseCommand):
             where = f"{error.filename}: " if error.filename else ""
             raise CommandError(f"{where}{error.strerror or error}") from None
 
+    @contextmanager
+    def progress_bar(self) -> Iterator[Callable[[str, int, int], None]]:
+        """A bar in a terminal. Anywhere else, a line for each stage and each tenth of it."""
+        last_line = None
+
+        def show(stage: str, done: int, total: int) -> None:
+            nonlocal last_line
+            if not bar.disable:
+                bar.desc, bar.n, bar.total = stage, done, total or None
+                bar.refresh()
+                return
+            line = f"{stage}: {10 * (10 * done // total)}%" if total else f"{stage}…"
+            if line != last_line:
+                self.stderr.write(last_line := line)
+
+        shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
+        with tqdm(leave=False, disable=None, bar_format=shape) as bar:
+            yield show
+
     def wait_for(self, job: Job, *, own_workers: int = 1) -> dict[str, Any]:
         """Show a job's progress, and return its result. Starts workers if none is alive."""
         with ExitStack() as stack:
-            bar = stack.enter_context(tqdm(desc=job.title, leave=False, disable=None, unit=""))
-            started = False
+            progress = stack.enter_context(self.progress_bar())
             while not job.finished:
-                if not started and not living_workers().exists():
-                    stack.enter_context(workers(min(own_workers, DEFAULT_WORKERS)))
-                    started = True
+                progress(job.stage or job.title, job.done, job.total)
+                if own_workers and not living_workers().exists():
+                    stack.enter_context(workers(own_workers))
+                    own_workers = 0
                 time.sleep(0.1)
-                stage = job.stage
                 job.refresh_from_db()
-                if bar.disable and job.stage != stage and not job.finished:
-                    self.stderr.write(f"{job.stage}…")
-                bar.desc, bar.n, bar.total = job.stage or job.title, job.done, job.total or None
-                bar.refresh()
         if job.state == Job.State.FAILED:
             raise Refusal(job.error)
         for warning in job.result.get("warnings", []):

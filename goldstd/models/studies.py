@@ -4,6 +4,7 @@ import uuid
 from typing import TYPE_CHECKING
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
 
 def _papers_cutoffs() -> list[int]:
     return [10, 15, 20]
+
+
+def check_cutoffs(cutoffs: object) -> None:
+    ks = cutoffs if isinstance(cutoffs, list) else []
+    in_range = all(type(k) is int and 1 <= k <= 100 for k in ks)
+    if not (in_range and 1 <= len(ks) <= 5 and ks == sorted(set(ks))):
+        raise ValidationError("Give one to five rising whole numbers, each from 1 to 100.")
 
 
 def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
@@ -63,7 +71,7 @@ class Study(models.Model):
     keywords_per_answer = models.PositiveSmallIntegerField(
         default=5, validators=_between(1, 20), help_text="What each person types for an image."
     )
-    cutoffs = models.JSONField(default=_papers_cutoffs)
+    cutoffs = models.JSONField(default=_papers_cutoffs, validators=[check_cutoffs])
     pool_depth = models.PositiveSmallIntegerField(
         default=20,
         validators=_between(1, 100),

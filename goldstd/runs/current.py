@@ -23,7 +23,7 @@ def display_name(system: str) -> str:
 
 
 def in_table_order(runs: Iterable[Run]) -> list[Run]:
-    """The built-in systems as the papers list them, each before its variants, then imported ones."""
+    """Built-in systems as the papers list them, each before its variants; then imported ones."""
 
     def place(run: Run) -> tuple[int, bool, str]:
         position = NAMES.index(run.built_in) if run.built_in in NAMES else len(NAMES)

@@ -1,1 +1,167 @@
-"""Celery tasks."""
+"""Running systems, in steps that any worker can take."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import Max
+
+from annotator.systems import get_system
+from annotator.systems.base import CannotLearn
+from goldstd.errors import Refusal
+from goldstd.jobs.execution import describe, job_kind, progress_of
+from goldstd.jobs.queue import Kind, Steps, enqueue
+from goldstd.models import Item, Job, Run, Study
+from goldstd.runs import annotating, lessons
+from goldstd.runs import pools as pools  # Declares the job that freezes pools.
+from goldstd.runs.fingerprints import fingerprint
+from goldstd.runs.planning import Plan, plan_runs
+from goldstd.runs.request import RunRequest, checked
+
+logger = logging.getLogger(__name__)
+
+ITEMS_PER_STEP = 25
+Step = tuple[Kind, dict[str, Any]]
+
+
+def start_runs(study: Study, request: RunRequest) -> Job:
+    arguments = asdict(checked(study, request))
+    return enqueue(run_systems, study, key=f"runs {fingerprint(arguments)}", request=arguments)
+
+
+def retry_failures(run: Run) -> Job:
+    """Have another go at the items on which a finished run's system raised."""
+    if run.state != Run.State.DONE or not run.failures:
+        raise Refusal(f"{run.label} has no failed items to try again.")
+    if run.learnt_from and not run.trained_model:
+        raise Refusal(f"The model of {run.label} is gone. Run the system again.")
+    return enqueue(retry_items, run.study, key=f"retry {run.pk}", run_id=run.pk)
+
+
+@job_kind("runs.systems", "Running the systems")
+def run_systems(job: Job, request: dict[str, Any]) -> dict[str, Any] | Steps:
+    plan = _plan_so_far(job) or plan_runs(job.study, RunRequest(**request), progress_of(job))
+    return _go_on(job, plan)
+
+
+@job_kind("runs.retry", "Trying failed items again")
+def retry_items(job: Job, run_id: int) -> dict[str, Any] | Steps:
+    plan = _plan_so_far(job)
+    if not plan:
+        run = job.study.runs.get(pk=run_id)
+        last_item = job.study.items.filter(outputs__run=run).aggregate(last=Max("pk"))["last"]
+        plan = Plan(last_item, [run.pk])
+        Job.objects.filter(pk=job.pk).update(result={"plan": asdict(plan)})
+        annotating.reopen(run)
+    return _go_on(job, plan)
+
+
+@job_kind("runs.prepare", "Describing images")
+def prepare(job: Job, system: str, item_ids: list[int]) -> None:
+    describe_picture = get_system(system).prepare
+    for item in Item.objects.filter(pk__in=item_ids):
+        if describe_picture and (picture := item.document().picture):
+            try:
+                describe_picture(picture)
+            except Exception:  # Training meets it again, and fails only that system.
+                logger.exception("%s cannot describe the image of %s", system, item.key)
+
+
+@job_kind("runs.learn", "Training")
+def learn(job: Job, run_ids: list[int], teacher: int, model: str) -> None:
+    runs = job.study.runs.filter(pk__in=run_ids)
+    run, report = runs[0], progress_of(job)
+    teacher_study = Study.objects.get(pk=teacher)
+    teacher_study.word_classes = run.word_classes
+    try:
+        trained = lessons.teach(
+            run, teacher_study, model, lambda stage, *n: report(f"{run.system}: {stage}", *n)
+        )
+    except Exception as error:  # The other systems go on.
+        if not isinstance(error, CannotLearn | Refusal):
+            logger.exception("Training %s failed", run.label)
+        reason = str(error) if isinstance(error, CannotLearn | Refusal) else describe(error)
+        runs.filter(state=Run.State.RUNNING).update(state=Run.State.FAILED, error=reason)
+    else:
+        runs.update(trained_model=trained, chosen=trained.chosen)
+
+
+@job_kind("runs.annotate", "Annotating")
+def annotate(job: Job, run_ids: list[int], item_ids: list[int]) -> None:
+    runs = job.study.runs.filter(pk__in=run_ids).select_related("trained_model").order_by("pk")
+    annotating.annotate(list(runs), list(Item.objects.filter(pk__in=item_ids).order_by("pk")))
+
+
+def _plan_so_far(job: Job) -> Plan | None:
+    return Plan(**job.result["plan"]) if "plan" in job.result else None
+
+
+def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
+    """Whatever the plan still needs: the quick systems first, then training, then the learners."""
+    runs = list(job.study.runs.filter(pk__in=plan.runs).order_by("pk"))
+    unfinished = [run for run in runs if run.state == Run.State.RUNNING or run.failures]
+    ready = [run for run in unfinished if run.trained_model_id or not run.learnt_from]
+    untaught = {run.pk for run in unfinished if run not in ready and run.state == Run.State.RUNNING}
+
+    stage, steps = "Annotating", list(_annotation_steps(ready, plan.last_item))
+    if not steps and plan.pictures:
+        stage = "Describing the images"
+        steps = [
+            (prepare, {"system": system, "item_ids": chunk})
+            for system, item_ids in plan.pictures.items()
+            for chunk in _chunks(item_ids)
+        ]
+        plan.pictures = {}
+    if not steps:
+        stage = "Training"
+        steps = [
+            (learn, {"run_ids": run_ids, "teacher": plan.teacher, "model": model})
+            for model, run_ids in plan.models.items()
+            if untaught & set(run_ids)
+        ]
+    if not steps:
+        return _outcome(runs, plan)
+    Job.objects.filter(pk=job.pk).update(result={"plan": asdict(plan)})
+    return Steps(stage, steps)
+
+
+def _annotation_steps(runs: Sequence[Run], last_item: int) -> Iterator[Step]:
+    """Steps for what the runs have left. A run that has nothing left is closed."""
+    waiting: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for run in runs:
+        if left := annotating.items_left(run, last_item):
+            waiting[tuple(left)].append(run.pk)
+        else:
+            annotating.close(run)
+    for item_ids, run_ids in waiting.items():
+        for chunk in _chunks(item_ids):
+            yield annotate, {"run_ids": run_ids, "item_ids": chunk}
+
+
+def _chunks(item_ids: Sequence[int]) -> Iterator[list[int]]:
+    for start in range(0, len(item_ids), ITEMS_PER_STEP):
+        yield list(item_ids[start : start + ITEMS_PER_STEP])
+
+
+def _outcome(runs: Sequence[Run], plan: Plan) -> dict[str, Any]:
+    done = [run for run in runs if run.state == Run.State.DONE]
+    warnings = [
+        *plan.warnings,
+        *dict.fromkeys(f"{run.system} did not run. {run.error}" for run in runs if run.error),
+        *(
+            f"{run.label} failed on {run.failures:,} item{'s' * (run.failures != 1)}, which it "
+            "does not cover. The run's page has the errors; running it again retries just those."
+            for run in done
+            if run.failures
+        ),
+    ]
+    if not done:
+        raise Refusal("\n".join(warnings))
+    systems = len({run.system for run in done})
+    return {
+        "summary": f"{systems} system{'s have' if systems != 1 else ' has'} run.",
+        "warnings": warnings,
+        "runs": [run.label for run in done],
+    }

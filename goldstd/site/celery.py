@@ -1,7 +1,11 @@
-"""The Celery app."""
+"""The Celery app, and the broker that is embedded for one machine."""
+
+import sqlite3
+from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
+from filelock import FileLock
 from kombu import Queue
 
 from goldstd.jobs.queue import JOBS_QUEUE, STEPS_QUEUE
@@ -12,7 +16,8 @@ TASK_MODULES = [
     for folder in ("corpus", "golds", "runs", "results", "recruit", "exchange", "studies")
 ]
 
-_embedded = settings.CELERY_BROKER_URL.startswith("sqla+")
+_EMBEDDED = "sqla+sqlite:///"
+_embedded = settings.CELERY_BROKER_URL.startswith(_EMBEDDED)
 
 app = Celery("goldstd", broker=settings.CELERY_BROKER_URL, include=TASK_MODULES, fixups=[])
 app.conf.update(
@@ -32,3 +37,23 @@ app.conf.update(
     | ({"connect_args": {"timeout": 1}} if _embedded else {"socket_connect_timeout": 0.5}),
 )
 app.set_default()
+
+
+def prepare_broker() -> None:
+    """Create the embedded broker, which workers that start together would race to do."""
+    if not _embedded:
+        return
+    with FileLock(settings.GOLDSTD_HOME / "broker.lock"), closing(_open_broker()) as database:
+        if database.execute("PRAGMA user_version").fetchone() == (0,):
+            database.execute("PRAGMA journal_mode=WAL")
+            with app.connection_for_write() as broker:
+                for queue in app.conf.task_queues:
+                    queue(broker.default_channel).declare()
+            database.execute("PRAGMA user_version=1")
+        # Kombu only marks a message as delivered.
+        with database:
+            database.execute("DELETE FROM kombu_message WHERE NOT visible")
+
+
+def _open_broker() -> sqlite3.Connection:
+    return sqlite3.connect(settings.CELERY_BROKER_URL.removeprefix(_EMBEDDED))

@@ -118,6 +118,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
+CSRF_FAILURE_VIEW = "goldstd.site.views.stale_form"
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "goldstd_session", "goldstd_csrf"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = _public.path or "/"

@@ -7,6 +7,7 @@
 from importlib import import_module
 
 from django.urls import URLPattern, URLResolver, include, path
+from django.views.generic import TemplateView
 
 from goldstd.site import views
 
@@ -24,7 +25,10 @@ urlpatterns = [
     *_gathered("pages"),
     path("studies/<str:study>/", include(_gathered("study_pages"))),
     path("api/v1/studies/<str:study>/", include(_gathered("study_api"))),
+    path("api/v1/schema/", views.api_schema, name="api-schema"),
+    path("api/v1/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
     path("healthz", views.healthz, name="healthz"),
 ]
+handler403 = views.forbidden
 handler404 = views.not_found
 handler500 = views.server_error

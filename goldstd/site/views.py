@@ -1,10 +1,13 @@
 """The pages that belong to no study."""
 
 import sys
+from functools import cache
+from typing import Any
 
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from drf_spectacular.generators import SchemaGenerator
 
 from goldstd.models import Study
 
@@ -12,6 +15,25 @@ from goldstd.models import Study
 def healthz(request: HttpRequest) -> HttpResponse:
     Study.objects.exists()
     return HttpResponse("ok\n", content_type="text/plain")
+
+
+@cache
+def _schema() -> dict[str, Any]:
+    schema: dict[str, Any] = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    return schema
+
+
+def api_schema(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(_schema())
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _problem(request, 403, "Not allowed", str(exception))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    advice = "Go back, reload the page and send it again. Researchers' pages need cookies."
+    return _problem(request, 403, "The form was not accepted", advice)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

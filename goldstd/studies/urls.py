@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from goldstd.studies import account_views, views
+from goldstd.studies import account_views, api, views
 
 pages = [
     path("", views.studies, name="studies"),
@@ -13,4 +13,12 @@ pages = [
 ]
 study_pages = [
     path("", views.overview, name="overview"),
+    path("settings/", views.settings, name="settings"),
+    path("settings/researchers/", views.members, name="members"),
+    path("settings/delete/", views.delete, name="study-delete"),
+]
+api_root = [path("studies/", api.StudyList.as_view())]
+study_api = [
+    path("", api.StudyDetail.as_view()),
+    path("members/<str:username>/", api.Member.as_view()),
 ]

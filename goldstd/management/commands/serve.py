@@ -30,7 +30,7 @@ class Command(GoldstdCommand):
         self.check()
         server.claim_address(options["host"], options["port"])
         with workers(options["workers"]):
-            self.prepare()
+            self.prepare(has_workers=options["workers"] > 0)
             self.stdout.write(f"goldstd is at {settings.GOLDSTD_URL}/ (Ctrl-C stops it)")
             self.stdout.write(f"Its data is in {settings.GOLDSTD_HOME}")
             if path := first_sign_up_path():
@@ -38,5 +38,5 @@ class Command(GoldstdCommand):
             self.stdout.flush()
             server.serve(options["host"], options["port"], max(1, options["processes"]))
 
-    def prepare(self) -> None:
+    def prepare(self, *, has_workers: bool) -> None:
         """Work to do once the workers are up, before the site opens."""

@@ -1,0 +1,13 @@
+from goldstd.management.commands import serve
+from goldstd.models import Task
+from goldstd.recruit.links import default_link
+from goldstd.studies.demo.studies import build_demo
+
+
+class Command(serve.Command):
+    help = "Build the sample studies, then serve them."
+
+    def prepare(self, *, has_workers: bool) -> None:
+        study = build_demo(lambda job: self.wait_for(job, own_workers=0 if has_workers else 1))
+        for task in Task:
+            self.stdout.write(f"Try the {task.value} task at {default_link(study, task).url}")

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from goldstd.management.base import GoldstdCommand
+from goldstd.models import Answer, Study
+from goldstd.site.backup import restore
+
+
+class Command(GoldstdCommand):
+    help = "Restore a backup into a new installation that is not running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", type=Path, help="a zip that `goldstd backup` made")
+
+    def handle(self, *args: Any, path: Path, **options: Any) -> None:
+        restore(path)
+        studies, answers = Study.objects.count(), Answer.objects.count()
+        self.stdout.write(f"Restored. Studies: {studies:,}. Answers: {answers:,}.")

@@ -1,0 +1,179 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView, RetrieveAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator.systems import NAMES
+from goldstd.api import StudyAPIView
+from goldstd.jobs.api import JobSerializer, accepted
+from goldstd.models import Gold, Output, Round, Run, Study
+from goldstd.runs import pools, tasks
+from goldstd.runs.current import current_runs
+from goldstd.runs.forms import offers
+from goldstd.runs.request import LARGEST_SEED, RunRequest
+
+
+class SystemSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    summary = serializers.CharField()
+    learns = serializers.BooleanField()
+    missing = serializers.CharField(allow_blank=True, help_text="What must be installed first.")
+    parameters = serializers.DictField()
+
+
+class RunRequestSerializer(serializers.Serializer[Any]):
+    systems = serializers.ListField(
+        child=serializers.ChoiceField(NAMES), required=False, help_text="By default, all that can."
+    )
+    parameters = serializers.DictField(required=False)
+    seed = serializers.IntegerField(min_value=0, max_value=LARGEST_SEED, required=False)
+    knowledge = serializers.CharField(required=False)
+    learn_from = serializers.ChoiceField(Gold.choices, required=False)
+    models_from = serializers.CharField(required=False, help_text="Another study's name.")
+    name = serializers.CharField(required=False, help_text="For a variant of one system.")
+
+
+class RunSerializer(serializers.ModelSerializer[Run]):
+    class Meta:
+        model = Run
+        exclude = ["study", "trained_model", "fingerprint", "asked_for"]
+
+
+class OutputSerializer(serializers.ModelSerializer[Output]):
+    item = serializers.CharField(source="item.key")
+
+    class Meta:
+        model = Output
+        fields = ["item", "words", "error"]
+
+
+class RoundSerializer(serializers.ModelSerializer[Round]):
+    runs = serializers.SlugRelatedField[Run]("label", many=True, read_only=True)
+
+    class Meta:
+        model = Round
+        fields = ["number", "depth", "runs", "frozen"]
+
+
+class PooledRunsSerializer(serializers.Serializer[Any]):
+    runs = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Labels. By default, the current."
+    )
+
+
+class PoolRequestSerializer(PooledRunsSerializer):
+    top_up = serializers.BooleanField(default=False)
+
+
+class PoolPreviewSerializer(serializers.Serializer[Any]):
+    items = serializers.IntegerField(help_text="How many items were looked at.")
+    is_sample = serializers.BooleanField()
+    ballots = serializers.IntegerField()
+    smallest = serializers.IntegerField()
+    median = serializers.FloatField()
+    largest = serializers.IntegerField()
+
+
+@extend_schema(tags=["runs"])
+class SystemList(APIView):
+    @extend_schema(responses=SystemSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The built-in systems, with their settings."""
+        return Response(
+            [
+                {
+                    "name": offer.system.name,
+                    "summary": offer.system.summary,
+                    "learns": bool(offer.system.learn),
+                    "missing": offer.missing,
+                    "parameters": {n: asdict(p) for n, p in offer.system.parameters.items()},
+                }
+                for offer in offers()
+            ]
+        )
+
+
+@extend_schema(tags=["runs"])
+class RunView(StudyAPIView):
+    serializer_class: Any = RunSerializer
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.study.runs.order_by("pk")
+
+
+class RunList(RunView, ListAPIView[Run]):
+    """The study's runs."""
+
+    @extend_schema(request=RunRequestSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, **address: Any) -> Response:
+        """Run built-in systems."""
+        asked = RunRequestSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        values = dict(asked.validated_data)
+        if name := values.get("models_from"):
+            visible = Study.objects.visible_to(request.user)
+            values["models_from"] = get_object_or_404(visible, name=name).pk
+        return accepted(tasks.start_runs(self.study, RunRequest(**values)))
+
+
+class RunDetail(RunView, RetrieveAPIView[Run]):
+    """A run, with all that decided its keywords."""
+
+
+class RunKeywords(RunView, ListAPIView[Output]):
+    """A run's ranked keywords for each item."""
+
+    serializer_class = OutputSerializer
+
+    def get_queryset(self) -> QuerySet[Output]:
+        run = get_object_or_404(self.study.runs, pk=self.kwargs["pk"])
+        outputs: QuerySet[Output] = run.outputs.select_related("item").order_by("item")
+        return outputs.only("run", "words", "error", "item__key")
+
+
+class RunRetry(RunView):
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, **address: Any) -> Response:
+        """Have another go at the items on which the system raised."""
+        return accepted(tasks.retry_failures(self.get_object()))
+
+
+@extend_schema(tags=["runs"])
+class PoolView(StudyAPIView):
+    def pooled(self, asked: PooledRunsSerializer) -> list[Run]:
+        asked.is_valid(raise_exception=True)
+        if labels := asked.validated_data.get("runs"):
+            return pools.runs_labelled(self.study, labels)
+        return current_runs(self.study, Gold.CONTEXT)
+
+
+class RoundList(PoolView, ListAPIView[Round]):
+    """The rounds of the context task, with the runs pooled in each."""
+
+    serializer_class = RoundSerializer
+
+    def get_queryset(self) -> QuerySet[Round]:
+        return self.study.rounds.order_by("number").prefetch_related("runs")
+
+    @extend_schema(request=PoolRequestSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, **address: Any) -> Response:
+        """Freeze the pools and open the context task, or a top-up of the unjudged words."""
+        asked = PoolRequestSerializer(data=request.data)
+        runs = self.pooled(asked)
+        start = pools.top_up if asked.validated_data["top_up"] else pools.open_context
+        return accepted(start(self.study, runs))
+
+
+class PoolPreview(PoolView):
+    @extend_schema(parameters=[PooledRunsSerializer], responses=PoolPreviewSerializer)
+    def get(self, request: Request, **address: Any) -> Response:
+        """How many words the next round's ballots would show."""
+        runs = self.pooled(PooledRunsSerializer(data=request.query_params))
+        return Response(asdict(pools.preview(self.study, runs)))

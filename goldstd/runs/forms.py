@@ -1,0 +1,106 @@
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from annotator.systems import NAMES, get_system
+from annotator.systems.base import Parameter, System
+from goldstd.models import Gold, Study
+from goldstd.runs import knowledge
+from goldstd.runs.request import LARGEST_SEED, RunRequest
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A system as the systems page lists it."""
+
+    system: System
+    missing: str
+
+
+def offers() -> list[Offer]:
+    return [Offer(system, system.missing()) for system in map(get_system, NAMES)]
+
+
+class RunForm(forms.Form):
+    """The settings that all systems share."""
+
+    knowledge = forms.ChoiceField(
+        label="Knowledge base",
+        required=False,
+        help_text="<code>goldstd build_knowledge</code> adds one, such as Wikipedia.",
+    )
+    learn_from = forms.ChoiceField(
+        label="Gold that prior and fusion learn from",
+        required=False,
+        choices=[("", "Each text gold that the study has"), *Gold.choices],
+    )
+    models_from = forms.ModelChoiceField(
+        Study.objects.none(),
+        label="Learners use the models of",
+        required=False,
+        empty_label="This study",
+        help_text="A study that is too small to train on can use a larger one's.",
+    )
+    seed = forms.IntegerField(initial=0, min_value=0, max_value=LARGEST_SEED, required=False)
+
+    def __init__(self, data: Any, *, other_studies: QuerySet[Study]) -> None:
+        super().__init__(data)
+        bases = [("", "Default (WordNet)"), *((name, name) for name in knowledge.names())]
+        self.fields["knowledge"].choices = bases  # type: ignore[attr-defined]
+        self.fields["models_from"].queryset = other_studies  # type: ignore[attr-defined]
+
+    def request(self, systems: list[str], **more: Any) -> RunRequest:
+        teacher = self.cleaned_data["models_from"]
+        return RunRequest(
+            systems=systems,
+            seed=self.cleaned_data["seed"] or 0,
+            knowledge=self.cleaned_data["knowledge"],
+            learn_from=self.cleaned_data["learn_from"],
+            models_from=teacher and teacher.pk,
+            **more,
+        )
+
+
+class VariantForm(RunForm):
+    """One system, with its own settings."""
+
+    name = forms.CharField(
+        label="Name in tables",
+        max_length=60,
+        required=False,
+        help_text="With a name, this run stands beside the system's own. Without, it replaces it.",
+    )
+
+    def __init__(self, data: Any, system: System, *, other_studies: QuerySet[Study]) -> None:
+        super().__init__(data, other_studies=other_studies)
+        self.system = system
+        if not system.learns_from_any_gold:
+            self.fields["learn_from"].widget = forms.HiddenInput()
+        if not system.learn:
+            self.fields["models_from"].widget = forms.HiddenInput()
+        own = {f"set_{name}": _field(name, p) for name, p in system.parameters.items()}
+        self.fields = {**own, **self.fields}
+
+    def variant(self) -> RunRequest:
+        parameters = {name: self.cleaned_data[f"set_{name}"] for name in self.system.parameters}
+        name = self.cleaned_data["name"]
+        return self.request([self.system.name], parameters=parameters, name=name)
+
+
+def _field(name: str, parameter: Parameter) -> forms.Field:
+    shown: dict[str, Any] = {
+        "label": name,
+        "initial": parameter.default,
+        "help_text": parameter.help,
+    }
+    if isinstance(parameter.default, bool):
+        return forms.BooleanField(required=False, **shown)
+    if parameter.choices:
+        return forms.ChoiceField(choices=[(c, c) for c in parameter.choices], **shown)
+    if isinstance(parameter.default, str):
+        return forms.CharField(required=False, **shown)
+    bounds: dict[str, Any] = {"min_value": parameter.least, "max_value": parameter.most}
+    field = forms.IntegerField if isinstance(parameter.default, int) else forms.FloatField
+    return field(**bounds, **shown)

@@ -1,0 +1,95 @@
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from goldstd.access import study_view
+from goldstd.errors import Refusal
+from goldstd.models import Gold, Run, Study, Task
+from goldstd.runs import pools, tasks
+from goldstd.runs.current import current_among, current_runs, in_table_order
+from goldstd.runs.forms import RunForm, VariantForm, offers
+from goldstd.runs.request import system_named
+
+
+def _other_studies(request: HttpRequest, study: Study) -> QuerySet[Study]:
+    return Study.objects.visible_to(request.user).exclude(pk=study.pk).order_by("name")
+
+
+@study_view
+def systems(request: HttpRequest, study: Study) -> HttpResponse:
+    form = RunForm(request.POST or None, other_studies=_other_studies(request, study))
+    if form.is_valid():
+        if not (chosen := request.POST.getlist("system")):
+            raise Refusal("Tick at least one system.")
+        tasks.start_runs(study, form.request(chosen))
+        return redirect("systems", study.name)
+    runs = in_table_order(study.runs.order_by("pk"))
+    current = {gold: current_among(runs, study, gold) for gold in Gold}
+    jobs = study.jobs.filter(kind__in=[tasks.run_systems.name, tasks.retry_items.name])
+    context = {
+        "study": study,
+        "form": form,
+        "offers": offers(),
+        "has_items": study.items.exists(),
+        "runs": [(run, [gold for gold in Gold if run in current[gold]]) for run in runs],
+        "jobs": list(jobs.filter(finished=None)) or jobs.order_by("-pk")[:1],
+    }
+    return render(request, "runs/systems.html", context)
+
+
+@study_view
+def variant(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    system = system_named(name)
+    form = VariantForm(request.POST or None, system, other_studies=_other_studies(request, study))
+    if form.is_valid():
+        try:
+            tasks.start_runs(study, form.variant())
+            return redirect("systems", study.name)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "runs/variant.html", {"study": study, "system": system, "form": form})
+
+
+@study_view
+def run(request: HttpRequest, study: Study, label: str) -> HttpResponse:
+    found = get_object_or_404(study.runs, label=label)
+    outputs = found.outputs.select_related("item").only("run", "words", "error", "item__key")
+    pages = Paginator(outputs.filter(error="").order_by("item"), 25)
+    pages.count = found.covered
+    context = {
+        "study": study,
+        "run": found,
+        "page": pages.get_page(request.GET.get("page")),
+        "failures": outputs.exclude(error="").order_by("item")[:50] if found.failures else [],
+    }
+    return render(request, "runs/run.html", context)
+
+
+@require_POST
+@study_view
+def retry(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    tasks.retry_failures(get_object_or_404(study.runs, pk=pk))
+    return redirect("systems", study.name)
+
+
+@study_view
+def pool(request: HttpRequest, study: Study) -> HttpResponse:
+    given = request.POST if request.method == "POST" else request.GET
+    current = current_runs(study, Gold.CONTEXT)
+    chosen = pools.runs_labelled(study, given.getlist("run")) if "chosen" in given else current
+    rounds = study.rounds.order_by("number").prefetch_related("runs")
+    is_top_up = study.ballots.filter(task=Task.CONTEXT).exists()
+    if request.method == "POST":
+        return redirect((pools.top_up if is_top_up else pools.open_context)(study, chosen))
+    context = {
+        "study": study,
+        "runs": in_table_order(study.runs.filter(state=Run.State.DONE).order_by("pk")),
+        "current": current,
+        "chosen": chosen,
+        "preview": pools.preview(study, chosen),
+        "rounds": rounds,
+        "is_top_up": is_top_up,
+    }
+    return render(request, "runs/pool.html", context)

@@ -1,0 +1,143 @@
+"""A whole installation in one zip, made while it runs."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+
+from goldstd.errors import Refusal
+from goldstd.models import Study, Worker
+from goldstd.site.home import prepare_database
+
+_FOLDERS = ("files", "knowledge")
+_MANIFEST, _DATABASE, _KEY = "goldstd-backup.json", "database", "secret_key"
+
+
+def back_up(target: Path) -> None:
+    if target.exists():
+        raise Refusal(f"{target} exists. Name a new file, so that no backup is overwritten.")
+    if not target.parent.is_dir():
+        raise Refusal(f"There is no folder {target.parent} to put the backup in.")
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".goldstd-") as scratch:
+        draft, snapshot = Path(scratch, "backup.zip"), Path(scratch, _DATABASE)
+        draft.touch(mode=0o600)  # It holds platform ids and the secret key.
+        with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+            # A file is written before its row and deleted after it, so copying on both sides of
+            # the snapshot catches every file that the snapshot refers to.
+            _add_files(archive)
+            _snapshot(snapshot)
+            _add_files(archive)
+            archive.write(snapshot, _DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
+            archive.writestr(_KEY, str(settings.SECRET_KEY))
+            manifest = {"database": connection.vendor, "migrations": _migrations()}
+            archive.writestr(_MANIFEST, json.dumps(manifest))
+        draft.rename(target)
+
+
+def restore(source: Path) -> None:
+    """Into an installation that has nothing to lose, and is not running."""
+    home = Path(settings.GOLDSTD_HOME)
+    if Study.objects.exists() or User.objects.exists():
+        raise Refusal(
+            f"The installation in {home} has studies or researchers, which a restore would "
+            "replace. Restore into a new GOLDSTD_HOME (and, on PostgreSQL, a new database)."
+        )
+    with tempfile.TemporaryDirectory(dir=home, prefix=".restore-") as scratch:
+        unpacked = _unpack(source, Path(scratch))
+        for folder in _FOLDERS:
+            if (unpacked / folder).exists():
+                shutil.copytree(
+                    unpacked / folder, home / folder, copy_function=os.replace, dirs_exist_ok=True
+                )
+        (unpacked / _KEY).chmod(0o600)
+        (unpacked / _KEY).replace(home / _KEY)
+        _load(unpacked / _DATABASE)
+    prepare_database(home)
+    Worker.objects.all().delete()  # So that their jobs are queued again.
+
+
+def _migrations() -> list[str]:
+    return sorted(name for app, name in MigrationLoader(None).disk_migrations if app == "goldstd")
+
+
+def _add_files(archive: zipfile.ZipFile) -> None:
+    home = Path(settings.GOLDSTD_HOME)
+    copied = {member.filename: member.file_size for member in archive.infolist()}
+    for folder in _FOLDERS:
+        for parent, _, names in os.walk(home / folder):
+            for file in (Path(parent, name) for name in sorted(names)):
+                name = file.relative_to(home).as_posix()
+                try:
+                    # One that was still being written is copied again. The later copy wins.
+                    if copied.get(name) != file.stat().st_size:
+                        archive.write(file, name)
+                except FileNotFoundError:
+                    continue  # Deleted just now, and its row with it.
+
+
+def _unpack(source: Path, folder: Path) -> Path:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            if not set(manifest["migrations"]) <= set(_migrations()):
+                raise Refusal(f"{source} was made by a later goldstd. Upgrade this one first.")
+            if manifest["database"] != connection.vendor:
+                raise Refusal(
+                    f"{source} is of a {manifest['database']} installation, and this one uses "
+                    f"{connection.vendor}. To change databases, export each study as a bundle."
+                )
+            archive.getinfo(_DATABASE)
+            archive.getinfo(_KEY)
+            archive.extractall(folder)
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError):
+        raise Refusal(f"{source} is not a goldstd backup, or is damaged.") from None
+    return folder
+
+
+def _snapshot(file: Path) -> None:
+    if connection.vendor == "postgresql":
+        _postgres("pg_dump", "--format=custom", "--compress=0", f"--file={file}")
+        return
+    # In WAL mode this reads one committed state, and keeps no writer waiting.
+    with closing(sqlite3.connect(file)) as copy:
+        connection.ensure_connection()
+        connection.connection.backup(copy)
+
+
+def _load(file: Path) -> None:
+    if connection.vendor == "postgresql":
+        # This release may have tables that the backup lacks. The migrations will add them.
+        with connection.cursor() as cursor:
+            for table in connection.introspection.table_names():
+                if table.startswith(("goldstd_", "auth_", "django_")):
+                    cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)} CASCADE")
+        _postgres("pg_restore", "--no-owner", "--no-privileges", "--single-transaction", str(file))
+        return
+    with closing(sqlite3.connect(file)) as copy:
+        copy.backup(connection.connection)
+
+
+def _postgres(program: str, *arguments: str) -> None:
+    if not shutil.which(program):
+        raise Refusal(f"{program} is not on the PATH. Install PostgreSQL's client programs.")
+    (_, *address, name), secrets = connection.client.settings_to_cmd_args_env(
+        connection.settings_dict, []
+    )
+    done = subprocess.run(
+        [program, *address, f"--dbname={name}", *arguments],
+        env={**os.environ, **(secrets or {})},
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise Refusal(f"{program} failed: {done.stderr.strip()}")

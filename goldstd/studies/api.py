@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from goldstd.access import create_study, researcher
+from goldstd.api import Paging, StudyAPIView
+from goldstd.models import Study
+from goldstd.models.studies import check_cutoffs
+from goldstd.studies import changes
+from goldstd.studies.tasks import delete_study
+
+
+class StudySerializer(serializers.ModelSerializer[Study]):
+    cutoffs = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=100),
+        required=False,
+        validators=[check_cutoffs],
+    )
+    owner = serializers.CharField(source="owner.username", read_only=True)
+    members = serializers.SlugRelatedField[Any]("username", many=True, read_only=True)
+
+    class Meta:
+        model = Study
+        fields = ["name", *changes.SETTINGS, "simulated", "owner", "members", "created"]
+        read_only_fields = ["name", "created"]
+
+
+@extend_schema(tags=["studies"])
+class StudyList(ListAPIView[Study]):
+    """The studies that you own or were added to."""
+
+    serializer_class = StudySerializer
+    pagination_class = Paging
+
+    def get_queryset(self) -> QuerySet[Study]:
+        visible = Study.objects.visible_to(self.request.user)
+        return visible.select_related("owner").prefetch_related("members").order_by("pk")
+
+    @extend_schema(responses={201: StudySerializer})
+    def post(self, request: Request) -> Response:
+        """Create a study. Its name comes from its title."""
+        asked = StudySerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        study = create_study(owner=researcher(request), **asked.validated_data)
+        return Response(StudySerializer(study).data, status=201)
+
+
+@extend_schema(tags=["studies"])
+class StudyDetail(StudyAPIView):
+    serializer_class = StudySerializer
+
+    def get(self, request: Request, **address: Any) -> Response:
+        """A study's settings."""
+        return Response(StudySerializer(self.study).data)
+
+    def patch(self, request: Request, **address: Any) -> Response:
+        """Change settings. Those that answers depend on are fixed once there are answers (409)."""
+        asked = StudySerializer(data=request.data, partial=True)
+        asked.is_valid(raise_exception=True)
+        changes.change_settings(self.study, asked.validated_data)
+        return self.get(request)
+
+    def delete(self, request: Request, **address: Any) -> Response:
+        """Delete the study, with every answer in it. Only its owner can."""
+        delete_study(self.study, researcher(request))
+        return Response(status=204)
+
+
+@extend_schema(tags=["studies"], request=None, responses={204: None})
+class Member(StudyAPIView):
+    def put(self, request: Request, study: str, username: str) -> Response:
+        """Add a researcher to the study."""
+        changes.add_member(self.study, researcher(request), username)
+        return Response(status=204)
+
+    def delete(self, request: Request, study: str, username: str) -> Response:
+        """Take a researcher off the study."""
+        changes.remove_member(self.study, researcher(request), username)
+        return Response(status=204)

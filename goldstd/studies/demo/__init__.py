@@ -1,0 +1,1 @@
+"""The sample studies that `goldstd demo` builds."""
