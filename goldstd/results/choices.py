@@ -1,0 +1,77 @@
+"""What to evaluate, and how."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+from goldstd.errors import Refusal
+from goldstd.golds.rules import Rule, check_suits, rule_of
+from goldstd.models import Gold, Split, Study
+
+# Raise it when a report gains or changes a field, so that stored ones are computed again.
+FORMAT = 1
+MOST_CUTOFFS, DEEPEST = 6, 100
+
+OPTIONS: dict[str, dict[str, str]] = {
+    "gold": {gold.value: str(gold.label) for gold in Gold},
+    "split": {split.value: split.value for split in (Split.TEST, Split.DEV, Split.TRAIN)},
+    "average": {"micro": "micro", "image": "over images", "word": "over words"},
+    "matching": {"exact": "exact", "lenient": "lenient"},
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    gold: str
+    split: str = "test"
+    average: str = "micro"
+    matching: str = "exact"
+    # Left empty, these two are the study's.
+    rule: str = ""
+    cutoffs: tuple[int, ...] = ()
+    # Whether items that still lack answers count too.
+    provisional: bool = False
+
+    def __post_init__(self) -> None:
+        for name, options in OPTIONS.items():
+            if (value := getattr(self, name)) not in options:
+                raise Refusal(f"There is no {name} “{value[:40]}”. Choose {', '.join(options)}.")
+        if self.rule:
+            check_suits(Rule.parse(self.rule), self.gold)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        return cls(**fields | {"cutoffs": tuple(fields["cutoffs"])})
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"cutoffs": list(self.cutoffs)}
+
+    @property
+    def from_people(self) -> bool:
+        return self.gold in (Gold.INTUITION, Gold.CONTEXT)
+
+    def settled(self, study: Study) -> Self:
+        """With the study's settings filled in, so that equal requests share a stored report."""
+        return replace(
+            self,
+            rule=str(Rule.parse(self.rule) if self.rule else rule_of(study, self.gold)),
+            cutoffs=tuple(sorted(set(self.cutoffs or study.cutoffs))),
+            provisional=self.provisional and self.from_people,
+        )
+
+    @property
+    def key(self) -> str:
+        return " ".join(map(str, [FORMAT, *self.as_json().values()]))
+
+
+def parse_cutoffs(typed: str) -> tuple[int, ...]:
+    """Values of k as someone types them, such as "5, 10"."""
+    parts = [part for part in re.split(r"[\s,;]+", typed) if part]
+    if len(parts) > MOST_CUTOFFS or not all(
+        re.fullmatch("[0-9]{1,3}", part) and 1 <= int(part) <= DEEPEST for part in parts
+    ):
+        raise Refusal(
+            f"“{typed[:40]}” will not do for k. Give up to {MOST_CUTOFFS} whole numbers from 1 to "
+            f"{DEEPEST}, such as 5, 10."
+        )
+    return tuple(map(int, parts))

@@ -1,0 +1,1 @@
+"""Tables, charts and prose, made from a report alone: no query and no computation."""

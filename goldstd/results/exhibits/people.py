@@ -1,0 +1,149 @@
+"""What the people's answers show: agreement, the human reference, and whether they were enough."""
+
+from goldstd.results.exhibits.chart import Bar, BarChart, Chart, Line, LineChart
+from goldstd.results.exhibits.scores import HEADINGS, metric_cells, run_cell
+from goldstd.results.exhibits.table import Cell, Column, Table, count, label, number, percent, words
+from goldstd.results.exhibits.wording import Report, counted, names
+
+_ALPHAS = {
+    "masi": (
+        "Krippendorff's alpha (MASI)",
+        "0 is chance and 1 is identical answers. The usual thresholds do not fit MASI: five "
+        "people who share four of five words score 0.22.",
+    ),
+    "nominal": (
+        "Krippendorff's alpha (nominal)",
+        "Over each word shown, ticked or not: 0 is chance and 1 is full agreement.",
+    ),
+}
+
+
+def agreement_section(report: Report) -> list[Table | Chart]:
+    agreement = report["agreement"]
+    if not agreement["alpha_kind"]:
+        return []
+    reasons = agreement["reasons"]
+    alpha, alpha_reading = _ALPHAS[agreement["alpha_kind"]]
+    measures = [
+        (
+            "Keywords with three votes (%)",
+            percent(agreement["majority_share"], reasons.get("majority_share")),
+            "The 2009 paper's measure. It found 7.78 for intuition and 22.27 for context.",
+        ),
+        (alpha, number(agreement["alpha"], reasons.get("alpha"), "z.3f"), alpha_reading),
+        (
+            "Overlap of two people (%)",
+            percent(agreement["overlap"], reasons.get("overlap")),
+            "How much of their answers two people share, on average, whether by chance or not.",
+        ),
+    ]
+    summary = Table(
+        "agreement",
+        "Agreement",
+        "Higher means that people gave more of the same words; only alpha allows for chance.",
+        [label("Measure"), Column("Value"), label("How to read it", printed=False)],
+        [[words(name), value, words(reading)] for name, value, reading in measures],
+    )
+    return [summary, *_spread(agreement["spread"]), *_least_agreed(report)]
+
+
+def _spread(spread: list[int]) -> list[Table | Chart]:
+    if not spread:
+        return []
+    rows = list(enumerate(spread, start=1))
+    bars = [Bar(counted(votes, "vote"), keywords, f"{keywords:,}") for votes, keywords in rows]
+    table = Table(
+        "votes",
+        "The spread of votes",
+        "Keywords with one vote are in the union on one person's word.",
+        [Column("Votes"), Column("Keywords"), Column("Share (%)")],
+        [[count(votes), count(n), percent(n / sum(spread))] for votes, n in rows],
+        folded=True,
+    )
+    return [BarChart("votes", "Keywords by their number of votes", bars, max(spread)), table]
+
+
+def _least_agreed(report: Report) -> list[Table]:
+    rows = [
+        [words(item["item"], link=("compare", item["id"])), percent(item["overlap"])]
+        for item in report["agreement"]["least_agreed"]
+    ]
+    reading = "Look at these first: the image may be unclear, or someone careless."
+    columns = [label("Item"), Column("Overlap (%)")]
+    return [Table("least-agreed", "The items with least agreement", reading, columns, rows)] * bool(
+        rows
+    )
+
+
+def reference_section(report: Report) -> list[Table | Chart]:
+    if not (reference := report["reference"]):
+        return []
+    named, people = names(report), reference["people"]
+    rows = [[words("A person"), *metric_cells(people), count(people["items"]), Cell("", None)]]
+    rows += [
+        [
+            words(named[score["system"]]),
+            *metric_cells(score),
+            count(score["items"]),
+            run_cell(score),
+        ]
+        for score in reference["systems"]
+    ]
+    table = Table(
+        "reference",
+        "A person as a system",
+        "The first row is how well one person predicts the others: a reference and not a ceiling, "
+        "so a system may exceed it.",
+        [label("Who"), *map(Column, HEADINGS), Column("Answers"), label("Run", printed=False)],
+        rows,
+        [
+            "Percentages. Each answer is scored against the union of the item's other answers, "
+            "and each system against that same union, at that answer's number of words."
+        ],
+    ).with_best(HEADINGS)
+    scores = [
+        ("A person", people["f"]),
+        *((named[s["system"]], s["f"]) for s in reference["systems"]),
+    ]
+    bars = [Bar(name, 100 * (f or 0), percent(f).text) for name, f in scores]
+    highest = max(bar.value or 0 for bar in bars)
+    return [table, BarChart("reference", "F (%) against the other people", bars, highest)]
+
+
+def growth_section(report: Report) -> list[Table | Chart]:
+    if not (growth := report["growth"]):
+        return []
+    steps = growth["steps"]
+    sizes = [step["keywords"] for step in steps]
+    table = Table(
+        "growth",
+        "Were there enough people?",
+        "If tau is near 1 well before the last row, one more person would hardly change the "
+        "order of the systems, even while the gold still grows.",
+        [
+            Column("People"),
+            *(Column(heading, "Keywords an item") for heading in ("In all", "New")),
+            *(Column(heading, "Ranking") for heading in ("Tau", "Same winner (%)")),
+        ],
+        [
+            [
+                count(step["people"]),
+                number(size),
+                number(size - before),
+                number(step["tau"], step["reason"]),
+                percent(step["same_winner"], step["reason"]),
+            ]
+            for step, size, before in zip(steps, sizes, [0, *sizes], strict=False)
+        ],
+        [
+            f"Means over choices of people, on the {counted(growth['items'], 'item')} with "
+            f"{counted(len(steps), 'answer')}, by their union and exact matching. Kendall's tau "
+            f"compares the systems' order by F at k = {growth['k']} with their order from everyone."
+        ],
+    )
+    charts = [LineChart("growth", "An item's gold keywords", "People asked", [Line("", sizes)])]
+    taus = [step["tau"] for step in steps]
+    if None not in taus:
+        title = "Stability of the systems' order (tau)"
+        charts.append(LineChart("stability", title, "People asked", [Line("", taus)]))
+    return [table, *charts]

@@ -1,0 +1,135 @@
+"""Is the difference real? Intervals, randomisation tests and the paper's t-tests."""
+
+from collections import defaultdict
+from string import ascii_lowercase
+from typing import Any
+
+from goldstd.results.exhibits.chart import Chart
+from goldstd.results.exhibits.scores import HEADINGS, run_cell
+from goldstd.results.exhibits.table import (
+    Cell,
+    Column,
+    Table,
+    count,
+    label,
+    p_value,
+    percent,
+    words,
+)
+from goldstd.results.exhibits.wording import METRICS, Report, names, p_value_caution
+
+LEVEL = 0.05
+
+
+def significance_section(report: Report) -> list[Table | Chart]:
+    if not report["scores"]:
+        return []
+    tables: list[Table | Chart] = [_intervals(report, k) for k in report["cutoffs"]]
+    if report["comparisons"]:
+        tables += [_pairs(report, k) for k in report["cutoffs"]]
+    if any(score["p_values"] for score in report["scores"]):
+        tables.append(_t_tests(report))
+    return tables
+
+
+def _intervals(report: Report, k: int) -> Table:
+    named = names(report)
+    lettered = len(named) <= len(ascii_lowercase)
+    keys = {
+        system: ascii_lowercase[n] if lettered else str(n + 1) for n, system in enumerate(named)
+    }
+    beaten = _beaten(report, k)
+    rows = []
+    for score in (score for score in report["scores"] if score["k"] == k):
+        system = score["system"]
+        row = [words(named[system]), words(keys[system])]
+        for metric in METRICS:
+            worse = [key for other, key in keys.items() if other in beaten[system, metric]]
+            row.append(
+                percent(score[metric], score["reason"], ("" if lettered else ",").join(worse))
+            )
+            row.append(_interval(score["intervals"], metric))
+        rows.append([*row, run_cell(score)])
+    columns = [label("System"), label("Key")]
+    for heading in HEADINGS:
+        columns += [Column(heading), Column(f"{heading} interval")]
+    return Table(
+        f"intervals-{k}",
+        f"Intervals and real differences at k = {k}",
+        "The interval is where the score would probably fall on other images like these, and the "
+        "raised keys name the systems that it beats by more than chance.",
+        [*columns, label("Run", printed=False)],
+        rows,
+        [
+            "Percentages, with 95% bootstrap intervals over images. Raised keys: better than that "
+            f"system by a paired randomisation test, at p < {LEVEL} after Holm's correction.",
+            *p_value_caution(report),
+        ],
+    ).with_best(HEADINGS)
+
+
+def _beaten(report: Report, k: int) -> dict[tuple[str, str], set[str]]:
+    beaten = defaultdict(set)
+    for pair in (pair for pair in report["comparisons"] if pair["k"] == k):
+        for metric in METRICS:
+            test = pair[metric]
+            if test["holm"] is not None and test["holm"] < LEVEL:
+                winner, loser = (
+                    ("first", "second") if test["difference"] > 0 else ("second", "first")
+                )
+                beaten[pair[winner], metric].add(pair[loser])
+    return beaten
+
+
+def _interval(intervals: dict[str, Any], metric: str) -> Cell:
+    if intervals[metric] is None:
+        return percent(None, intervals["reason"])
+    low, high = intervals[metric]
+    return Cell(f"[{100 * low:.1f}, {100 * high:.1f}]", f"[{low}, {high}]")
+
+
+def _pairs(report: Report, k: int) -> Table:
+    named = names(report)
+    columns = [label("First"), label("Second"), Column("Items")]
+    for heading in HEADINGS:
+        columns += [Column(name, heading) for name in ("Diff.", "p", "Holm")]
+    rows = []
+    for pair in (pair for pair in report["comparisons"] if pair["k"] == k):
+        row = [words(named[pair["first"]]), words(named[pair["second"]]), count(pair["items"])]
+        for test in (pair[metric] for metric in METRICS):
+            row.append(percent(test["difference"], test["reason"]))
+            row += [p_value(test["p"], test["reason"]), p_value(test["holm"], test["reason"])]
+        rows.append(row)
+    return Table(
+        f"pairs-{k}",
+        f"Every pair of systems at k = {k}",
+        f"A difference is unlikely to be chance where Holm, the p-value corrected for testing "
+        f"every pair, is below {LEVEL}.",
+        columns,
+        rows,
+        [
+            "Two-sided paired randomisation tests, on the items that both cover. Diff. is the "
+            "first less the second, in points.",
+            *p_value_caution(report),
+        ],
+        folded=True,
+    )
+
+
+def _t_tests(report: Report) -> Table:
+    named = names(report)
+    return Table(
+        "t-tests",
+        "The 2009 paper's t-tests",
+        "These p-values give the main table its marks; they compare per-image scores, and are not "
+        "corrected for the number of tests.",
+        [label("System"), label("Against"), Column("k"), *(Column(h, "p") for h in HEADINGS)],
+        [
+            [words(named[score["system"]]), words(named[baseline]), count(score["k"])]
+            + [p_value(tests[m], score["p_reasons"][baseline].get(m)) for m in METRICS]
+            for score in report["scores"]
+            for baseline, tests in sorted(score["p_values"].items())
+        ],
+        p_value_caution(report),
+        folded=True,
+    )

@@ -1,0 +1,116 @@
+"""A table as data, which a page, a terminal, a spreadsheet and LaTeX each set in their own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+UNDEFINED = "n/a"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    value: str | float | None  # unrounded, for CSV
+    marks: str = ""
+    best: bool = False
+    reason: str | None = None  # why there is no value
+    # For a link within the study: the address's name and its last argument.
+    link: tuple[str, str | int] | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    group: str = ""
+    numeric: bool = True
+    printed: bool = True  # whether a paper wants it
+
+    @property
+    def full_heading(self) -> str:
+        return f"{self.heading} ({self.group})" if self.group else self.heading
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first cell of a row names it."""
+
+    name: str
+    title: str
+    reading: str  # one plain sentence on how to read it
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+    folded: bool = False  # too long or too detailed to show unasked
+    # What was scored, and "simulated" or "provisional": these travel with every copy.
+    scope: str = ""
+    flags: Sequence[str] = field(default=())
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """The headings above the columns' own, each with its span; none if all are blank."""
+        spans = [(g, len(list(run))) for g, run in groupby(c.group for c in self.columns)]
+        return spans if any(group for group, _ in spans) else []
+
+    @property
+    def footnotes(self) -> list[str]:
+        reasons = dict.fromkeys(cell.reason for row in self.rows for cell in row if cell.reason)
+        return [*self.notes, *(f"{UNDEFINED}: undefined, because {why}." for why in reasons)]
+
+    @property
+    def body(self) -> list[list[tuple[Cell, Column]]]:
+        return [list(zip(row, self.columns, strict=True)) for row in self.rows]
+
+    def for_print(self) -> "Table":
+        rows = [[cell for cell, column in row if column.printed] for row in self.body]
+        return replace(self, columns=[c for c in self.columns if c.printed], rows=rows)
+
+    def with_best(self, headings: Sequence[str]) -> "Table":
+        """The highest value in each of these columns is marked as best, and so are its equals."""
+        tops = [
+            max((c.value for c in cells if isinstance(c.value, float) and c.value), default=None)
+            if column.heading in headings
+            else None
+            for column, *cells in zip(self.columns, *self.rows, strict=True)
+        ]
+        rows = [
+            [
+                replace(cell, best=_equal(cell.value, top))
+                for cell, top in zip(row, tops, strict=True)
+            ]
+            for row in self.rows
+        ]
+        return replace(self, rows=rows)
+
+
+def _equal(value: str | float | None, top: float | None) -> bool:
+    return isinstance(value, float) and top is not None and abs(value - top) < 1e-12
+
+
+def words(text: str, link: tuple[str, str | int] | None = None) -> Cell:
+    return Cell(text, text, link=link)
+
+
+def label(heading: str, *, printed: bool = True) -> Column:
+    return Column(heading, numeric=False, printed=printed)
+
+
+def count(value: int) -> Cell:
+    return Cell(f"{value:,}", value)
+
+
+def number(value: float | None, reason: str | None = None, spec: str = "z.2f") -> Cell:
+    if value is None:
+        return Cell(UNDEFINED, None, reason=reason)
+    return Cell(format(value, spec), float(value))
+
+
+def percent(value: float | None, reason: str | None = None, marks: str = "") -> Cell:
+    if value is None:
+        return number(None, reason)
+    return Cell(f"{100 * value:z.2f}", float(value), marks)
+
+
+def p_value(value: float | None, reason: str | None = None) -> Cell:
+    if value is not None and value < 0.0001:
+        return Cell("<0.0001", value)
+    return number(value, reason, ".4f")

@@ -1,0 +1,55 @@
+"""A report as `evaluate` prints it."""
+
+from collections.abc import Sequence
+
+from goldstd.errors import Refusal
+from goldstd.results.downloads import as_json
+from goldstd.results.exhibits.latex import as_latex
+from goldstd.results.exhibits.methods import methods_paragraph
+from goldstd.results.exhibits.plain import as_csv, as_text
+from goldstd.results.exhibits.table import Table
+from goldstd.results.exhibits.wording import Report, counted, p_value_caution
+from goldstd.results.sections import exhibits
+
+# Each format of tables: its writer, and the tables that it prints unasked, where they exist.
+_WRITERS = {
+    "table": (as_text, ["scores", "scores-three-votes", "agreement"]),
+    "csv": (as_csv, ["counts"]),
+    "latex": (as_latex, ["scores"]),
+}
+FORMATS = [*_WRITERS, "json", "methods"]
+
+
+def printed(report: Report, form: str, names: Sequence[str] = ()) -> str:
+    if form not in _WRITERS:
+        if names:
+            raise Refusal(f"--table suits the formats {', '.join(_WRITERS)}, and not {form}.")
+        return as_json(report) if form == "json" else methods_paragraph(report) + "\n"
+    write, usual = _WRITERS[form]
+    tables = {e.name: e for e in exhibits(report) if isinstance(e, Table)}
+    if "all" in names:
+        names = list(tables)
+    if unknown := [name for name in names if name not in tables]:
+        known = ", ".join(tables) or "none yet"
+        raise Refusal(f"These results have no table called “{unknown[0]}”. They have: {known}.")
+    if form == "csv" and len(names) > 1:
+        raise Refusal("A CSV file holds one table. Name one with --table.")
+    chosen = names or [name for name in usual if name in tables]
+    if not chosen:
+        raise Refusal("There is no run to score against this gold, so there is no table to print.")
+    return "\n".join(write(tables[name]) for name in chosen)
+
+
+def cautions(report: Report) -> list[str]:
+    """What goes to standard error beside any format."""
+    lines = ["This study's answers are simulated."] * report["simulated"]
+    lines += [
+        f"Left out: {counted(entry['items'], 'item')} {entry['reason']}."
+        for entry in report["left_out"]
+    ]
+    if not report["items"]:
+        hint = ", and --provisional counts unfinished ones" * bool(report["rule"])
+        lines.append(f"No {report['split']} item has this gold. --split chooses others{hint}.")
+    if not report["runs"]:
+        lines.append("No run suits this gold. `run_systems` or `import_run` makes one.")
+    return [*lines, *(warning["text"] for warning in report["warnings"]), *p_value_caution(report)]

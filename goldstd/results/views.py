@@ -1,0 +1,112 @@
+"""The dashboard."""
+
+from typing import Any
+
+from django.db.models import F
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from goldstd.access import study_view
+from goldstd.errors import Refusal
+from goldstd.golds.rules import Rule, rules_for
+from goldstd.jobs.upkeep import living_workers
+from goldstd.models import Gold, Study, Task
+from goldstd.results import stored
+from goldstd.results.choices import OPTIONS, Choices, parse_cutoffs
+from goldstd.results.downloads import download
+from goldstd.results.sections import SECTIONS, section_context
+
+_PARAMETERS = ("gold", "split", "average", "matching", "rule", "k", "provisional")
+
+
+@study_view
+def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> HttpResponse:
+    if section not in SECTIONS:
+        raise Http404
+    choices = _chosen(study, request.GET)
+    if request.method == "POST":
+        stored.refresh(study, choices)
+        return redirect(request.get_full_path())
+    standing = stored.for_dashboard(study, choices)
+    context = {
+        "study": study,
+        "choices": choices,
+        "standing": standing,
+        "no_worker": standing.job is not None and not living_workers().exists(),
+        "download_base": reverse("results-file", args=[study.name, "-"]).removesuffix("-"),
+        "download_query": "?" + _query_for(choices),
+        **_navigation(study, choices, request.GET),
+        "section": section,
+        "title": SECTIONS[section],
+    }
+    if standing.evaluation:
+        context |= section_context(standing.evaluation.report, section, live=True)
+    return render(request, "results/dashboard.html", context)
+
+
+@study_view
+def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    """From the stored report, which is the one that the dashboard shows."""
+    if evaluation := stored.stored(study, _chosen(study, request.GET)):
+        return download(evaluation.report, name)
+    raise Refusal("These results have not been computed yet. Open them under Results first.")
+
+
+def _chosen(study: Study, query: QueryDict) -> Choices:
+    answered = study.ballots.filter(answered__gt=0)
+    gold = query.get("gold") or next(
+        (task for task in Task.values if answered.filter(task=task).exists()), Gold.CAPTION.value
+    )
+    provisional = query.get("provisional") == "true"
+    if gold in Task.values and not query.get("provisional"):
+        # Until a ballot is full, only the provisional view has anything to show.
+        begun = answered.filter(task=gold)
+        provisional = not begun.filter(answered=F("seats")).exists() and begun.exists()
+    return Choices(
+        gold,
+        **{
+            name: query[name]
+            for name in ("split", "average", "matching", "rule")
+            if query.get(name)
+        },
+        cutoffs=parse_cutoffs(query.get("k", "")),
+        provisional=provisional,
+    ).settled(study)
+
+
+def _query_for(choices: Choices) -> str:
+    fields = choices.as_json()
+    fields["k"] = ",".join(map(str, fields.pop("cutoffs")))
+    return urlencode(fields | {"provisional": str(choices.provisional).lower()})
+
+
+def _navigation(study: Study, choices: Choices, query: QueryDict) -> dict[str, Any]:
+    """Links keep only what the researcher chose, so the rest goes on following the study."""
+    asked = {name: query[name] for name in _PARAMETERS if query.get(name)} | {"gold": choices.gold}
+    for_any_gold = {name: asked[name] for name in asked if name not in ("rule", "provisional")}
+    selects = {"Split": "split", "Average": "average", "Matching": "matching"}
+    menus = [
+        (title, name, OPTIONS[name], getattr(choices, name)) for title, name in selects.items()
+    ]
+    if choices.from_people:
+        rules = [*rules_for(study, choices.gold), Rule.parse(choices.rule)]
+        labels = {"": "the study's"} | {str(rule): rule.label for rule in rules}
+        menus.append(("Gold rule", "rule", labels, query.get("rule") and choices.rule))
+        covers = {"": "automatic", "false": "finished only", "true": "unfinished too"}
+        menus.append(("Items", "provisional", covers, query.get("provisional", "")))
+    return {
+        "golds": [
+            (gold, name, urlencode(for_any_gold | {"gold": gold}))
+            for gold, name in OPTIONS["gold"].items()
+        ],
+        "sections": [
+            (slug, title, reverse("results", args=[study.name] + [slug] * (slug != "scores")))
+            for slug, title in SECTIONS.items()
+        ],
+        "query": urlencode(asked),
+        "provisional_query": urlencode(asked | {"provisional": "true"}),
+        "menus": menus,
+        "is_adjusted": len(asked) > 1,
+    }
