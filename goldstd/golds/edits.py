@@ -5,7 +5,7 @@ A keyword has at most one edit in force. Merges chain: after "pup" into "puppy" 
 close a circle is refused, and undoing an edit only ever breaks a chain, so there is never one.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -22,24 +22,17 @@ MOST_AT_ONCE = 200
 
 def edits_of(study: Study) -> dict[str, str | None]:
     """What each edited keyword counts as in the end; None if it is struck out."""
-    in_force = study.gold_edits.filter(undone=None).order_by("pk")
-    return resolve(in_force.values_list("word", "into"))
+    return resolve(_in_force(study))
 
 
 def resolve(steps: Iterable[tuple[str, str]]) -> dict[str, str | None]:
     """Follow each (word, into) to the end of its chain. An empty `into` strikes the word out."""
     following: dict[str, str] = {}
-
-    def end_of(word: str) -> str:
-        while word in following:
-            word = following[word]
-        return word
-
     for word, into in steps:
         # Rows that came from a bundle have not been through `merge`.
-        if word and word not in following and end_of(into) != word:
+        if word and word not in following and _end_of(into, following) != word:
             following[word] = into
-    return {word: end_of(word) or None for word in following}
+    return {word: _end_of(word, following) or None for word in following}
 
 
 def top_words(ranked: Sequence[str], k: int, edits: Edits) -> list[str]:
@@ -49,16 +42,24 @@ def top_words(ranked: Sequence[str], k: int, edits: Edits) -> list[str]:
 
 def merge(study: Study, words: Sequence[str], into: str, by: User | None = None) -> list[GoldEdit]:
     """Count each of the words as `into` from now on. All are merged, or none."""
-    target = _keyword(into)
-    others = [word for word in _keywords(words) if word != target]
-    if not others:
-        raise Refusal(f"“{words[0]}” and “{into}” already count as the same keyword.")
-    return _record(study, others, target, by)
+    return merge_pairs(study, [(word, into) for word in words], by)
+
+
+def merge_pairs(
+    study: Study, pairs: Sequence[tuple[str, str]], by: User | None = None
+) -> list[GoldEdit]:
+    """The same for several (word, into)."""
+    _check_count(pairs)
+    steps = [(_keyword(word), _keyword(into)) for word, into in pairs]
+    if all(word == into for word, into in steps):
+        raise Refusal("“{}” and “{}” already count as the same keyword.".format(*pairs[0]))
+    return _record(study, [(word, into) for word, into in steps if word != into], by)
 
 
 def strike(study: Study, words: Sequence[str], by: User | None = None) -> list[GoldEdit]:
     """Leave the words out of every gold and every system's list from now on."""
-    return _record(study, _keywords(words), "", by)
+    _check_count(words)
+    return _record(study, [(_keyword(word), "") for word in words], by)
 
 
 def undo(edit: GoldEdit, by: User | None = None) -> None:
@@ -68,35 +69,54 @@ def undo(edit: GoldEdit, by: User | None = None) -> None:
     edit.refresh_from_db()
 
 
-def _record(study: Study, words: list[str], into: str, by: User | None) -> list[GoldEdit]:
+def _record(study: Study, steps: list[tuple[str, str]], by: User | None) -> list[GoldEdit]:
+    steps = list(dict.fromkeys(steps))
     with study_transaction(study.pk):
-        edits = edits_of(study)
-        end = edits.get(into, into)
-        if end is None:
-            raise Conflict(f"“{into}” is struck out. Undo that before you merge into it.")
-        for word in words:
-            if word in edits:
-                state = f"counts as “{edits[word]}”" if edits[word] else "is struck out"
-                raise Conflict(f"“{word}” already {state}. Undo that edit first.")
-            if word == end:
-                raise Conflict(
-                    f"“{into}” already counts as “{word}”. "
-                    "To merge them the other way round, undo that edit first."
-                )
+        following = dict(_in_force(study))
+        for word, into in steps:
+            _check_fits(word, into, following)
+            following[word] = into
         return GoldEdit.objects.bulk_create(
-            GoldEdit(study=study, word=word, into=into, made_by=by) for word in words
+            GoldEdit(study=study, word=word, into=into, made_by=by) for word, into in steps
         )
 
 
-def _keywords(typed: Sequence[str]) -> list[str]:
-    if not 0 < len(typed) <= MOST_AT_ONCE:
-        raise Refusal(f"Give between 1 and {MOST_AT_ONCE} keywords at a time.")
-    return list(dict.fromkeys(map(_keyword, typed)))
+def _check_fits(word: str, into: str, following: Mapping[str, str]) -> None:
+    if word in following:
+        end = _end_of(word, following)
+        state = f"counts as “{end}”" if end else "is struck out"
+        raise Conflict(f"“{word}” already {state}. Undo that edit first.")
+    if into and not _end_of(into, following):
+        raise Conflict(f"“{into}” is struck out. Undo that before you merge into it.")
+    if _end_of(into, following) == word:
+        raise Conflict(
+            f"“{into}” already counts as “{word}”. "
+            "To merge them the other way round, undo that edit first."
+        )
+
+
+def _in_force(study: Study) -> list[tuple[str, str]]:
+    return list(study.gold_edits.filter(undone=None).order_by("pk").values_list("word", "into"))
+
+
+def _end_of(word: str, following: Mapping[str, str]) -> str:
+    while word in following:
+        word = following[word]
+    return word
+
+
+def _check_count(chosen: Sized) -> None:
+    if not chosen:
+        raise Refusal("Choose at least one keyword.")
+    if len(chosen) > MOST_AT_ONCE:
+        raise Refusal(f"That is too many: edit at most {MOST_AT_ONCE} keywords at a time.")
 
 
 def _keyword(typed: str) -> str:
     if len(typed) > LONGEST_WORD or len(keyword := normalise(typed)) > LONGEST_WORD:
         raise Refusal(f"“{typed[:30]}…” is longer than {LONGEST_WORD} characters.")
+    if "\0" in keyword:
+        raise Refusal("A keyword holds a character that is not text. Please type it again.")
     if not keyword:
         raise Refusal(f"“{typed}” is not a keyword: it has no letter or digit.")
     return keyword

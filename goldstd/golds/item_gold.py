@@ -18,6 +18,14 @@ class LeftOut(TextChoices):
     CAPTION_REPEATS_ALT = "caption_repeats_alt", "whose caption repeats the alt text"
 
 
+def left_out_counts(counts: Mapping[str, int]) -> list[dict[str, str | int]]:
+    return [
+        {"reason": reason.value, "items": counts[reason], "label": str(reason.label)}
+        for reason in LeftOut
+        if counts.get(reason)
+    ]
+
+
 @dataclass(frozen=True, slots=True)
 class Vote:
     """One counted answer, normalised and edited."""

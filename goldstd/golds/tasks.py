@@ -1,1 +1,22 @@
 """Celery tasks."""
+
+from goldstd.golds.derive import item_golds
+from goldstd.golds.stored import rebuild
+from goldstd.jobs.execution import job_kind, progress_of
+from goldstd.models import Gold, Job
+
+SURVEY = "survey"
+
+
+@job_kind("golds.survey", "Counting keywords", routine=True)
+def survey_golds(job: Job) -> None:
+    from goldstd.golds.survey import survey  # It loads word lists that no page needs.
+
+    rebuild(job.study, SURVEY, lambda: survey(job.study, progress_of(job)))
+
+
+@job_kind("golds.tag", "Reading captions and alt texts", routine=True)
+def tag_texts(job: Job) -> None:
+    progress, total = progress_of(job), job.study.items.count()
+    for done, _ in enumerate(item_golds(job.study, Gold.ALT)):
+        progress("Finding their keywords", done, total)

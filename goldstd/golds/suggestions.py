@@ -1,0 +1,126 @@
+"""Pairs of keywords that a researcher may want to merge."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Set
+from dataclasses import dataclass, field
+
+from wordfreq import zipf_frequency
+
+from annotator.text import synonyms
+from annotator.text.lexicon import entries
+
+MOST_OF_A_KIND = 500
+# Any shorter, and one changed letter makes too many other words.
+SHORTEST_MISSPELLING = 4
+LONGEST_MISSPELLING = 40
+# On Zipf's scale, about two in a million words. Even "recieve" is rarer.
+COMMON = 3.3
+
+Pair = tuple[str, str]
+
+
+@dataclass
+class Usage:
+    """How a study uses its keywords, gathered an item at a time."""
+
+    in_golds: Counter[str] = field(default_factory=Counter)
+    proposed: Counter[str] = field(default_factory=Counter)
+    typed: set[str] = field(default_factory=set)
+    synonyms_met: Counter[Pair] = field(default_factory=Counter)
+
+    def add(self, in_golds: Set[str], typed: Set[str], proposed: Set[str]) -> None:
+        self.in_golds.update(in_golds)
+        self.proposed.update(proposed)
+        self.typed |= typed
+        present = {*in_golds, *proposed}
+        self.synonyms_met.update(
+            {(min(a, b), max(a, b)) for a in in_golds for b in synonyms(a) & present}
+        )
+
+    def standing(self, word: str) -> tuple[int, int, int, str]:
+        """Of two spellings, the one that stands higher is kept."""
+        return self.in_golds[word], self.proposed[word], -len(word), word
+
+
+def suggest(usage: Usage) -> list[dict[str, str | int]]:
+    """The surest kinds first, and the most used first within each. A word is merged away once."""
+    kinds = {"spacing": _spacings, "spelling": _misspellings, "synonym": _synonyms}
+    found: list[dict[str, str | int]] = []
+    settled: set[str] = set()
+    pairs_seen: set[frozenset[str]] = set()
+    for reason, find in kinds.items():
+        limit = len(found) + MOST_OF_A_KIND
+        for images, word, into in sorted(find(usage), key=lambda row: (-row[0], row[1:])):
+            pair = frozenset((word, into))
+            if word not in settled and pair not in pairs_seen and len(found) < limit:
+                settled.add(word)
+                pairs_seen.add(pair)
+                found.append({"word": word, "into": into, "reason": reason, "images": images})
+    return found
+
+
+def _spacings(usage: Usage) -> Iterator[tuple[int, str, str]]:
+    """The same letters but for spaces, hyphens, stops, apostrophes and accents."""
+    groups = defaultdict(list)
+    for word in {*usage.in_golds, *usage.proposed}:
+        # A stop or hyphen between digits has a meaning: 1.5 is not 15.
+        plain = re.sub(r"(?<!\d)[ .'-]|[ .'-](?!\d)", "", unicodedata.normalize("NFD", word))
+        groups[re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", plain)].append(word)
+    for spellings in groups.values():
+        into = max(spellings, key=usage.standing)
+        for word in spellings:
+            if word != into and usage.in_golds[into]:
+                yield usage.in_golds[word] or usage.proposed[word], word, into
+
+
+def _misspellings(usage: Usage) -> Iterator[tuple[int, str, str]]:
+    """A typed keyword that is no English word, a slip away from one that the study uses."""
+    suspects = {word for word in usage.typed if _could_be_a_slip(word) and not _is_english(word)}
+    by_remainder = defaultdict(list)
+    for word in suspects:
+        # The normaliser cannot make a misspelt plural singular.
+        for remainder in _less_one_letter(word) | _less_one_letter(word.removesuffix("s")):
+            by_remainder[remainder].append(word)
+    near = defaultdict(set)
+    for other in filter(_could_be_a_slip, {*usage.in_golds, *usage.proposed}):
+        for remainder in _less_one_letter(other):
+            for word in by_remainder.get(remainder, ()):
+                near[word].add(other)
+    for word, others in near.items():
+        if into := _likeliest(word, others - {word}, usage):
+            yield usage.in_golds[word], word, into
+
+
+def _likeliest(word: str, others: Collection[str], usage: Usage) -> str | None:
+    # A system's words come from the pages, so a name that it proposes is spelt as intended.
+    if usage.proposed[word]:
+        return None
+    sound = [other for other in others if usage.proposed[other] or _is_english(other)]
+    return max(sound, key=usage.standing, default=None)
+
+
+def _synonyms(usage: Usage) -> Iterator[tuple[int, str, str]]:
+    for pair, images in usage.synonyms_met.items():
+        word, into = sorted(pair, key=usage.standing)
+        yield images, word, into
+
+
+def _could_be_a_slip(word: str) -> bool:
+    fits = SHORTEST_MISSPELLING <= len(word) <= LONGEST_MISSPELLING
+    return fits and not any(map(str.isdigit, word))
+
+
+def _less_one_letter(word: str) -> set[str]:
+    """Two words share one of these if a letter was added, dropped, changed or moved."""
+    return {word, *(word[:place] + word[place + 1 :] for place in range(len(word)))}
+
+
+def _is_english(keyword: str) -> bool:
+    return all(
+        any(word in entries(word_class) for word_class in ("noun", "verb", "adj"))
+        or zipf_frequency(word, "en") >= COMMON
+        for word in re.split("[ -]", keyword)
+        if word
+    )

@@ -1,0 +1,37 @@
+import shutil
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from goldstd.access import find_study
+from goldstd.errors import Refusal
+from goldstd.management.base import GoldstdCommand
+from goldstd.results.choices import OPTIONS
+from goldstd.results.versions.freezing import file_name, open_checked
+from goldstd.results.versions.tasks import start_freezing
+
+
+class Command(GoldstdCommand):
+    help = "Freeze a named version of a study's golds and scores, and print its SHA-256 checksum."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("name", help="such as v1.0")
+        parser.add_argument(
+            "--split", choices=OPTIONS["split"], default="test", help="the one that is scored"
+        )
+        parser.add_argument("--average", choices=OPTIONS["average"], default="micro")
+        parser.add_argument("--out", type=Path, help="a file or folder to save a copy in")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, out = find_study(options["study"]), options["out"]
+        # Asked first, because a name can be frozen only once.
+        if out and not out.parent.is_dir():
+            raise Refusal(f"There is no folder {out.parent} to save it in.")
+        job = start_freezing(study, options["name"], options["split"], options["average"])
+        version = study.versions.get(name=self.wait_for(job)["version"])
+        if out:
+            out = out / file_name(version) if out.is_dir() else out
+            with open_checked(version) as frozen, out.open("wb") as copy:
+                shutil.copyfileobj(frozen, copy)
+        self.stdout.write(f"{version.sha256}  {out or file_name(version)}")

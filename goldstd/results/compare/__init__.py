@@ -1,0 +1,1 @@
+"""Systems and golds image by image: the gallery, the comparison and search."""

@@ -1,0 +1,14 @@
+from django.urls import path
+
+from goldstd.results.compare import api, views
+
+study_pages = [
+    path("images/", views.gallery, name="gallery"),
+    path("images/search/", views.search, name="search"),
+    path("images/<int:pk>/", views.comparison, name="compare"),
+]
+study_api = [
+    path("images/", api.GalleryList.as_view()),
+    path("images/<int:pk>/", api.ComparisonDetail.as_view()),
+    path("search/", api.SearchList.as_view()),
+]

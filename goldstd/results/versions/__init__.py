@@ -1,0 +1,1 @@
+"""Frozen versions: golds and scores that can be cited, because nothing changes them."""

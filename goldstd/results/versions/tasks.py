@@ -1,0 +1,37 @@
+"""Celery tasks."""
+
+from typing import Any
+
+from goldstd.jobs.execution import job_kind, progress_of
+from goldstd.jobs.queue import enqueue
+from goldstd.models import Gold, Job, Study
+from goldstd.results.choices import Choices
+from goldstd.results.versions.freezing import free_name, freeze
+
+
+def start_freezing(study: Study, name: str, split: str = "test", average: str = "micro") -> Job:
+    """All splits' golds are frozen, and the scores on one."""
+    Choices(Gold.ALT, split, average)  # It refuses what cannot be scored.
+    name = free_name(study, name)
+    scoring = {"split": split, "average": average}
+    return enqueue(freeze_version, study, key=f"freeze:{name}", name=name, scoring=scoring)
+
+
+@job_kind("versions.freeze", "Freezing a version")
+def freeze_version(job: Job, name: str, scoring: dict[str, str]) -> dict[str, Any]:
+    study = job.study
+    # A worker may have died between storing the version and finishing the job.
+    version = study.versions.filter(name=name, frozen__gte=job.created).first()
+    version = version or freeze(study, free_name(study, name), scoring, progress_of(job))
+    golds = version.summary["golds"]
+    reports = {Gold(gold).label: golds[gold]["report"] for gold in Gold.values}
+    return {
+        "summary": f"Version “{name}” is frozen.",
+        "version": name,
+        "sha256": version.sha256,
+        "warnings": [
+            f"Answers for {gold} are still being collected. It holds only the finished images."
+            for gold, report in reports.items()
+            if report and report["collecting"]
+        ],
+    }

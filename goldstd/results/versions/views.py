@@ -1,0 +1,132 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from goldstd.access import study_view
+from goldstd.errors import Refusal
+from goldstd.golds.rules import Rule
+from goldstd.models import Gold, Study, Version
+from goldstd.results.choices import OPTIONS
+from goldstd.results.downloads import download
+from goldstd.results.sections import SECTIONS, section_context
+from goldstd.results.versions import document, freezing
+from goldstd.results.versions.tasks import freeze_version, start_freezing
+
+
+class FreezeForm(forms.Form):
+    name = forms.CharField(max_length=60)
+    split = forms.ChoiceField(label="Scores on", choices=OPTIONS["split"])
+    average = forms.ChoiceField(choices=OPTIONS["average"])
+
+
+@study_view
+def versions(request: HttpRequest, study: Study) -> HttpResponse:
+    form = FreezeForm(request.POST or None)
+    if form.is_valid():
+        try:
+            job = start_freezing(study, **form.cleaned_data)
+            return redirect(f"{request.path}?job={job.pk}")
+        except Refusal as refusal:
+            form.add_error("name", str(refusal))
+    latest = study.jobs.filter(kind=freeze_version.name).order_by("-pk").first()
+    is_news = latest and (not latest.finished or request.GET.get("job") == str(latest.pk))
+    listed = study.versions.defer("summary").order_by("-frozen", "-pk")
+    context = {
+        "study": study,
+        "form": form,
+        "job": latest if is_news else None,
+        "page": Paginator(listed, 50).get_page(request.GET.get("page")),
+    }
+    return render(request, "golds/versions.html", context)
+
+
+@study_view
+def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    found = get_object_or_404(study.versions, name=name)
+    context = {
+        "study": study,
+        "version": found,
+        "golds": _golds(found),
+        "file_name": freezing.file_name(found),
+        "checksum_line": freezing.checksum_line(found),
+        "average": OPTIONS["average"][found.summary["average"]],
+    }
+    return render(request, "golds/version.html", context)
+
+
+@study_view
+def version_section(
+    request: HttpRequest, study: Study, name: str, gold: str, section: str
+) -> HttpResponse:
+    found = get_object_or_404(study.versions, name=name)
+    report = report_of(found, gold)
+    sections = {"keywords": "Keywords"} | (SECTIONS if report["items"] else {})
+    if section not in sections:
+        raise Http404
+    context = {
+        "study": study,
+        "version": found,
+        "gold": Gold(gold),
+        "sections": sections,
+        "section": section,
+    }
+    if section == "keywords":
+        places = range(found.summary["golds"][gold]["items"])
+        page = Paginator(places, document.PER_PAGE).get_page(request.GET.get("page"))
+        context |= {"page": page, "rows": _keyword_rows(found, gold, page.number)}
+    else:
+        address = reverse("version-exhibit", args=[study.name, name, gold, "-"])
+        context |= section_context(report, section) | {"download_base": address.removesuffix("-")}
+    return render(request, "golds/version_section.html", context)
+
+
+@study_view
+def version_file(request: HttpRequest, study: Study, name: str) -> FileResponse:
+    return file_response(get_object_or_404(study.versions, name=name))
+
+
+@study_view
+def version_exhibit(
+    request: HttpRequest, study: Study, name: str, gold: str, file: str
+) -> HttpResponse:
+    return download(report_of(get_object_or_404(study.versions, name=name), gold), file)
+
+
+@require_POST
+@study_view
+def delete(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    freezing.delete(get_object_or_404(study.versions, name=name))
+    messages.success(request, f"Version “{name}” is deleted.")
+    return redirect("versions", study.name)
+
+
+def file_response(version: Version) -> FileResponse:
+    file = freezing.open_checked(version)
+    return FileResponse(file, as_attachment=True, filename=freezing.file_name(version))
+
+
+def report_of(version: Version, gold: str) -> dict[str, Any]:
+    report: dict[str, Any] | None = version.summary["golds"].get(gold, {}).get("report")
+    if not report:
+        raise Http404("This version has no such gold.")
+    return report
+
+
+def _golds(version: Version) -> list[dict[str, Any]]:
+    frozen = [(gold, version.summary["golds"][gold]) for gold in Gold]
+    return [
+        facts | {"gold": gold, "rule": facts["rule"] and Rule.parse(facts["rule"])}
+        for gold, facts in frozen
+    ]
+
+
+def _keyword_rows(version: Version, gold: str, page: int) -> list[dict[str, Any]]:
+    # As pairs: in a template, a keyword called "items" would hide the dictionary's method.
+    entries = document.read_items(version, gold, page)
+    return [entry | {"keywords": list(entry["keywords"].items())} for entry in entries]
