@@ -47,7 +47,8 @@ class Enrolment(models.Model):
     code = models.CharField(max_length=8, default=new_completion_code)
 
     briefed = models.BooleanField(default=False)
-    comprehension_failures = models.PositiveSmallIntegerField(default=0)
+    # Their wrong answers to the comprehension question.
+    wrong_choices = models.JSONField(default=list)
     checks_passed = models.PositiveSmallIntegerField(default=0)
     checks_failed = models.PositiveSmallIntegerField(default=0)
     answered = models.PositiveIntegerField(default=0)

@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from goldstd.access import find_study
+from goldstd.management.base import GoldstdCommand
+from goldstd.models import Link, Task
+from goldstd.recruit.links import default_link, join_url
+from goldstd.recruit.opening import open_task
+from goldstd.recruit.planning import plan
+
+
+class Command(GoldstdCommand):
+    help = "Open a task to participants. The last line printed is the link to hand out."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("task", choices=Task.values)
+        parser.add_argument(
+            "--link",
+            choices=[Link.Kind.GENERIC.value, Link.Kind.PROLIFIC.value, Link.Kind.OPEN.value],
+            default=Link.Kind.GENERIC.value,
+            help="generic (the default): an id in, a code out; open: volunteers, with no id",
+        )
+        parser.add_argument(
+            "--images", type=int, metavar="N", help="images a person (default: no set number)"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, task = find_study(options["study"]), options["task"]
+        link = default_link(study, task, options["link"], options["images"])
+        if summary := self.wait_for(open_task(study, task)).get("summary"):
+            self.stderr.write(summary)
+        if link.state == Link.State.PAUSED:
+            self.stderr.write("This link is paused. Resume it on the study's Collect page.")
+        if link.images_per_person:
+            self.stdout.write(f"Places needed: {plan(study, task, link.images_per_person).places}")
+        if link.kind == Link.Kind.PROLIFIC:
+            self.stdout.write(f"Completion code: {link.completion_code}")
+            self.stdout.write(f"Code for no consent: {link.no_consent_code}")
+        self.stdout.write(join_url(link))

@@ -1,0 +1,69 @@
+"""The ways in which someone's part ends, and the code that each earns."""
+
+from django.utils import timezone
+
+from goldstd.collect import participants
+from goldstd.database import study_transaction
+from goldstd.models import Enrolment, Link, Participant, Report, WithdrawalRequest
+from goldstd.recruit.visits import Visit
+
+Outcome = Enrolment.Outcome
+
+FREE_REPORTS = 3
+"""Beyond this, someone who runs out by reporting more images than they answer earns no code."""
+
+
+def finish(visit: Visit, outcome: str) -> None:
+    """End their part, and free what they hold. A final outcome is never replaced."""
+    with study_transaction(visit.study_id, changes_results=False):
+        theirs = Enrolment.objects.filter(pk=visit.enrolment_id)
+        theirs.exclude(outcome__in=Enrolment.FINAL).update(outcome=outcome, finished=timezone.now())
+        person = Participant(pk=visit.participant_id, study_id=visit.study_id)
+        participants.leave_task(person, visit.task)
+
+
+def run_out(visit: Visit) -> None:
+    if visit.finished:
+        return
+    reports = Report.objects.filter(
+        assignment__participant=visit.participant_id, assignment__task=visit.task
+    )
+    earned = visit.outcome in Enrolment.PAYABLE
+    if earned or reports.count() <= max(FREE_REPORTS, visit.answered):
+        finish(visit, Outcome.RAN_OUT)
+    else:
+        finish(visit, Outcome.MOSTLY_REPORTED)
+
+
+def code_for(enrolment: Enrolment) -> str:
+    """What they are to hand in, or "" if they have earned no code or need none."""
+    link = enrolment.link
+    if enrolment.outcome in Enrolment.PAYABLE and not link.is_for_volunteers:
+        return link.completion_code or enrolment.code
+    if enrolment.outcome == Outcome.FAILED_ATTENTION and link.kind == Link.Kind.PROLIFIC:
+        return link.failed_attention_code
+    return ""
+
+
+def withdraw(visit: Visit) -> None:
+    """Exclude their answers: for good, unless a stranger who knows their id might be asking."""
+    with study_transaction(visit.study_id):
+        person = Participant.objects.get(pk=visit.participant_id)
+        if visit.has_first_token:
+            confirm_withdrawal(person)
+        elif not person.withdrawn:
+            WithdrawalRequest.objects.get_or_create(participant=person)
+            participants.exclude(person)
+
+
+def confirm_withdrawal(person: Participant) -> None:
+    with study_transaction(person.study_id):
+        participants.withdraw(person)
+        WithdrawalRequest.objects.filter(participant=person).delete()
+
+
+def has_withdrawn(visit: Visit) -> bool:
+    if not visit.excluded:
+        return False
+    person = Participant.objects.get(pk=visit.participant_id)
+    return person.withdrawn or hasattr(person, "withdrawal_request")

@@ -1,0 +1,76 @@
+"""Coming in by a link, for the first time or again."""
+
+from goldstd.collect.participants import participant_for
+from goldstd.database import study_transaction
+from goldstd.errors import Refusal
+from goldstd.models import Enrolment, Link
+from goldstd.recruit.texts import current_consent
+
+
+class Closed(Refusal):
+    """The link lets this person in no further."""
+
+
+def find_link(code: str) -> Link | None:
+    return Link.objects.select_related("study").filter(code=code).first()
+
+
+def check_admits(link: Link) -> None:
+    """Refuse unless the link takes newcomers now."""
+    _check_not_revoked(link)
+    if link.study.simulated:
+        raise Closed("This study is a demonstration, and takes no participants.")
+    if link.state == Link.State.PAUSED:
+        raise Closed("The researcher has paused this study. Please try again later.")
+    if not link.study.ballots.filter(task=link.task, offered=True).exists():
+        raise Closed("This study is not open at the moment.")
+
+
+def come_back(link: Link, platform_id: str) -> str | None:
+    """A token for someone who has consented on this link before, to go on where they stopped."""
+    _check_not_revoked(link)
+    enrolment = link.enrolments.filter(
+        participant__study=link.study_id, participant__platform_id=platform_id
+    ).first()
+    if not enrolment:
+        return None
+    if enrolment.finished and not link.images_per_person:
+        resume(enrolment.pk)
+    return _token_for(enrolment)
+
+
+def join(link: Link, platform_id: str, consent_version: int | None = None) -> str:
+    """Record someone's consent, to the version that they read, and return their token."""
+    if token := come_back(link, platform_id):
+        return token
+    check_admits(link)
+    study = link.study
+    consent = current_consent(study)
+    if consent_version and consent_version < consent.version:
+        consent = study.consents.get(version=consent_version)
+    with study_transaction(study.pk, changes_results=False):
+        person = participant_for(study, platform_id)
+        if person.excluded:
+            raise Closed("You cannot take part in this study again.")
+        # The other half of a double click may have enrolled them.
+        enrolment = link.enrolments.filter(participant=person).first() or link.enrolments.create(
+            participant=person, consent=consent
+        )
+    return _token_for(enrolment)
+
+
+def resume(enrolment_id: int) -> None:
+    """Let someone who stopped or ran out look for more images."""
+    Enrolment.objects.filter(pk=enrolment_id).exclude(outcome__in=Enrolment.FINAL).update(
+        finished=None
+    )
+
+
+def _check_not_revoked(link: Link) -> None:
+    if link.state == Link.State.REVOKED:
+        raise Closed("This link is no longer in use.")
+
+
+def _token_for(enrolment: Enrolment) -> str:
+    has_answered = enrolment.participant.answers.exists()
+    return enrolment.later_token if has_answered else enrolment.first_token

@@ -1,0 +1,88 @@
+"""Making, changing and addressing links."""
+
+from urllib.parse import urlencode
+
+from django.core.exceptions import ValidationError
+from django.urls import reverse
+
+from goldstd.addresses import public_url
+from goldstd.database import study_transaction
+from goldstd.errors import Refusal
+from goldstd.models import Link, Study
+from goldstd.models.enrolments import new_completion_code
+from goldstd.recruit.texts import current_consent
+
+_PROLIFIC_PARAMETERS = (
+    "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+)
+PROLIFIC_CODES = ("completion_code", "no_consent_code", "failed_attention_code")
+
+
+def default_link(
+    study: Study, task: str, kind: str = Link.Kind.GENERIC, images_per_person: int | None = None
+) -> Link:
+    """The task's link of this kind with no checks, made if there is none."""
+    terms = {
+        "task": task,
+        "kind": kind,
+        "images_per_person": images_per_person,
+        "comprehension_check": False,
+        "attention_checks": 0,
+    }
+    with study_transaction(study.pk, changes_results=False):
+        usable = study.links.filter(**terms).exclude(state=Link.State.REVOKED)
+        return usable.order_by("pk").first() or save_link(Link(study=study, **terms))
+
+
+def save_link(link: Link) -> Link:
+    """Store a new link, or new terms for an old one."""
+    if link.kind == Link.Kind.PROLIFIC:
+        for field in PROLIFIC_CODES:
+            setattr(link, field, getattr(link, field) or new_completion_code())
+    _check_terms(link)
+    with study_transaction(link.study_id, changes_results=False):
+        if link.pk:  # A colleague may have paused or revoked it since it was read.
+            link.refresh_from_db(fields=["state"])
+        current_consent(link.study)
+        link.save()
+    return link
+
+
+def _check_terms(link: Link) -> None:
+    if link.study.simulated:
+        raise Refusal("This study holds simulated answers, so it takes no real participants.")
+    try:
+        link.clean_fields()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise Refusal(f"{field.replace('_', ' ').capitalize()}: {messages[0]}") from None
+    if link.kind == Link.Kind.PROLIFIC:
+        if not link.images_per_person:
+            raise Refusal("Prolific pays everyone the same, so set the number of images a person.")
+        if len({getattr(link, field).upper() for field in PROLIFIC_CODES}) < len(PROLIFIC_CODES):
+            raise Refusal("Prolific tells outcomes apart by their codes, so the three must differ.")
+    if link.attention_checks > (link.images_per_person or 0):
+        raise Refusal(
+            "Attention checks are spread between a person's images. "
+            "Set a number of images a person that is at least the number of checks."
+        )
+
+
+def set_state(link: Link, state: str) -> None:
+    """Pause, resume or revoke. Answers to images that are already out are kept in any case."""
+    changed = Link.objects.filter(pk=link.pk).exclude(state=Link.State.REVOKED).update(state=state)
+    if not changed and state != Link.State.REVOKED:
+        raise Refusal("This link was revoked, which cannot be undone. Make a new one.")
+    link.state = state
+
+
+def join_url(link: Link, participant: str = "") -> str:
+    """The address to hand out. Prolific's has the placeholders that Prolific fills."""
+    address = public_url(reverse("join", args=[link.code]))
+    if participant:
+        return f"{address}?{urlencode({'participant': participant})}"
+    return address + _PROLIFIC_PARAMETERS if link.kind == Link.Kind.PROLIFIC else address
+
+
+def prolific_return_url(code: str) -> str:
+    return f"https://app.prolific.com/submissions/complete?{urlencode({'cc': code})}"

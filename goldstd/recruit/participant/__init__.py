@@ -1,0 +1,1 @@
+"""What participants see: their pages and their API. None of it needs a cookie."""

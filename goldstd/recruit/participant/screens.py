@@ -1,0 +1,134 @@
+"""The participant's pages, drawn from plain values so that a preview can draw them too.
+
+`home` is the address of the person's next step. Their other pages lie directly under it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any
+
+from django.http import HttpResponse, QueryDict
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.utils.safestring import SafeString
+
+from goldstd.errors import Refusal
+from goldstd.models import Briefing, Enrolment, Link, Report, Task
+from goldstd.recruit.checks import comprehension_options
+from goldstd.recruit.endings import code_for
+from goldstd.recruit.links import prolific_return_url
+from goldstd.recruit.texts import may_be_example
+
+_REPORT_REASONS = Report.Reason.choices
+
+
+@dataclass(frozen=True)
+class Entries:
+    """What a task's form holds."""
+
+    typed: Sequence[str] = ()
+    ticked: Sequence[str] = ()
+    none: bool = False
+
+    @classmethod
+    def sent(cls, form: QueryDict) -> "Entries":
+        return cls(form.getlist("keyword"), form.getlist("tick"), "none" in form)
+
+    def keywords(self, task: str) -> Sequence[str]:
+        if task == Task.INTUITION:
+            return self.typed
+        if self.none and self.ticked:
+            raise Refusal("Please tick either some words or “None of these”, not both.")
+        if not self.none and not self.ticked:
+            raise Refusal("Please tick the words that fit, or “None of these”.")
+        return self.ticked
+
+    def words(self) -> list[str]:
+        """All that the person entered, with “None of these” as one more word."""
+        return [*filter(None, self.typed), *self.ticked, *["None of these"] * self.none]
+
+
+@dataclass(frozen=True)
+class Screens:
+    home: str = ""
+    frame: dict[str, Any] = field(default_factory=dict)
+    """For every template: a preview's bar."""
+
+    def show(self, template: str, status: int = 200, **values: Any) -> HttpResponse:
+        # Without the request, so that no session is read and no cookie is set.
+        page = render_to_string(
+            f"recruit/participant/{template}.html", {"home": self.home, **self.frame, **values}
+        )
+        headers = {"Cache-Control": "private, no-cache", "X-Robots-Tag": "noindex"}
+        return HttpResponse(page, status=status, headers=headers)
+
+    def notice(self, heading: str, text: object, status: int = 200, **values: Any) -> HttpResponse:
+        return self.show("notice", status, heading=heading, text=text, **values)
+
+    def declined(self, link: Link) -> HttpResponse:
+        return self.show("declined", **_hand_in(link, link.no_consent_code))
+
+    def instructions(
+        self, enrolment: Enrolment, briefing: Briefing, error: object = ""
+    ) -> HttpResponse:
+        item = briefing.example_item
+        image = may_be_example(item) and f"{self.home}example/" if item else static("example.svg")
+        asks = enrolment.link.comprehension_check and not enrolment.briefed
+        return self.show(
+            "instructions",
+            400 if error else 200,
+            enrolment=enrolment,
+            briefing=briefing,
+            example_image=image,
+            options=comprehension_options(briefing, enrolment.pk or 0) if asks else [],
+            error=error,
+        )
+
+    def task(
+        self,
+        task: str,
+        boxes: int,
+        candidates: Sequence[str],
+        entries: Entries,
+        error: object = "",
+        **values: Any,
+    ) -> HttpResponse:
+        """An image, or an attention check, with the controls to answer it."""
+        if task == Task.INTUITION:
+            values["boxes"] = [*entries.typed, *[""] * boxes][:boxes]
+        else:
+            values |= {"pool": _tick_boxes(candidates, entries.ticked), "none": entries.none}
+        return self.show(
+            "task", 400 if error else 200, error=error, reasons=_REPORT_REASONS, **values
+        )
+
+    def ending(self, enrolment: Enrolment) -> HttpResponse:
+        link = enrolment.link
+        return self.show(
+            "ending",
+            enrolment=enrolment,
+            may_go_on=enrolment.outcome not in Enrolment.FINAL and link.state != Link.State.REVOKED,
+            **_hand_in(link, code_for(enrolment)),
+        )
+
+    def withdrawn(self, enrolment: Enrolment) -> HttpResponse:
+        link = enrolment.link
+        return self.show("withdrawn", enrolment=enrolment, **_hand_in(link, code_for(enrolment)))
+
+
+def _hand_in(link: Link, code: str) -> dict[str, Any]:
+    prolific = link.kind == Link.Kind.PROLIFIC
+    way_back = prolific_return_url(code) if prolific and code else ""
+    return {"prolific": prolific, "code": code, "way_back": way_back}
+
+
+def _tick_boxes(words: Sequence[str], ticked: Sequence[str]) -> SafeString:
+    # A loop in the template would take longer than all the rest of the request.
+    return SafeString(
+        "".join(
+            f'<label><input type="checkbox" name="tick" value="{escape(word)}"'
+            f"{' checked' * (word in ticked)}>{escape(word)}</label>"
+            for word in words
+        )
+    )

@@ -1,0 +1,59 @@
+"""How many places to buy."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from django.db.models import Count
+from django.utils import timezone
+
+from goldstd.collect.ballots import annotated_items
+from goldstd.models import Assignment, ConductReview, Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    images_per_person: int
+    answers_needed: int
+    places: int
+    """People who have not done this task yet, each doing that many images."""
+    people_at_work: int
+    """They hold a seat now, and will give some of the answers that are needed."""
+    median_seconds: float | None
+    """For an image."""
+
+    @property
+    def minutes_per_person(self) -> float | None:
+        return self.median_seconds and self.median_seconds * self.images_per_person / 60
+
+
+def plan(study: Study, task: str, images_per_person: int) -> Plan:
+    """Nobody answers a ballot twice, so the emptiest ballot needs as many people as it has seats
+    free. Otherwise the places just have to cover all the answers: each person is dealt a whole
+    share of the emptiest ballots, so none is wasted, in whatever order people come.
+    """
+    shortfalls = _shortfalls(study, task)
+    needed = sum(short * ballots for short, ballots in shortfalls)
+    deepest = max((short for short, _ in shortfalls), default=0)
+    leases = Assignment.objects.filter(lease_ends__gt=timezone.now())
+    # Filtered here: given the study, the database would walk all its ballots instead.
+    at_work = list(leases.values_list("ballot__study", "task")).count((study.pk, task))
+    review = ConductReview.objects.filter(study=study).first()
+    return Plan(
+        images_per_person,
+        answers_needed=needed,
+        places=max(deepest, ceil(needed / images_per_person)),
+        people_at_work=at_work,
+        median_seconds=review.median_seconds.get(task) if review else None,
+    )
+
+
+def _shortfalls(study: Study, task: str) -> list[tuple[int, int]]:
+    """Pairs of a number of missing answers, and how many ballots miss that many."""
+    ballots = study.ballots.filter(task=task).values_list("offered", "seats", "answered")
+    groups = list(ballots.annotate(count=Count("*")))
+    if not groups:
+        # It has never been opened. Each item will get a ballot, if it has words to pool.
+        items = annotated_items(study).count()
+        return [(study.people_per_item, items)] if items else []
+    is_open = any(offered for offered, *_ in groups)
+    return [(seats - done, n) for offered, seats, done, n in groups if offered or not is_open]

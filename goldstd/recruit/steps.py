@@ -1,0 +1,110 @@
+"""A participant's way through the images. The pages and the API both take it."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from goldstd.collect.answers import NoSuchAssignment, submit
+from goldstd.collect.assignments import Handout, next_assignment, seats_may_come_free, skip
+from goldstd.database import sql, study_transaction
+from goldstd.errors import Refusal
+from goldstd.models import Assignment, Enrolment, Link, Participant, Report, Task
+from goldstd.recruit.checks import AttentionCheck, due_attention_check
+from goldstd.recruit.endings import finish, has_withdrawn, run_out
+from goldstd.recruit.visits import Visit
+
+
+class Halt(Enum):
+    """Why there is no image for someone now."""
+
+    FINISHED = auto()
+    WITHDRAWN = auto()
+    PAUSED = auto()
+    REVOKED = auto()
+    WAITING = auto()
+    """Other people hold the seats that are left, and might let them go."""
+
+
+def next_step(visit: Visit) -> Handout | AttentionCheck | Halt:
+    if has_withdrawn(visit):
+        return Halt.WITHDRAWN
+    if visit.outcome in Enrolment.FINAL:
+        return Halt.FINISHED
+    if check := due_attention_check(visit):
+        return check
+    if visit.images_left == 0:
+        finish(visit, Enrolment.Outcome.COMPLETED)
+        return Halt.FINISHED
+
+    person = (visit.study_id, visit.participant_id, visit.task)
+    active = visit.link_state == Link.State.ACTIVE
+    # With none left to do, they still get the image that they have open.
+    if handout := next_assignment(*person, visit.images_left if active else 0):
+        return handout
+    if visit.link_state == Link.State.PAUSED:
+        return Halt.PAUSED
+    if visit.link_state == Link.State.REVOKED and not (visit.answered or visit.outcome):
+        return Halt.REVOKED
+    # A place that was bought should not be used up just because others are slow, or have left.
+    if active and visit.images and not visit.excluded and seats_may_come_free(*person):
+        return Halt.WAITING
+    run_out(visit)
+    return Halt.FINISHED
+
+
+def answer(visit: Visit, assignment_id: int, keywords: Sequence[str]) -> None:
+    """Commit an answer, whatever has become of the link since its image was handed out."""
+    with study_transaction(visit.study_id, changes_results=False):
+        _state_of(visit, assignment_id)
+        if not submit(visit.study_id, visit.participant_id, assignment_id, keywords):
+            return
+        [(answered,)] = sql(
+            "UPDATE goldstd_enrolment SET answered = answered + 1 WHERE id = %s RETURNING answered",
+            visit.enrolment_id,
+        )
+        checked = visit.checks_done >= visit.attention_checks
+        if visit.images and answered >= visit.images and checked:
+            finish(visit, Enrolment.Outcome.COMPLETED)
+
+
+def report(visit: Visit, assignment_id: int, reason: str, note: str) -> None:
+    """Pass over an open image. It does not count toward their number."""
+    with study_transaction(visit.study_id, changes_results=False):
+        if _state_of(visit, assignment_id) == Assignment.State.OPEN:
+            skip(Participant.objects.get(pk=visit.participant_id), assignment_id)
+            Report.objects.create(
+                study_id=visit.study_id, assignment_id=assignment_id, reason=reason, note=note
+            )
+
+
+def stop(visit: Visit) -> None:
+    """Finish by choice: where the link sets no number, or rather than wait for a seat."""
+    if may_stop(visit):
+        finish(visit, Enrolment.Outcome.STOPPED)
+    elif not visit.briefed:
+        raise Refusal("You have not started yet.")
+    elif next_step(visit) is Halt.WAITING:
+        run_out(visit)
+
+
+def may_stop(visit: Visit) -> bool:
+    return visit.images is None and visit.answered > 0
+
+
+def page_text(visit: Visit, handout: Handout) -> str | None:
+    """The text around the image, if the study shows it (rule 4)."""
+    if not (visit.show_text and handout.task == Task.CONTEXT):
+        return None
+    return Assignment.objects.values_list("ballot__item__text", flat=True).get(pk=handout.id)
+
+
+def _state_of(visit: Visit, assignment_id: int) -> str:
+    """A token is good for its link's task only."""
+    rows = assignment_id < 2**63 and sql(
+        "SELECT state FROM goldstd_assignment WHERE id = %s AND participant_id = %s AND task = %s",
+        assignment_id,
+        visit.participant_id,
+        visit.task,
+    )
+    if not rows:
+        raise NoSuchAssignment("You have no such assignment.")
+    return str(rows[0][0])

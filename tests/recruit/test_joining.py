@@ -1,0 +1,139 @@
+import pytest
+from django.apps import apps
+from django.test import Client
+
+from goldstd.models import Answer, Enrolment, Participant
+from goldstd.recruit.links import default_link, join_url, set_state
+from goldstd.recruit.texts import revise_consent
+from tests.factories import open_context
+from tests.recruit.people import POOL, WORDS, Script, Visitor, opened
+
+UNFILLED = [
+    *("", "  ", "{{%PROLIFIC_PID%}}", "{{%25PROLIFIC_PID%25}}", "${e://Field/id}", "%SURVEY_CODE%"),
+    *("[ID]", "<id>", "ID", "PROLIFIC_PID", "YOUR_ID", "null", "undefined", "---", "\u200b"),
+]
+
+
+@pytest.mark.parametrize("placeholder", UNFILLED)
+def test_a_blank_or_unfilled_id_makes_no_participant(study, placeholder):
+    link = opened(study)
+    assert Script(link, placeholder).joined.status_code == 400
+    for parameter in ("participant", "PROLIFIC_PID"):
+        visitor = Visitor().open(f"/join/{link.code}/?{parameter}={placeholder}")
+        assert (visitor.status, visitor.heading) == (400, "Please enter your id")
+    visitor.post(f"/join/{link.code}/", {"participant": placeholder, "consent": "yes"})
+    assert visitor.status == 400
+    assert not Participant.objects.exists()
+
+
+def test_prolifics_own_link_left_unfilled_explains_itself(study):
+    link = opened(study, kind="prolific", images_per_person=2)
+    assert "Prolific did not pass on your id" in Visitor().open(join_url(link)).text
+
+
+def test_a_link_with_no_id_asks_for_one(study):
+    visitor = Visitor(opened(study), start=False)
+    assert (visitor.status, visitor.heading) == (200, "Please enter your id")
+
+
+@pytest.mark.parametrize(
+    "given", ["7", "Zoë Smith", "a.b@uni.example", "5f3c0a9e", "学生12", "Ida"]
+)
+def test_an_ordinary_id_is_kept_as_it_is(study, given):
+    Script(opened(study), f" {given}\u200b")
+    assert Participant.objects.get().platform_id == given
+
+
+def test_a_real_id_beside_a_placeholder_is_used(study):
+    address = f"/join/{opened(study).code}/?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}&participant=p1"
+    Visitor().open(address).press("I agree")
+    assert Participant.objects.get().platform_id == "p1"
+
+
+def test_the_same_id_goes_on_where_it_stopped_and_sees_no_earlier_answer(study):
+    link = opened(study, images_per_person=3)
+    first = Visitor(link, "p1")
+    earlier_form = first.form("Send", keyword=["cat", "mat", "hat", "bat", "rat"])
+    first.press("Send", keyword=["zebra", *WORDS[1:]])
+    second = Visitor().open(f"/join/{link.code}/?PROLIFIC_PID=p1")
+    assert second.heading == "Image 2 of 3"
+    assert second.page.css_first("img").html == first.page.css_first("img").html
+    assert Participant.objects.count() == 1
+
+    seen = second.html + second.post(*earlier_form).html
+    assert "zebra" not in seen
+    assert Participant.objects.get().pseudonym not in seen
+    assert Answer.objects.get().keywords[0] == "zebra"
+
+
+def test_one_id_is_one_person_in_both_tasks_so_intuition_stays_blind(study):
+    intuition = opened(study, items=1)
+    open_context(study, {study.items.get(): POOL})
+    assert Script(default_link(study, "context"), "p1").answer()
+    assert Script(intuition, "p1").next() is None
+
+
+def test_consent_records_the_version_that_was_read_and_is_stored_once(study):
+    link = opened(study)
+    reader = Visitor(link, "p1", start=False)
+    agreement = reader.form("I agree")
+    revise_consent(study, "New <b>terms</b>.")
+    reader.post(*agreement)
+    reader.post(*agreement)
+    later = Visitor(link, "p2", start=False)
+    assert "New <b>terms</b>." in later.text
+    later.press("I agree")
+    assert [e.consent.version for e in Enrolment.objects.order_by("consented")] == [1, 2]
+
+
+def test_declining_stores_nothing_and_gives_prolifics_code_for_it(study):
+    link = opened(study, kind="prolific", images_per_person=2)
+    visitor = Visitor(link, "p1", start=False).press("No, thank you")
+    assert f"complete?cc={link.no_consent_code}" in visitor.html
+    assert link.completion_code not in visitor.html
+    assert not Participant.objects.exists()
+
+
+def test_strangers_on_an_open_invitation_are_different_people(study):
+    link = opened(study, kind="open")
+    for _ in range(2):
+        Visitor(link).answer()
+    assert Participant.objects.count() == 2
+
+
+def test_a_personal_link_admits_only_those_whose_invitation_stands(study):
+    link = opened(study, kind="personal")
+    ada = study.invitations.create(name="Ada")
+    assert Visitor(link, ada.code).heading == "Image 1"
+    assert Visitor(link, "someone", start=False).status == 400
+    study.invitations.update(revoked=True)
+    assert Visitor(link, ada.code, start=False).status == 400
+
+
+def test_a_paused_link_holds_people_until_it_is_resumed(study):
+    link = opened(study, images_per_person=3)
+    visitor = Visitor(link, "p1")
+    set_state(link, "paused")
+    assert visitor.answer().heading == "The study is paused"
+    assert "paused" in Visitor(link, "p2", start=False).text
+    set_state(link, "active")
+    assert visitor.reload().heading == "Image 2 of 3"
+
+
+def test_revoking_lets_nobody_in_but_pays_those_who_had_started(study):
+    link = opened(study, images_per_person=3)
+    worker, idler = Visitor(link, "p1"), Visitor(link, "p2", start=False).press("I agree")
+    set_state(link, "revoked")
+    assert worker.answer().code
+    assert not idler.press("Start").code
+    assert Visitor(link, "p1", start=False).status == 403
+
+
+def test_a_class_behind_one_address_all_get_in_and_the_address_is_not_stored(study):
+    link = opened(study, items=20)
+    client = Client(REMOTE_ADDR="203.0.113.77", headers={"X-Forwarded-For": "203.0.113.77"})
+    for n in range(100):
+        joined = client.post(f"/join/{link.code}/", {"participant": f"s{n}", "consent": "yes"})
+        assert b"Image 1" in client.post(f"{joined.url}instructions/", follow=True).content
+    for model in apps.get_models():
+        assert "203.0.113" not in str(list(model.objects.values()))
