@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
+from django.conf import settings
+from django.db import OperationalError, connection, transaction
 from django.db.models import Model, QuerySet
 
 T = TypeVar("T")
@@ -34,9 +35,22 @@ def sql(statement: str, *values: Any) -> list[tuple[Any, ...]]:
 
 
 @contextmanager
+def _turn_to_write() -> Iterator[None]:
+    if connection.vendor != "sqlite":
+        yield
+    elif _SQLITE_WRITER.acquire(timeout=settings.GOLDSTD_LOCK_TIMEOUT):
+        try:
+            yield
+        finally:
+            _SQLITE_WRITER.release()
+    else:
+        raise OperationalError("database is locked")
+
+
+@contextmanager
 def study_transaction(study_id: int, *, changes_results: bool = True) -> Iterator[None]:
     """A transaction that has the study to itself, on either database. Keep it short."""
-    with _SQLITE_WRITER if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    with _turn_to_write(), transaction.atomic():
         sql(
             "UPDATE goldstd_study SET revision = revision + %s WHERE id = %s",
             int(changes_results),

@@ -17,6 +17,8 @@ from goldstd.site.celery import prepare_broker
 from goldstd.site.crew import workers
 from goldstd.site.home import prepare_database
 
+SECONDS_FOR_A_WORKER_TO_START = 120
+
 
 class GoldstdCommand(BaseCommand):
     """Prepares a new home by itself, and turns a refusal into a message and exit status 1."""
@@ -72,11 +74,16 @@ class GoldstdCommand(BaseCommand):
         """Show a job's progress, and return its result. Starts workers if none is alive."""
         with ExitStack() as stack:
             progress = stack.enter_context(self.progress_bar())
+            last_alive = time.monotonic()
             while not job.finished:
                 progress(job.stage or job.title, job.done, job.total)
-                if own_workers and not living_workers().exists():
+                if living_workers().exists():
+                    last_alive = time.monotonic()
+                elif own_workers:
                     stack.enter_context(workers(own_workers))
-                    own_workers = 0
+                    own_workers, last_alive = 0, time.monotonic()
+                elif time.monotonic() - last_alive > SECONDS_FOR_A_WORKER_TO_START:
+                    raise Refusal("No worker would start; its errors are above. The job is kept.")
                 time.sleep(0.1)
                 job.refresh_from_db()
         if job.state == Job.State.FAILED:

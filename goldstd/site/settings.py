@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
@@ -13,6 +14,8 @@ GOLDSTD_HOME = home_folder()
 GOLDSTD_URL = (os.environ.get("GOLDSTD_URL") or local_address(GOLDSTD_HOME)).rstrip("/")
 # Seconds without a heartbeat after which a worker counts as dead.
 GOLDSTD_WORKER_TIMEOUT = float(os.environ.get("GOLDSTD_WORKER_TIMEOUT", "20"))
+# Seconds that a write waits for its turn, before the participant is told to try again.
+GOLDSTD_LOCK_TIMEOUT = 5
 GOLDSTD_FETCH_PRIVATE = os.environ.get("GOLDSTD_FETCH_PRIVATE") == "1"
 
 _public = urlsplit(GOLDSTD_URL)
@@ -89,6 +92,7 @@ MEDIA_ROOT = GOLDSTD_HOME / "files"
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 3000
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
+DATABASES: dict[str, dict[str, Any]]
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dict(dj_database_url.config())}
 else:
@@ -99,11 +103,17 @@ DATABASES["default"]["CONN_MAX_AGE"] = None
 if "sqlite" in str(DATABASES["default"]["ENGINE"]):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
-        "timeout": 5,
+        "timeout": GOLDSTD_LOCK_TIMEOUT,
         # FULL: a commit is on the disk before it is acknowledged. Erased rows are overwritten.
         "init_command": (
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
         ),
+    }
+else:
+    DATABASES["default"]["OPTIONS"] = {
+        "options": f"-c lock_timeout={GOLDSTD_LOCK_TIMEOUT}s -c synchronous_commit=on",
+        "connect_timeout": 10,
+        **DATABASES["default"].get("OPTIONS", {}),
     }
 
 CELERY_BROKER_URL = (

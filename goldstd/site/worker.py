@@ -41,9 +41,9 @@ def work(name: str) -> None:
     activity = _Activity()
     task_prerun.connect(activity.started)
     task_postrun.connect(activity.ended)
+    app.loader.import_default_modules()
     upkeep.beat(name)
     threading.Thread(target=_keep_up, args=(name, activity), daemon=True).start()
-    app.loader.import_default_modules()
     app.WorkController(
         hostname=f"goldstd@{name}",
         pool_cls="solo",

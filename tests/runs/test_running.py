@@ -18,7 +18,7 @@ def labels(study, gold):
 
 
 def test_a_study_with_captions_gets_both_kinds_of_run(study, run_systems):
-    add_item(study, "a", text="A dog. A zebra grazes.", caption="A zebra grazes.", alt="A giraffe.")
+    add_item(study, "a", text="A dog. A zebra.", caption="A zebra.", alt="A giraffe.")
     run_systems("tfidf")
     [seen], [withheld] = current_runs(study, "alt"), current_runs(study, "caption")
     assert set(words(seen)["a"]) == {"dog", "zebra"}

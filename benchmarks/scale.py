@@ -1,0 +1,142 @@
+"""What a study a hundred times the paper's size costs: pages, hand-outs, memory and stalls.
+
+python -m benchmarks.scale [--items 18000]
+"""
+
+import argparse
+import os
+import re
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+from urllib.parse import urljoin, urlsplit
+
+import requests
+from selectolax.lexbor import LexborHTMLParser
+
+from benchmarks import synthetic
+from benchmarks.crowd import ThroughApi
+from benchmarks.installation import Installation, eventually
+
+SMALL = 180
+EXPORTS = ("json", "csv", "answers", "runs", "trec", "inputs", "imagefolder", "bundle")
+REOPEN = """
+from goldstd.collect.participants import exclude
+for person in Participant.objects.filter(study__name={study!r}, platform_id__endswith="0-0"):
+    exclude(person)
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--items", type=int, default=18_000)
+    large = parser.parse_args().items
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Installation(Path(scratch, "small")) as small_site,
+        Installation(Path(scratch, "large")) as large_site,
+    ):
+        sites = {SMALL: small_site, large: large_site}
+        bulk = [build(site, items) for items, site in sites.items()]
+        print(f"| command | MB at {SMALL} | MB at {large} | seconds | slowest answer, ms |")
+        print("|---|---|---|---|---|")
+        for name, (seconds, megabytes, stall) in bulk[1].items():
+            figures = f"{bulk[0][name][1]:.0f} | {megabytes:.0f} | {seconds:.0f} | {stall:.0f}"
+            print(f"| {name} | {figures} |", flush=True)
+
+        few, many = (request_times(site) for site in sites.values())
+        print(f"\n| request | ms at {SMALL} | ms at {large} | ratio |\n|---|---|---|---|")
+        for name in sorted(few.keys() & many.keys(), key=lambda n: -many[n] / few[n]):
+            print(f"| {name} | {few[name]:.1f} | {many[name]:.1f} | {many[name] / few[name]:.2f} |")
+
+
+def build(site: Installation, items: int) -> dict[str, tuple[float, float, float]]:
+    """Fill a study through the commands, and measure each while someone answers in another."""
+    folder = site.folder
+    site.run("import_items", "bystander", synthetic.write_items(folder / "other", 200))
+    link = site.open_task("bystander", "intuition")
+    site.python("Ballot.objects.update(seats=1000)")
+    site.serve("--no-worker")
+    measured = {}
+
+    def measure(name: str, *command: object) -> None:
+        measured[name] = cost(site, link, command)
+
+    measure("import_items", "import_items", "s", synthetic.write_items(folder / "items", items))
+    for system in range(7):
+        run = synthetic.write_run(folder / "run.csv", items, system)
+        measure("import_run", "import_run", "s", f"system{system}", run)
+    measure("run_systems (tfidf)", "run_systems", "s", "--system", "tfidf")
+    for task in ("intuition", "context"):
+        measure(f"open_task {task}", "open_task", "s", task)
+    answers = synthetic.write_answers(folder / "answers.csv", items)
+    measure("import_answers", "import_answers", "s", answers)
+    for name in EXPORTS:
+        out = folder / (f"{name}.zip" if name in EXPORTS[4:] else f"out-{name}")
+        measure(f"export {name}", "export", "s", "--format", name, "--out", out)
+    return measured
+
+
+def cost(site: Installation, link: str, command: tuple[object, ...]) -> tuple[float, float, float]:
+    """Seconds, the peak megabytes of the command or its worker, and the slowest answer in ms."""
+    finished, people = threading.Event(), []
+
+    def keep_answering() -> None:
+        while not finished.is_set():
+            people.append(ThroughApi(link, f"p{time.time_ns()}", pause=0.1))
+            people[-1].take_part(lambda: not finished.is_set())
+
+    with ThreadPoolExecutor(1) as thread:
+        answering, began = thread.submit(keep_answering), time.perf_counter()
+        _, status, usage = os.wait4(site.start(*command).pid, 0)
+        seconds = time.perf_counter() - began
+        finished.set()
+        answering.result()
+    assert status == 0, site.log.read_text()[-2000:]
+    slowest = max(cycle for person in people for cycle in person.cycles)
+    return seconds, usage.ru_maxrss / 1024, slowest * 1000
+
+
+def request_times(site: Installation) -> dict[str, float]:
+    """The median milliseconds of a hand-out, and of every kind of page that links lead to."""
+    site.python(REOPEN.format(study="s"))
+    researcher = site.researcher()
+    worker = site.start("worker")
+    for _ in range(2):  # The first visit queues what a page shows; the second finds its links.
+        pages = crawl(researcher, f"{site.url}/studies/s/")
+        unfinished = "print(Job.objects.filter(finished=None).count())"
+        eventually(lambda: site.python(unfinished) == "0", seconds=1800)  # noqa: B023
+    link = site.open_task("s", "intuition")
+    site.kill(worker)
+
+    def milliseconds(address: str) -> float:
+        return median(researcher.get(address).elapsed.total_seconds() * 1000 for _ in range(21))
+
+    times = {name: milliseconds(address) for name, address in pages.items()}
+    person = ThroughApi(link, "newcomer")
+    person.take_part(lambda: len(person.cycles) < 45)
+    return times | {"answer, and get the next assignment": median(person.cycles) * 1000}
+
+
+def crawl(researcher: requests.Session, overview: str) -> dict[str, str]:
+    """One address for each kind of page: the path with its numbers and query left out."""
+    pages, seen, waiting = {}, set(), [overview]
+    while waiting:
+        address = waiting.pop(0)
+        kind = re.sub(r"\d+|(?<=/runs/).+|(?<=/settings/).+|P-\w+", "N", urlsplit(address).path)
+        if kind in seen or not address.startswith(overview):
+            continue
+        seen.add(kind)
+        reply = researcher.get(address, allow_redirects=False)
+        if reply.status_code == 200 and "html" in reply.headers["Content-Type"]:
+            pages[kind.removeprefix("/studies/s")] = address
+            links = LexborHTMLParser(reply.text).css("a[href]")
+            waiting += [urljoin(address, link.attributes["href"]) for link in links]
+    return pages
+
+
+if __name__ == "__main__":
+    main()
