@@ -38,10 +38,12 @@ def _two_clouds(
     where the paper uses ESA's cosine and a draw.
     """
     # Only `random()` is promised to give the same numbers in every version of Python.
-    starts = np.argsort([draw.random() for _ in counts])[:2]
+    start, *others = np.argsort([draw.random() for _ in counts])
+    # Two starts of one topic would cut that topic in half.
+    farthest = others[np.argmin(cosines[[start]].toarray()[0, others])]
     tie_break = np.array([draw.random() < 0.5 for _ in counts])
     members = np.zeros((len(counts), 2))
-    members[starts, (0, 1)] = 1
+    members[start, 0] = members[farthest, 1] = 1
     for _ in range(MOST_ROUNDS):
         # A centroid is a sum of its members' vectors, so the words' cosines give all its products.
         products = cosines @ members

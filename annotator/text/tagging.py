@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from annotator.text.lexicon import entries, is_noun, lemma
@@ -9,10 +10,13 @@ from annotator.text.sources import usual_tags
 from annotator.text.spelling import fold
 from annotator.text.tokens import WORD, tokens
 
-_CLITIC = re.compile(r"(?i)(?<=\w)(n't|'s|'re|'ve|'ll|'d|'m)$")
+_CLITICS = ("n't", "'s", "'re", "'ve", "'ll", "'d", "'m")
+_CLITIC = re.compile(rf"(?i)(?<=\w)({'|'.join(_CLITICS)})$")
 _BEFORE_A_NOUN = frozenset(("a", "an", "the", "its", "their", "his", "my", "your", "our"))
 _BEFORE_A_VERB = frozenset(("i", "we", "they", "he", "she", "who", "n't"))
 _NEGATED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+
+_folded = lru_cache(maxsize=50_000)(fold)
 
 
 class Token(NamedTuple):
@@ -29,7 +33,7 @@ def tag(sentence: str) -> list[Token]:
 
     lexicon = usual_tags()
     written = _split_clitics(tokens(unicodedata.normalize("NFC", sentence).replace("’", "'")))
-    folded = [fold(word) for word in written]
+    folded = [_folded(word) for word in written]
     # Where every word would have a capital anyway, a capital is no sign of a name.
     is_heading = not any(word.islower() and len(word) > 4 for word in written) and (
         sum(word[0].isupper() for word in written) > sum(word[0].islower() for word in written)
@@ -45,7 +49,8 @@ def tag(sentence: str) -> list[Token]:
         following = tags[place + 1] if place + 1 < len(tags) else "."
         label = _repair(plain, tags[place], tagged[-1] if tagged else None, following)
         is_name = label.startswith("NN") and word[0].isupper()
-        tagged.append(Token(plain, label, bool(WORD.fullmatch(word)), is_name))
+        is_word = word.isalnum() or bool(WORD.fullmatch(word))
+        tagged.append(Token(plain, label, is_word, is_name))
     return tagged
 
 
@@ -62,7 +67,7 @@ def _split_clitics(words: list[str]) -> list[str]:
 
 def _repair(word: str, label: str, previous: Token | None, following: str) -> str:
     """The tagger ignores context, so mend the cases that one neighbour settles."""
-    if "'" in word[:2] and word[:1] in ("'", "n"):
+    if word in _CLITICS:
         return "POS" if word == "'s" else "RP"
     if label == "JJ" and "-" in word and is_noun(word) and word not in entries("adj"):
         return "NN"  # it takes every unknown word with a hyphen for an adjective
