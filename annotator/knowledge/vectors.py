@@ -23,7 +23,7 @@ class Vector(NamedTuple):
 def common(one: Ids, other: Ids) -> Ids:
     """The ids in both, at a cost that follows the shorter."""
     short, long = sorted((one, other), key=len)
-    return short[long.take(long.searchsorted(short), mode="clip") == short]
+    return short.compress(long.take(long.searchsorted(short), mode="clip") == short)
 
 
 def dot_products(rows: Sequence[Vector], columns: Sequence[Vector]) -> Matrix:
@@ -44,7 +44,8 @@ def shared_counts(lists: Sequence[Ids]) -> Matrix:
     if sum(map(len, lists)) > 10 * sum(map(len, samples)):
         sampled = np.unique(np.concatenate(samples))
         lists = [common(ids, sampled) for ids in lists]
-    return dot_products(_ones(samples), _ones(lists)) * np.array(scales)[:, None]
+    counts: Matrix = dot_products(_ones(samples), _ones(lists)) * np.array(scales)[:, None]
+    return counts
 
 
 def _ones(lists: Sequence[Ids]) -> list[Vector]:
