@@ -58,8 +58,8 @@ class Adder:
             # Filtered here, so that the database uses the index of digests.
             twins = Item.objects.filter(imported_digest=digest).order_by("pk")
             if twin := next((each for each in twins if each.study_id == self._study.pk), None):
-                return twin
-            if item and not self._is_new_version(item, sha256):
+                item = twin
+            elif item and not self._is_new_version(item, sha256):
                 return None
         if item is None or (item.imported_digest == digest and "split" not in draft.fields):
             return item

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 
 from goldstd.corpus.corrections import CORRECTABLE
 from goldstd.corpus.drafts import MAX_FIELD_CHARACTERS
@@ -27,16 +26,17 @@ class FilesInput(forms.FileInput):
 class FilesField(forms.FileField):
     widget = FilesInput
 
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
         return [forms.FileField.clean(self, each) for each in data or []]
 
 
 class ImportForm(forms.Form):
-    files = FilesField(
+    uploads = FilesField(
+        label="Files",
         required=False,
         allow_empty_file=True,
         help_text="A zip of a manifest with its images, or of saved pages with their folders. "
-        "Or choose a page or manifest together with its images.",
+        "Or a manifest or page chosen together with the images that lie beside it.",
     )
     urls = forms.CharField(
         label="Web addresses",
@@ -64,7 +64,7 @@ class ImportForm(forms.Form):
             return
         given = self.cleaned_data
         urls = filter(None, map(str.strip, given["urls"].splitlines()))
-        self.sources = [*given["files"], *urls]
+        self.sources = [*given["uploads"], *urls]
         self.options = ImportOptions(
             given["paper_filter"], given["fetch_images"], given["split"], given["seed"] or 0
         )

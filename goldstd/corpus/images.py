@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from annotator.vision.pixels import eight_bit, on_white
 from goldstd.corpus.duplicates import fingerprint
 from goldstd.errors import Refusal
 
@@ -92,36 +92,17 @@ def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
 
 def _plain_copy(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
-    if image.mode == "F" or image.mode.startswith("I"):
-        image = _eight_bits(image)
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-    elif image.mode not in ("RGB", "CMYK", "L"):
-        image = image.convert("RGB")
+    image = eight_bit(image)
     image.thumbnail((SHOWN_SIDE, SHOWN_SIDE))
-    mask = image.getchannel("A") if image.mode == "RGBA" else None
     if profile:
         # A browser, too, ignores a colour profile that is broken or made for another mode.
         with suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            converted = ImageCms.profileToProfile(
-                image, io.BytesIO(profile), srgb, outputMode="RGB"
+            srgb, mode = ImageCms.createProfile("sRGB"), "RGBA" if image.mode == "RGBA" else "RGB"
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode)
+                or image
             )
-            image = converted or image
-    # A new image has none of the original's metadata to pass on.
-    plain = Image.new("RGB", image.size, "white")
-    plain.paste(image.convert("RGB"), mask=mask)
-    return plain
-
-
-def _eight_bits(image: Image.Image) -> Image.Image:
-    """Stretched over its own range: instruments use any part of a deep greyscale."""
-    small = image.convert("F") if image.mode != "F" else image
-    small.thumbnail((SHOWN_SIDE, SHOWN_SIDE), Image.Resampling.BOX)
-    values = np.nan_to_num(np.asarray(small), posinf=0, neginf=0)
-    darkest = min(values.min(), 0)
-    spread = (values.max() - darkest) or 1
-    return Image.fromarray(np.rint((values - darkest) / spread * 255).astype(np.uint8))
+    return on_white(image)
 
 
 def _jpeg(image: Image.Image) -> bytes:

@@ -140,7 +140,11 @@ class WebPage:
             return None
         path = re.split(r"[?#]", address)[0].replace("\\", "/")
         here = posixpath.dirname(self.name)
-        for spelling in (unquote(path), path, unquote(address)):
+        # A browser's upload brings the files of a page's own folder without that folder.
+        loose = (
+            unquote(path).removeprefix("./").removeprefix(f"{PurePosixPath(self.name).stem}_files/")
+        )
+        for spelling in (unquote(path), path, unquote(address), loose):
             if name := self.folder.find(spelling, here):
                 return name
         if not re.match(r"/|https?://", path):

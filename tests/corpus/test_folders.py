@@ -7,17 +7,10 @@ import pytest
 from goldstd.corpus import folders
 from goldstd.corpus.folders import DiskFolder, ZipFolder
 from goldstd.errors import Refusal
+from tests.corpus.samples import zipped
 
 CAFE = unicodedata.normalize("NFD", "img/Café.jpg")
 FILES = {CAFE: b"picture", "pages/a.html": b"page", "__MACOSX/._a": b"", ".DS_Store": b""}
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return out.getvalue()
 
 
 def opened(data):

@@ -1,0 +1,16 @@
+import pytest
+
+from goldstd.corpus.imports import start_import
+from goldstd.corpus.options import ImportOptions
+
+
+@pytest.fixture
+def bring(study, work):
+    """Call it to import into the study. It gives the finished job."""
+
+    def run(*sources, **options):
+        job = work(start_import(study, sources, ImportOptions(**options)))
+        assert job.state == "done", job.error
+        return job
+
+    return run

@@ -1,0 +1,52 @@
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from goldstd.corpus.destination import study_to_import_into
+from goldstd.errors import Refusal
+from tests.corpus.samples import TEXT, manifest, page, row, write
+
+
+def test_import_items_makes_the_study_and_reports_on_standard_error(installation, tmp_path):
+    path = manifest(tmp_path / "in", [row(0), row(9)])
+    done = installation.run("import_items", "My pets", path, "--people-per-item", 3)
+    assert done.stdout == "Added 1 item. Skipped: 1.\n"
+    assert "Skipped items.jsonl, line 2: no file at img/9.jpg" in done.stderr
+
+    refused = installation.run("import_items", "typo", tmp_path / "absent.csv", check=False)
+    assert refused.returncode == 1
+    studies = installation.python("print(*Study.objects.values_list('name', 'people_per_item'))")
+    assert studies == "('my-pets', 3)"
+
+
+def test_a_setting_is_never_silently_dropped_or_out_of_range(study):
+    assert study_to_import_into("Pets", {"people_per_item": 5}) == study
+    with pytest.raises(Refusal, match="--people-per-item is for a new study"):
+        study_to_import_into("Pets", {"people_per_item": 3})
+    with pytest.raises(Refusal, match=r"--people-per-item: .* 1"):
+        study_to_import_into("New", {"people_per_item": 0})
+
+
+def annotate(*arguments):
+    out = io.StringIO()
+    call_command("annotate", *map(str, arguments), stdout=out)
+    return out.getvalue()
+
+
+def test_annotate_needs_neither_a_study_nor_the_image_file(tmp_path):
+    path = write(tmp_path, {"a.html": page("cat.jpg")}) / "a.html"
+    found = json.loads(annotate(path, "--format", "json"))
+    keywords = found.pop("keywords")
+    assert found == {"title": "Pets", "image": "cat.jpg", "caption": "At rest", "text": TEXT}
+    assert list(keywords) == ["sem", "lex", "sal", "pic", "combined", "doctitle", "tfidf"]
+    assert "windowsill" in keywords["lex"]
+    assert not any("whisker" in word for words in keywords.values() for word in words)
+    assert annotate(path, "--system", "doctitle").endswith("doctitle  pet\n")
+
+
+@pytest.mark.parametrize(("system", "reason"), [("prior", "learns from"), ("x", "no system")])
+def test_annotate_says_why_a_system_cannot_run(tmp_path, system, reason):
+    with pytest.raises(CommandError, match=reason):
+        annotate(write(tmp_path, {"a.html": page()}) / "a.html", "--system", system)

@@ -1,0 +1,65 @@
+import pytest
+
+from goldstd.access import create_study
+from goldstd.corpus.changes import start_split
+from goldstd.corpus.counts import split_counts
+from goldstd.corpus.options import parse_shares
+from goldstd.corpus.splits import quotas, split_study
+from goldstd.errors import Conflict, Refusal
+from tests.corpus.samples import manifest, row
+from tests.factories import add_item, add_items, add_run
+
+
+def splits(study):
+    return dict(study.items.values_list("key", "split"))
+
+
+@pytest.mark.parametrize(
+    ("ratio", "total", "expected"),
+    [("110:70", 180, [110, 70]), ("110 : 70", 10, [6, 4]), ("1:1:1", 4, [2, 1, 1])],
+)
+def test_shares_become_whole_numbers_that_add_up(ratio, total, expected):
+    assert list(quotas(parse_shares(ratio), total).values()) == expected
+
+
+@pytest.mark.parametrize("ratio", ["0.6", "1:2:3:4", "0:0", "-1:2"])
+def test_a_ratio_that_means_nothing_is_refused(ratio):
+    with pytest.raises(Refusal, match="split"):
+        parse_shares(ratio)
+
+
+def test_a_split_follows_from_the_items_and_seed_alone(study):
+    backwards = create_study("Backwards")
+    for number in range(20):
+        add_item(study, str(number))
+        add_item(backwards, str(19 - number))
+    for each in (study, backwards):
+        split_study(each, "2:1:1", seed=1)
+    assert splits(study) == splits(backwards)
+    assert split_counts(study) == {"train": 10, "dev": 5, "test": 5}
+    split_study(study, "2:1:1", seed=2)
+    assert splits(study) != splits(backwards)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_duplicates_stay_together(study, seed):
+    for first in add_items(study, 5):
+        add_item(study, f"copy of {first.key}", duplicate_of=first)
+    split_study(study, "1:1", seed)
+    found = splits(study)
+    assert all(found[f"item{n}"] == found[f"copy of item{n}"] for n in range(5))
+
+
+def test_an_import_splits_only_new_items_that_name_no_split(bring, study, tmp_path):
+    add_item(study, "old", split="dev")
+    rows = [row(0, split="train"), row(1, image="img/0.jpg"), row(2), row(3)]
+    path = manifest(tmp_path, rows)
+    bring(path, split="0:1")
+    assert splits(study) == {"old": "dev", "i0": "train", "i1": "train", "i2": "test", "i3": "test"}
+    assert "The split was not used" in bring(path, split="1:0").result["warnings"][0]
+
+
+def test_the_split_is_fixed_once_a_system_has_run(study):
+    add_run(study, "lex", {add_item(study, "a"): ["cat"]})
+    with pytest.raises(Conflict, match="fixed"):
+        start_split(study, "1:1", 0)

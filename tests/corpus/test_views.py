@@ -1,0 +1,74 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from goldstd.corpus.counts import split_counts
+from tests.corpus.pictures import jpeg
+from tests.corpus.samples import manifest_files, page, row, zipped
+from tests.factories import add_item, add_items
+
+
+def upload(researcher, work, files, **fields):
+    uploads = [SimpleUploadedFile(name, content) for name, content in files.items()]
+    response = researcher.post(
+        reverse("items-import", args=["pets"]), {"uploads": uploads, **fields}
+    )
+    work()
+    return researcher.get(response.url) if response.status_code == 302 else response
+
+
+def test_an_upload_leads_to_a_report_that_shows_text_as_text(researcher, study, work):
+    files = manifest_files([row(0), row(1), row(2, image="<b>.jpg")])
+    report = upload(researcher, work, {"a.zip": zipped(files)}, split="1:1").text
+    assert "Added 2 items. Skipped: 1." in report
+    assert "no file at &lt;b&gt;.jpg" in report
+    assert split_counts(study) == {"train": 0, "dev": 1, "test": 1}
+
+
+def test_a_page_may_be_uploaded_with_its_loose_image(researcher, study, work):
+    upload(researcher, work, {"a.html": page("a_files/cat.jpg"), "cat.jpg": jpeg()})
+    assert study.items.get().image_name == "cat.jpg"
+
+
+@pytest.mark.parametrize(
+    ("files", "fields", "message"),
+    [
+        ({}, {}, "Choose a file"),
+        ({"cat.jpg": b"x"}, {}, "Images need their text"),
+        ({}, {"urls": "/etc/hostname"}, "does not start with http"),
+        ({"a.csv": b"x"}, {"split": "half"}, "Write the split as"),
+    ],
+)
+def test_a_hopeless_import_is_refused_on_the_form(researcher, study, work, files, fields, message):
+    assert message in upload(researcher, work, files, **fields).text
+    assert not study.jobs.exists()
+
+
+def test_the_list_is_paged_and_filtered(researcher, study):
+    add_items(study, 31)
+    add_item(study, "only", split="dev")
+
+    def shown(**query):
+        found = researcher.get(reverse("items", args=["pets"]), query).context["page"]
+        return [item.key for item in found]
+
+    assert (len(shown()), shown(page=2), shown(show="dev")) == (30, ["item30", "only"], ["only"])
+    assert shown(show="duplicates", page="x") == []
+
+
+def test_an_item_is_corrected_given_another_image_and_removed(researcher, study, work):
+    address = [study.name, add_item(study, "a").pk]
+    researcher.post(reverse("item", args=address), {"title": "New", "paragraphs_before_image": 1})
+    old = {"If-None-Match": researcher.get(reverse("item-image", args=address))["ETag"]}
+    assert researcher.get(reverse("item-image", args=address), headers=old).status_code == 304
+
+    for content, failed in ((b"text", True), (jpeg(), False)):
+        image = SimpleUploadedFile("b.jpg", content)
+        researcher.post(reverse("item-replace-image", args=address), {"image": image})
+        work()
+        assert ("is not a JPEG" in researcher.get(reverse("item", args=address)).text) == failed
+    assert researcher.get(reverse("item-image", args=address), headers=old).status_code == 200
+    assert list(study.items.values_list("title", "image_name")) == [("New", "b.jpg")]
+
+    researcher.post(reverse("item-remove", args=address))
+    assert not study.items.exists()
