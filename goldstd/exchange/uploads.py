@@ -16,10 +16,15 @@ from goldstd.models import Job, Study
 MAX_TABLE_BYTES = 2_000_000_000
 
 
+def file_name(file: File[Any]) -> str:
+    """For messages."""
+    return "".join(filter(str.isprintable, PurePath(file.name or "").name)) or "The file"
+
+
 def enqueue_with_file(
-    kind: Kind, study: Study, file: "File[Any]", max_bytes: int = MAX_TABLE_BYTES, **options: Any
+    kind: Kind, study: Study, file: File[Any], max_bytes: int = MAX_TABLE_BYTES, **options: Any
 ) -> Job:
-    name = PurePath(file.name or "").name.encode(errors="replace").decode().replace("\0", "")
+    name = file_name(file)
     if file.size > max_bytes:
         raise Refusal(f"{name} is larger than the limit of {max_bytes / 10**9:g} GB.")
     # Under exports/, which an erasure deletes: the file may hold that person's answers.

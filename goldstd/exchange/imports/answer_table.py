@@ -24,7 +24,7 @@ _ROUND = "[1-9][0-9]?"
 
 
 class FileAnswer(NamedTuple):
-    """An answer as a file gives it, or one row's part of it. None is what the file leaves unsaid."""
+    """An answer as a file gives it, or one row of it. None is what the file leaves unsaid."""
 
     where: str
     line: int

@@ -11,10 +11,10 @@ T = TypeVar("T")
 
 
 class Spool(Generic[T]):
-    """Values in a temporary file, which come back by group, by place, and then as they were added."""
+    """Values in a temporary file. They come back by group, by place, then as they were added."""
 
     def __init__(self) -> None:
-        # SQLite keeps a database with no name on disk, and deletes it even if the process is killed.
+        # SQLite keeps a nameless database on disk, and it goes even if the process is killed.
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE spool (grouping TEXT, place REAL, value BLOB)")
         self.count = 0

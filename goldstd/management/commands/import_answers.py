@@ -5,8 +5,7 @@ from typing import Any
 from django.core.files import File
 
 from goldstd.access import find_study
-from goldstd.exchange.tasks import answers_job
-from goldstd.exchange.uploads import enqueue_with_file
+from goldstd.exchange.jobs import start_answers_import
 from goldstd.management.base import GoldstdCommand
 
 
@@ -31,5 +30,5 @@ class Command(GoldstdCommand):
     def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
         chosen = {name: options[name] for name in ("simulated", "skip_unknown", "field")}
         with file.open("rb") as stream:
-            job = enqueue_with_file(answers_job, find_study(study), File(stream), **chosen)
+            job = start_answers_import(find_study(study), File(stream), **chosen)
         self.stdout.write(self.wait_for(job)["summary"])

@@ -5,11 +5,9 @@ from typing import Any
 from django.core.files import File
 
 from goldstd.access import find_study
-from goldstd.exchange.tasks import run_job
-from goldstd.exchange.uploads import enqueue_with_file
+from goldstd.exchange.jobs import start_run_import
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import CaptionMode
-from goldstd.runs.labels import check_system_name
 
 
 class Command(GoldstdCommand):
@@ -31,9 +29,8 @@ class Command(GoldstdCommand):
             "--skip-unknown", action="store_true", help="skip items that are not in the study"
         )
 
-    def handle(self, *args: Any, study: str, name: str, file: Path, **options: Any) -> None:
-        chosen = {option: options[option] for option in ("caption", "skip_unknown")}
-        chosen["system"] = check_system_name(name)
+    def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
+        chosen = {option: options[option] for option in ("name", "caption", "skip_unknown")}
         with file.open("rb") as stream:
-            job = enqueue_with_file(run_job, find_study(study), File(stream), **chosen)
+            job = start_run_import(find_study(study), File(stream), **chosen)
         self.stdout.write(self.wait_for(job)["summary"])

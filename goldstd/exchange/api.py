@@ -1,0 +1,163 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView, ListAPIView, RetrieveAPIView
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from goldstd.access import researcher
+from goldstd.api import StudyAPIView
+from goldstd.exchange import jobs
+from goldstd.exchange.exports.formats import NAMES
+from goldstd.exchange.exports.request import ExportRequest
+from goldstd.exchange.views import file_response
+from goldstd.jobs.api import JobSerializer, accepted
+from goldstd.models import CaptionMode, Job
+from goldstd.runs.labels import LONGEST_NAME
+
+_SKIP_UNKNOWN = "Skip items that are not in the study, where otherwise the file is refused."
+
+
+class NewExportSerializer(serializers.Serializer[None]):
+    format = serializers.ChoiceField(NAMES)
+    caption = serializers.ChoiceField(
+        CaptionMode.choices, default=CaptionMode.SEEN.value, help_text="For `inputs`."
+    )
+    provisional = serializers.BooleanField(
+        default=False, help_text="Also give golds that are still short of answers, marked as such."
+    )
+
+
+class ExportSerializer(JobSerializer):
+    """An export and its job. Once `state` is `done`, its file is at `exports/ID/file/`."""
+
+    request = NewExportSerializer(source="arguments", read_only=True)
+
+    class Meta(JobSerializer.Meta):
+        fields = [*JobSerializer.Meta.fields, "request"]
+
+
+class AnswersFileSerializer(serializers.Serializer[None]):
+    file = serializers.FileField()
+    simulated = serializers.BooleanField(default=False, help_text="A program made the answers.")
+    skip_unknown = serializers.BooleanField(default=False, help_text=_SKIP_UNKNOWN)
+    field = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=200,
+        help_text="The Label Studio field that holds the keywords, if it has several.",
+    )
+
+
+class RunFileSerializer(serializers.Serializer[None]):
+    file = serializers.FileField()
+    name = serializers.CharField(
+        max_length=LONGEST_NAME,
+        help_text="The system's name. For a file of several systems, one of them or `all`.",
+    )
+    caption = serializers.ChoiceField(
+        CaptionMode.choices,
+        required=False,
+        help_text="By default as the file says, or else `seen`.",
+    )
+    skip_unknown = serializers.BooleanField(default=False, help_text=_SKIP_UNKNOWN)
+
+
+class BundleFileSerializer(serializers.Serializer[None]):
+    file = serializers.FileField()
+    name = serializers.CharField(
+        default="", allow_blank=True, max_length=60, help_text="By default, the study's old name."
+    )
+
+
+def _valid(serializer: type[serializers.Serializer[None]], request: Request) -> dict[str, Any]:
+    sent = serializer(data=request.data)
+    sent.is_valid(raise_exception=True)
+    return dict(sent.validated_data)
+
+
+@extend_schema(tags=["exports"])
+class ExportView(StudyAPIView):
+    serializer_class = ExportSerializer
+
+    def get_queryset(self) -> QuerySet[Job]:
+        return jobs.export_jobs(self.study)
+
+
+class ExportList(ExportView, ListAPIView[Job]):
+    """The study's exports, newest first. Only the newest of each kind keeps its file."""
+
+    @extend_schema(request=NewExportSerializer, responses={202: ExportSerializer})
+    def post(self, request: Request, **address: Any) -> Response:
+        """Make an export."""
+        job = jobs.start_export(self.study, ExportRequest(**_valid(NewExportSerializer, request)))
+        return Response(ExportSerializer(job).data, status=202)
+
+
+class ExportDetail(ExportView, RetrieveAPIView[Job]):
+    """How far an export has come."""
+
+
+class _AcceptAnything(DefaultContentNegotiation):
+    """A client may well ask for text/csv, which no renderer here makes."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class ExportFile(ExportView):
+    content_negotiation_class = _AcceptAnything  # type: ignore[assignment]
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **address: Any) -> FileResponse:
+        """A finished export's file. A format of several files comes as a zip."""
+        return file_response(self.get_object())
+
+
+@extend_schema(tags=["imports"], responses={202: JobSerializer})
+class AnswersImport(StudyAPIView):
+    parser_classes = [MultiPartParser]
+    serializer_class = AnswersFileSerializer
+
+    def post(self, request: Request, **address: Any) -> Response:
+        """Import answers: a CSV of `item,participant,task,keyword`, or Label Studio's JSON."""
+        sent = _valid(AnswersFileSerializer, request)
+        return accepted(jobs.start_answers_import(self.study, **sent))
+
+
+@extend_schema(tags=["imports"], responses={202: JobSerializer})
+class RunImport(StudyAPIView):
+    parser_classes = [MultiPartParser]
+    serializer_class = RunFileSerializer
+
+    def post(self, request: Request, **address: Any) -> Response:
+        """Import another system's run: a CSV of `item,rank,keyword`, or a TREC run."""
+        sent = {"caption": ""} | _valid(RunFileSerializer, request)
+        return accepted(jobs.start_run_import(self.study, **sent))
+
+
+@extend_schema(tags=["imports"], responses={202: JobSerializer})
+class BundleImport(GenericAPIView[Job]):
+    parser_classes = [MultiPartParser]
+    serializer_class = BundleFileSerializer
+
+    def post(self, request: Request) -> Response:
+        """Restore a study from a bundle. Follow the job at `bundles/ID/`."""
+        sent = _valid(BundleFileSerializer, request)
+        return accepted(jobs.start_restoring(owner=researcher(request), **sent))
+
+
+@extend_schema(tags=["imports"])
+class BundleJob(RetrieveAPIView[Job]):
+    """How far your bundle has been restored. Once it is `done`, `result.study` is its name."""
+
+    serializer_class = JobSerializer
+
+    def get_queryset(self) -> QuerySet[Job]:
+        return jobs.restoring_jobs(researcher(self.request))

@@ -1,0 +1,1 @@
+"""A whole study in one zip, in a format of its own that no database id enters."""

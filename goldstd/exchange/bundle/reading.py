@@ -1,0 +1,117 @@
+"""A bundle's header, rows and files, each checked as it is read."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from goldstd.corpus.folders import MAX_UNPACKED_BYTES, ZipFolder
+from goldstd.errors import Refusal
+from goldstd.exchange.bundle.tables import FORMAT, STUDY, TABLES, VERSION, Table
+from goldstd.exchange.bundle.values import checker
+
+_MAX_HEADER_BYTES = 1_000_000
+_MAX_LINE_BYTES = 4_000_000
+_FILE_NAME = re.compile(r"files/([0-9a-f]{64})(\.[A-Za-z0-9]{1,8})?")
+
+
+class Bundle:
+    """Opening one reads only its list of files and its header, so that is quick."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self.name = name
+        self._zip = ZipFolder(stream, name)
+        not_a_bundle = Refusal(
+            f"{name} is not a goldstd bundle. `goldstd export STUDY --format bundle` makes one."
+        )
+        # Some browsers unpack a download, and zipping it again puts it all in a folder.
+        headers = [
+            path for path in self._zip.names() if re.fullmatch(r"([^/]+/)?bundle\.json", path)
+        ]
+        if len(headers) != 1:
+            raise not_a_bundle
+        self._top = headers[0].removesuffix("bundle.json")
+        with self.blaming("bundle.json"):
+            header = _parsed(self._zip.read(headers[0], _MAX_HEADER_BYTES))
+        if header.get("format") != FORMAT or type(header.get("version")) is not int:
+            raise not_a_bundle
+        if header["version"] > VERSION:
+            raise Refusal(
+                f"{name} is a bundle of version {header['version']}, and this goldstd reads up to "
+                f"version {VERSION}. Upgrade goldstd to import it."
+            )
+        with self.blaming("bundle.json"):
+            self.normaliser = header.get("normaliser")
+            self.study = _RowChecker(STUDY)(header.get("study"))
+            self.sizes: dict[str, int] = header.get("tables", {})
+            if not isinstance(self.sizes, dict) or set(self.sizes) != {t.name for t in TABLES}:
+                raise Refusal("it does not list the tables of its version")
+            if not all(type(size) is int and 0 <= size < 10**9 for size in self.sizes.values()):
+                raise Refusal("a table's number of rows is not a count")
+
+    @contextmanager
+    def blaming(self, where: str) -> Iterator[None]:
+        try:
+            yield
+        except Damaged:
+            raise
+        except Refusal as refusal:
+            raise Damaged(
+                f"{self.name} is damaged, so nothing was imported. Export it again. "
+                f"({where}: {str(refusal).rstrip('.')}.)"
+            ) from None
+
+    def rows(self, table: Table) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each row with the number of its line."""
+        checked, number = _RowChecker(table), 0
+        with (
+            self.blaming(table.path),
+            self._zip.open(self._find(table.path), MAX_UNPACKED_BYTES) as file,
+        ):
+            for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
+                if number > self.sizes[table.name]:
+                    break
+                with self.blaming(f"{table.path}, line {number}"):
+                    row = checked(_parsed(line))
+                yield number, row
+            if number != self.sizes[table.name]:
+                raise Refusal(f"it should have {self.sizes[table.name]:,} rows")
+
+    def file(self, name: str, max_bytes: int) -> bytes:
+        if not (named := _FILE_NAME.fullmatch(name)):
+            raise Refusal("a file is not named by its checksum")
+        content = self._zip.read(self._find(name), max_bytes)
+        if hashlib.sha256(content).hexdigest() != named[1]:
+            raise Refusal(f"{name} does not match its checksum")
+        return content
+
+    def _find(self, name: str) -> str:
+        if not (found := self._zip.find(name, self._top)):
+            raise Refusal(f"{name} is missing")
+        return found
+
+
+class Damaged(Refusal):
+    pass
+
+
+class _RowChecker:
+    def __init__(self, table: Table) -> None:
+        self._checkers = {field.name: checker(field) for field in table.fields}
+
+    def __call__(self, row: Any) -> dict[str, Any]:
+        if odd := self._checkers.keys() ^ (row if isinstance(row, dict) else ()):
+            raise Refusal(f"the field {min(odd)[:40]!a} is missing or unknown")
+        return {name: checked(row[name]) for name, checked in self._checkers.items()}
+
+
+def _parsed(text: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise Refusal("not one whole JSON object")
+    return value

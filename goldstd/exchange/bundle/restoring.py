@@ -1,0 +1,125 @@
+"""Restoring a bundle so that its study appears whole, or not at all.
+
+A job needs a study, so one is made first, with no owner and under a name that nobody can type. It
+gets its real name and owner in the last step. After a failure it is emptied, and kept for a while
+only to hold the job's error.
+"""
+
+import uuid
+from collections.abc import Callable
+from datetime import timedelta
+from typing import IO, Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError
+from django.utils import timezone
+
+from annotator.text import NORMALISER_VERSION
+from goldstd.access import study_name
+from goldstd.database import in_pages, study_transaction
+from goldstd.errors import Conflict, Refusal
+from goldstd.exchange.bundle.reading import Bundle
+from goldstd.exchange.bundle.tables import TABLES
+from goldstd.exchange.wording import counted
+from goldstd.files import delete_folder
+from goldstd.models import Job, Study
+
+# Two hyphens in a row never come out of `study_name`.
+_UNFINISHED = "restoring--"
+_KEEP_FAILURES = timedelta(hours=1)
+
+
+def free_name(bundle: Bundle, wanted: str) -> str:
+    name = study_name(wanted or bundle.study["name"])
+    if not name:
+        raise Refusal("A study's name needs at least one letter or digit.")
+    if Study.objects.filter(name=name).exists():
+        raise _taken(name)
+    return name
+
+
+def new_unfinished_study() -> Study:
+    return Study.objects.create(name=_UNFINISHED + uuid.uuid4().hex, title="Being restored")
+
+
+def restore(
+    study: Study,
+    stream: IO[bytes],
+    file_name: str,
+    progress: Callable[[str, int, int], None],
+    *,
+    study_name: str,
+    owner: int | None,
+) -> dict[str, Any]:
+    from goldstd.exchange.bundle.unpacking import unpack  # It loads numpy, which no page needs.
+
+    _forget_failures()
+    bundle = Bundle(stream, file_name)
+    if _is_unfinished(study):
+        _empty(study)  # A worker may have died half way.
+        try:
+            unpack(bundle, study, progress)
+            _reveal(study, bundle.study | {"name": study_name}, owner)
+        except Exception:
+            _empty(study)
+            raise
+    sizes = [counted(bundle.sizes[f"{noun}s"], noun) for noun in ("item", "run", "answer")]
+    summary = f"Restored {study_name}: {', '.join(sizes)}."
+    return {"summary": summary, "warnings": _cautions(bundle), "study": study_name}
+
+
+def discard(study: Study) -> None:
+    """Remove a study whose restoring failed, with its job."""
+    if _is_unfinished(study):
+        _empty(study)
+        delete_folder(study.folder)
+        study.delete()
+
+
+def _is_unfinished(study: Study) -> bool:
+    return Study.objects.filter(pk=study.pk, name__startswith=_UNFINISHED).exists()
+
+
+def _reveal(study: Study, settings: dict[str, Any], owner_id: int | None) -> None:
+    owner = User.objects.filter(pk=owner_id or 0).first() or User.objects.order_by("pk").first()
+    try:
+        with study_transaction(study.pk):
+            Study.objects.filter(pk=study.pk).update(owner=owner, **settings)
+    except IntegrityError:
+        raise _taken(settings["name"]) from None
+
+
+def _taken(name: str) -> Conflict:
+    return Conflict(f"The name “{name}” is taken. Give the restored study another (--name).")
+
+
+def _empty(study: Study) -> None:
+    for table in reversed(TABLES):
+        for page in in_pages(table.rows(study).only("pk")):
+            with study_transaction(study.pk):
+                table.model._default_manager.filter(pk__in=[row.pk for row in page]).delete()
+    for folder in ("images", *(table.name for table in TABLES)):
+        delete_folder(f"{study.folder}/{folder}")
+
+
+def _forget_failures() -> None:
+    long_ago = timezone.now() - _KEEP_FAILURES
+    failed = Job.objects.filter(study__name__startswith=_UNFINISHED, finished__lt=long_ago)
+    for job in list(failed.select_related("study")):
+        discard(job.study)
+
+
+def _cautions(bundle: Bundle) -> list[str]:
+    cautions = []
+    if bundle.sizes["links"]:
+        cautions.append(
+            "A bundle holds no link codes and no platform ids, so its links are revoked. Pay "
+            "people from the original study. If you collect more here, keep earlier participants "
+            "out, since they would not be recognised."
+        )
+    if bundle.normaliser != NORMALISER_VERSION:
+        cautions.append(
+            "This bundle was made with another version of the keyword normaliser, so its scores "
+            "may differ a little here. Its frozen versions are unchanged."
+        )
+    return cautions

@@ -1,0 +1,53 @@
+"""The README of a folder export."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from django.db.models import Count
+
+from goldstd.exchange.exports.source import Source
+from goldstd.exchange.exports.writing import open_text
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#&~$]")
+_MOST_LICENCES = 50
+_SIMULATED = "**Simulated answers.** A program made this study's answers. No person gave them."
+_GOLDS = {
+    "intuition": "the keywords that people typed, seeing only the image",
+    "context": "the systems' words that people ticked beside the image",
+    "caption": "the words of the caption",
+    "alt": "the words of the alt text",
+}
+
+
+def write_card(source: Source, folder: Path, parts: Sequence[str], front_matter: str = "") -> None:
+    """`parts` are paragraphs of Markdown about the format's files."""
+    study = source.study
+    licences = study.items.values_list("licence").annotate(Count("pk"))
+    commonest = sorted(licences, key=lambda row: (-row[1], row[0]))[:_MOST_LICENCES]
+    edits = f"Keywords merged into another or struck out by the researcher: {len(source.edits):,}."
+    paragraphs = [
+        f"{front_matter}# {plain(study.title)}",
+        *[_SIMULATED] * study.simulated,
+        *parts,
+        "## Gold rules",
+        table(["gold", "made of", "rule"], ([g, _GOLDS[g], source.rules[g]] for g in _GOLDS)),
+        f"People per image and task: {study.people_per_item}. {edits}",
+        *source.warnings,
+        "## Licences",
+        "Each item keeps its own licence and credit, which are given with it. Check them before "
+        "you share this.",
+        table(["licence", "items"], ([name or "not stated", n] for name, n in commonest)),
+    ]
+    with open_text(folder / "README.md") as out:
+        out.write("\n\n".join(paragraphs) + "\n")
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [columns, ["---"] * len(columns), *([plain(str(c)) for c in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def plain(text: str) -> str:
+    """Text that stays text in Markdown, on one line."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

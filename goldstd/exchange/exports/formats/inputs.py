@@ -1,0 +1,69 @@
+"""What an outside system may see (rule 8), as a manifest with images."""
+
+from pathlib import Path
+from typing import Any
+
+from annotator.document import Document
+from annotator.text import withhold_caption
+from goldstd.exchange.exports.card import write_card
+from goldstd.exchange.exports.format import Format
+from goldstd.exchange.exports.source import Source
+from goldstd.exchange.exports.writing import as_json, copy_stored, open_text
+from goldstd.exchange.names import image_stem
+from goldstd.models import Item
+
+NO_TEXT = "…"
+"""Stands for a text that was nothing but the caption, since a manifest needs one."""
+
+_ABOUT = (
+    "`items.jsonl` is a manifest of all that a system may see: each item's id, split, image, "
+    "title, text and the image's place in it. It has no alt text, answers or golds. The `licence` "
+    "and `credit` fields are for attribution, and no system should read them."
+)
+
+
+def write(source: Source, folder: Path) -> None:
+    with open_text(folder / "items.jsonl") as out:
+        for page in source.pages():
+            for item in page:
+                record = _record(item, source.withhold_captions)
+                # Not the original, whose name and metadata may hold the caption or the alt text.
+                copy_stored(item.shown_image, folder / record["image"])
+                out.write(as_json(record) + "\n")
+    mode = "withheld" if source.withhold_captions else "seen"
+    back = (
+        f"Captions are {mode}. Write the system's keywords as a CSV of `item,rank,keyword`, and "
+        f"score them with `goldstd import_run STUDY NAME FILE --caption {mode}`."
+    )
+    write_card(source, folder, [_ABOUT, back])
+
+
+def _record(item: Item, withhold: bool) -> dict[str, Any]:
+    page = withhold_caption(item.document()) if withhold else item.document()
+    hidden = [item.alt, item.caption] if withhold else [item.alt]
+    return {
+        "id": item.key,
+        "split": item.split,
+        "image": f"images/{image_stem(item.image_sha256)}.jpg",
+        "title": page.title,
+        "text": page.text or NO_TEXT,
+        **({} if withhold else {"caption": page.caption}),
+        "paragraphs_before_image": page.paragraphs_before_image,
+        "licence": _without(item.licence, hidden),
+        "credit": _without(item.credit, hidden),
+    }
+
+
+def _without(text: str, hidden: list[str]) -> str:
+    """A credit often quotes the picture's description."""
+    for quotation in hidden:
+        text = withhold_caption(Document("", text, quotation)).text
+    return text
+
+
+FORMAT = Format(
+    "Inputs",
+    "Images and texts for a system of your own, without alt text or golds.",
+    write,
+    withholds=True,
+)

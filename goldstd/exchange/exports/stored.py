@@ -1,0 +1,103 @@
+"""Making an export, and keeping the newest of each kind in storage."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from goldstd.errors import Refusal
+from goldstd.exchange.exports.delivery import write_checksums
+from goldstd.exchange.exports.request import ExportRequest
+from goldstd.exchange.exports.source import Source
+from goldstd.exchange.exports.writing import zip_folder
+from goldstd.exchange.snapshot import snapshot
+from goldstd.models import Job, Study
+
+
+class Gone(Refusal):
+    pass
+
+
+def write_export(
+    study: Study, request: ExportRequest, path: Path, progress: Callable[[str, int, int], None]
+) -> Source:
+    """Write the format's file at `path`, or the zip of its folder."""
+    with snapshot() as aside:
+        study = Study.objects.get(pk=study.pk)
+        source = Source(study, aside, progress, request.provisional, request.withholds)
+        if not study.items.exists():
+            raise Refusal("This study has no items yet, so there is nothing to export.")
+        source.pseudonyms  # noqa: B018  Read within the snapshot, for `store_export` to compare.
+        if request.kind.suffix:
+            request.kind.write(source, path)
+        else:
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                request.kind.write(source, Path(folder))
+                write_checksums(Path(folder), request.format)
+                zip_folder(source, Path(folder), path)
+    return source
+
+
+def store_export(
+    job: Job, request: ExportRequest, progress: Callable[[str, int, int], None]
+) -> dict[str, Any]:
+    name = _stored_name(job)
+    while True:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, request.file_name)
+            source = write_export(job.study, request, path, progress)
+            default_storage.delete(name)
+            with path.open("rb") as file:
+                default_storage.save(name, File(file))
+            size = path.stat().st_size
+        # An erasure deletes the stored exports, and this one may have been read before it.
+        remaining = job.study.participants.values_list("pseudonym", flat=True)
+        if set(source.pseudonyms.values()) <= set(remaining):
+            break
+        default_storage.delete(name)
+    _clear_older(job)
+    return {
+        "summary": f"The {request.variant} export is ready.",
+        "warnings": source.warnings,
+        "bytes": size,
+        "revision": source.study.revision,
+    }
+
+
+def is_stored(job: Job) -> bool:
+    return job.state == Job.State.DONE and default_storage.exists(_stored_name(job))
+
+
+def open_export(job: Job) -> IO[bytes]:
+    if job.state != Job.State.DONE:
+        raise Refusal(job.error or "This export is not ready yet. Wait for its job to finish.")
+    try:
+        return default_storage.open(_stored_name(job))
+    except FileNotFoundError:
+        raise Gone(
+            "This export is no longer stored: a newer one replaced it, or a participant was "
+            "erased. Export again."
+        ) from None
+
+
+def download_name(job: Job) -> str:
+    return f"{job.study.name}-{ExportRequest(**job.arguments).file_name}"
+
+
+def _folder(job: Job) -> str:
+    return f"{job.study.folder}/exports/{ExportRequest(**job.arguments).variant}"
+
+
+def _stored_name(job: Job) -> str:
+    return f"{_folder(job)}/{job.pk}"
+
+
+def _clear_older(job: Job) -> None:
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(_folder(job))[1]:
+            if name.isdigit() and int(name) < job.pk:
+                default_storage.delete(f"{_folder(job)}/{name}")

@@ -1,0 +1,77 @@
+"""What the formats' files have in common."""
+
+import json
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from django.db.models.fields.files import FieldFile
+
+from goldstd.corpus.tables import write_table
+from goldstd.exchange.exports.source import Source
+from goldstd.models import Item
+
+ATTRIBUTION = ("licence", "credit", "source_url")
+_WORTH_COMPRESSING = (".json", ".jsonl", ".csv", ".md", ".qrels", ".run", ".sha256")
+
+
+def open_text(path: Path) -> IO[str]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.open("w", encoding="utf-8", newline="")
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
+def in_key_order(value: Any) -> Any:
+    """PostgreSQL does not keep the order of a stored object's keys, so no export relies on it."""
+    return json.loads(json.dumps(value, sort_keys=True))
+
+
+def attribution(item: Item) -> dict[str, str]:
+    return {name: getattr(item, name) for name in ATTRIBUTION}
+
+
+def write_item_table(
+    source: Source, path: Path, columns: Sequence[str], rows: Iterable[tuple[Item, list[Any]]]
+) -> None:
+    """A CSV that ends each row with the simulated mark, and each item's first with its credits."""
+
+    def marked() -> Iterator[list[Any]]:
+        simulated, previous = as_json(source.study.simulated), None
+        for item, cells in rows:
+            credits = [""] * len(ATTRIBUTION) if item is previous else attribution(item).values()
+            yield [*cells, simulated, *credits]
+            previous = item
+
+    with open_text(path) as out:
+        write_table(out, [*columns, "simulated", *ATTRIBUTION], marked())
+
+
+def copy_stored(file: FieldFile, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with file.storage.open(str(file.name)) as stored, path.open("wb") as copy:
+        shutil.copyfileobj(stored, copy)
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+def zip_folder(source: Source, folder: Path, path: Path) -> None:
+    """With no time, owner or operating system in it."""
+    names = files_in(folder)
+    with zipfile.ZipFile(path, "w") as archive:
+        for done, name in enumerate(names):
+            if done % 100 == 0:
+                source.progress("Packing", done, len(names))
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16
+            entry.file_size = (folder / name).stat().st_size
+            if name.endswith(_WORTH_COMPRESSING):
+                entry.compress_type = zipfile.ZIP_DEFLATED
+            with (folder / name).open("rb") as file, archive.open(entry, "w") as member:
+                shutil.copyfileobj(file, member)

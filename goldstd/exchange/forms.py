@@ -1,0 +1,63 @@
+from django import forms
+
+from goldstd.exchange.exports.formats import NAMES
+from goldstd.exchange.imports.runs import EVERY_SYSTEM
+from goldstd.models import CaptionMode
+from goldstd.runs.labels import LONGEST_NAME
+
+_SKIP_UNKNOWN = "Skip items that are not in this study"
+
+
+class ExportForm(forms.Form):
+    format = forms.ChoiceField(choices=[(name, name) for name in NAMES])
+    caption = forms.ChoiceField(choices=CaptionMode.choices, initial=CaptionMode.SEEN)
+    provisional = forms.BooleanField(required=False)
+
+
+class AnswersForm(forms.Form):
+    prefix = "answers"
+
+    file = forms.FileField(
+        help_text="A CSV of item, participant, task and keyword, or Label Studio's JSON export."
+    )
+    field = forms.CharField(
+        label="Label Studio field",
+        required=False,
+        max_length=200,
+        help_text="Only if its project has several: the one that holds the keywords.",
+    )
+    simulated = forms.BooleanField(
+        label="A program made these answers",
+        required=False,
+        help_text="They are marked as simulated everywhere, and the study then takes no real ones.",
+    )
+    skip_unknown = forms.BooleanField(label=_SKIP_UNKNOWN, required=False)
+
+
+class RunForm(forms.Form):
+    prefix = "run"
+
+    file = forms.FileField(help_text="A CSV of item, rank and keyword, or a TREC run.")
+    name = forms.CharField(
+        label="System's name",
+        max_length=LONGEST_NAME,
+        help_text=f"For a file of several systems, one of their names, or “{EVERY_SYSTEM}”.",
+    )
+    caption = forms.ChoiceField(
+        label="Captions",
+        required=False,
+        choices=[
+            ("", "As the file says, or else seen"),
+            (CaptionMode.SEEN.value, "Seen by the system"),
+            (CaptionMode.WITHHELD.value, "Withheld from the system"),
+        ],
+        help_text="Only a run made without captions is scored against them.",
+    )
+    skip_unknown = forms.BooleanField(label=_SKIP_UNKNOWN, required=False)
+
+
+class BundleForm(forms.Form):
+    file = forms.FileField(label="Bundle")
+    name = forms.CharField(
+        required=False, max_length=60, help_text="Left empty, the study keeps its old name."
+    )

@@ -1,0 +1,63 @@
+"""Starting and finding this folder's jobs, for pages, the API and commands alike."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.db.models import QuerySet
+
+from goldstd.corpus.folders import MAX_ZIP_BYTES
+from goldstd.exchange import tasks
+from goldstd.exchange.bundle import restoring
+from goldstd.exchange.bundle.reading import Bundle
+from goldstd.exchange.exports.request import ExportRequest
+from goldstd.exchange.uploads import enqueue_with_file, file_name
+from goldstd.jobs.queue import enqueue
+from goldstd.models import Job, Study
+from goldstd.runs.labels import check_system_name
+
+
+def start_export(study: Study, request: ExportRequest) -> Job:
+    # With the revision, so that an export which began before a change does not serve after it.
+    key = f"export {request.variant} {study.revision}"
+    return enqueue(tasks.export_job, study, key=key, **asdict(request))
+
+
+def start_answers_import(
+    study: Study, file: File[Any], *, simulated: bool, skip_unknown: bool, field: str
+) -> Job:
+    options: dict[str, Any] = {"simulated": simulated, "skip_unknown": skip_unknown, "field": field}
+    return enqueue_with_file(tasks.answers_job, study, file, **options)
+
+
+def start_run_import(
+    study: Study, file: File[Any], *, name: str, caption: str, skip_unknown: bool
+) -> Job:
+    options: dict[str, Any] = {"caption": caption, "skip_unknown": skip_unknown}
+    return enqueue_with_file(tasks.run_job, study, file, system=check_system_name(name), **options)
+
+
+def start_restoring(file: File[Any], name: str, owner: User | None) -> Job:
+    """What the header alone shows to be wrong is refused at once."""
+    name = restoring.free_name(Bundle(file.file, file_name(file)), name)
+    study = restoring.new_unfinished_study()
+    try:
+        return enqueue_with_file(
+            tasks.bundle_job, study, file, MAX_ZIP_BYTES, study_name=name, owner=owner and owner.pk
+        )
+    except BaseException:
+        restoring.discard(study)
+        raise
+
+
+def export_jobs(study: Study) -> QuerySet[Job]:
+    return study.jobs.filter(kind=tasks.export_job.name).order_by("-pk")
+
+
+def import_jobs(study: Study) -> QuerySet[Job]:
+    return study.jobs.filter(kind__in=[tasks.answers_job.name, tasks.run_job.name]).order_by("-pk")
+
+
+def restoring_jobs(owner: User) -> QuerySet[Job]:
+    return Job.objects.filter(kind=tasks.bundle_job.name, arguments__owner=owner.pk)
