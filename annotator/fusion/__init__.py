@@ -1,0 +1,1 @@
+"""The learnt ranker behind `fusion` and `fusion-vision`."""

@@ -1,0 +1,154 @@
+"""Learning a ranker from a lesson, and annotating a page with it."""
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import ThreadpoolController
+
+from annotator.document import Document, Example, Neighbour, Ranking
+from annotator.fusion import ranker
+from annotator.fusion.features import Page, describe
+from annotator.fusion.fitness import fitting_model, image_hashes
+from annotator.fusion.folds import deal, kin_groups
+from annotator.fusion.gallery import Gallery
+from annotator.fusion.memory import Memory
+from annotator.fusion.reading import read
+from annotator.fusion.training import Labelled, cross_fitted, remember
+from annotator.model import Model
+from annotator.systems.base import CannotLearn, Lesson, Setup, best_first
+from annotator.vision.embeddings import Embeddings
+
+FEWEST_EXAMPLES = 10
+MOST_EXAMPLES = 3000
+"""Every training page is compared with every other, so a larger lesson is sampled."""
+
+_WRONG_WORDS_KEPT = 0.3
+"""Nearly all candidates are wrong, and a sample of those teaches as much."""
+
+Settings = Mapping[str, Any]
+
+_threads = ThreadpoolController()
+_prepared: WeakKeyDictionary[Model, tuple[Memory, Gallery | None]] = WeakKeyDictionary()
+
+
+def learn(
+    lesson: Lesson, setup: Setup, settings: Settings, embeddings: Embeddings | None = None
+) -> Model:
+    examples = _usable(lesson.train, setup.seed, needs_pictures=embeddings is not None)
+    items = []
+    for done, example in enumerate(examples, 1):
+        items.append(Labelled(_page(example.document, setup, embeddings), example.keywords))
+        lesson.progress("Reading training items", done, len(examples))
+    images = np.array([item.page.image for item in items]) if embeddings else None
+
+    draw = np.random.default_rng(setup.seed % 2**32)
+    values, labels, names = [], [], []
+    with _one_thread():
+        folds = deal(_groups(examples, images), setup.seed)
+        described = cross_fitted(items, folds, embeddings, setup, settings)
+        for done, (item, rows) in enumerate(described, 1):
+            if rows.words:
+                correct = np.array([word in item.keywords for word in rows.words])
+                kept = correct | (draw.random(len(correct)) < _WRONG_WORDS_KEPT)
+                values.append(rows.values[kept])
+                labels += correct[kept].tolist()
+                names = rows.names
+            lesson.progress("Describing candidate words", done, len(items))
+        memory, _ = remember(items, None)
+    if len(set(labels)) < 2:
+        raise CannotLearn(
+            "It needs both right and wrong words among the training items' candidates, and found "
+            "only one kind. Check that the items have text, and that their keywords are English."
+        )
+
+    lesson.progress("Training", 0, 1)
+    classifiers = ranker.fit(np.vstack(values), np.array(labels), setup.seed)
+    arrays = {**ranker.to_arrays(*classifiers), **memory.to_arrays(), "features": np.array(names)}
+    if images is not None:
+        arrays["images"] = images.astype(np.float32)
+        arrays["hashes"] = np.array([item.sha256 for item in items])
+    chosen = {
+        "train_items": len(items),
+        "folds": len(set(folds)),
+        "word_classes": setup.word_classes,
+        **_conditions(settings, embeddings),
+    }
+    return Model(arrays, chosen, image_hashes(examples))
+
+
+def rank(
+    document: Document, setup: Setup, settings: Settings, embeddings: Embeddings | None = None
+) -> Ranking:
+    """The likeliest words, each with its estimated probability of being correct."""
+    model = fitting_model(document, setup, _conditions(settings, embeddings))
+    if embeddings and document.picture is None:
+        return Ranking(())
+    page = _page(document, setup, embeddings)
+    with _one_thread():
+        if model not in _prepared:
+            _prepared[model] = _prepare(model, embeddings)
+        memory, gallery = _prepared[model]
+        rows = describe(page, memory, gallery, setup, settings)
+        neighbours: tuple[Neighbour, ...] = ()
+        if gallery and page.image is not None and settings["neighbours"]:
+            neighbours = gallery.neighbours(page.image)
+    if not rows.words:
+        return Ranking((), neighbours)
+    if rows.names != model.arrays["features"].tolist():
+        raise ValueError("The model was learnt by another version of this system. Train it again.")
+    chances = expit(ranker.log_odds(model.arrays, rows.values) + math.log(_WRONG_WORDS_KEPT))
+    return Ranking(best_first(dict(zip(rows.words, chances, strict=True))).keywords, neighbours)
+
+
+def _usable(examples: Sequence[Example], seed: int, needs_pictures: bool) -> list[Example]:
+    """Those that can teach, in an order that does not depend on the lesson's."""
+    usable = [
+        one for one in examples if one.keywords and (one.document.picture or not needs_pictures)
+    ]
+    if len(usable) < FEWEST_EXAMPLES:
+        raise CannotLearn(
+            f"It needs at least {FEWEST_EXAMPLES} items with keywords in the train split, or in "
+            f"dev if there is no train, and there are {len(usable)}. About 100 is a good start. "
+            "Add more, or use a model learnt in another study."
+        )
+    usable.sort(key=lambda one: (repr(one.document), sorted(one.keywords)))
+    if len(usable) > MOST_EXAMPLES:
+        return random.Random(seed).sample(usable, MOST_EXAMPLES)
+    return usable
+
+
+def _groups(examples: Sequence[Example], images: Any) -> list[int]:
+    groups = kin_groups([example.document for example in examples], images)
+    if len(set(groups)) < 2:
+        raise CannotLearn(
+            "The training items all share their text or their image, so none can be held out from "
+            "the others. Add items from other pages, or use a model learnt in another study."
+        )
+    return groups
+
+
+def _page(document: Document, setup: Setup, embeddings: Embeddings | None) -> Page:
+    image = embeddings.of_picture(document.picture) if embeddings and document.picture else None
+    return Page(read(document, setup), None if image is None else image.astype(np.float64))
+
+
+def _conditions(settings: Settings, embeddings: Embeddings | None) -> Settings:
+    return {**settings, "image_model": embeddings.fingerprint} if embeddings else settings
+
+
+def _prepare(model: Model, embeddings: Embeddings | None) -> tuple[Memory, Gallery | None]:
+    memory = Memory.from_arrays(model.arrays)
+    if embeddings is None:
+        return memory, None
+    images, hashes = model.arrays["images"].astype(np.float64), model.arrays["hashes"].tolist()
+    return memory, Gallery(memory, images, hashes, embeddings)
+
+
+def _one_thread() -> Any:
+    """Threads would add in another order on a worker with more cores (rule 9)."""
+    return _threads.limit(limits=1, user_api="blas")

@@ -1,0 +1,96 @@
+"""What WordNet says of a word: the kind of thing it names, and what that thing is."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+from annotator.text import normalise
+from annotator.text.sources import wordnet_folder
+from annotator.text.wordnet import wordnet
+
+KINDS = (
+    *("person", "artifact", "animal", "plant", "food", "body", "object", "substance"),
+    *("location", "group", "communication", "act", "event", "cognition", "attribute", "time"),
+)
+"""WordNet's files of nouns. The first eight hold what a camera can see."""
+_VISIBLE_KINDS = frozenset(KINDS[:8])
+
+_COARSE = frozenset(("obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01", "slang.n.02"))
+_SENSES_FOLLOWED = 2
+_STEPS_UP = 4
+
+
+@dataclass(frozen=True)
+class Meaning:
+    senses: int = 0
+    """As a noun; 0 if WordNet lacks it."""
+    kinds: tuple[float, ...] = (0.0,) * len(KINDS)
+    """The share of its use as a noun that falls under each of `KINDS`."""
+    concreteness: float = 0.0
+    """The share of its use as a noun that names something visible."""
+    noun_share: float = 1.0
+    """Of all its use."""
+    name_share: float = 0.0
+    """The share of its use as a noun that WordNet writes with a capital."""
+    coarse_share: float = 0.0
+    """The share of its use as a noun that WordNet marks as obscene, a slur or slang."""
+    depth: int = 0
+    """Is-a links from its commonest sense up to "entity"."""
+    hypernyms: tuple[str, ...] = ()
+    """Of its commonest senses, nearest first."""
+
+
+@lru_cache(maxsize=200_000)
+def meaning(word: str) -> Meaning:
+    lemmas = wordnet().lemmas(word.replace(" ", "_"))
+    nouns = [lemma for lemma in lemmas if lemma.synset().pos() == "n"]
+    if not nouns:
+        return Meaning(noun_share=0.0 if lemmas else 1.0)
+    # Senses are listed commonest first, which is all that is known of those never counted.
+    uses = [_uses(lemma) + 1 / place for place, lemma in enumerate(nouns, 1)]
+    other_uses = sum(_uses(lemma) + 0.5 for lemma in lemmas if lemma.synset().pos() != "n")
+    kinds = [_kind(lemma.synset()) for lemma in nouns]
+
+    def share(chosen: list[bool]) -> float:
+        return float(sum(use for use, ok in zip(uses, chosen, strict=True) if ok) / sum(uses))
+
+    return Meaning(
+        senses=len(nouns),
+        kinds=tuple(share([found == kind for found in kinds]) for kind in KINDS),
+        concreteness=share([kind in _VISIBLE_KINDS for kind in kinds]),
+        noun_share=sum(uses) / (sum(uses) + other_uses),
+        name_share=share([not lemma.name().islower() for lemma in nouns]),
+        coarse_share=share([_is_coarse(lemma.synset()) for lemma in nouns]),
+        depth=nouns[0].synset().min_depth(),
+        hypernyms=_hypernyms(word, [lemma.synset() for lemma in nouns[:_SENSES_FOLLOWED]]),
+    )
+
+
+def _is_coarse(sense: Any) -> bool:
+    return any(mark.name() in _COARSE for mark in sense.usage_domains())
+
+
+def _uses(lemma: Any) -> int:
+    return _use_counts().get(lemma.key(), 0)
+
+
+@cache
+def _use_counts() -> dict[str, int]:
+    # nltk's own `count` searches this file on disk for every sense, which is far slower.
+    lines = (wordnet_folder() / "cntlist.rev").read_text(encoding="utf-8").splitlines()
+    return {key: int(count) for key, _, count in map(str.split, lines)}
+
+
+def _kind(sense: Any) -> str:
+    kind: str = sense.lexname().removeprefix("noun.")
+    # The most general nouns, such as "person" and "food", are filed apart from their kinds.
+    return sense.lemma_names()[0] if kind == "Tops" else kind
+
+
+def _hypernyms(word: str, senses: list[Any]) -> tuple[str, ...]:
+    names: list[str] = []
+    for _ in range(_STEPS_UP):
+        # nltk keeps links in a set, whose order differs from one process to the next.
+        senses = [up for one in senses for up in sorted(one.hypernyms() + one.instance_hypernyms())]
+        names += [normalise(sense.lemma_names()[0]) for sense in senses]
+    return tuple(name for name in dict.fromkeys(names) if name != word)

@@ -1,0 +1,28 @@
+"""A learnt ranker over the 2009 systems, WordNet, position, and the training items' keywords."""
+
+from annotator.document import Document, Ranking
+from annotator.fusion import parameters
+from annotator.model import Model
+from annotator.systems.base import Lesson, Setup, System
+
+
+def learn(lesson: Lesson, setup: Setup) -> Model:
+    from annotator.fusion import learner  # scikit-learn is too slow to import for a list of names
+
+    return learner.learn(lesson, setup, SYSTEM.settings(setup))
+
+
+def rank(document: Document, setup: Setup) -> Ranking:
+    from annotator.fusion import learner
+
+    return learner.rank(document, setup, SYSTEM.settings(setup))
+
+
+SYSTEM: System = System(
+    name="fusion",
+    summary="Learns from your gold how to weigh the page's cues, and adds words beyond the page.",
+    rank=rank,
+    learn=learn,
+    learns_from_any_gold=True,
+    parameters=parameters.TEXT,
+)

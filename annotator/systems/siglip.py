@@ -1,0 +1,27 @@
+"""Zero-shot keywords: the words whose SigLIP vectors (Zhai et al. 2023) best match the image's."""
+
+from annotator.document import Document, Ranking
+from annotator.fusion import parameters
+from annotator.systems.base import Setup, System, best_first
+from annotator.vision.embeddings import embed_picture, load_embeddings, missing
+
+
+def rank(document: Document, setup: Setup) -> Ranking:
+    from annotator.fusion import sight  # too slow to import for a list of names
+    from annotator.fusion.reading import read
+
+    if document.picture is None:
+        return Ranking(())
+    groups = sight.words_to_match(read(document, setup), load_embeddings(), SYSTEM.settings(setup))
+    return best_first(sight.cosines(groups, embed_picture(document.picture)))
+
+
+SYSTEM: System = System(
+    name="siglip",
+    summary="The page's words and everyday nouns that an image model sees in the picture.",
+    rank=rank,
+    parameters=parameters.WORDS_TO_MATCH,
+    prepare=embed_picture,
+    slow=True,
+    missing=missing,
+)

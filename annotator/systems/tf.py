@@ -1,0 +1,13 @@
+"""Term frequency: the floor for any system that reads the page."""
+
+from annotator.document import Document, Ranking
+from annotator.systems.base import Setup, System, best_first
+from annotator.text import candidates
+
+
+def rank(document: Document, setup: Setup) -> Ranking:
+    words = candidates(document, setup.word_classes).words
+    return best_first({word: found.count for word, found in words.items()})
+
+
+SYSTEM = System("tf", "The words that the page uses most.", rank)

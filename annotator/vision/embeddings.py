@@ -1,0 +1,122 @@
+"""SigLIP vectors of images and words. Each is computed once, then kept for every study."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cache, cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from annotator.cache import cache_folder
+from annotator.document import Picture
+from annotator.vision.pixels import upright_rgb
+from annotator.vision.vector_store import Vectors, stored_vectors
+
+if TYPE_CHECKING:
+    from annotator.vision.siglip_network import Network
+
+DEFAULT_MODEL = "google/siglip-base-patch16-224"
+MODEL_VARIABLE = "GOLDSTD_SIGLIP"
+
+_WEIGHTS = "model.safetensors"
+_FILES = ("config.json", "tokenizer.json", _WEIGHTS)
+_VERSION = 1
+"""Raised whenever the same weights would give other vectors."""
+
+
+class ModelUnavailable(Exception):
+    """SigLIP's files cannot be had. The message says what to do."""
+
+
+def missing() -> str:
+    """What must be installed or put right before SigLIP can run; empty if nothing."""
+    if not (find_spec("torch") and find_spec("transformers")):
+        return 'It needs the vision extra. In your clone of goldstd, run: pip install ".[vision]"'
+    return _folder_fault(_source())
+
+
+class Embeddings:
+    """Unit vectors, whose dot product says how well a word or an image matches an image."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        with (folder / _WEIGHTS).open("rb") as weights:
+            digest = hashlib.file_digest(weights, "sha256").hexdigest()
+        self.fingerprint = f"{digest[:16]}-{_VERSION}"
+        """The same for the same weights, whether they came by name or from a folder."""
+
+    def of_picture(self, picture: Picture) -> Vectors:
+        vector: Vectors = stored_vectors(
+            self._store("images"),
+            [picture.sha256],
+            lambda _: self._network.encode_image(upright_rgb(picture.read())),
+        )[0]
+        return vector
+
+    def of_words(self, words: Sequence[str]) -> Vectors:
+        return stored_vectors(
+            self._store("words"), words, lambda new: self._network.encode_words(new)
+        )
+
+    def _store(self, kind: str) -> Path:
+        return cache_folder("siglip", self.fingerprint) / f"{kind}.sqlite3"
+
+    @cached_property
+    def _network(self) -> "Network":
+        # PyTorch is optional, and takes seconds to import even when every vector is on disk.
+        from annotator.vision.siglip_network import Network
+
+        return Network(self._folder)
+
+
+def load_embeddings() -> Embeddings:
+    """Those of the model that `GOLDSTD_SIGLIP` names: a folder, or a name on Hugging Face."""
+    if fault := missing():
+        raise ModelUnavailable(f"SigLIP cannot run. {fault}")
+    return _load(_source())
+
+
+def embed_picture(picture: Picture) -> Vectors:
+    return load_embeddings().of_picture(picture)
+
+
+def _source() -> str:
+    return os.environ.get(MODEL_VARIABLE, "").strip() or DEFAULT_MODEL
+
+
+def _folder_fault(source: str) -> str:
+    folder = Path(source).expanduser()
+    means_a_folder = folder.is_dir() or folder.is_absolute() or source.startswith(".")
+    lacking = [name for name in _FILES if not (folder / name).is_file()]
+    if not (means_a_folder and lacking):
+        return ""
+    return (
+        f"{MODEL_VARIABLE} names the folder {source}, which has no {', '.join(lacking)}. "
+        f"Copy the files of {DEFAULT_MODEL} there, or unset the variable to download them."
+    )
+
+
+@cache
+def _load(source: str) -> Embeddings:
+    folder = Path(source).expanduser()
+    return Embeddings(folder if folder.is_dir() else _download(source))
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    # A copy that is here already needs no network, and cannot change in the middle of a study.
+    copies = [try_to_load_from_cache(name, file) for file in _FILES]
+    if all(isinstance(copy, str) for copy in copies):
+        return Path(str(copies[0])).parent
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=list(_FILES)))
+        for file in _FILES:
+            (folder / file).stat()
+    except (OSError, ValueError) as error:
+        raise ModelUnavailable(
+            f"The model “{name}” could not be downloaded from Hugging Face. Check its name and "
+            f"the connection, or set {MODEL_VARIABLE} to a folder with its {', '.join(_FILES)}."
+        ) from error
+    return folder
