@@ -580,6 +580,10 @@ class Migration(migrations.Migration):
             model_name='item',
             index=models.Index(condition=models.Q(('alt', ''), _negated=True), fields=['study'], name='items_with_alt'),
         ),
+        migrations.AddIndex(
+            model_name='item',
+            index=models.Index(condition=models.Q(('duplicate_of__isnull', False)), fields=['study'], name='repeats'),
+        ),
         migrations.AddConstraint(
             model_name='item',
             constraint=models.UniqueConstraint(fields=('study', 'key'), name='item_key_once'),
