@@ -1,5 +1,4 @@
 import shutil
-from importlib import import_module
 
 import pytest
 from hypothesis import settings
@@ -7,10 +6,9 @@ from playwright.sync_api import sync_playwright
 from rest_framework.test import APIClient
 
 from goldstd.access import create_study
-from goldstd.jobs.execution import execute
 from goldstd.models import Job
-from goldstd.site.celery import TASK_MODULES
 from goldstd.tokens import issue_token
+from tests.factories import do_jobs
 from tests.installation import Installation
 from tests.outside import missing
 
@@ -43,15 +41,12 @@ def api(user):
 @pytest.fixture
 def work(db):
     """Call it to do every queued job here and now, as a worker would."""
-    for module in TASK_MODULES:
-        import_module(module)
 
-    def do_jobs(job=None):
-        while queued := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
-            execute(queued.pk)
+    def finished(job=None):
+        do_jobs()
         return job and Job.objects.get(pk=job.pk)
 
-    return do_jobs
+    return finished
 
 
 @pytest.fixture

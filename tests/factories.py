@@ -3,6 +3,7 @@
 import hashlib
 import io
 import random
+from importlib import import_module
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -11,7 +12,9 @@ from PIL import Image
 from goldstd.collect import ballots
 from goldstd.collect.imported import OutsideAnswer, add_answers
 from goldstd.collect.participants import participant_for
-from goldstd.models import Output
+from goldstd.jobs.execution import execute
+from goldstd.models import Job, Output
+from goldstd.site.celery import TASK_MODULES
 
 
 def jpeg(seed, size=(320, 280)):
@@ -81,3 +84,11 @@ def answer(item, task, *answers, first_person=0):
             for n, keywords in enumerate(answers, first_person)
         ],
     )
+
+
+def do_jobs():
+    """Do every queued job here and now, as a worker would."""
+    for module in TASK_MODULES:
+        import_module(module)
+    while queued := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
+        execute(queued.pk)

@@ -1,0 +1,75 @@
+"""A study with one of everything that has an address, and a telltale word in all its texts."""
+
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from goldstd.access import create_study
+from goldstd.collect.answers import submit
+from goldstd.collect.assignments import next_assignment
+from goldstd.collect.ballots import open_intuition
+from goldstd.corpus.imports import start_import
+from goldstd.exchange import jobs as exchange
+from goldstd.exchange.exports.request import ExportRequest
+from goldstd.golds import edits
+from goldstd.models import Link
+from goldstd.recruit.joining import join
+from goldstd.recruit.links import default_link
+from goldstd.results.choices import Choices
+from goldstd.results.stored import refresh
+from goldstd.results.versions.tasks import start_freezing
+from goldstd.runs.pools import open_context
+from goldstd.tokens import issue_token
+from tests.factories import add_item, add_run, answer, do_jobs
+
+TELLTALE = "zqxtelltale"
+
+
+def furnish():
+    """The values that fill its addresses, by the part of the address before each."""
+    owner = User.objects.create_user("owner")
+    study = create_study(f"Study {TELLTALE}", owner, name="pets", people_per_item=2)
+    texts = dict.fromkeys(("title", "text", "caption"), f"A {TELLTALE} dog.")
+    item, spare = (add_item(study, f"{TELLTALE}{n}", **texts, alt="A cat.") for n in range(2))
+    run = add_run(study, "mine", {item: [TELLTALE, "dog"], spare: ["dog"]})
+    open_intuition(study)
+    open_context(study)
+    do_jobs()
+    answer(item, "intuition", [TELLTALE], ["dog"])
+    answer(item, "context", [TELLTALE], [])
+
+    link = default_link(study, "intuition", Link.Kind.PROLIFIC, 2)
+    personal = default_link(study, "intuition", Link.Kind.PERSONAL)
+    join(link, "a" * 24)
+    person = study.participants.get(platform_id="a" * 24)
+    handout = next_assignment(study.pk, person.pk, "intuition")
+    submit(study.pk, person.pk, handout.id, [TELLTALE, "b", "c", "d", "e"])
+
+    manifest = SimpleUploadedFile("items.csv", f"image,text\n{TELLTALE}.jpg,Text\n".encode())
+    imported = start_import(study, [manifest])
+    [edit] = edits.merge(study, ["dog"], TELLTALE)
+    export = exchange.start_export(study, ExportRequest("csv"))
+    start_freezing(study, "v1")
+    refresh(study, Choices("intuition").settled(study))
+    do_jobs()
+    token = issue_token(owner, TELLTALE)
+    return {
+        "token": token,
+        "participant_token": join(default_link(study, "context"), "p"),
+        "join": default_link(study, "context").code,
+        "studies": study.name,
+        "tokens": owner.api_tokens.get().pk,
+        "members": owner.username,
+        "jobs": imported.pk,
+        **dict.fromkeys(("import", "imports"), imported.pk),
+        **dict.fromkeys(("items", "images"), item.pk),
+        **dict.fromkeys(("runs", "retry"), run.pk),
+        **dict.fromkeys(("log", "edits"), edit.pk),
+        **dict.fromkeys(("invite", "invitations"), study.invitations.create(name=TELLTALE).pk),
+        **dict.fromkeys(("assignments", "answer", "report", "image"), handout.id),
+        "links": link.pk,
+        "personal_link": personal.pk,
+        "participants": person.pseudonym,
+        "exports": export.pk,
+        "versions": "v1",
+    }
