@@ -13,6 +13,7 @@ SMALLEST_SIDE = 60
 _LONGEST_CAPTION = 1000
 _LONGEST_UNMARKED_CAPTION = 250
 _WRAPPER_DEPTH = 6
+_MOST_FIGURES = 300
 _EMBLEMS = {
     *("logo", "logos", "avatar", "gravatar", "headshot", "icon", "favicon", "sprite"),
     *("badge", "button", "btn", "emoji", "smiley"),
@@ -40,7 +41,11 @@ def find_figures(tree: LexborHTMLParser) -> list[Figure]:
     for image in tree.css("img, amp-img"):
         alt = tidy(attribute(image, "alt"))
         image.attrs["alt"] = ""
-        if _is_small(image) or not (addresses := addresses_of(image)):
+        if (
+            len(figures) == _MOST_FIGURES
+            or _is_small(image)
+            or not (addresses := addresses_of(image))
+        ):
             continue
         caption = _caption_of(image)
         if caption is not None:
@@ -135,7 +140,8 @@ def _next_with_text(node: LexborNode) -> LexborNode | None:
 
 def _has_other_images(wrapper: LexborNode) -> bool:
     images = wrapper.css("img:not(noscript img)")
-    return sum(not _is_small(image) and bool(addresses_of(image)) for image in images) > 1
+    real = (image for image in images if not _is_small(image) and addresses_of(image))
+    return len(list(islice(real, 2))) > 1
 
 
 def _holds(node: LexborNode, image: LexborNode) -> bool:

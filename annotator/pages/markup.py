@@ -3,11 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 _NOT_TEXT = {"script", "style", "noscript", "template", "button"}
 _BREAKS = {"br", "p", "div", "li", "cite", "small", "figcaption"}
+_MOST_NODES_READ = 1000
+_MOST_CHARACTERS_READ = 2000
 
 
 def attribute(node: LexborNode | None, name: str) -> str:
@@ -37,11 +40,16 @@ def is_visible_text(node: LexborNode) -> bool:
 
 
 def text_of(node: LexborNode) -> str:
-    parts = (
-        (each.text_content or "") if is_visible_text(each) else " " * (each.tag in _BREAKS)
-        for each in node.traverse(include_text=True)
-    )
-    return tidy("".join(parts))
+    """Of a long element, only the start: titles and captions are short, and pages can be huge."""
+    parts, length = [], 0
+    for each in islice(node.traverse(include_text=True), _MOST_NODES_READ):
+        parts.append(
+            (each.text_content or "") if is_visible_text(each) else " " * (each.tag in _BREAKS)
+        )
+        length += len(parts[-1].strip())
+        if length > _MOST_CHARACTERS_READ:
+            break
+    return tidy("".join(parts))[:_MOST_CHARACTERS_READ]
 
 
 def erase_text(elements: Iterable[LexborNode]) -> None:

@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from annotator.pages.markup import attribute, letters, text_of, tidy
 
+_LONGEST_TITLE = 2000
 _SEPARATOR = re.compile(r" (?:[|\-–—·•»«/]|::) ")
 
 
@@ -44,7 +45,7 @@ def find_title(tree: LexborHTMLParser) -> tuple[str, LexborNode | None]:
 
 def _meta(tree: LexborHTMLParser, name: str) -> str:
     node = tree.css_first(f'meta[property="{name}"], meta[name="{name}"]')
-    return tidy(attribute(node, "content"))
+    return tidy(attribute(node, "content"))[:_LONGEST_TITLE]
 
 
 def _may_be_headline(heading: LexborNode, site: str) -> bool:

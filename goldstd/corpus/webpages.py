@@ -1,6 +1,7 @@
 """A saved or fetched web page, with the means to load its images, as an item."""
 
 import email
+import logging
 import posixpath
 import re
 from collections.abc import Iterator
@@ -24,6 +25,9 @@ from goldstd.errors import Refusal
 MAX_PAGE_BYTES = 30_000_000
 _MOST_IMAGES_TRIED = 10
 _MOST_VERSIONS_FETCHED = 3
+
+# It logs each page without text, which the report already names.
+logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
 
 
 class Decoration(Refusal):

@@ -53,6 +53,9 @@ class Item(models.Model):
             models.Index(fields=["study", "split"]),
             models.Index(fields=["study"], condition=~models.Q(caption=""), name="captioned_items"),
             models.Index(fields=["study"], condition=~models.Q(alt=""), name="items_with_alt"),
+            models.Index(
+                fields=["study"], condition=models.Q(duplicate_of__isnull=False), name="repeats"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -92,6 +92,13 @@ def test_a_sentence_beside_an_image_is_not_its_caption():
     assert "Marigold is the oldest" in found.text
 
 
+def test_a_fact_box_above_the_prose_is_left_out_but_its_image_is_not():
+    box = '<table><tr><td><img src="a.jpg"></td></tr><tr><th>Founded</th><td>1840</td></tr></table>'
+    found = read_page(html().replace(FIRST, box + FIRST).encode())
+    assert found.text == "\n\n".join(PARAGRAPHS)
+    assert [image.paragraphs_before for image in found.images] == [0]
+
+
 def test_furniture_is_not_content():
     found = page(
         '<img src="t.gif" width="1" height="1"><img class="avatar" src="u/7.jpg">'
