@@ -1,0 +1,36 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo serve install dev test lint
+
+demo: install
+	$(BIN)/goldstd demo --port $(PORT)
+
+serve: install
+	$(BIN)/goldstd serve --port $(PORT)
+
+test: dev
+	$(BIN)/pytest $(TESTS)
+
+lint: dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+install: .venv/installed
+
+dev: .venv/installed-dev
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("goldstd needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing. This takes a minute or two, once."
+	$(BIN)/pip install -q -r requirements.txt -e .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install -q -c requirements.txt -e '.[dev,postgres,redis]'
+	@touch $@
