@@ -22,6 +22,8 @@ class Ticks:
 
 def edited(words: Iterable[str], edits: Edits) -> frozenset[str]:
     """The words after merges, less those struck out."""
+    if not edits:
+        return frozenset(words)
     return frozenset(word for old in words if (word := edits.get(old, old)) is not None)
 
 

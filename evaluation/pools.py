@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence, Set
 
-from evaluation.answers import votes
+from evaluation.answers import edited, votes
 from evaluation.matching import Edits
 from evaluation.measure import Measure, undefined
-from evaluation.scores import score
 
 
 def judged_share(
@@ -16,8 +15,11 @@ def judged_share(
     edits: Edits | None = None,
 ) -> Measure:
     """The share of a run's top k that people were shown. The rest can only score as wrong."""
-    share = score(ranked, shown, k, edits=edits).precision
-    return undefined("the run proposed no keywords") if share is None else Measure(share)
+    tops = [edited((words or ())[:k], edits or {}) for words in ranked]
+    if not any(tops):
+        return undefined("the run proposed no keywords")
+    judged = sum(len(top & words) for top, words in zip(tops, shown, strict=True))
+    return Measure(judged / sum(map(len, tops)))
 
 
 def leave_out_uniques(

@@ -10,17 +10,16 @@ from itertools import combinations, product
 
 import numpy as np
 
-from evaluation.averages import METRICS, Average, from_counts, per_image, ratio, with_f
+from evaluation.averages import METRICS, Average
 from evaluation.bootstrap import BATCH
 from evaluation.scores import summarise
 from evaluation.significance import Difference
+from evaluation.swapping import Pair, Swapper, WordSwapper
 from evaluation.tally import Floats, Tally
 
 # Holm's correction multiplies the least p-value by the number of pairs, 91 for 14 systems.
 SWAPS = 9999
-TIE = 1e-7  # differences this close are equal but for rounding
-
-Pair = tuple[str, str]
+TIE = 1e-6  # differences this close are equal but for rounding
 
 
 def randomisation_tests(
@@ -52,11 +51,11 @@ def _test_group(
         return {pair: dict.fromkeys(METRICS, nothing) for pair in pairs}
 
     scores = {name: summarise(tally, average) for name, tally in runs.items()}
-    swapper = _WordSwapper(runs) if average == "word" else _Swapper(runs, average)
-    observed = np.abs(swapper.differences(np.zeros((1, size)), pairs))
+    swapper = WordSwapper(runs, pairs) if average == "word" else Swapper(runs, pairs, average)
+    observed = np.abs(swapper.differences(np.zeros((1, size))))
     extreme, tried = np.zeros((len(pairs), len(METRICS))), 0
     for swapped in _swaps(size, swaps, seed):
-        extreme += (np.abs(swapper.differences(swapped, pairs)) >= observed - TIE).sum(axis=1)
+        extreme += (np.abs(swapper.differences(swapped)) >= observed - TIE).sum(axis=1)
         tried += len(swapped)
 
     results: dict[Pair, dict[str, Difference]] = {pair: {} for pair in pairs}
@@ -83,61 +82,3 @@ def _swaps(size: int, swaps: int, seed: int) -> Iterator[Floats]:
     for start in range(0, swaps, BATCH):
         shape = (min(BATCH, swaps - start), size)
         yield generator.integers(2, size=shape, dtype=bool).astype(np.float64)
-
-
-class _Swapper:
-    """The micro and image averages depend on three totals, which a swap moves between the runs."""
-
-    def __init__(self, runs: Mapping[str, Tally], average: Average) -> None:
-        self.micro = average == "micro"
-        self.rows = {
-            name: tally.counts if self.micro else per_image(tally) / len(tally)
-            for name, tally in runs.items()
-        }
-
-    def differences(self, swapped: Floats, pairs: list[Pair]) -> Floats:
-        """Pairs by swaps by metrics."""
-        given = {name: swapped @ rows for name, rows in self.rows.items()}
-        kept = {name: rows.sum(axis=0) - given[name] for name, rows in self.rows.items()}
-
-        def average(name: str, other: str) -> Floats:
-            totals = kept[name] + given[other]
-            return from_counts(totals) if self.micro else totals
-
-        return np.array([average(a, b) - average(b, a) for a, b in pairs])
-
-
-class _WordSwapper:
-    """The word average needs totals for each word that a run ever gets right."""
-
-    def __init__(self, runs: Mapping[str, Tally]) -> None:
-        self.correct, self.proposed, self.recall, self.found = {}, {}, {}, {}
-        relevant = next(iter(runs.values())).word_counts[2].sum(axis=0)
-        self.vocabulary_size = max(1, int(np.count_nonzero(relevant)))
-        words = np.unique(np.concatenate([run.word_counts[0].indices for run in runs.values()]))
-        for name, tally in runs.items():
-            correct, proposed, _ = tally.word_counts
-            # Single precision holds these counts exactly, and halves the memory to be read.
-            self.correct[name] = correct[:, words].T.astype(np.float32).tocsr()
-            self.proposed[name] = proposed[:, words].T.astype(np.float32).tocsr()
-            self.found[name] = self.correct[name].sum(axis=1) > 0
-            self.recall[name] = correct @ ratio(np.ones(len(relevant)), relevant)
-
-    def differences(self, swapped: Floats, pairs: list[Pair]) -> Floats:
-        """Pairs by swaps by metrics."""
-        sides = [np.ascontiguousarray(side.T, dtype=np.float32) for side in (1 - swapped, swapped)]
-        correct, proposed, recall = (
-            {name: [rows @ side for side in sides] for name, rows in table.items()}
-            for table in (self.correct, self.proposed, self.recall)
-        )
-
-        def average(name: str, other: str) -> Floats:
-            words = np.flatnonzero(self.found[name] | self.found[other])
-            hits = correct[name][0][words] + correct[other][1][words]
-            tries = np.maximum(proposed[name][0][words] + proposed[other][1][words], 1)
-            return with_f(
-                (hits / tries).sum(axis=0, dtype=np.float64) / self.vocabulary_size,
-                (recall[name][0] + recall[other][1]) / self.vocabulary_size,
-            )
-
-        return np.array([average(a, b) - average(b, a) for a, b in pairs])

@@ -11,6 +11,10 @@ from goldstd.jobs.execution import job_kind
 from goldstd.models import Job
 from goldstd.results.choices import Choices
 
+# Importing them declares their kinds of job.
+from goldstd.results.compare import tasks as compare_tasks  # noqa: F401
+from goldstd.results.versions import tasks as version_tasks  # noqa: F401
+
 KEPT_PER_STUDY = 60
 LEAST_REST_SECONDS = 3
 # Answers share the cores, so refreshing dashboards gets a fifth of a worker's time at most.

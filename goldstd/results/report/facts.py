@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import F
 
 from evaluation.bootstrap import RESAMPLES
-from evaluation.randomisation import SWAPS
 from goldstd.golds.rules import Rule
 from goldstd.models import Answer, Gold, Study
 from goldstd.results.choices import Choices
 from goldstd.results.report.evidence import Evidence
+from goldstd.results.report.systems import swaps
 
 
 def rule_name(choices: Choices) -> str | None:
@@ -55,7 +55,7 @@ def facts(study: Study, evidence: Evidence) -> dict[str, Any]:
         "merged": len(evidence.edits) - struck,
         "struck": struck,
         "resamples": RESAMPLES,
-        "swaps": SWAPS,
+        "swaps": swaps(evidence),
     }
 
 

@@ -1,6 +1,7 @@
 """The systems' scores, and whether they differ."""
 
 from dataclasses import asdict
+from math import comb
 from typing import Any
 
 from evaluation.agreement import MAJORITY
@@ -8,7 +9,7 @@ from evaluation.averages import METRICS
 from evaluation.bootstrap import intervals
 from evaluation.measure import Measure, undefined
 from evaluation.pools import judged_share
-from evaluation.randomisation import randomisation_tests
+from evaluation.randomisation import SWAPS, randomisation_tests
 from evaluation.scores import Score, curve, summarise
 from evaluation.significance import Difference, holm, paper_marks, t_tests
 from evaluation.tally import Tally, paired
@@ -122,10 +123,20 @@ def curves(evidence: Evidence) -> Rows:
     return [row(name, curve(run, depth, evidence.average)) for name, run in evidence.marked.items()]
 
 
+def swaps(evidence: Evidence) -> int:
+    """Swapping costs far more under the word average, so that gets only what Holm needs.
+
+    With 40 swaps for each pair, the least corrected p-value is 0.025.
+    """
+    if evidence.average != "word":
+        return SWAPS
+    return min(SWAPS, max(1999, 40 * comb(len(evidence.runs), 2) - 1))
+
+
 def comparisons(evidence: Evidence) -> Rows:
     rows = []
     for k, tallies in evidence.tallies.items():
-        tests = randomisation_tests(tallies, evidence.average, seed=SEED)
+        tests = randomisation_tests(tallies, evidence.average, swaps=swaps(evidence), seed=SEED)
         adjusted = {m: holm({pair: test[m].p for pair, test in tests.items()}) for m in METRICS}
         for (first, second), test in tests.items():
             shared = int((tallies[first].covered & tallies[second].covered).sum())

@@ -1,0 +1,94 @@
+"""Time a full evaluation of 14 systems, from the database to the finished report.
+
+    python -m benchmarks.evaluation [--items 180 1800] [--average micro image word]
+
+The studies are simulated at the 2009 paper's proportions: five people an item, about 19 typed
+keywords and 27 ticked ones, 20 words from each system. A report holds every score, interval,
+test, curve and measure of agreement for one gold at k = 10, 15 and 20.
+"""
+
+import argparse
+import os
+import random
+import tempfile
+import time
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import django
+
+if TYPE_CHECKING:
+    from goldstd.models import Study
+
+SYSTEMS = ["doctitle", "tfidf", *(f"system{n}" for n in range(12))]
+WORDS = [f"word{n}" for n in range(8000)]
+ZIPF = list(accumulate(1 / (rank + 20) for rank in range(len(WORDS))))
+PEOPLE, DEPTH = 5, 20
+
+
+def simulate(size: int, rng: random.Random) -> "Study":
+    from goldstd.access import create_study
+    from goldstd.collect.imported import OutsideAnswer, add_answers
+    from goldstd.collect.participants import participant_for
+    from goldstd.models import Output
+
+    study = create_study(f"{size} items")
+    people = [participant_for(study, f"p{n}") for n in range(40)]
+    runs = [
+        study.runs.create(system=name, label=name, fingerprint=name, state="done", covered=size)
+        for name in SYSTEMS
+    ]
+    study.rounds.create(number=1, depth=DEPTH).runs.set(runs)
+    for number in range(size):
+        item = study.items.create(key=str(number), width=1, height=1)
+        words = list(dict.fromkeys(rng.choices(WORDS, cum_weights=ZIPF, k=160)))
+        visible, page = words[:40], words[30:110]  # ten of the page's words are in the image
+        ranked = [rng.sample(page, DEPTH) for _ in runs]
+        Output.objects.bulk_create(
+            Output(run=run, item=item, words=top) for run, top in zip(runs, ranked, strict=True)
+        )
+        pool = sorted({word for top in ranked for word in top})
+        fitting = [word for word in page[:40] if word in pool]
+        chosen = rng.sample(people, 2 * PEOPLE)
+        typed = [OutsideAnswer(item, p, "intuition", rng.sample(visible, 5)) for p in chosen[::2]]
+        ticked = [
+            OutsideAnswer(item, p, "context", rng.sample(fitting, 8), pool) for p in chosen[1::2]
+        ]
+        add_answers(study, typed + ticked, simulated=True)
+    return study
+
+
+def measure(sizes: list[int], averages: list[str]) -> None:
+    from goldstd.results.choices import Choices
+    from goldstd.results.report import build_report
+
+    print("items  gold       average  seconds  CPU seconds")
+    for size in sizes:
+        study = simulate(size, random.Random(0))
+        for average in averages:
+            for gold in ("intuition", "context"):
+                wall, cpu = time.perf_counter(), time.process_time()
+                report = build_report(study, Choices(gold, average=average))
+                wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+                assert (report["items"], len(report["comparisons"])) == (size, 3 * 91)
+                print(f"{size:5}  {gold:9}  {average:7}  {wall:7.2f}  {cpu:11.2f}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--items", type=int, nargs="+", default=[180, 1800])
+    parser.add_argument("--average", nargs="+", default=["micro", "image", "word"])
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.pop("DATABASE_URL", None)
+        os.environ.update(GOLDSTD_HOME=home, DJANGO_SETTINGS_MODULE="goldstd.site.settings")
+        django.setup()
+        from goldstd.site.home import prepare_database
+
+        prepare_database(Path(home))
+        measure(arguments.items, arguments.average)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Small studies whose figures can be worked out by hand."""
+
+from goldstd.results.choices import Choices
+from goldstd.results.report import build_report
+from tests.factories import add_items, add_run, answer, open_context
+
+# The union is dog (5 votes), ball (3), grass (2), park and sky.
+TYPED = [["Dogs", "ball"], ["dog", "ball"], ["dog", "ball", "grass"], ["dog", "grass"]]
+TYPED.append(["dog", "park", "sky"])
+# The union is dog (5 votes), ball (3) and bench; nobody ticks owner.
+POOL = ["ball", "bench", "dog", "owner"]
+TICKED = [["dog", "ball"], ["dog", "ball"], ["dog", "ball"], ["dog", "bench"], ["dog"]]
+
+
+def same_for(items, *words):
+    return {item: list(words) for item in items}
+
+
+def typed_study(study, count=2):
+    items = add_items(study, count)
+    for item in items:
+        answer(item, "intuition", *TYPED)
+    add_run(study, "sem", same_for(items, "dog", "owner", "ball"), built_in="sem")
+    add_run(study, "tfidf", same_for(items, "owner", "dog"), built_in="tfidf")
+    return items
+
+
+def ticked_study(study, count=2):
+    items = add_items(study, count)
+    runs = [
+        add_run(study, "sem", same_for(items, "dog", "ball"), built_in="sem"),
+        add_run(study, "tfidf", same_for(items, "dog", "bench", "owner"), built_in="tfidf"),
+    ]
+    study.rounds.create(number=1, depth=20).runs.set(runs)
+    open_context(study, same_for(items, *POOL))
+    for item in items:
+        answer(item, "context", *TICKED)
+    return items
+
+
+def report_of(study, gold, **choices):
+    study.refresh_from_db()
+    return build_report(study, Choices(gold, **choices))
+
+
+def score_of(report, system, k=10, field="scores"):
+    return next(s for s in report[field] if (s["system"], s["k"]) == (system, k))
+
+
+def counts(score):
+    return score["correct"], score["proposed"], score["relevant"]
+
+
+def warning(report, kind):
+    return " ".join(entry["text"] for entry in report["warnings"] if entry["kind"] == kind)
