@@ -16,6 +16,11 @@ _PROLIFIC_PARAMETERS = (
     "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 )
 PROLIFIC_CODES = ("completion_code", "no_consent_code", "failed_attention_code")
+TERMS = [
+    *("name", "images_per_person", "comprehension_check", "attention_checks", "failures_to_stop"),
+    *PROLIFIC_CODES,
+]
+"""What a researcher may set, and change later."""
 
 
 def default_link(

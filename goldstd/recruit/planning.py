@@ -1,13 +1,13 @@
-"""How many places to buy."""
+"""What a task still needs, and how many places to buy for it."""
 
 from dataclasses import dataclass
 from math import ceil
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from goldstd.collect.ballots import annotated_items
-from goldstd.models import Assignment, ConductReview, Study
+from goldstd.corpus.counts import split_counts
+from goldstd.models import Assignment, Ballot, ConductReview, Study
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,21 @@ def plan(study: Study, task: str, images_per_person: int) -> Plan:
     )
 
 
+def ballots_by_need(study: Study, task: str) -> QuerySet[Ballot]:
+    """The emptiest first, in the order of an index: any that are not on offer stand apart."""
+    ballots = study.ballots.filter(task=task).select_related("item")
+    shown = ballots.only("study", "round", "offered", "seats", "answered", "taken", "item__key")
+    return shown.order_by("offered", "seats", "answered", "pk")
+
+
 def _shortfalls(study: Study, task: str) -> list[tuple[int, int]]:
     """Pairs of a number of missing answers, and how many ballots miss that many."""
     ballots = study.ballots.filter(task=task).values_list("offered", "seats", "answered")
     groups = list(ballots.annotate(count=Count("*")))
     if not groups:
         # It has never been opened. Each item will get a ballot, if it has words to pool.
-        items = annotated_items(study).count()
+        counts = split_counts(study)
+        items = sum(counts[split] for split in study.annotated_splits)
         return [(study.people_per_item, items)] if items else []
     is_open = any(offered for offered, *_ in groups)
     return [(seats - done, n) for offered, seats, done, n in groups if offered or not is_open]

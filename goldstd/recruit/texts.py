@@ -29,10 +29,6 @@ def current_consent(study: Study) -> Consent:
     return study.consents.get_or_create(version=1, defaults={"text": _CONSENT})[0]
 
 
-def is_default(consent: Consent) -> bool:
-    return consent.text == _CONSENT
-
-
 def revise_consent(study: Study, text: str) -> Consent:
     """Make a changed text the next version. What people agreed to before stays on record."""
     text = "\n".join(text.strip().splitlines())

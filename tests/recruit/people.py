@@ -59,8 +59,11 @@ class Script:
 class Visitor:
     """Fills in forms as a browser would. CSRF is checked, and no cookie may ever be set."""
 
-    def __init__(self, link=None, participant=None, *, start=True):
+    def __init__(self, link=None, participant=None, *, start=True, user=None):
         self.client = Client(enforce_csrf_checks=True)
+        self.is_researcher = bool(user)
+        if user:
+            self.client.force_login(user)
         if link:
             self.open(f"/join/{link.code}/" + (f"?participant={participant}" * bool(participant)))
         if link and start:
@@ -118,8 +121,7 @@ class Visitor:
         return node and node.text()
 
     def _look(self, response):
-        assert not response.cookies
-        assert not self.client.cookies
+        assert self.is_researcher or not self.client.cookies
         if response.redirect_chain:
             self.address = response.redirect_chain[-1][0]
         self.status, self.html = response.status_code, response.content.decode()

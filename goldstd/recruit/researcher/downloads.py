@@ -1,0 +1,62 @@
+"""The payment lists as files, for the pages and the API alike."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.http import HttpResponse, QueryDict
+from django.utils.http import content_disposition_header
+from rest_framework import serializers
+
+from goldstd.errors import Refusal
+from goldstd.models import Link
+from goldstd.recruit import payments
+
+
+class PartSerializer(serializers.Serializer[Any]):
+    part = serializers.IntegerField(
+        min_value=1, max_value=100_000, default=1, help_text="Past the last part, it is empty."
+    )
+
+
+class BonusSerializer(PartSerializer):
+    per_answer = serializers.DecimalField(
+        max_digits=7,
+        decimal_places=4,
+        min_value=Decimal("0.0001"),
+        help_text="In pounds or dollars: 0.05 is five pence or cents.",
+    )
+    after = serializers.IntegerField(
+        min_value=0, max_value=100_000, default=0, help_text="Answers that the base pay covers."
+    )
+
+
+def read_query(serializer: type[PartSerializer], query: QueryDict) -> dict[str, Any]:
+    sent = serializer(data=query)
+    if not sent.is_valid():
+        name, problems = next(iter(sent.errors.items()))
+        raise Refusal(f"{name.replace('_', ' ').capitalize()}: {problems[0]}")
+    return dict(sent.validated_data)
+
+
+def approvals(link: Link, query: QueryDict) -> HttpResponse:
+    part = read_query(PartSerializer, query)["part"]
+    return _file(link, f"approve-{part}.txt", payments.approval_list(link, part), "text/plain")
+
+
+def bonuses(link: Link, query: QueryDict) -> HttpResponse:
+    terms = read_query(BonusSerializer, query)
+    lines = payments.bonus_list(link, **terms)
+    return _file(link, f"bonus-{terms['part']}.txt", lines, "text/plain")
+
+
+def everyone(link: Link, query: QueryDict) -> HttpResponse:
+    return _file(link, "everyone.csv", payments.roll(link), "text/csv")
+
+
+def _file(link: Link, ending: str, text: str, kind: str) -> HttpResponse:
+    name = f"{link.study.name}-link-{link.pk}-{ending}"
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Cache-Control": "private, no-store",
+    }
+    return HttpResponse(text, f"{kind}; charset=utf-8", headers=headers)

@@ -1,0 +1,106 @@
+"""A link's pages: its terms, its address, its invitations and whom to pay."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from goldstd.access import study_view
+from goldstd.collect.progress import task_progress
+from goldstd.errors import Refusal
+from goldstd.models import Enrolment, Link, Study
+from goldstd.recruit import invitations, links, payments
+from goldstd.recruit.people import refresh_figures
+from goldstd.recruit.planning import plan
+from goldstd.recruit.researcher.downloads import BonusSerializer, read_query
+from goldstd.recruit.researcher.forms import USUAL_IMAGES, LinkForm
+
+
+@study_view
+def new_link(request: HttpRequest, study: Study, task: str) -> HttpResponse:
+    kind = request.GET.get("kind", Link.Kind.GENERIC)
+    if kind not in Link.Kind.values:
+        raise Refusal(f"A link's kind is one of: {', '.join(Link.Kind.values)}.")
+    images = USUAL_IMAGES if kind == Link.Kind.PROLIFIC else None
+    return _edit(request, Link(study=study, task=task, kind=kind, images_per_person=images))
+
+
+@study_view
+def edit_link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    return _edit(request, get_object_or_404(study.links, pk=pk))
+
+
+def _edit(request: HttpRequest, link: Link) -> HttpResponse:
+    form = LinkForm(request.POST or None, instance=link)
+    if form.is_valid():
+        try:
+            links.save_link(link)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("link", link.study.name, link.pk)
+    context = {"study": link.study, "link": link, "form": form}
+    return render(request, "recruit/researcher/link_form.html", context)
+
+
+@study_view
+def link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    found = get_object_or_404(study.links, pk=pk)
+    refresh_figures(study)
+    counts = payments.outcomes(found)
+    payable = sum(counts.get(outcome, 0) for outcome in Enrolment.PAYABLE)
+    labels = {**dict(Enrolment.Outcome.choices), "": "not finished"}
+    context = {
+        "study": study,
+        "link": found,
+        "address": links.join_url(found),
+        "is_open": task_progress(study, found.task).is_open,
+        "plan": found.images_per_person and plan(study, found.task, found.images_per_person),
+        "outcomes": [(label, counts[key]) for key, label in labels.items() if key in counts],
+        "payable": payable,
+        "approval_parts": payments.parts(payable, payments.APPROVALS_PER_PART),
+    }
+    if "per_answer" in request.GET:
+        terms = read_query(BonusSerializer, request.GET)
+        earners = payments.bonus_earners(found, terms["after"]).count()
+        context |= {
+            "bonus": terms,
+            "bonus_parts": payments.parts(earners, payments.BONUSES_PER_PART),
+        }
+    if found.kind == Link.Kind.PERSONAL:
+        page = Paginator(study.invitations.order_by("name"), 200).get_page(request.GET.get("page"))
+        invited = [(invitation, links.join_url(found, invitation.code)) for invitation in page]
+        context |= {"page": page, "invited": invited}
+    return render(request, "recruit/researcher/link.html", context)
+
+
+@study_view
+@require_POST
+def set_state(request: HttpRequest, study: Study, pk: int, state: str) -> HttpResponse:
+    links.set_state(get_object_or_404(study.links, pk=pk), state)
+    return redirect("link", study.name, pk)
+
+
+@study_view
+def download(
+    request: HttpRequest, study: Study, pk: int, make: Callable[[Link, QueryDict], HttpResponse]
+) -> HttpResponse:
+    return make(get_object_or_404(study.links, pk=pk), request.GET)
+
+
+@study_view
+@require_POST
+def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    invitations.invite(study, request.POST.get("names", "").splitlines())
+    messages.success(request, "Send each person their own address.")
+    return redirect("link", study.name, pk)
+
+
+@study_view
+@require_POST
+def revoke_invitation(request: HttpRequest, study: Study, pk: int, invitation: int) -> HttpResponse:
+    invitations.revoke(get_object_or_404(study.invitations, pk=invitation))
+    return redirect("link", study.name, pk)

@@ -1,0 +1,101 @@
+"""The API for participants, and for the images that they reported."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework.generics import ListAPIView, RetrieveDestroyAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from goldstd.api import StudyAPIView
+from goldstd.collect.participants import exclude
+from goldstd.models import Participant, Report
+from goldstd.recruit import people
+from goldstd.recruit.endings import confirm_withdrawal
+from goldstd.recruit.opening import hold_back
+from goldstd.recruit.researcher import serializers
+
+
+@extend_schema(tags=["participants"])
+class ParticipantView(StudyAPIView):
+    serializer_class = serializers.ParticipantSerializer
+    lookup_field = "pseudonym"
+
+    def get_queryset(self) -> QuerySet[Participant]:
+        return people.listed(self.study)
+
+    def change(self, act: Callable[[Participant], None]) -> Response:
+        act(self.get_object())
+        return Response(self.get_serializer(self.get_object()).data)
+
+
+@extend_schema_view(get=extend_schema(parameters=[serializers.ParticipantQuerySerializer]))
+class ParticipantList(ParticipantView, ListAPIView[Participant]):
+    """The people in the study, by pseudonym. Asking has their figures brought up to date."""
+
+    def get_queryset(self) -> QuerySet[Participant]:
+        query = serializers.ParticipantQuerySerializer(data=self.request.query_params)
+        query.is_valid(raise_exception=True)
+        people.refresh_figures(self.study)
+        return people.listed(self.study, query.validated_data["show"])
+
+
+@extend_schema_view(delete=extend_schema(description="Erase them, with all that they sent."))
+class ParticipantDetail(ParticipantView, RetrieveDestroyAPIView[Participant]):
+    """One person."""
+
+    def perform_destroy(self, instance: Participant) -> None:
+        people.erase(instance)
+
+
+class FindParticipant(ParticipantView):
+    @extend_schema(request=serializers.FindParticipantSerializer)
+    def post(self, request: Request, **address: Any) -> Response:
+        """Find someone by the id that they give, for instance when they ask to be erased."""
+        sent = serializers.FindParticipantSerializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        person = people.find_person(self.study, sent.validated_data["id"])
+        return Response(self.get_serializer(person).data)
+
+
+class Exclude(ParticipantView):
+    @extend_schema(request=None)
+    def post(self, request: Request, **address: Any) -> Response:
+        """Stop counting their answers. The seats that surplus answers do not fill reopen."""
+        return self.change(exclude)
+
+
+class Restore(ParticipantView):
+    @extend_schema(request=None)
+    def post(self, request: Request, **address: Any) -> Response:
+        """Count their answers again."""
+        return self.change(people.restore)
+
+
+class Withdraw(ParticipantView):
+    @extend_schema(request=None)
+    def post(self, request: Request, **address: Any) -> Response:
+        """Record that they withdrew, or confirm their request. It cannot be undone."""
+        return self.change(confirm_withdrawal)
+
+
+@extend_schema(tags=["participants"])
+class ReportView(StudyAPIView):
+    serializer_class = serializers.ReportedImageSerializer
+
+    def get_queryset(self) -> QuerySet[Report]:
+        return people.reports(self.study)
+
+
+class ReportList(ReportView, ListAPIView[Report]):
+    """The images that people passed over, newest first."""
+
+
+class HoldBack(ReportView):
+    @extend_schema(request=None)
+    def post(self, request: Request, **address: Any) -> Response:
+        """Stop handing out the reported image, until a task is opened again or topped up."""
+        hold_back(self.get_object().assignment.ballot.item)
+        return Response(self.get_serializer(self.get_object()).data)

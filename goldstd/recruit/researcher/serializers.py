@@ -1,0 +1,162 @@
+"""What the researcher's API sends and takes. None of it holds a platform id."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from goldstd.models import (
+    Ballot,
+    Briefing,
+    Conduct,
+    Consent,
+    Invitation,
+    Link,
+    Participant,
+    Report,
+    Task,
+)
+from goldstd.models.links import MOST_IMAGES_A_PERSON
+from goldstd.recruit import invitations, links, payments, people, texts
+
+
+class TaskProgressSerializer(serializers.Serializer[Any]):
+    task = serializers.ChoiceField(Task.choices)
+    is_open = serializers.BooleanField()
+    ballots = serializers.IntegerField()
+    full = serializers.IntegerField(help_text="Ballots with all their answers.")
+    seats = serializers.IntegerField()
+    answered = serializers.IntegerField(help_text="Counted answers.")
+
+
+class BallotSerializer(serializers.ModelSerializer[Ballot]):
+    item = serializers.CharField(source="item.key")
+
+    class Meta:
+        model = Ballot
+        fields = ["item", "round", "offered", "seats", "answered", "taken"]
+
+
+class PlanQuerySerializer(serializers.Serializer[Any]):
+    images_per_person = serializers.IntegerField(min_value=1, max_value=MOST_IMAGES_A_PERSON)
+
+
+class PlanSerializer(PlanQuerySerializer):
+    answers_needed = serializers.IntegerField()
+    places = serializers.IntegerField(help_text="New people needed to finish the task.")
+    people_at_work = serializers.IntegerField()
+    median_seconds = serializers.FloatField(allow_null=True, help_text="For an image.")
+    minutes_per_person = serializers.FloatField(allow_null=True)
+
+
+class LinkSerializer(serializers.ModelSerializer[Link]):
+    url = serializers.SerializerMethodField(help_text="To hand out, or to paste into Prolific.")
+    outcomes = serializers.SerializerMethodField(help_text="How many people ended in each way.")
+    state = serializers.CharField(read_only=True, help_text="`active`, `paused` or `revoked`.")
+
+    class Meta:
+        model = Link
+        fields = ["id", "task", "kind", "state", "url", *links.TERMS, "outcomes"]
+
+    def get_url(self, link: Link) -> str:
+        return links.join_url(link)
+
+    def get_outcomes(self, link: Link) -> dict[str, int]:
+        return {outcome or "unfinished": n for outcome, n in payments.outcomes(link).items()}
+
+    def create(self, validated_data: dict[str, Any]) -> Link:
+        return links.save_link(Link(**validated_data))
+
+
+class LinkTermsSerializer(LinkSerializer):
+    class Meta(LinkSerializer.Meta):
+        read_only_fields = ["task", "kind"]
+
+    def update(self, instance: Link, validated_data: dict[str, Any]) -> Link:
+        for name, value in validated_data.items():
+            setattr(instance, name, value)
+        return links.save_link(instance)
+
+
+class InvitationSerializer(serializers.ModelSerializer[Invitation]):
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Invitation
+        fields = ["id", "name", "revoked", "url"]
+
+    def get_url(self, invitation: Invitation) -> str:
+        return links.join_url(self.context["link"], invitation.code)
+
+
+class InviteSerializer(serializers.Serializer[Any]):
+    names = serializers.ListField(
+        child=serializers.CharField(max_length=200),
+        min_length=1,
+        max_length=invitations.MOST_AT_ONCE,
+    )
+
+
+class ConsentSerializer(serializers.ModelSerializer[Consent]):
+    text = serializers.CharField(max_length=texts.LONGEST_CONSENT)
+
+    class Meta:
+        model = Consent
+        fields = ["version", "text", "created"]
+        read_only_fields = ["version", "created"]
+
+
+class BriefingSerializer(serializers.ModelSerializer[Briefing]):
+    example_item = serializers.CharField(
+        allow_null=True, required=False, help_text="An item's id; null for the built-in drawing."
+    )
+
+    class Meta:
+        model = Briefing
+        fields = ["instructions", "example", "example_item"]
+        fields += ["question", "right_answer", "wrong_answers"]
+
+
+class ConductSerializer(serializers.ModelSerializer[Conduct]):
+    flags = serializers.ListField(child=serializers.ChoiceField(Conduct.Flag.choices))
+
+    class Meta:
+        model = Conduct
+        fields = ["task", "answers", "median_seconds", "agreement", "flags"]
+
+
+class ParticipantSerializer(serializers.ModelSerializer[Participant]):
+    standing = serializers.SerializerMethodField(
+        help_text="`counted`, `excluded`, `withdrawn` or `asked to withdraw`."
+    )
+    failed_checks = serializers.SerializerMethodField()
+    conduct = ConductSerializer(many=True, help_text="Lags the answers by a few seconds.")
+
+    class Meta:
+        model = Participant
+        fields = ["pseudonym", "joined", "standing", "failed_checks", "conduct"]
+
+    def get_standing(self, person: Participant) -> str:
+        return people.standing(person)
+
+    def get_failed_checks(self, person: Participant) -> int:
+        return people.failed_checks(person)
+
+
+class ParticipantQuerySerializer(serializers.Serializer[Any]):
+    show = serializers.ChoiceField(list(people.SELECTIONS.items()), default="all")
+
+
+class FindParticipantSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField(
+        max_length=200, help_text="A platform id, pseudonym, personal code or invitation's name."
+    )
+
+
+class ReportedImageSerializer(serializers.ModelSerializer[Report]):
+    item = serializers.CharField(source="assignment.ballot.item.key")
+    participant = serializers.CharField(source="assignment.participant.pseudonym")
+    offered = serializers.BooleanField(source="assignment.ballot.offered")
+
+    class Meta:
+        model = Report
+        fields = ["id", "item", "participant", "reason", "note", "sent", "offered"]

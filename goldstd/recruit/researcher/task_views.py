@@ -1,0 +1,113 @@
+"""Opening, closing and watching the tasks, and editing what participants read."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from goldstd.access import study_view
+from goldstd.collect.ballots import close_task
+from goldstd.collect.progress import task_progress
+from goldstd.errors import Refusal
+from goldstd.models import Job, Link, Study, Task
+from goldstd.recruit import opening, texts
+from goldstd.recruit.links import join_url
+from goldstd.recruit.people import refresh_figures
+from goldstd.recruit.planning import ballots_by_need, plan
+from goldstd.recruit.researcher.forms import USUAL_IMAGES, BriefingForm, ConsentForm, PlanForm
+
+ROWS = 50
+
+
+@study_view
+def collect(request: HttpRequest, study: Study) -> HttpResponse:
+    links = list(study.links.order_by("pk"))
+    tasks = [
+        {
+            "progress": task_progress(study, task),
+            "links": [(link, join_url(link)) for link in links if link.task == task],
+        }
+        for task in Task.values
+    ]
+    job = study.jobs.filter(key=opening.INTUITION_JOB).order_by("-pk").first()
+    context = {
+        "study": study,
+        "tasks": tasks,
+        "kinds": Link.Kind.choices,
+        "job": job if job and job.state != Job.State.DONE else None,
+        "consent_is_default": not study.consents.filter(version__gt=1).exists(),
+    }
+    return render(request, "recruit/researcher/collect.html", context)
+
+
+@study_view
+@require_POST
+def open_task(request: HttpRequest, study: Study, task: str) -> HttpResponse:
+    job = opening.open_task(study, task)
+    return redirect("collect", study.name) if task == Task.INTUITION else redirect(job)
+
+
+@study_view
+@require_POST
+def close(request: HttpRequest, study: Study, task: str) -> HttpResponse:
+    close_task(study, task)
+    messages.success(request, f"The {task} task is closed. Images already out can be answered.")
+    return redirect("collect", study.name)
+
+
+@study_view
+def planning(request: HttpRequest, study: Study) -> HttpResponse:
+    form = PlanForm(request.GET or {"images": USUAL_IMAGES})
+    images = form.is_valid() and form.cleaned_data["images"]
+    context = {
+        "study": study,
+        "form": form,
+        "plans": [(task, plan(study, task, images)) for task in Task] if images else [],
+        "stale": refresh_figures(study),
+    }
+    return render(request, "recruit/researcher/plan.html", context)
+
+
+@study_view
+def progress(request: HttpRequest, study: Study, task: str) -> HttpResponse:
+    counts = task_progress(study, task)
+    paginator = Paginator(ballots_by_need(study, task), ROWS)
+    paginator.count = counts.ballots
+    context = {
+        "study": study,
+        "progress": counts,
+        "page": paginator.get_page(request.GET.get("page")),
+    }
+    return render(request, "recruit/researcher/progress.html", context)
+
+
+@study_view
+def consent(request: HttpRequest, study: Study) -> HttpResponse:
+    form = ConsentForm(request.POST or None, initial={"text": texts.current_consent(study).text})
+    if form.is_valid():
+        revised = texts.revise_consent(study, form.cleaned_data["text"])
+        messages.success(request, f"Newcomers now read version {revised.version}.")
+        return redirect("consent", study.name)
+    context = {"study": study, "form": form, "versions": study.consents.order_by("-version")}
+    return render(request, "recruit/researcher/consent.html", context)
+
+
+@study_view
+def briefing(request: HttpRequest, study: Study, task: str) -> HttpResponse:
+    current = texts.briefing_for(study, task)
+    example_key = current.example_item.key if current.example_item else ""
+    hidden = current.example_item and not texts.may_be_example(current.example_item)
+    form = BriefingForm(
+        request.POST or None, instance=current, initial={"example_key": example_key}
+    )
+    if form.is_valid():
+        try:
+            texts.save_briefing(form.instance, form.cleaned_data["example_key"])
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, "The instructions are saved.")
+            return redirect("briefing", study.name, task)
+    context = {"study": study, "form": form, "task": task, "example_is_hidden": hidden}
+    return render(request, "recruit/researcher/briefing.html", context)

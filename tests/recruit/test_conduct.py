@@ -1,0 +1,67 @@
+import pytest
+
+from goldstd.collect.participants import exclude
+from goldstd.models import Answer, Conduct, Job
+from goldstd.recruit.conduct import review
+from goldstd.recruit.people import listed, refresh_figures
+from goldstd.recruit.planning import plan
+from tests.factories import add_item, add_items, answer, open_context
+from tests.recruit.people import POOL, WORDS
+
+
+def figures(column):
+    return dict(Conduct.objects.values_list("participant__platform_id", column))
+
+
+def test_agreement_is_the_mean_overlap_with_each_other_person_who_is_not_excluded(study):
+    item = add_item(study, "dog")
+    answer(item, "intuition", ["Dogs", "ball"], ["dog", "park"], ["cat", "mat"])
+    review(study)
+    # p0 and p1 share one word of two, and p2 shares none with either.
+    assert figures("agreement") == {"p0": 0.25, "p1": 0.25, "p2": 0}
+    exclude(study.participants.get(platform_id="p2"))
+    review(study)
+    assert figures("agreement") == {"p0": 0.5, "p1": 0.5, "p2": 0}
+    assert listed(study, "intuition-agreement")[0].platform_id == "p2"
+
+
+def test_speeding_and_the_same_words_are_flagged_and_honest_work_is_not(study):
+    for n, item in enumerate(add_items(study, 4)):
+        honest = ["photo", *(f"{word}{n}" for word in WORDS[1:])]
+        answer(item, "intuition", honest, honest, [*WORDS[:4], f"other{n}"], honest)
+    Answer.objects.update(seconds=30)
+    Answer.objects.filter(participant__platform_id="p1").update(seconds=9)
+    Answer.objects.filter(participant__platform_id="p3").update(seconds=11)
+    Answer.objects.filter(participant__platform_id="p0").update(seconds=60)
+    answer(item, "intuition", honest, first_person=4)
+    Answer.objects.filter(participant__platform_id="p4").update(seconds=31)
+    review(study)
+    # The median of all seventeen is 30 s, and a third of that is the line.
+    assert figures("flags") == {
+        **{"p0": [], "p3": [], "p4": []},
+        **{"p1": ["speeding"], "p2": ["same_words"]},
+    }
+    assert {person.platform_id for person in listed(study, "flagged")} == {"p1", "p2"}
+    assert plan(study, "intuition", 10).minutes_per_person == pytest.approx(5)
+
+
+@pytest.mark.parametrize(("size", "flagged"), [(10, True), (2, False)])
+def test_ticking_everything_or_nothing_is_flagged_unless_few_words_were_shown(study, size, flagged):
+    pools = {item: [f"{w}{item.pk}" for w in POOL[:size]] for item in add_items(study, 3)}
+    open_context(study, pools)
+    for item, pool in pools.items():
+        answer(item, "context", pool, [], pool[:1])
+    review(study)
+    expected = {"p0": ["ticks_everything"] * flagged, "p1": ["ticks_nothing"] * flagged, "p2": []}
+    assert figures("flags") == expected
+
+
+def test_a_worker_does_the_review_and_only_when_something_has_changed(study, work):
+    answer(add_item(study, "dog"), "intuition", WORDS)
+    study.refresh_from_db()
+    assert refresh_figures(study)
+    assert not Conduct.objects.exists()
+    work()
+    assert figures("answers") == {"p0": 1}
+    assert not refresh_figures(study)
+    assert Job.objects.count() == 1

@@ -1,0 +1,109 @@
+import csv
+import io
+from decimal import Decimal
+
+import pytest
+from django.apps import apps
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from goldstd.collect.participants import exclude
+from goldstd.errors import Refusal
+from goldstd.models import Answer, Enrolment, Participant
+from goldstd.recruit import payments, people
+from goldstd.recruit.conduct import review
+from goldstd.recruit.invitations import invite
+from tests.recruit.people import Script, Visitor, opened
+
+
+def test_those_who_earned_the_code_are_approved_even_if_their_answers_are_excluded(study):
+    link = opened(study, kind="prolific", images_per_person=2)
+    Script(link, "done").answer_all()
+    Script(link, "disagreed").answer_all()
+    Script(link, "halfway").answer()
+    exclude(study.participants.get(platform_id="disagreed"))
+    link.attention_checks, link.failures_to_stop = 1, 1
+    link.save()
+    Visitor(link, "careless").answer().check(passing=False)
+
+    assert payments.approval_list(link) == "done\ndisagreed\n"
+    rows = csv.DictReader(io.StringIO(payments.roll(link).lstrip("\ufeff")))
+    assert [(row["id"], row["outcome"], row["answers"], row["code"]) for row in rows] == [
+        ("done", "completed", "2", link.completion_code),
+        ("disagreed", "completed", "2", link.completion_code),
+        ("halfway", "unfinished", "1", ""),
+        ("careless", "failed_attention", "1", link.failed_attention_code),
+    ]
+
+
+def test_long_lists_come_in_parts_that_prolific_takes(study):
+    link = opened(study, kind="prolific", images_per_person=3)
+    crowd = Participant.objects.bulk_create(
+        Participant(study=study, platform_id=f"p{n}", pseudonym=f"P-{n}") for n in range(1001)
+    )
+    finished = {"consent": study.consents.get(), "outcome": "completed", "answered": 3}
+    Enrolment.objects.bulk_create(Enrolment(link=link, participant=p, **finished) for p in crowd)
+    approvals = [payments.approval_list(link, part).split() for part in (1, 2, 3)]
+    assert [len(part) for part in approvals] == [1000, 1, 0]
+    bonuses = [payments.bonus_list(link, Decimal("0.025"), 0, n).split() for n in range(1, 7)]
+    assert [len(part) for part in bonuses] == [200] * 5 + [1]
+    assert bonuses[5] == ["p1000,0.08"]  # 3 × 0.025, rounded up to a whole penny.
+    assert payments.bonus_list(link, Decimal("0.5"), after=2).startswith("p0,0.50\n")
+    assert payments.bonus_list(link, Decimal("0.5"), after=3) == ""
+
+
+def test_an_id_is_no_formula_in_the_list_of_everyone(study):
+    link = opened(study)
+    Script(link, "=SUM(A1)")
+    assert not payments.roll(link).splitlines()[1].startswith("=")
+
+
+def test_a_withdrawal_by_someone_who_may_only_know_the_id_can_be_undone(study):
+    link = opened(study, images_per_person=3)
+    owner = Visitor(link, "p1").answer()
+    Visitor(link, "p1", start=False).follow("Withdraw").press("Withdraw my answers")
+    person = people.find_person(study, "p1")
+    assert people.standing(person) == "asked to withdraw"
+    assert Answer.objects.get().status == "excluded"
+    assert not owner.reload().code
+    people.restore(person)
+    assert Answer.objects.get().status == "counted"
+    assert owner.reload().heading == "Image 2 of 3"
+
+
+def test_another_link_gives_an_impostor_no_more_power(study):
+    Script(opened(study), "p1").answer()
+    Script(opened(study, items=0), "p1").client.post("/api/v1/participation/withdraw/")
+    assert not Participant.objects.get().withdrawn
+
+
+def test_a_person_is_found_by_whatever_they_can_tell_the_researcher(study):
+    link = opened(study, images_per_person=1)
+    invite(study, ["Ada Lovelace"])
+    code = Visitor(link, study.invitations.get().code).answer().code
+    person = Participant.objects.get()
+    for given in (f" {person.platform_id.upper()} ", person.pseudonym, code, "ada lovelace"):
+        assert people.find_person(study, given) == person
+    with pytest.raises(Refusal, match="Nobody"):
+        people.find_person(study, "stranger")
+
+
+def test_erasure_leaves_nothing_of_a_person_and_all_of_the_others(study):
+    link = opened(study, kind="personal")
+    invite(study, ["Ada Lovelace", "Someone Else"])
+    ada, other = (Visitor(link, i.code) for i in study.invitations.order_by("name"))
+    other.answer()
+    ada.press("Send", keyword=["quagga", "b1", "c1", "d1", "e1"])
+    ada.press("Report and move on", reason="other", note="my own note")
+    review(study)
+    export = default_storage.save(f"{study.folder}/exports/answers/1.csv", ContentFile(b"quagga"))
+    person = people.find_person(study, "Ada Lovelace")
+    traces = ("Lovelace", "quagga", "my own note", person.platform_id, person.pseudonym)
+
+    people.erase(person)
+    stored = str([list(model.objects.values()) for model in apps.get_models()])
+    assert [trace for trace in traces if trace in stored] == []
+    assert not default_storage.exists(export)
+    assert ada.reload().status == 404
+    assert other.reload().heading == "Image 2"
+    assert sum(study.ballots.values_list("taken", flat=True)) == 2

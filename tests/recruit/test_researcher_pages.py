@@ -1,0 +1,187 @@
+import pytest
+from django.urls import reverse
+from selectolax.lexbor import LexborHTMLParser
+
+from goldstd.access import create_study
+from goldstd.collect.progress import task_progress
+from goldstd.models import Answer, Assignment, Briefing, Enrolment, Link, Participant
+from goldstd.recruit.links import default_link
+from goldstd.recruit.texts import briefing_for
+from tests.factories import add_item, add_items
+from tests.recruit.people import WORDS, Script, Visitor, opened
+
+PLATFORM_ID = "5f3c0a9e7b1d4c2a8e6f0b13"
+
+
+def at(name, study, *arguments):
+    return reverse(name, args=[study.name, *arguments])
+
+
+def text(response):
+    assert response.status_code == 200
+    return " ".join(LexborHTMLParser(response.content).css_first("main").text().split())
+
+
+@pytest.fixture
+def busy(study):
+    """A Prolific link on which one person has reported an image and finished."""
+    link = opened(study, kind="prolific", images_per_person=2)
+    Visitor(link, PLATFORM_ID).press("Report and move on", reason="broken").answer().answer()
+    return link
+
+
+def every_page(study, link):
+    person = study.participants.get().pseudonym
+    shows = ("flagged", "excluded", "intuition-time", "context-agreement", "nonsense")
+    return [
+        *(at(name, study) for name in ("collect", "plan", "consent", "reports", "participants")),
+        *(f"{at('participants', study)}?show={show}&page=x" for show in shows),
+        *(at(name, study, "intuition") for name in ("task-progress", "briefing", "link-new")),
+        *(at(name, study, link.pk) for name in ("link", "link-edit", "preview")),
+        *(at(name, study, person) for name in ("participant", "participant-erase")),
+    ]
+
+
+def test_a_platform_id_is_in_the_payment_lists_and_on_no_page(study, busy, researcher, work):
+    researcher.get(at("participants", study))
+    work()
+    for address in every_page(study, busy):
+        page = researcher.get(address)
+        assert page.status_code == 200, address
+        assert PLATFORM_ID not in page.content.decode(), address
+    for name in ("link-approvals", "link-bonuses", "link-everyone"):
+        listed = researcher.get(at(name, study, busy.pk), {"per_answer": "0.1"})
+        assert PLATFORM_ID in listed.content.decode()
+
+
+def test_nobody_else_reaches_these_pages(study, busy, client, django_user_model):
+    addresses = [*every_page(study, busy), at("link-approvals", study, busy.pk)]
+    assert {client.get(address).status_code for address in addresses} == {302}
+    stranger = django_user_model.objects.create_user("stranger")
+    client.force_login(stranger)
+    assert {client.get(address).status_code for address in addresses} == {404}
+    theirs = create_study("Theirs", stranger)
+    assert client.get(at("link-approvals", theirs, busy.pk)).status_code == 404
+
+
+def test_a_task_is_opened_by_a_worker_and_closed_at_once(study, researcher, work):
+    add_items(study, 2)
+    researcher.post(at("task-open", study, "intuition"))
+    assert not task_progress(study, "intuition").is_open
+    work()
+    assert "0 of 10 answers" in text(researcher.get(at("collect", study)))
+    researcher.post(at("task-close", study, "intuition"))
+    assert not task_progress(study, "intuition").is_open
+
+
+def test_a_new_prolific_link_shows_what_to_paste_and_the_places_to_buy(study, researcher):
+    opened(study, items=4)
+    address = at("link-new", study, "intuition") + "?kind=prolific"
+    terms = {"images_per_person": 2, "attention_checks": 3, "failures_to_stop": 2}
+    assert "at least the number of checks" in text(researcher.post(address, terms))
+    terms |= {"attention_checks": 1, "completion_code": " C1ABCDEF "}
+    page = text(researcher.post(address, terms, follow=True))
+    link = Link.objects.get(kind="prolific")
+    assert f"/join/{link.code}/?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}&" in page
+    assert "Completion codeC1ABCDEF" in page
+    assert "Places still needed10" in page
+
+
+def test_a_revoked_link_cannot_be_resumed(study, busy, researcher):
+    for verb, state in [("pause", "paused"), ("revoke", "revoked"), ("resume", "revoked")]:
+        researcher.post(at(f"link-{verb}", study, busy.pk))
+        assert Link.objects.get().state == state
+
+
+def test_a_person_is_found_excluded_restored_and_erased(study, busy, researcher):
+    page = researcher.post(at("participant-find", study), {"id": PLATFORM_ID}).url
+    for verb, status in [("exclude", "excluded"), ("restore", "counted")]:
+        researcher.post(f"{page}{verb}/")
+        assert {answer.status for answer in Answer.objects.all()} == {status}
+    researcher.get(f"{page}erase/")
+    assert Participant.objects.exists()
+    researcher.post(f"{page}erase/")
+    assert not Answer.objects.exists()
+
+
+def test_a_reported_image_that_is_held_back_goes_to_nobody_else(study, busy, researcher):
+    report = study.reports.get()
+    researcher.post(at("report-hold-back", study, report.pk))
+    assert len(Script(default_link(study, "intuition"), "p3").answer_all()) == 2
+    assert report.assignment.ballot.assignments.count() == 1
+
+
+def test_invited_people_get_addresses_that_work(study, researcher):
+    link = opened(study, kind="personal")
+    invite = at("link-invite", study, link.pk)
+    page = researcher.post(invite, {"names": "Ada\r\n\r\n Grace \r\n"}, follow=True)
+    addresses = [code.text() for code in LexborHTMLParser(page.content).css("td code")]
+    assert [Visitor().open(a).heading for a in addresses] == ["Before you take part"] * 2
+    assert "“Kim” is there twice" in text(
+        researcher.post(invite, {"names": "Kim\nKim"}, follow=True)
+    )
+
+
+def test_edited_instructions_are_shown_with_an_example_that_nobody_is_asked_about(
+    study, researcher
+):
+    link, example = opened(study), add_item(study, "spare", split="train")
+    edit = {"instructions": "Name <i>things</i>.", "example": "Like so.", "question": "What?"}
+    edit |= {"right_answer": "Things", "wrong_answers": "Moods\nColours"}
+    address = at("briefing", study, "intuition")
+    assert "cannot be the example" in text(
+        researcher.post(address, edit | {"example_key": "item0"})
+    )
+    for _ in range(2):
+        researcher.post(address, edit | {"example_key": "spare"})
+    assert Briefing.objects.get().example_item == example
+
+    visitor = Visitor(link, "p1", start=False).press("I agree")
+    image = visitor.page.css_first("img").attributes["src"]
+    assert "Name <i>things</i>." in visitor.text
+    assert visitor.client.get(image).content == example.read_image()
+    study.items.update(split="test")
+    assert "Like so." not in visitor.reload().text
+    assert visitor.client.get(image).status_code == 404
+
+
+def test_the_default_instructions_follow_the_number_of_keywords(study):
+    study.keywords_per_answer = 3
+    briefing = briefing_for(study, "intuition")
+    assert "three different keywords" in briefing.instructions
+    assert briefing.example.endswith("sailing boat, sea, lighthouse.")
+
+
+@pytest.mark.parametrize("task", ["intuition", "context"])
+def test_a_preview_goes_through_everything_and_stores_nothing(study, user, task):
+    checks = {"comprehension_check": True, "attention_checks": 1}
+    link = opened(study, task, kind="prolific", images_per_person=2, **checks)
+    briefing = briefing_for(study, task)
+    visitor = Visitor(user=user).open(at("preview", study, link.pk, "consent")).press("I agree")
+    assert "one more try" in visitor.press("Start", choice="Wrong").text
+    assert visitor.press("Start", choice=briefing.right_answer).heading == "Image 1 of 2"
+    assert visitor.press("Send").status == 400
+    visitor.answer().press("Report and move on", reason="broken").check(passing=True)
+    assert visitor.code == link.completion_code
+    assert visitor.follow("Withdraw").press("Withdraw my answers").heading == "You have withdrawn"
+    assert not any(model.objects.exists() for model in (Participant, Enrolment, Assignment))
+    assert {ballot.claimed for ballot in study.ballots.all()} == {0}
+
+
+def test_a_task_can_be_previewed_before_it_opens(study, user):
+    add_items(study, 1)
+    visitor = Visitor(user=user).open(at("preview", study, "context"))
+    assert "stand in for the pool" in visitor.text
+    assert visitor.answer().code == "PREVIEW"
+
+
+def test_the_participants_table_costs_the_same_queries_for_many_people(
+    study, researcher, work, django_assert_max_num_queries
+):
+    link = opened(study, items=5)
+    for n in range(25):
+        Script(link, f"p{n}").answer(WORDS)
+    researcher.get(at("participants", study))
+    work()
+    with django_assert_max_num_queries(9):
+        assert "25 people" in text(researcher.get(at("participants", study)))
