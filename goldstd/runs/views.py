@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from goldstd.access import study_view
+from goldstd.collect.progress import task_progress
 from goldstd.errors import Refusal
 from goldstd.models import Gold, Run, Study, Task
 from goldstd.runs import pools, tasks
@@ -80,9 +81,10 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
     current = current_runs(study, Gold.CONTEXT)
     chosen = pools.runs_labelled(study, given.getlist("run")) if "chosen" in given else current
     rounds = study.rounds.order_by("number").prefetch_related("runs")
-    is_top_up = study.ballots.filter(task=Task.CONTEXT).exists()
     if request.method == "POST":
-        return redirect((pools.top_up if is_top_up else pools.open_context)(study, chosen))
+        start = pools.top_up if "top_up" in given else pools.open_context
+        return redirect(start(study, chosen))
+    progress = task_progress(study, Task.CONTEXT)
     context = {
         "study": study,
         "runs": in_table_order(study.runs.filter(state=Run.State.DONE).order_by("pk")),
@@ -90,6 +92,7 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
         "chosen": chosen,
         "preview": pools.preview(study, chosen),
         "rounds": rounds,
-        "is_top_up": is_top_up,
+        "is_top_up": progress.ballots > 0,
+        "is_closed": rounds and not progress.is_open and not study.simulated,
     }
     return render(request, "runs/pool.html", context)

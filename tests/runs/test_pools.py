@@ -1,5 +1,6 @@
 import pytest
 
+from goldstd.collect.ballots import close_task
 from goldstd.errors import Refusal
 from goldstd.jobs.execution import execute
 from goldstd.models import Job
@@ -75,6 +76,16 @@ def test_the_researcher_sees_the_ballot_size_of_the_chosen_runs_first(
     researcher.post(address, chosen)
     work()
     assert ballots(study) == [(1, ["ball", "dog"], True)]
+
+
+def test_a_closed_task_opens_again_with_the_pools_that_it_had(study, item, researcher, work):
+    work(pools.open_context(study))
+    close_task(study, "context")
+    add_run(study, "three", {item: ["sky"]})
+    assert "Open it again" in researcher.get("/studies/pets/systems/pool/").text
+    researcher.post("/studies/pets/systems/pool/")
+    work()
+    assert ballots(study) == [(1, ["ball", "dog", "grass"], True)]
 
 
 def test_the_api_previews_and_opens_a_round(study, item, api, work):

@@ -1,6 +1,5 @@
 """A study with one of everything that has an address, and a telltale word in all its texts."""
 
-
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
