@@ -84,8 +84,8 @@ def _record(study: Study, steps: list[tuple[str, str]], by: User | None) -> list
 def _check_fits(word: str, into: str, following: Mapping[str, str]) -> None:
     if word in following:
         end = _end_of(word, following)
-        state = f"counts as “{end}”" if end else "is struck out"
-        raise Conflict(f"“{word}” already {state}. Undo that edit first.")
+        state = f"already counts as “{end}”" if end else "is already struck out"
+        raise Conflict(f"“{word}” {state}. Undo that edit first.")
     if into and not _end_of(into, following):
         raise Conflict(f"“{into}” is struck out. Undo that before you merge into it.")
     if _end_of(into, following) == word:
@@ -115,8 +115,6 @@ def _check_count(chosen: Sized) -> None:
 def _keyword(typed: str) -> str:
     if len(typed) > LONGEST_WORD or len(keyword := normalise(typed)) > LONGEST_WORD:
         raise Refusal(f"“{typed[:30]}…” is longer than {LONGEST_WORD} characters.")
-    if "\0" in keyword:
-        raise Refusal("A keyword holds a character that is not text. Please type it again.")
     if not keyword:
         raise Refusal(f"“{typed}” is not a keyword: it has no letter or digit.")
     return keyword

@@ -40,7 +40,7 @@ class Stored:
 
 
 def read(study: Study, name: str, keys: Collection[str], kind: Kind, **arguments: Any) -> Stored:
-    """Some parts of a table as it stands. If it is stale or missing, a job is queued to build it."""
+    """Some parts of a table as it stands. A job is queued if it is stale or missing."""
     table = study.stored_tables.filter(name=name).first()
     parts = []
     if table:

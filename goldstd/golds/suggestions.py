@@ -1,7 +1,6 @@
 """Pairs of keywords that a researcher may want to merge."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field
@@ -62,12 +61,11 @@ def suggest(usage: Usage) -> list[dict[str, str | int]]:
 
 
 def _spacings(usage: Usage) -> Iterator[tuple[int, str, str]]:
-    """The same letters but for spaces, hyphens, stops, apostrophes and accents."""
+    """The same letters but for spaces, hyphens, stops and apostrophes."""
     groups = defaultdict(list)
     for word in {*usage.in_golds, *usage.proposed}:
         # A stop or hyphen between digits has a meaning: 1.5 is not 15.
-        plain = re.sub(r"(?<!\d)[ .'-]|[ .'-](?!\d)", "", unicodedata.normalize("NFD", word))
-        groups[re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", plain)].append(word)
+        groups[re.sub(r"(?<!\d)[ .'-]|[ .'-](?!\d)", "", word)].append(word)
     for spellings in groups.values():
         into = max(spellings, key=usage.standing)
         for word in spellings:

@@ -127,6 +127,6 @@ def _golds(version: Version) -> list[dict[str, Any]]:
 
 
 def _keyword_rows(version: Version, gold: str, page: int) -> list[dict[str, Any]]:
-    # As pairs: in a template, a keyword called "items" would hide the dictionary's method.
+    # As pairs: in a template, a keyword could hide a method of the dictionary.
     entries = document.read_items(version, gold, page)
     return [entry | {"keywords": list(entry["keywords"].items())} for entry in entries]

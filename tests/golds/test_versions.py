@@ -1,0 +1,161 @@
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+from django.core.files.storage import default_storage
+from django.urls import reverse
+
+from goldstd.collect import participants
+from goldstd.errors import Conflict, Refusal
+from goldstd.golds import edits
+from goldstd.golds.rules import Rule, set_rules
+from goldstd.results.sections import SECTIONS
+from goldstd.results.versions import document
+from goldstd.results.versions.tasks import start_freezing
+from tests.factories import add_item, add_run, answer
+
+API = "/api/v1/studies/pets/versions/"
+
+
+@pytest.fixture
+def version(study, pets, work):
+    job = work(start_freezing(study, "v1"))
+    assert job.state == "done", job.error
+    return study.versions.get()
+
+
+def downloaded(api, name="v1"):
+    return b"".join(api.get(f"{API}{name}/file/").streaming_content)
+
+
+def test_the_file_has_its_checksum_the_golds_with_votes_and_the_scores(version, api, ask):
+    data = downloaded(api)
+    assert hashlib.sha256(data).hexdigest() == ask("versions/v1/")["sha256"]
+    intuition = json.loads(data)["golds"]["intuition"]
+    assert intuition["items"][0] == {
+        "item": "dog",
+        "split": "test",
+        "keywords": {"dog": 3, "grass": 2, "ball": 1, "pup": 1},
+    }
+    lex = intuition["report"]["scores"][0]
+    assert (lex["run"], lex["correct"], lex["proposed"], lex["relevant"]) == ("lex-1", 4, 7, 9)
+
+
+def test_it_names_no_person(study, version, api):
+    text = downloaded(api).decode() + json.dumps(version.summary)
+    for person in study.participants.all():
+        assert person.pseudonym not in text
+        assert f'"{person.platform_id}"' not in text
+
+
+def test_later_answers_edits_rules_runs_and_erasures_change_nothing(
+    study, pets, version, api, visit
+):
+    def everything():
+        sections = [
+            visit("version-section", "v1", "intuition", section).css_first("main").html
+            for section in ("keywords", "scores")
+        ]
+        return downloaded(api), sections, api.get(f"{API}v1/intuition/files/scores.tex").content
+
+    before = everything()
+    assert b"toprule" in before[2]
+    participants.erase(study.participants.get(platform_id="p0"))
+    answer(pets["dog"], "intuition", ["wolf"], first_person=7)
+    edits.strike(study, ["dog"])
+    set_rules(study, {"intuition": Rule(3)})
+    add_run(study, "lex", {pets["dog"]: ["wolf"]}, built_in="lex")
+    assert everything() == before
+
+
+def test_every_section_of_a_version_can_be_opened(version, visit):
+    links = visit("version", "v1").css("tbody a")
+    assert len(links) == 8
+    for section in SECTIONS:
+        assert visit("version-section", "v1", "context", section).css("main table")
+
+
+def test_the_keywords_are_paged_from_the_file(study, work, visit, monkeypatch):
+    monkeypatch.setattr(document, "PER_PAGE", 2)
+    for key in ("é,", "b\u2028", "c"):
+        answer(add_item(study, key), "intuition", *[["море"]] * 5)
+    work(start_freezing(study, "v1"))
+    pages = [visit("version-section", "v1", "intuition", "keywords", page=n) for n in (1, 2)]
+    cells = [[cell.text().split()[0] for cell in page.css("tbody th")] for page in pages]
+    assert cells == [["é,", "b"], ["c"]]
+    assert "море\xa0(5)" in pages[1].css_first("tbody td").text()
+
+
+def test_a_name_is_used_once_and_must_suit_an_address(study, version):
+    with pytest.raises(Conflict):
+        start_freezing(study, " v1 ")
+    for name in ("", "..", "a/b", "a" * 61):
+        with pytest.raises(Refusal, match="letters and digits"):
+            start_freezing(study, name)
+
+
+def test_the_page_and_the_api_freeze_and_delete(study, pets, researcher, api, work, ask):
+    fields = {"name": "camera ready", "split": "test", "average": "image"}
+    researcher.post(reverse("versions", args=[study.name]), fields)
+    assert api.post(API, {"name": "v2"}, format="json").status_code == 202
+    assert [row["name"] for row in ask("versions/")["results"]] == ["v2", "camera-ready"]
+    frozen = json.loads(downloaded(api, "camera-ready"))
+    assert frozen["golds"]["context"]["report"]["average"] == "image"
+
+    files = [version.file.name for version in study.versions.all()]
+    researcher.post(reverse("version-delete", args=[study.name, "v2"]))
+    api.delete(f"{API}camera-ready/")
+    assert not study.versions.exists()
+    assert not any(map(default_storage.exists, files))
+
+
+def test_a_job_that_is_repeated_keeps_the_version_that_it_made(study, version, work):
+    study.jobs.update(state="queued", finished=None)
+    assert work(study.jobs.get()).result["sha256"] == version.sha256
+    assert study.versions.count() == 1
+
+
+def test_a_study_with_no_finished_gold_is_not_frozen(study, work):
+    answer(add_item(study, "dog"), "intuition", ["dog"])
+    assert "nothing to freeze" in work(start_freezing(study, "v1")).error
+
+
+@pytest.mark.parametrize(("changes", "is_frozen"), [(1, True), (3, False)])
+def test_a_change_during_freezing_never_leaves_golds_and_scores_at_odds(
+    study, pets, work, api, monkeypatch, changes, is_frozen
+):
+    words, write = ["dog", "cat", "bird"][:changes], document.write
+
+    def write_while_someone_edits(*arguments):
+        summary = write(*arguments)
+        if words:
+            edits.strike(study, [words.pop()])
+        return summary
+
+    monkeypatch.setattr(document, "write", write_while_someone_edits)
+    job = work(start_freezing(study, "v1"))
+    assert study.versions.exists() == is_frozen
+    if is_frozen:
+        assert json.loads(downloaded(api))["edits"] == {"dog": None}
+    else:
+        assert "kept changing" in job.error
+
+
+def test_a_damaged_file_is_not_served(version, api):
+    Path(version.file.path).write_text("{}")
+    reply = api.get(f"{API}v1/file/")
+    assert (reply.status_code, "checksum" in reply.json()["detail"]) == (409, True)
+
+
+def test_the_command_saves_a_copy_and_prints_its_checksum(installation, tmp_path):
+    installation.run("migrate")
+    installation.python(
+        "from goldstd.access import create_study; from tests.factories import add_item, answer;"
+        "answer(add_item(create_study('Pets'), 'dog'), 'intuition', *[['dog']] * 5)"
+    )
+    printed = installation.run("freeze", "pets", "v1", "--out", tmp_path).stdout
+    copy = tmp_path / "pets-v1.json"
+    assert printed == f"{hashlib.sha256(copy.read_bytes()).hexdigest()}  {copy}\n"
+    again = installation.run("freeze", "pets", "v1", check=False)
+    assert (again.returncode, "never changes" in again.stderr) == (1, True)
