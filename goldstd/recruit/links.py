@@ -46,10 +46,9 @@ def save_link(link: Link) -> Link:
             setattr(link, field, getattr(link, field) or new_completion_code())
     _check_terms(link)
     with study_transaction(link.study_id, changes_results=False):
-        if link.pk:  # A colleague may have paused or revoked it since it was read.
-            link.refresh_from_db(fields=["state"])
         current_consent(link.study)
-        link.save()
+        # Not its state: a colleague may have paused or revoked it since it was read.
+        link.save(update_fields=TERMS if link.pk else None)
     return link
 
 

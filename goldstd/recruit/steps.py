@@ -6,7 +6,6 @@ from enum import Enum, auto
 from goldstd.collect.answers import NoSuchAssignment, submit
 from goldstd.collect.assignments import Handout, next_assignment, seats_may_come_free, skip
 from goldstd.database import sql, study_transaction
-from goldstd.errors import Refusal
 from goldstd.models import Assignment, Enrolment, Link, Participant, Report, Task
 from goldstd.recruit.checks import AttentionCheck, due_attention_check
 from goldstd.recruit.endings import finish, has_withdrawn, run_out
@@ -78,11 +77,9 @@ def report(visit: Visit, assignment_id: int, reason: str, note: str) -> None:
 
 def stop(visit: Visit) -> None:
     """Finish by choice: where the link sets no number, or rather than wait for a seat."""
-    if may_stop(visit):
+    if may_stop(visit) and not has_withdrawn(visit):
         finish(visit, Enrolment.Outcome.STOPPED)
-    elif not visit.briefed:
-        raise Refusal("You have not started yet.")
-    elif next_step(visit) is Halt.WAITING:
+    elif visit.briefed and next_step(visit) is Halt.WAITING:
         run_out(visit)
 
 

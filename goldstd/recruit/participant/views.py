@@ -21,6 +21,9 @@ from goldstd.recruit.visits import Visit, find_visit
 
 VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
 
+_OTHER_FIELDS = ("choice", "reason", "note")
+"""What a participant's forms send, besides keywords."""
+
 
 def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
     """Turn the address's token into a visit. A view that returns nothing leads to the next step."""
@@ -50,9 +53,6 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
 
     # The token is not a cookie, so another site cannot make a browser send it.
     return csrf_exempt(guarded)
-
-
-_OTHER_FIELDS = ("choice", "reason", "note")
 
 
 @visit_view
