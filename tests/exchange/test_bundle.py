@@ -1,0 +1,171 @@
+import hashlib
+import json
+
+import pytest
+from django.apps import apps
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from goldstd.access import create_study
+from goldstd.collect import ballots
+from goldstd.collect.assignments import next_assignment
+from goldstd.collect.participants import participant_for
+from goldstd.errors import Conflict, Refusal
+from goldstd.exchange import jobs
+from goldstd.exchange.bundle.reading import Bundle
+from goldstd.exchange.bundle.restoring import restore
+from goldstd.exchange.bundle.tables import LEFT_OUT, STUDY, TABLES
+from goldstd.exchange.bundle.unpacking import unpack
+from goldstd.exchange.exports.formats import NAMES
+from goldstd.models import Item, Study
+from tests.exchange.helping import (
+    FIXTURE,
+    add_item,
+    exported,
+    json_lines,
+    quiet,
+    restored,
+    unzipped,
+    zipped,
+)
+
+
+def test_every_model_is_carried_or_left_out_for_a_reason():
+    models = {model.__name__ for model in apps.get_app_config("goldstd").get_models()}
+    carried = {t.model.__name__ for t in (STUDY, *TABLES) if not t.model._meta.auto_created}
+    assert sorted([*carried, *LEFT_OUT]) == sorted(models), "see goldstd/exchange/bundle/tables.py"
+
+
+@pytest.mark.parametrize("table", [STUDY, *TABLES], ids=lambda table: table.name)
+def test_every_field_is_carried_or_left_out_for_a_reason(table):
+    fields = {field.name for field in (*table.model._meta.fields, *table.model._meta.many_to_many)}
+    listed = [*table.carried.split(), *table.left_out]
+    assert sorted(listed) == sorted(fields - {"id", "study"}), "see bundle/tables.py"
+
+
+def test_a_restored_study_gives_the_same_exports(harbour):
+    before = {name: exported(harbour, name) for name in NAMES}
+    Study.objects.filter(pk=harbour.pk).update(name="the-original")
+    copy = restored(before["bundle"], name="")
+    assert (copy.name, copy.owner) == ("harbour", harbour.owner)
+    assert [name for name in NAMES if exported(copy, name) != before[name]] == []
+
+
+def test_a_restored_studys_links_let_nobody_in(harbour):
+    harbour.links.update(state="active")
+    copy = restored(exported(harbour, "bundle"))
+    assert set(copy.links.values_list("state", flat=True)) == {"revoked"}
+
+
+def test_seats_and_duplicates_are_right_after_restoring(study):
+    first, later = add_item(study, "first"), add_item(study, "later", "first")
+    Item.objects.filter(pk=first.pk).update(duplicate_of=later)
+    ballots.open_intuition(study)
+    next_assignment(study.pk, participant_for(study, "a").pk, "intuition")
+    copy = restored(exported(study, "bundle"))
+    picture = copy.items.get(key="later").pk
+    assert list(copy.ballots.values_list("picture", "taken")) == [(picture, 0), (picture, 0)]
+
+
+def test_a_bundle_that_was_unpacked_and_zipped_again_is_read(db):
+    files = {f"harbour/{name}": content for name, content in unzipped(FIXTURE.read_bytes()).items()}
+    assert restored(zipped(files)).items.count() == 5
+
+
+def header_with(**changes):
+    def change(files):
+        files["bundle.json"] = json.dumps(json.loads(files["bundle.json"]) | changes)
+
+    return change
+
+
+def row_with(table, line=1, **changes):
+    def change(files):
+        rows = json_lines(files[f"tables/{table}.jsonl"])
+        rows[line - 1] |= changes
+        files[f"tables/{table}.jsonl"] = "".join(json.dumps(row) + "\n" for row in rows)
+
+    return change
+
+
+def a_page_for_an_image(files):
+    page = b"<script>alert(1)</script>"
+    name = f"files/{hashlib.sha256(page).hexdigest()}.html"
+    files[name] = page
+    row_with("items", 3, image=name)(files)
+
+
+def without_the_last_answer(files):
+    files["tables/answers.jsonl"] = b"".join(files["tables/answers.jsonl"].splitlines(True)[:-1])
+
+
+def other_images(files):
+    files |= {name: b"other" for name in files if name.endswith(".jpg")}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (header_with(version=999), "version 999.*Upgrade goldstd"),
+        (header_with(format="other"), "not a goldstd bundle"),
+        (lambda files: files.pop("bundle.json"), "not a goldstd bundle"),
+        (header_with(tables={}), "does not list the tables"),
+        (header_with(study=[]), "is missing or unknown"),
+        (lambda files: files.pop("tables/links.jsonl"), "tables/links.jsonl is missing"),
+        (lambda files: files.update({"tables/runs.jsonl": "[" * 10**5}), "not one whole JSON"),
+        (without_the_last_answer, "answers.jsonl: it should have 17 rows"),
+        (other_images, "does not match its checksum"),
+        (a_page_for_an_image, "line 3: .* is not a JPEG"),
+        (row_with("versions", file="../../db.sqlite3"), "not named by its checksum"),
+        (row_with("versions", name="a/b"), "version's name"),
+        (row_with("items", study=1), "'study' is missing or unknown"),
+        (row_with("items", 2, key="boat"), "repeated"),
+        (row_with("items", title="a\0b"), "cannot be stored"),
+        (row_with("items", key="x" * 201), "at most 200"),
+        (row_with("items", split="exam"), "split is none of"),
+        (row_with("items", duplicate_of=6), "not in the bundle"),
+        (row_with("outputs", item=0), "not in the bundle"),
+        (row_with("outputs", words=[["nested"]]), "wrong kind"),
+        (row_with("runs", label="x"), "label"),
+        (row_with("ballots", seats=10**30), "seats"),
+        (row_with("answers", seconds=float("nan")), "cannot be stored"),
+        (row_with("answers", sent="yesterday"), "not a time"),
+        (row_with("answers", participant=5), "not its assignment's"),
+        (row_with("answers", simulated=False), "simulated and real answers are mixed"),
+        (row_with("gold_rules", rule="best"), "no gold rule"),
+    ],
+)
+def test_a_newer_damaged_or_hostile_bundle_is_refused_and_leaves_nothing(user, change, cause):
+    files = unzipped(FIXTURE.read_bytes())
+    change(files)
+    with pytest.raises(Refusal, match=cause):
+        restored(zipped(files), "copy", user)
+    assert not Study.objects.visible_to(user).exists()
+    assert not any(table.model.objects.exists() for table in TABLES)
+    for hidden in Study.objects.all():
+        folder = default_storage.base_location / hidden.folder
+        assert not [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_a_download_that_was_cut_short_is_refused(db):
+    with pytest.raises(Refusal, match="cut short"):
+        restored(FIXTURE.read_bytes()[:-100])
+
+
+def test_a_study_is_never_overwritten(harbour, work):
+    with pytest.raises(Conflict, match="“harbour” is taken"):
+        restored(FIXTURE.read_bytes(), name="")
+    job = jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "race", None)
+    winner = create_study("Race")
+    assert "“race” is taken" in work(job).error
+    assert Item.objects.count() == harbour.items.count() > winner.items.count()
+
+
+def test_restoring_is_safe_to_repeat_after_a_worker_dies(user, work):
+    job = jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user)
+    with FIXTURE.open("rb") as stream:
+        unpack(Bundle(stream, "study.zip"), job.study, quiet)
+        assert not Study.objects.visible_to(user).exists()
+        assert work(job).state == "done"
+        restore(job.study, stream, "study.zip", quiet, study_name="copy", owner=user.pk)
+    assert Study.objects.visible_to(user).get().items.count() == Item.objects.count() == 5

@@ -1,0 +1,57 @@
+"""Every release must open the bundle in tests/fixtures, and find these scores in it.
+
+Two people per image, k = 2 and 3. "ship" is merged into "boat", and "asdf" is struck out. The
+answers are simulated.
+
+| test item | intuition           | ticks, of 2 people         | caption    |
+|-----------|---------------------|----------------------------|------------|
+| boat      | boat sail; ship sea | ship 2, sea 1; then sail 2 | boat, quay |
+| gull      | gull sky; bird asdf | gull 1, wing 1; then sky 1 | gull, post |
+| net       | one counted answer  | not asked                  | none       |
+
+| run             | boat             | gull           |
+|-----------------|------------------|----------------|
+| tfidf           | ship harbour sea | gull wing fish |
+| tfidf, withheld | boat sea         | wing fish      |
+| learner         | sail sea         | sky            |
+
+An excluded and a surplus answer to the boat both say "harbour", which must not count.
+"""
+
+import pytest
+
+from goldstd.exchange.bundle.tables import TABLES
+from goldstd.results.versions.freezing import open_checked
+from tests.exchange.helping import report
+
+
+@pytest.mark.parametrize(
+    ("gold", "system", "k", "correct", "proposed", "relevant"),
+    [
+        # {boat, sail, sea} and {gull, sky, bird}
+        ("intuition", "tfidf", 2, 2, 4, 6),
+        ("intuition", "tfidf", 3, 3, 6, 6),
+        ("intuition", "learner", 2, 3, 3, 6),
+        # At least two votes: {boat, sail} and nothing
+        ("context", "tfidf", 2, 1, 4, 2),
+        ("context", "learner", 2, 1, 3, 2),
+        ("caption", "tfidf", 2, 1, 4, 4),
+    ],
+)
+def test_the_first_releases_bundle_keeps_its_scores(
+    harbour, gold, system, k, correct, proposed, relevant
+):
+    found = report(harbour, gold)
+    [score] = [s for s in found["scores"] if (s["system"], s["k"]) == (system, k)]
+    assert (found["items"], found["simulated"]) == (2, True)
+    assert (score["correct"], score["proposed"], score["relevant"]) == (correct, proposed, relevant)
+    assert score["f"] == pytest.approx(2 * correct / (proposed + relevant))
+
+
+def test_it_has_every_kind_of_row(harbour):
+    assert [table.name for table in TABLES if not table.rows(harbour).exists()] == []
+
+
+def test_its_frozen_version_keeps_its_checksum(harbour):
+    with open_checked(harbour.versions.get(name="v1")) as file:
+        assert b'"sail"' in file.read()

@@ -1,0 +1,167 @@
+import pytest
+
+from goldstd.collect.participants import exclude
+from goldstd.errors import Refusal
+from goldstd.models import Answer, Ballot
+from tests import factories
+from tests.exchange.helping import add_item, answers_in, exported, stored_answers, table
+
+HEADER = "item,participant,task,keyword\n"
+
+
+@pytest.fixture
+def pets(study):
+    add_item(study, "cat", image_name="Tabby.JPG")
+    add_item(study, "dog", image_name="1.jpg")
+    add_item(study, "pup", image_name="1.jpg")
+    return study
+
+
+def test_rows_of_one_answer_need_not_be_adjacent(pets):
+    answers_in(
+        pets,
+        HEADER
+        + "cat,a,intuition,Whiskers\ncat,b,intuition,fur\ndog,a,context,\ncat,a,intuition,paw",
+    )
+    assert stored_answers(pets) == [
+        ("cat", "a", ["Whiskers", "paw"]),
+        ("cat", "b", ["fur"]),
+        ("dog", "a", []),
+    ]
+
+
+def test_an_answers_first_row_decides_whether_it_is_among_the_first_five(pets):
+    rows = [f"cat,{person},intuition,fur\n" for person in "zyxwvu"]
+    answers_in(pets, HEADER + "".join(rows) + "cat,z,intuition,paw")
+    assert Answer.objects.get(status="surplus").participant.platform_id == "u"
+
+
+def test_importing_again_adds_nothing(pets):
+    content = HEADER + "cat,a,intuition,fur\ncat,a,context,\n"
+    answers_in(pets, content)
+    again = answers_in(pets, content)
+    assert (again["added"], again["already_there"], Answer.objects.count()) == (0, 2, 2)
+
+
+def test_a_studys_own_export_adds_nobody_to_it(pets):
+    answers_in(pets, HEADER + "cat,a,intuition,fur\n")
+    assert answers_in(pets, exported(pets, "answers"))["already_there"] == 1
+    assert pets.participants.count() == 1
+
+
+def test_a_clash_is_named_and_the_stored_answer_stands(pets):
+    answers_in(pets, HEADER + "cat,a,intuition,fur\n")
+    result = answers_in(pets, HEADER + "cat,b,intuition,paw\ncat,a,intuition,tail\n")
+    assert stored_answers(pets) == [("cat", "a", ["fur"]), ("cat", "b", ["paw"])]
+    assert result["clashes"] == 1
+    assert result["warnings"][0].startswith("answers.csv, row 3: P-")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("cta,a,intuition,paw", "no item has the id or image name “cta”"),
+        ("1.jpg,a,intuition,paw", "2 items have an image named “1.jpg”, such as “dog” and “pup”"),
+        (",a,intuition,paw", "names no item"),
+        ("cat,,intuition,paw", "participant must be an id"),
+        ("cat,A,intuition,paw", "participant is not written as on line 2"),
+        ("cat,a,intuiton,paw", "task must be intuition or context, but is “intuiton”"),
+        ("cat,a,intuition,paw,claw", "has 5 cells"),
+        ("cat,a,intuition", "ends before its keyword cell"),
+        ("cat,a,intuition," + "x" * 1001, "longer than the 1,000 characters"),
+    ],
+)
+def test_a_bad_row_never_leaves_half_an_answer(pets, row, cause):
+    with pytest.raises(Refusal, match=f"row 3: .*{cause}"):
+        answers_in(pets, f"{HEADER}cat,a,intuition,fur\n{row}\ndog,b,intuition,bone\n")
+    assert not Answer.objects.exists()
+    assert not pets.participants.exists()
+
+
+def test_one_try_names_every_bad_row_up_to_a_limit(pets):
+    with pytest.raises(Refusal) as refusal:
+        answers_in(pets, HEADER + "".join(f"x{n},a,intuition,fur\n" for n in range(500)))
+    assert str(refusal.value).count("no item has") == 20
+    assert "may be more" in str(refusal.value)
+
+
+def test_unknown_items_are_skipped_only_on_request(pets):
+    content = HEADER + "eel,a,intuition,fin\ncat,a,intuition,fur\n"
+    result = answers_in(pets, content, skip_unknown=True)
+    assert stored_answers(pets) == [("cat", "a", ["fur"])]
+    assert "row 2: skipped" in result["warnings"][0]
+
+
+def test_an_item_is_found_by_its_images_name_wherever_that_was(pets):
+    answers_in(pets, HEADER + "C:\\photos\\tabby.jpg,a,intuition,fur\ncat,a,intuition,paw\n")
+    assert stored_answers(pets) == [("cat", "a", ["fur", "paw"])]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeffItem;Participant;Task;Keyword\r\n\r\ncat;007;Intuition;null\r\ncat;007;intuition;café",
+        "My answers\n\nitem\tparticipant\ttask\tkeyword\ncat\t007\tintuition\tnull\n"
+        "cat\t007\tintuition\tcafé\n".encode("utf-16"),
+        (HEADER + "cat,007,intuition,null\ncat,007,intuition,café\n").encode("cp1252"),
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(pets, content):
+    answers_in(pets, content)
+    assert stored_answers(pets) == [("cat", "007", ["null", "café"])]
+
+
+def test_ticks_were_shown_the_frozen_pool_unless_the_file_says_otherwise(pets):
+    factories.open_context(pets, {pets.items.get(key="cat"): ["fur", "paw"]})
+    result = answers_in(
+        pets,
+        "item,participant,task,keyword,shown\n"
+        "cat,a,context,tail,\ncat,b,context,fur,Furs; ear\ndog,c,context,bone,\n",
+    )
+    shown = [row["shown"] for row in table(exported(pets, "answers"))]
+    assert shown == ['["fur", "paw"]', '["ear", "fur"]', ""]
+    assert "row 2: “tail” was not among the words shown" in result["warnings"][0]
+
+
+def test_a_status_column_excludes_newcomers_and_keeps_surplus_last(pets):
+    pets.people_per_item = 1
+    pets.save(update_fields=["people_per_item"])
+    rows = ["late,intuition,a,surplus", "spam,intuition,b,excluded", "good,intuition,c,counted"]
+    answers_in(pets, "item,participant,task,keyword,status\n" + "".join(f"cat,{r}\n" for r in rows))
+    assert dict(Answer.objects.values_list("participant__platform_id", "status")) == {
+        "late": "surplus",
+        "spam": "excluded",
+        "good": "counted",
+    }
+
+
+def test_a_file_does_not_overrule_the_researchers_exclusions(pets):
+    answers_in(pets, HEADER + "cat,a,intuition,fur\n")
+    before = exported(pets, "answers")
+    exclude(pets.participants.get())
+    assert "counted in the file but excluded here" in answers_in(pets, before)["warnings"][0]
+    assert Answer.objects.get().status == "excluded"
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [("status", "counted", "excluded"), ("simulated", "true", "false")],
+)
+def test_a_file_that_contradicts_itself_is_refused(pets, column, first, second):
+    content = f"item,participant,task,keyword,{column}\n"
+    with pytest.raises(Refusal, match=f"row 3: {column} .* line 2"):
+        answers_in(pets, content + f"cat,a,intuition,x,{first}\ndog,a,intuition,y,{second}\n")
+
+
+def test_simulated_answers_are_marked_and_never_mix_with_real_ones(pets):
+    answers_in(pets, HEADER + "cat,a,intuition,fur\n", simulated=True)
+    with pytest.raises(Refusal, match="never mix"):
+        answers_in(pets, HEADER + "cat,b,intuition,paw\n")
+    assert list(Answer.objects.values_list("simulated", flat=True)) == [True]
+    assert pets.participants.count() == 1
+
+
+def test_a_file_with_only_a_header_is_refused(pets):
+    with pytest.raises(Refusal, match="holds no answers"):
+        answers_in(pets, HEADER)
+    assert not Ballot.objects.exists()

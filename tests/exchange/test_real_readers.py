@@ -1,0 +1,95 @@
+"""The programs that our exports are for do read them."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+from PIL import Image
+
+from goldstd.corpus.storage import store_image
+from goldstd.exchange.exports.delivery import deliver
+from goldstd.exchange.exports.request import ExportRequest
+from tests import factories
+from tests.exchange.helping import add_item, exported, report, run_in
+from tests.outside import missing
+
+# In a process of its own, since the library reads its settings as it is imported.
+LOAD = """
+import json, sys, datasets
+data = datasets.load_dataset("imagefolder", data_dir=sys.argv[1])
+card = datasets.load_dataset(sys.argv[1])
+assert card.num_rows == data.num_rows
+print(json.dumps({s: [row | {"image": row["image"].size} for row in data[s]] for s in data}))
+"""
+
+
+def export_to(folder, study, name):
+    deliver(io.BytesIO(exported(study, name)), ExportRequest(name), folder)
+    return folder
+
+
+@pytest.fixture
+def ir_measures():
+    if not find_spec("ir_measures"):
+        missing("needs ir-measures")
+    import ir_measures
+
+    return ir_measures
+
+
+def test_ir_measures_finds_our_scores_in_the_trec_export(harbour, ir_measures, tmp_path):
+    folder = export_to(tmp_path, harbour, "trec")
+    measures = [ir_measures.SetP, ir_measures.SetR, ir_measures.SetF]
+    for gold in ("intuition", "context", "caption"):
+        qrels = list(ir_measures.read_trec_qrels(str(folder / f"qrels/{gold}-test.qrels")))
+        scores = report(harbour, gold, average="image")["scores"]
+        assert scores
+        for ours in scores:
+            run = ir_measures.read_trec_run(str(folder / f"runs-at-{ours['k']}/{ours['run']}.run"))
+            theirs = ir_measures.calc_aggregate(measures, qrels, run)
+            expected = [ours["precision"], ours["recall"], ours["f"]]
+            assert [theirs[measure] for measure in measures] == pytest.approx(expected)
+
+
+def test_spaces_survive_trec_and_an_unjudged_word_has_no_line(study, ir_measures, tmp_path):
+    item = add_item(study, "#1 of\u00a0100%20")
+    words = ["sore throat", "кот", "ear"]
+    factories.add_run(study, "a_b & 100%/..", {item: words})
+    factories.open_context(study, {item: words[:2]})
+    factories.answer(item, "context", *[["sore throat"]] * 5)
+    folder = export_to(tmp_path, study, "trec")
+    qrels = list(ir_measures.read_trec_qrels(str(folder / "qrels/context-test.qrels")))
+    assert [(q.doc_id, q.relevance) for q in qrels] == [("sore%20throat", 1), ("кот", 0)]
+    [file] = (folder / "runs").iterdir()
+    top = ir_measures.P @ 1
+    assert ir_measures.calc_aggregate([top], qrels, ir_measures.read_trec_run(str(file)))[top] == 1
+    run_in(study, file.read_bytes(), "again")
+    assert study.runs.get(system="again").outputs.get().words == words
+
+
+def test_datasets_loads_the_image_folder(harbour, tmp_path):
+    if not find_spec("datasets"):
+        missing("needs datasets")
+    for kind in ("PNG", "WEBP", "GIF", "TIFF", "AVIF"):
+        file = io.BytesIO()
+        Image.open(io.BytesIO(factories.jpeg(kind, (48, 42)))).save(file, kind)
+        image = store_image(harbour, file.getvalue(), "test-eval.jpg")
+        harbour.items.create(key=f"eval/{kind}", split="train", text="x", **image)
+    add_item(harbour, "twin", "twins", split="dev")
+    add_item(harbour, "other twin", "twins", split="dev", extra={"tide": 3})
+    folder = export_to(tmp_path / "export", harbour, "imagefolder")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": str(tmp_path / "hf")}
+    done = subprocess.run(
+        [sys.executable, "-c", LOAD, folder], env=os.environ | offline, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    data = json.loads(done.stdout)
+    assert {split: len(data[split]) for split in data} == {"train": 6, "validation": 3, "test": 3}
+    boat, _, net = data["test"]
+    assert (boat["image"], boat["licence"], boat["simulated"]) == ([48, 42], "CC0 1.0", True)
+    assert (boat["intuition_keywords"], boat["intuition_votes"]) == ("boat; sail; sea", "2; 1; 1")
+    assert (net["intuition_keywords"], net["intuition_status"]) == ("", "unfilled")
