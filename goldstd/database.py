@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import OperationalError, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, transaction
 from django.db.models import Model, QuerySet
 
 T = TypeVar("T")
@@ -22,15 +22,18 @@ _SQLITE_WRITER = threading.RLock()
 def sql(statement: str, *values: Any) -> list[tuple[Any, ...]]:
     """Run a statement that both SQLite and PostgreSQL understand, and return its rows.
 
-    Only for what runs on every answer, where building a query with the ORM costs ten times what
-    running it does.
+    Only for what runs on every answer. There, building a query with the ORM costs ten times what
+    running it does, and Django's cursor wrappers three times, so this speaks to the driver.
     """
-    adapted = [
-        connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
-        for value in values
-    ]
-    with connection.cursor() as cursor:
-        cursor.execute(statement, adapted)
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.connection is None:
+        database.ensure_connection()
+    if database.vendor == "sqlite":
+        statement = statement.replace("%s", "?")
+    adapt = database.ops.adapt_datetimefield_value
+    adapted = [adapt(value) if type(value) is datetime else value for value in values]
+    with database.wrap_database_errors:
+        cursor = database.connection.execute(statement, adapted)
         return list(cursor.fetchall()) if cursor.description else []
 
 

@@ -126,15 +126,16 @@ def _hand_out(
     now, lease = timezone.now(), timedelta(minutes=lease_minutes)
     free_lapsed(study_id)
 
-    promised = images_left and _promised(study_id, participant_id, task, images_left, now + lease)
-    choice = promised or _least_claimed(study_id, participant_id, task, 1)
-    if not choice:
+    promised = images_left and _keep_promise(participant_id, task, now + lease)
+    ballot_id = promised or _choose(study_id, participant_id, task, images_left, now + lease)
+    if not ballot_id:
         return None
-    ballot_id, secret = choice[0], new_secret()
+    secret = new_secret()
     # The study is locked. Were it not, the constraint on `taken` would refuse a seat too many.
     [(words,)] = sql(
-        "UPDATE goldstd_ballot SET taken = taken + 1, claimed = claimed + 1, lot = %s"
+        "UPDATE goldstd_ballot SET taken = taken + 1, claimed = claimed + %s, lot = %s"
         " WHERE id = %s RETURNING words",
+        0 if promised else 1,
         draw_lot(),
         ballot_id,
     )
@@ -149,12 +150,6 @@ def _hand_out(
         now,
         now + (lease if has_answered else min(lease, FIRST_LEASE)),
     )
-    if sql(
-        "DELETE FROM goldstd_promise WHERE ballot_id = %s AND participant_id = %s RETURNING id",
-        ballot_id,
-        participant_id,
-    ):
-        recount(ballot_id)
     return Handout(assignment_id, task, secret, shuffled(json.loads(words), secret))
 
 
@@ -172,28 +167,18 @@ def _least_claimed(
     return [ballot_id for (ballot_id,) in rows]
 
 
-def _promised(
-    study_id: int, participant_id: int, task: str, images_left: int, lapses: datetime
-) -> list[int]:
-    """The next ballot of those earmarked for them, earmarking their whole share if none is.
+def _choose(
+    study_id: int, participant_id: int, task: str, images_left: int | None, lapses: datetime
+) -> int | None:
+    """The least claimed ballot. Someone with a set number is promised the rest of their share.
 
     Choosing one image at a time, the last seats often end up on ballots that the last people have
     already answered, and the places bought fall short. Dealing whole shares makes people who work
     at once fill the study exactly as if they had come one by one. Since a promise holds no seat,
     someone who leaves keeps nobody waiting.
     """
-    theirs = "participant_id = %s AND task = %s"
-    if ballots := sql(
-        f"SELECT b.id FROM goldstd_ballot b WHERE {_MAY_TAKE}"
-        f" AND b.id IN (SELECT ballot_id FROM goldstd_promise WHERE {theirs})"
-        " ORDER BY b.taken, b.lot LIMIT 1",
-        participant_id,
-        participant_id,
-        task,
-    ):
-        sql(f"UPDATE goldstd_promise SET lapses = %s WHERE {theirs}", lapses, participant_id, task)
-        return [ballots[0][0]]
-    share = _least_claimed(study_id, participant_id, task, images_left, unpromised=True)
+    person = (study_id, participant_id, task)
+    share = _least_claimed(*person, images_left, unpromised=True) if images_left else []
     for ballot_id in share[1:]:
         sql(
             "INSERT INTO goldstd_promise (ballot_id, participant_id, task, lapses)"
@@ -203,5 +188,36 @@ def _promised(
             task,
             lapses,
         )
-        recount(ballot_id)
-    return share[:1]
+        sql(
+            "UPDATE goldstd_ballot SET claimed = claimed + 1, lot = %s WHERE id = %s",
+            draw_lot(),
+            ballot_id,
+        )
+    return next(iter(share or _least_claimed(*person, 1)), None)
+
+
+def _keep_promise(participant_id: int, task: str, lapses: datetime) -> int | None:
+    """Take the next ballot from those promised to them, and renew the other promises."""
+    kept = sql(
+        f"""
+        DELETE FROM goldstd_promise WHERE id = (
+          SELECT p.id FROM goldstd_promise p JOIN goldstd_ballot b ON b.id = p.ballot_id
+          WHERE p.participant_id = %s AND p.task = %s AND {_MAY_TAKE} ORDER BY p.id LIMIT 1)
+        RETURNING ballot_id
+        """,
+        participant_id,
+        task,
+        participant_id,
+    )
+    if not kept:
+        return None
+    # Only when they have aged a little: most people ask again within seconds.
+    sql(
+        "UPDATE goldstd_promise SET lapses = %s"
+        " WHERE participant_id = %s AND task = %s AND lapses < %s",
+        lapses,
+        participant_id,
+        task,
+        lapses - timedelta(seconds=10),
+    )
+    return int(kept[0][0])
