@@ -6,11 +6,9 @@ from collections.abc import Collection, Mapping
 
 from goldstd.corpus.counts import recount
 from goldstd.corpus.options import parse_shares
-from goldstd.database import study_transaction
+from goldstd.database import batches, study_transaction
 from goldstd.errors import Conflict
 from goldstd.models import Study
-
-_IDS_PER_QUERY = 500
 
 
 def can_split(study: Study) -> bool:
@@ -55,14 +53,12 @@ def assign_splits(study: Study, ids: Collection[int], ratio: str, seed: int) -> 
         room[split] -= size
         members[split] += groups[picture]
 
-    # One transaction, so that a run never starts on half of a split.
-    with study_transaction(study.pk):
-        unused = study.items.filter(outputs=None, ballots=None)
-        for split, pks in members.items():
-            for start in range(0, len(pks), _IDS_PER_QUERY):
-                chosen = unused.filter(pk__in=pks[start : start + _IDS_PER_QUERY])
-                chosen.exclude(split=split).update(split=split)
-        recount(study)
+    unused = study.items.filter(outputs=None, ballots=None)
+    for split, pks in members.items():
+        for batch in batches(pks):
+            with study_transaction(study.pk):
+                unused.filter(pk__in=batch).exclude(split=split).update(split=split)
+                recount(study)
 
 
 def quotas(shares: Mapping[str, int], total: int) -> Counter[str]:
