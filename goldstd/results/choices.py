@@ -41,7 +41,7 @@ class Choices:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {"cutoffs": tuple(fields["cutoffs"])})
+        return replace(cls(**fields), cutoffs=tuple(fields["cutoffs"]))
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"cutoffs": list(self.cutoffs)}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import F
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -25,7 +25,7 @@ _PARAMETERS = ("gold", "split", "average", "matching", "rule", "k", "provisional
 def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> HttpResponse:
     if section not in SECTIONS:
         raise Http404
-    choices = _chosen(study, request.GET)
+    choices = _chosen(study, request.GET.dict())
     if request.method == "POST":
         stored.refresh(study, choices)
         return redirect(request.get_full_path())
@@ -37,7 +37,7 @@ def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> Ht
         "no_worker": standing.job is not None and not living_workers().exists(),
         "download_base": reverse("results-file", args=[study.name, "-"]).removesuffix("-"),
         "download_query": "?" + _query_for(choices),
-        **_navigation(study, choices, request.GET),
+        **_navigation(study, choices, request.GET.dict()),
         "section": section,
         "title": SECTIONS[section],
     }
@@ -49,12 +49,12 @@ def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> Ht
 @study_view
 def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     """From the stored report, which is the one that the dashboard shows."""
-    if evaluation := stored.stored(study, _chosen(study, request.GET)):
+    if evaluation := stored.stored(study, _chosen(study, request.GET.dict())):
         return download(evaluation.report, name)
     raise Refusal("These results have not been computed yet. Open them under Results first.")
 
 
-def _chosen(study: Study, query: QueryDict) -> Choices:
+def _chosen(study: Study, query: dict[str, str]) -> Choices:
     answered = study.ballots.filter(answered__gt=0)
     gold = query.get("gold") or next(
         (task for task in Task.values if answered.filter(task=task).exists()), Gold.CAPTION.value
@@ -82,7 +82,7 @@ def _query_for(choices: Choices) -> str:
     return urlencode(fields | {"provisional": str(choices.provisional).lower()})
 
 
-def _navigation(study: Study, choices: Choices, query: QueryDict) -> dict[str, Any]:
+def _navigation(study: Study, choices: Choices, query: dict[str, str]) -> dict[str, Any]:
     """Links keep only what the researcher chose, so the rest goes on following the study."""
     asked = {name: query[name] for name in _PARAMETERS if query.get(name)} | {"gold": choices.gold}
     for_any_gold = {name: asked[name] for name in asked if name not in ("rule", "provisional")}

@@ -33,7 +33,8 @@ def fairness_section(report: Report) -> list[Table | Chart]:
         [
             "Judged is the percentage of a run's top k that people were shown; the rest score as "
             "wrong. Uniques are the gold words that no other system brought to the pool, and Fall "
-            "is the points of F that the system loses without them.",
+            "is the points of F that the system loses without them (negative if the smaller gold "
+            "raises its recall).",
             "Recall is relative to the pool, so a top-up moves everyone's.",
         ],
     )

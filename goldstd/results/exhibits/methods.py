@@ -46,7 +46,7 @@ def _people(report: Report) -> list[str]:
         if not facts["imported"]:
             text = "with" if facts["show_text"] else "without"
             sentences.append(f"It was shuffled for each person, and shown {text} the page's text.")
-    if facts["imported"]:
+    if facts["imported"] and not report["simulated"]:
         sentences.append(f"Of the answers, {facts['imported']:,} were imported from elsewhere.")
     gold = f"{report['rule_name']}, {counted(report['relevant'], 'keyword')} in all"
     return [*sentences, f"The gold standard ({report['gold_name']}) is {gold}."]

@@ -53,7 +53,8 @@ def _main_table(report: Report) -> Table:
 
 
 def _majority_table(report: Report) -> Table:
-    columns, rows = _by_cutoff(report, report["majority_scores"])
+    both = zip(report["scores"], report["majority_scores"], strict=True)
+    columns, rows = _by_cutoff(report, [union | strict | {"marks": {}} for union, strict in both])
     return Table(
         "scores-three-votes",
         "The same, counting only words with three votes",
@@ -68,7 +69,7 @@ def _by_cutoff(
     report: Report, scores: list[dict[str, Any]]
 ) -> tuple[list[Column], list[list[Cell]]]:
     """The layout of the 2009 paper's Tables 2 and 3."""
-    shares = [score["judged"] for score in scores if score.get("judged") is not None]
+    shares = [score["judged"] for score in scores if score["judged"] is not None]
     partial = any(run["items"] != report["items"] for run in report["runs"])
     columns = [label("System")]
     for k in report["cutoffs"]:
@@ -87,9 +88,9 @@ def _by_cutoff(
 
 
 def judged_cell(score: dict[str, Any]) -> Cell:
-    share = score.get("judged")
+    share = score["judged"]
     if share is None:
-        return percent(None, score.get("judged_reason"))
+        return percent(None, score["judged_reason"])
     # Never rounded up to 100, which is a promise.
     return Cell("100" if share == 1 else f"{min(100 * share, 99.9):.1f}", share)
 

@@ -57,11 +57,11 @@ def _intervals(report: Report, k: int) -> Table:
         f"intervals-{k}",
         f"Intervals and real differences at k = {k}",
         "The interval is where the score would probably fall on other images like these, and the "
-        "raised keys name the systems that it beats by more than chance.",
+        "small keys name the systems that it beats by more than chance.",
         [*columns, label("Run", printed=False)],
         rows,
         [
-            "Percentages, with 95% bootstrap intervals over images. Raised keys: better than that "
+            "Percentages, with 95% bootstrap intervals over images. Small keys: better than that "
             f"system by a paired randomisation test, at p < {LEVEL} after Holm's correction.",
             *p_value_caution(report),
         ],

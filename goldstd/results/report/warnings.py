@@ -5,7 +5,7 @@ from goldstd.results.exhibits.wording import Report, counted, listed, names
 from goldstd.results.report.evidence import Evidence
 from goldstd.runs.current import display_name
 
-EXAMPLES = 3
+EXAMPLES = 2
 
 
 def warnings(study: Study, evidence: Evidence, report: Report) -> list[dict[str, str]]:
