@@ -41,10 +41,10 @@ SECTIONS = {slug: title for slug, (title, _, _) in _SECTIONS.items()} | {"publis
 def exhibits(report: Report, *slugs: str) -> Iterator[Table | Chart]:
     """The tables and charts of these sections, or of all, each marked with what it covers."""
     unjudged = [warning["text"] for warning in report["warnings"] if warning["kind"] == "unjudged"]
-    covered = " ".join([scope(report), *unjudged])
     for slug in slugs or _SECTIONS:
         for exhibit in _SECTIONS[slug][1](report):
             if isinstance(exhibit, Table):
+                covered = " ".join([exhibit.scope or scope(report), *unjudged])
                 yield replace(exhibit, flags=flags(report), scope=covered)
             else:
                 yield replace(exhibit, flags=flags(report))

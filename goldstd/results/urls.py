@@ -6,6 +6,7 @@ from goldstd.results.versions import urls as versions
 
 study_pages = [
     path("results/", views.dashboard, name="results"),
+    path("results/item/", views.item_by_key, name="results-item"),
     path("results/<slug:section>/", views.dashboard, name="results"),
     path("results/files/<str:name>", views.results_file, name="results-file"),
     *compare.study_pages,

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -52,6 +52,13 @@ def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     if evaluation := stored.stored(study, _chosen(study, request.GET.dict())):
         return download(evaluation.report, name)
     raise Refusal("These results have not been computed yet. Open them under Results first.")
+
+
+@study_view
+def item_by_key(request: HttpRequest, study: Study) -> HttpResponse:
+    """A report knows items by key, which outlasts a bundle's export and import."""
+    item = get_object_or_404(study.items.only("study"), key=request.GET.get("key", ""))
+    return redirect("compare", study.name, item.pk)
 
 
 def _chosen(study: Study, query: dict[str, str]) -> Choices:

@@ -131,6 +131,14 @@ def test_unjudged_words_lead_to_a_top_up(study, shown):
     assert reverse("pool", args=[study.name]) in shown(address(study))
 
 
+def test_a_least_agreed_item_leads_to_its_comparison(study, shown, researcher):
+    item = add_item(study, "../a b&c")
+    answer(item, "intuition", *TYPED)
+    url = reverse("results-item", args=[study.name])
+    link = url + shown(address(study, "agreement")).split(url)[1].split('"')[0]
+    assert researcher.get(link).url == reverse("compare", args=[study.name, item.pk])
+
+
 def test_the_number_of_queries_does_not_grow_with_the_study(study, user, shown, researcher):
     def queries(study):
         shown(address(study))

@@ -54,6 +54,13 @@ def test_the_best_is_bold_and_so_are_its_equals(study):
     assert "sem-1, tfidf-1, twin-1" in latex
 
 
+def test_a_tables_caption_names_its_own_gold_and_any_unjudged_words(study):
+    add_run(study, "newcomer", same_for(ticked_study(study), "leash"))
+    latex = files(report_of(study, "context"))["scores-three-votes.tex"]()
+    assert "at least 3 votes): 2 test items with 4 gold keywords" in latex
+    assert "Nobody was shown some words of newcomer" in latex
+
+
 def test_csv_figures_are_unrounded_ratios(study):
     typed_study(study)
     sem = next(csv.DictReader(io.StringIO(files(report_of(study, "intuition"))["scores.csv"]())))

@@ -27,6 +27,11 @@ def _content(cell: Cell, study: str | None) -> str:
     if cell.best:
         content = f"<strong>{content}</strong>"
     if cell.link and study:
-        address, argument = cell.link
-        content = f'<a href="{escape(reverse(address, args=[study, argument]))}">{content}</a>'
+        content = f'<a href="{escape(_address(cell, study))}">{content}</a>'
     return content + (f"<sup>{escape(cell.marks)}</sup>" if cell.marks else "")
+
+
+def _address(cell: Cell, study: str) -> str:
+    if cell.link == "run":
+        return reverse("run", args=[study, cell.text])
+    return reverse("results-item", args=[study], query={"key": cell.text})

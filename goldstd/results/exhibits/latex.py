@@ -2,8 +2,8 @@
 
 from goldstd.results.exhibits.table import Cell, Table
 
-# More rows than this do not fit a page.
-LONG = 40
+# More rows than this do not fit a page, and more columns need smaller type.
+LONG, WIDE = 40, 10
 
 _MARKS = {"∗": r"\ast ", "†": r"\dagger ", "×": r"\times "}
 _ESCAPES = str.maketrans(
@@ -29,18 +29,20 @@ def escape(text: str) -> str:
 def as_latex(full: Table) -> str:
     table = full.for_print()
     alignment = "".join("r" if column.numeric else "l" for column in table.columns)
-    caption = escape(" ".join([f"{table.title}.", table.scope, *table.footnotes]))
+    caption = escape(" ".join([f"{table.title}.", table.scope, *table.typeset_notes]))
     caption = rf"\caption{{{caption}}}"
     head = [r"\toprule", *_groups(table), _row([escape(c.heading) for c in table.columns])]
     head.append(r"\midrule")
     body = [*(_row([_cell(cell) for cell in row]) for row in table.rows), r"\bottomrule"]
+    size = r"\scriptsize" if len(table.columns) > WIDE else r"\small"
+    size += r"\setlength{\tabcolsep}{3pt}"
     if len(table.rows) > LONG:
-        packages, size = "booktabs,longtable", r"{\footnotesize\setlength{\tabcolsep}{3pt}"
-        lines = [size, rf"\begin{{longtable}}{{{alignment}}}", caption + r"\\", *head]
+        packages = "booktabs,longtable"
+        lines = ["{" + size, rf"\begin{{longtable}}{{{alignment}}}", caption + r"\\", *head]
         lines += [r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}}"]
     else:
         packages = "booktabs"
-        lines = [r"\begin{table*}", r"\centering\small\setlength{\tabcolsep}{4pt}", caption]
+        lines = [r"\begin{table*}", r"\centering", caption, size]
         lines += [rf"\begin{{tabular}}{{{alignment}}}", *head, *body]
         lines += [r"\end{tabular}", r"\end{table*}"]
     return "\n".join([rf"% Needs \usepackage{{{packages}}}", *_unprinted(full), *lines, ""])

@@ -65,7 +65,7 @@ def _spread(spread: list[int]) -> list[Table | Chart]:
 
 def _least_agreed(report: Report) -> list[Table]:
     rows = [
-        [words(item["item"], link=("compare", item["id"])), percent(item["overlap"])]
+        [words(item["item"], link="item"), percent(item["overlap"])]
         for item in report["agreement"]["least_agreed"]
     ]
     reading = "Look at these first: the image may be unclear, or someone careless."

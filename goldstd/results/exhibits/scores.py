@@ -4,7 +4,7 @@ from typing import Any
 
 from goldstd.results.exhibits.chart import Bar, BarChart, Chart, Line, LineChart
 from goldstd.results.exhibits.table import Cell, Column, Table, count, label, percent, words
-from goldstd.results.exhibits.wording import METRICS, Report, names, p_value_caution
+from goldstd.results.exhibits.wording import METRICS, Report, names, p_value_caution, scope
 
 HEADINGS = list(METRICS.values())
 _MARKS = {
@@ -28,7 +28,7 @@ def metric_cells(score: dict[str, Any]) -> list[Cell]:
 
 
 def run_cell(run: dict[str, Any]) -> Cell:
-    return words(run["run"], link=("run", run["run"]))
+    return words(run["run"], link="run")
 
 
 def in_percent(value: float | None) -> float | None:
@@ -37,7 +37,7 @@ def in_percent(value: float | None) -> float | None:
 
 def _main_table(report: Report) -> Table:
     tested = {baseline for score in report["scores"] for baseline in score["p_values"]}
-    notes = ["Percentages; the best in each column is bold."]
+    notes = ["Percentages."]
     if legend := [text for baseline, text in _MARKS.items() if baseline in tested]:
         notes += [f"Paired t-tests over images: {'; '.join(legend)}.", *p_value_caution(report)]
     reading = (
@@ -53,6 +53,10 @@ def _main_table(report: Report) -> Table:
 
 
 def _majority_table(report: Report) -> Table:
+    stricter = {
+        "rule_name": "the words with at least 3 votes",
+        "relevant": report["majority_relevant"],
+    }
     both = zip(report["scores"], report["majority_scores"], strict=True)
     columns, rows = _by_cutoff(report, [union | strict | {"marks": {}} for union, strict in both])
     return Table(
@@ -61,7 +65,8 @@ def _majority_table(report: Report) -> Table:
         "One careless tick puts a word in the union, so trust an order that holds here too.",
         columns,
         rows,
-        [f"Here the gold is the {report['majority_relevant']:,} words with three or more ticks."],
+        ["Percentages. The gold here is smaller, so compare the order and not the figures."],
+        scope=scope(report | stricter),
     ).with_best(HEADINGS)
 
 

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import Literal
 
 UNDEFINED = "n/a"
+
+Link = Literal["run", "item"]
+"""What a cell's text names, for a page to link to."""
 
 
 @dataclass(frozen=True)
@@ -14,8 +18,7 @@ class Cell:
     marks: str = ""
     best: bool = False
     reason: str | None = None  # why there is no value
-    # For a link within the study: the address's name and its last argument.
-    link: tuple[str, str | int] | None = None
+    link: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,12 @@ class Table:
         return [*self.notes, *(f"{UNDEFINED}: undefined, because {why}." for why in reasons)]
 
     @property
+    def typeset_notes(self) -> list[str]:
+        """The footnotes, for where there is bold type."""
+        has_best = any(cell.best for row in self.rows for cell in row)
+        return self.footnotes + ["The best in each column is bold."] * has_best
+
+    @property
     def body(self) -> list[list[tuple[Cell, Column]]]:
         return [list(zip(row, self.columns, strict=True)) for row in self.rows]
 
@@ -86,7 +95,7 @@ def _equal(value: str | float | None, top: float | None) -> bool:
     return isinstance(value, float) and top is not None and abs(value - top) < 1e-12
 
 
-def words(text: str, link: tuple[str, str | int] | None = None) -> Cell:
+def words(text: str, link: Link | None = None) -> Cell:
     return Cell(text, text, link=link)
 
 

@@ -12,7 +12,7 @@ from goldstd.results.report.warnings import warnings
 
 
 def build_report(study: Study, choices: Choices) -> dict[str, Any]:
-    """The same study and choices give the same report. It names no participant."""
+    """The same study and choices give the same report. It holds no person or row id."""
     choices = choices.settled(study)
     evidence = read_evidence(study, choices)
     report = {

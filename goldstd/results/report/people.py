@@ -33,11 +33,7 @@ def agreement(evidence: Evidence) -> dict[str, Any]:
         "alpha_kind": _ALPHA_KINDS.get(evidence.choices.gold),
         "spread": list(vote_spread(votes).values()),
         "least_agreed": [
-            {
-                "item": evidence.items[index].key,
-                "id": evidence.items[index].item,
-                "overlap": overlap,
-            }
+            {"item": evidence.items[index].key, "overlap": overlap}
             for index, overlap in least_agreed(evidence.answers, LEAST_AGREED)
         ],
     }
