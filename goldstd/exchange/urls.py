@@ -12,6 +12,7 @@ study_pages = [
     path("exchange/exports/<int:pk>/", views.export, name="export"),
     path("exchange/exports/<int:pk>/file/", views.download, name="export-file"),
     path("exchange/import/", views.imports, name="exchange-import"),
+    path("exchange/import/<int:pk>/", views.imports, name="exchange-imported"),
 ]
 api_root = [
     path("bundles/", api.BundleImport.as_view()),

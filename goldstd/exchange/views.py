@@ -75,16 +75,21 @@ def file_response(job: Job) -> FileResponse:
 
 
 @study_view
-def imports(request: HttpRequest, study: Study) -> HttpResponse:
+def imports(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
+    """The forms, under the progress or outcome of import `pk`."""
     context: dict[str, Any] = {"answers": AnswersForm(), "run": RunForm()}
+    if pk is not None:
+        context["job"] = get_object_or_404(jobs.import_jobs(study), pk=pk)
     if request.POST.get("import") == "answers":
         context["answers"] = answers = AnswersForm(request.POST, request.FILES)
         if answers.is_valid():
-            return redirect(jobs.start_answers_import(study, **answers.cleaned_data))
+            job = jobs.start_answers_import(study, **answers.cleaned_data)
+            return redirect("exchange-imported", study.name, job.pk)
     elif request.method == "POST":
         context["run"] = run = RunForm(request.POST, request.FILES)
         if run.is_valid():
-            return redirect(jobs.start_run_import(study, **run.cleaned_data))
+            job = jobs.start_run_import(study, **run.cleaned_data)
+            return redirect("exchange-imported", study.name, job.pk)
     context |= {"study": study, "earlier": jobs.import_jobs(study)[:RECENT_IMPORTS]}
     return render(request, "exchange/imports.html", context)
 

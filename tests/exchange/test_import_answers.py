@@ -165,3 +165,17 @@ def test_a_file_with_only_a_header_is_refused(pets):
     with pytest.raises(Refusal, match="holds no answers"):
         answers_in(pets, HEADER)
     assert not Ballot.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("key", "written"), [("caf\u00e9", "cafe\u0301"), ("cafe\u0301", "caf\u00e9")]
+)
+def test_an_ids_accents_match_in_either_unicode_form(pets, key, written):
+    add_item(pets, key)
+    answers_in(pets, f"{HEADER}{written},a,intuition,cup\n")
+    assert stored_answers(pets) == [(key, "a", ["cup"])]
+
+
+def test_an_intuition_answer_with_no_keyword_is_pointed_out(pets):
+    warnings = answers_in(pets, HEADER + "cat,a,intuition,\n")["warnings"]
+    assert warnings[0] == "answers.csv, row 2: an answer with no keyword."

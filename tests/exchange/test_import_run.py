@@ -38,7 +38,8 @@ def test_words_are_ranked_normalised_and_each_kept_once(pets):
 
 
 def test_an_empty_keyword_covers_the_item_with_no_words(pets):
-    run_in(pets, HEADER + "cat,,\n", caption="withheld")
+    result = run_in(pets, HEADER + "cat,,\n", caption="withheld")
+    assert "no keyword for any item" in result["warnings"][0]
     assert outputs() == [("mine", "withheld", "cat", [])]
 
 

@@ -117,3 +117,10 @@ def test_a_bad_export_is_refused_with_its_cause(photos, content, cause):
     with pytest.raises(Refusal, match=cause):
         answers_in(photos, content)
     assert not Answer.objects.exists()
+
+
+def test_answers_to_another_kind_of_control_are_not_taken_for_none(photos):
+    [task] = json.loads(export([{"from_name": "k", "type": "taxonomy", "value": {}}]))
+    task["data"]["candidates"] = [{"value": "sun"}]
+    with pytest.raises(Refusal, match="no answer to a TextArea or a Choices"):
+        answers_in(photos, json.dumps([task]))

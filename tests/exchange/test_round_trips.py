@@ -58,7 +58,7 @@ def random_study(draw):
         factories.add_run(
             study,
             draw(st.sampled_from(["tfidf", "doctitle", "=a_b & 100%"])),
-            draw(st.dictionaries(st.sampled_from(items), RANKED, min_size=1)),
+            {item: draw(RANKED) for item in items if item == items[0] or draw(st.integers(0, 3))},
             caption=draw(st.sampled_from(["seen", "seen", "withheld"])),
             learnt_from=draw(st.sampled_from(["", "", "alt", "intuition"])),
         )
@@ -69,7 +69,7 @@ def random_study(draw):
             pool = draw(st.none() | RANKED) if task == "context" else []
             if pool is not None:
                 ballots.add_ballots(study, [ballots.new_ballot(study, item, task, pool, number)])
-            for person in draw(st.permutations(people))[: draw(st.integers(0, 5))]:
+            for person in draw(st.permutations(people))[draw(st.integers(0, 5)) :]:
                 is_typed = task == "intuition"
                 keywords = draw(st.lists(TYPED, unique=True, max_size=3) if is_typed else RANKED)
                 shown = None if is_typed else draw(st.none() | RANKED.map(sorted))
@@ -85,12 +85,13 @@ def random_study(draw):
 
 
 def figures(study):
-    """All that is reported, but for the names of studies and runs."""
+    """Scores and agreement, without the runs' labels."""
     found = {}
     for gold in Gold.values:
         whole = report(study, gold)
         scores = sorted(whole["scores"], key=lambda score: (score["system"], score["k"]))
-        found[gold] = [whole["items"], whole["agreement"], [s | {"run": ""} for s in scores]]
+        agreement = [whole["agreement"][name] for name in ("majority_share", "alpha", "overlap")]
+        found[gold] = [whole["items"], agreement, [score | {"run": ""} for score in scores]]
     return found
 
 
@@ -104,8 +105,9 @@ def carried(study):
 
 
 def each_random_study(test):
+    # No shrinking: at a study a step, it would take many minutes.
     @pytest.mark.django_db
-    @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(st.data())
     def run(data):
         with transaction.atomic():

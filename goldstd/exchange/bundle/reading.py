@@ -24,7 +24,8 @@ class Bundle:
         self.name = name
         self._zip = ZipFolder(stream, name)
         not_a_bundle = Refusal(
-            f"{name} is not a goldstd bundle. `goldstd export STUDY --format bundle` makes one."
+            f"{name} is not a goldstd bundle, or is cut short. "
+            "`goldstd export STUDY --format bundle` makes one."
         )
         # Some browsers unpack a download, and zipping it again puts it all in a folder.
         headers = [

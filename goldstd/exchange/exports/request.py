@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.utils.text import slugify
+
 from goldstd.errors import Refusal
 from goldstd.exchange.exports.format import Format
 from goldstd.exchange.exports.formats import NAMES, get_format
@@ -38,4 +40,5 @@ class ExportRequest:
 
     @property
     def file_name(self) -> str:
-        return self.variant + (self.kind.suffix or ".zip")
+        stem = self.variant.replace(self.format, slugify(self.kind.title), 1)
+        return stem + (self.kind.suffix or ".zip")

@@ -61,7 +61,7 @@ def store_export(
         default_storage.delete(name)
     _clear_older(job)
     return {
-        "summary": f"The {request.variant} export is ready.",
+        "summary": "The export is ready.",
         "warnings": source.warnings,
         "bytes": size,
         "revision": source.study.revision,

@@ -121,6 +121,8 @@ def _joined(parts: list[FileAnswer], findings: Findings) -> FileAnswer:
         elif part.keywords and _may_be_several(part.keywords[0]):
             message = f"{quoted(part.keywords[0])} counts as one keyword. Each needs its own row"
             findings.warn("cells that may hold several keywords", part.where, message)
+    if not keywords and first.task == "intuition":
+        findings.warn("intuition answers with no keyword", first.where, "an answer with no keyword")
     answer = first._replace(keywords=keywords)
     for column in ("participant", "shown", "status", "order", "rounds", "simulated"):
         said = [part for part in parts if getattr(part, column) is not None]

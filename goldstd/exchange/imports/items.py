@@ -21,6 +21,7 @@ class ItemFinder:
         items = study.items.order_by("pk").values_list("pk", "key", "image_name", "image_sha256")
         for pk, key, image_name, sha256 in items:
             self._ids[key] = pk
+            self._ids.setdefault(_composed(key), pk)
             for name in {_file_name(image_name), f"{image_stem(sha256)}.jpg"}:
                 self._by_image[name].append(key)
         if not self._ids:
@@ -29,8 +30,8 @@ class ItemFinder:
     def find(self, where: str, *names: str) -> int | None:
         """The item that the first known name means. None if there is none, and that is allowed."""
         for name in filter(None, names):
-            if name in self._ids:
-                return self._ids[name]
+            if item_id := self._ids.get(name) or self._ids.get(_composed(name)):
+                return item_id
             keys = self._by_image.get(_file_name(name), [])
             if len(keys) == 1:
                 return self._ids[keys[0]]
@@ -52,4 +53,8 @@ class ItemFinder:
 
 def _file_name(path: str) -> str:
     """As on Windows and macOS, backslashes, letter case and Unicode form do not matter."""
-    return unicodedata.normalize("NFC", PurePosixPath(path.replace("\\", "/")).name).casefold()
+    return _composed(PurePosixPath(path.replace("\\", "/")).name).casefold()
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

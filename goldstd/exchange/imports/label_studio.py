@@ -107,11 +107,12 @@ def _are_objects(value: Any) -> bool:
 def _control(stream: IO[bytes], name: str, field: str) -> tuple[str, str]:
     """The control's name and its task. An answer of "none" does not show either by itself."""
     controls: dict[str, str] = {}
-    has_choices = False
+    has_choices = has_results = False
     for _, task in _tasks(stream, name):
         has_choices = has_choices or bool(_choice_lists(task["data"]))
         for annotation in task["annotations"]:
             for result in annotation["result"]:
+                has_results = True
                 if kind := _TASK_OF_CONTROL.get(str(result.get("type"))):
                     controls[str(result.get("from_name"))] = kind
     if field in controls:
@@ -123,7 +124,7 @@ def _control(stream: IO[bytes], name: str, field: str) -> tuple[str, str]:
             f"{name} has answers in the fields {', '.join(map(quoted, sorted(controls)[:10]))}. "
             "Name the one that holds the keywords (--field)."
         )
-    if has_choices:
+    if has_choices and not has_results:
         return field, Task.CONTEXT.value
     raise Refusal(f"{name} holds no answer to a TextArea or a Choices control.")
 

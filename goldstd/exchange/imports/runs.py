@@ -185,6 +185,8 @@ def _cautions(study: Study, run: Run, earlier: Iterable[Run]) -> list[str]:
         cautions.append(
             f"{run} now stands for {run.system} in the scores, in place of {rivals[-1]}."
         )
+    if not run.outputs.exclude(words=[]).exists():
+        cautions.append(f"{run} has no keyword for any item. Is the keyword column empty?")
     tested = study.items.filter(split="test")
     if missed := tested.exclude(outputs__run=run).count():
         cautions.append(
