@@ -137,8 +137,8 @@ class SuggestionList(StoredListView):
     @extend_schema(responses={200: SuggestionSerializer(many=True), 202: JobSerializer})
     def get(self, request: Request, **address: Any) -> Response:
         """Keywords that may be worth merging, the surest first."""
-        survey = reading.read_survey(self.study, "suggestions")
-        return self.page_of(survey, reading.open_suggestions(self.study, survey))
+        found = reading.read_suggestions(self.study)
+        return self.page_of(found, reading.open_suggestions(self.study, found))
 
 
 @extend_schema(tags=["golds"])

@@ -1,4 +1,4 @@
-"""What the Golds pages and their API show, read from the stored survey."""
+"""What the Golds pages and their API show, read from stored tables."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from goldstd.golds.edits import edits_of
 from goldstd.golds.item_gold import left_out_counts
 from goldstd.golds.rules import rule_of
 from goldstd.golds.stored import Stored
-from goldstd.golds.tasks import SURVEY, survey_golds
+from goldstd.golds.tasks import SUGGESTIONS, SURVEY, suggest_merges, survey_golds
 from goldstd.models import Gold, GoldEdit, Study
 
 Row = dict[str, Any]
@@ -19,6 +19,10 @@ Row = dict[str, Any]
 
 def read_survey(study: Study, *parts: str) -> Stored:
     return stored.read(study, SURVEY, parts, survey_golds)
+
+
+def read_suggestions(study: Study) -> Stored:
+    return stored.read(study, SUGGESTIONS, ["pairs"], suggest_merges)
 
 
 def gold_sizes(study: Study, survey: Stored) -> list[Row]:
@@ -60,12 +64,12 @@ def keyword_rows(study: Study, lines: Sequence[str]) -> list[Row]:
     ]
 
 
-def open_suggestions(study: Study, survey: Stored) -> list[Row]:
-    """Those that no edit has overtaken since the survey."""
+def open_suggestions(study: Study, found: Stored) -> list[Row]:
+    """Those that no edit has overtaken since they were found."""
     edits = edits_of(study)
     rows = (
         row | {"into": edits.get(row["into"], row["into"])}
-        for row in survey.json("suggestions", [])
+        for row in found.json("pairs", [])
         if row["word"] not in edits
     )
     return [row for row in rows if row["into"] not in (None, row["word"])]

@@ -5,7 +5,7 @@ from goldstd.golds.stored import rebuild
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.models import Gold, Job
 
-SURVEY = "survey"
+SURVEY, SUGGESTIONS = "survey", "suggestions"
 
 
 @job_kind("golds.survey", "Counting keywords", routine=True)
@@ -13,6 +13,13 @@ def survey_golds(job: Job) -> None:
     from goldstd.golds.survey import survey  # It loads word lists that no page needs.
 
     rebuild(job.study, SURVEY, lambda: survey(job.study, progress_of(job)))
+
+
+@job_kind("golds.suggest", "Looking for keywords to merge", routine=True)
+def suggest_merges(job: Job) -> None:
+    from goldstd.golds.survey import suggestions
+
+    rebuild(job.study, SUGGESTIONS, lambda: suggestions(job.study, progress_of(job)))
 
 
 @job_kind("golds.tag", "Reading captions and alt texts", routine=True)

@@ -74,11 +74,9 @@ def suggestions(request: HttpRequest, study: Study) -> HttpResponse:
         chosen = (pair.partition("\t") for pair in request.POST.getlist("pair"))
         pairs = [(word, into) for word, _, into in chosen]
         return _report(request, edits.merge_pairs(study, pairs, researcher(request)))
-    survey = reading.read_survey(study, "suggestions")
-    page = Paginator(reading.open_suggestions(study, survey), ROWS).get_page(
-        request.GET.get("page")
-    )
-    context = {"study": study, "stored": survey, "page": page}
+    found = reading.read_suggestions(study)
+    page = Paginator(reading.open_suggestions(study, found), ROWS).get_page(request.GET.get("page"))
+    context = {"study": study, "stored": found, "page": page}
     return render(request, "golds/suggestions.html", context)
 
 

@@ -69,7 +69,7 @@ def test_the_api_edits_and_logs(study, api, ask):
     assert log == [("junk", "", None), ("pup", "dog", "researcher")]
 
 
-def test_an_accepted_suggestion_is_gone_before_the_next_survey(study, researcher, visit):
+def test_an_accepted_suggestion_is_gone_before_the_next_refresh(study, researcher, visit):
     answer(add_item(study, "giza"), "intuition", ["pyramid"], ["pyramd"])
     [box] = visit("gold-suggestions").css("[name=pair]")
     address = reverse("gold-suggestions", args=[study.name])
@@ -82,11 +82,12 @@ def test_no_stored_table_keeps_an_erased_persons_words_past_its_refresh(study, v
     answer(add_item(study, "giza"), "intuition", ["pyramd"], ["pyramid"])
 
     def stored():
+        visit("gold-keywords")
         visit("gold-suggestions")
         visit("search", q="pyramid")
         return {p.table.name for p in TablePart.objects.all() if b"pyramd" in bytes(p.data)}
 
-    assert stored() == {"survey", "index:intuition"}
+    assert stored() == {"survey", "suggestions", "index:intuition"}
     participants.erase(study.participants.get(platform_id="p0"))
     assert stored() == set()
 
@@ -114,7 +115,7 @@ def test_a_table_rests_between_builds_only_while_answers_are_wanted(study, api, 
 def test_a_failed_job_is_shown_and_not_queued_again_by_each_reload(
     study, researcher, work, monkeypatch
 ):
-    monkeypatch.setattr(survey, "suggest", lambda usage: 1 / 0)
+    monkeypatch.setattr(survey, "survey", lambda *arguments: 1 / 0)
     for _ in range(3):
         page = researcher.get(reverse("golds", args=[study.name]))
         work()

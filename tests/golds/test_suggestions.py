@@ -33,9 +33,7 @@ def test_a_slip_goes_into_the_real_word_even_if_the_slip_is_commoner(word, into)
     assert suggested(([word], []), ([word], []), ([into], [])) == [(word, into, "spelling")]
 
 
-@pytest.mark.parametrize(
-    "pair", [("horse", "house"), ("1.5", "15"), ("route 66", "route 68")]
-)
+@pytest.mark.parametrize("pair", [("horse", "house"), ("1.5", "15"), ("route 66", "route 68")])
 def test_different_words_that_look_alike_are_left_alone(pair):
     assert suggested((pair, [])) == []
 
