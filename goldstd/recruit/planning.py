@@ -20,10 +20,7 @@ class Plan:
     """They hold a seat now, and will give some of the answers that are needed."""
     median_seconds: float | None
     """For an image."""
-
-    @property
-    def minutes_per_person(self) -> float | None:
-        return self.median_seconds and self.median_seconds * self.images_per_person / 60
+    minutes_per_person: float | None
 
 
 def plan(study: Study, task: str, images_per_person: int) -> Plan:
@@ -38,12 +35,16 @@ def plan(study: Study, task: str, images_per_person: int) -> Plan:
     # Filtered here: given the study, the database would walk all its ballots instead.
     at_work = list(leases.values_list("ballot__study", "task")).count((study.pk, task))
     review = ConductReview.objects.filter(study=study).first()
+    seconds = review.median_seconds.get(task) if review else None
+    # A small study has fewer images than a person's share.
+    share = min(images_per_person, sum(ballots for _, ballots in shortfalls))
     return Plan(
         images_per_person,
         answers_needed=needed,
         places=max(deepest, ceil(needed / images_per_person)),
         people_at_work=at_work,
-        median_seconds=review.median_seconds.get(task) if review else None,
+        median_seconds=seconds,
+        minutes_per_person=None if seconds is None else seconds * share / 60,
     )
 
 

@@ -1,4 +1,4 @@
-from django.urls import include, path, register_converter
+from django.urls import URLPattern, URLResolver, include, path, register_converter
 from django.urls.converters import StringConverter
 
 from goldstd.collect.participants import exclude
@@ -78,7 +78,7 @@ _person_pages = [
     ),
     path("erase/", people_views.erase, name="participant-erase"),
 ]
-_collect_pages = [
+_collect_pages: list[URLPattern | URLResolver] = [
     path("", task_views.collect, name="collect"),
     path("plan/", task_views.planning, name="plan"),
     path("consent/", task_views.consent, name="consent"),

@@ -42,7 +42,7 @@ def test_speeding_and_the_same_words_are_flagged_and_honest_work_is_not(study):
         **{"p1": ["speeding"], "p2": ["same_words"]},
     }
     assert {person.platform_id for person in listed(study, "flagged")} == {"p1", "p2"}
-    assert plan(study, "intuition", 10).minutes_per_person == pytest.approx(5)
+    assert [plan(study, "intuition", images).minutes_per_person for images in (3, 10)] == [1.5, 2]
 
 
 @pytest.mark.parametrize(("size", "flagged"), [(10, True), (2, False)])

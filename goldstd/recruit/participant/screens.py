@@ -125,10 +125,11 @@ def _hand_in(link: Link, code: str) -> dict[str, Any]:
 
 def _tick_boxes(words: Sequence[str], ticked: Sequence[str]) -> SafeString:
     # A loop in the template would take longer than all the rest of the request.
+    checked = set(map(escape, ticked))
     return SafeString(
         "".join(
-            f'<label><input type="checkbox" name="tick" value="{escape(word)}"'
-            f"{' checked' * (word in ticked)}>{escape(word)}</label>"
-            for word in words
+            f'<label><input type="checkbox" name="tick" value="{word}"'
+            f"{' checked' * (word in checked)}>{word}</label>"
+            for word in map(escape, words)
         )
     )

@@ -1,8 +1,7 @@
 """The forms of the Collect pages."""
 
-from typing import Any
-
 from django import forms
+from django.http import QueryDict
 
 from goldstd.models import Briefing, Link
 from goldstd.models.links import MOST_IMAGES_A_PERSON
@@ -19,8 +18,8 @@ class LinkForm(forms.ModelForm[Link]):
         model = Link
         fields = TERMS
 
-    def __init__(self, *args: Any, instance: Link, **options: Any) -> None:
-        super().__init__(*args, instance=instance, **options)
+    def __init__(self, sent: QueryDict | None, instance: Link) -> None:
+        super().__init__(sent, instance=instance)
         if instance.kind == Link.Kind.PROLIFIC:
             self.fields["images_per_person"].required = True
             self.fields["images_per_person"].help_text = "Everyone does the same number."
