@@ -47,13 +47,19 @@ def irregular_forms(word_class: WordClass) -> dict[str, list[str]]:
     }
 
 
+@cache
+def sense_counts() -> dict[str, int]:
+    """How often each sense key occurs in WordNet's sense-tagged texts."""
+    return {key: int(count) for key, _, count in _records(wordnet_folder() / "cntlist.rev")}
+
+
 def use_counts(word_class: WordClass) -> Counter[str]:
     """How often each lemma has this class in WordNet's sense-tagged texts."""
     counts: Counter[str] = Counter()
-    for key, _, count in _records(wordnet_folder() / "cntlist.rev"):
+    for key, count in sense_counts().items():
         lemma, _, sense = key.partition("%")
         if sense[0] in _SENSE_KEY_DIGITS[word_class]:
-            counts[lemma.replace("_", " ")] += int(count)
+            counts[lemma.replace("_", " ")] += count
     return counts
 
 

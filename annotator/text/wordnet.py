@@ -7,7 +7,7 @@ from typing import Any
 
 from annotator.text.building import built_once
 from annotator.text.normaliser import normalise
-from annotator.text.sources import wordnet_folder
+from annotator.text.sources import sense_counts, wordnet_folder
 
 
 @cache
@@ -53,6 +53,7 @@ def _senses(keyword: str) -> list[Any]:
     """Those in ordinary use, commonest first; as a noun if it can be one."""
     for word_class in "nva":
         if found := wordnet().lemmas(keyword.replace(" ", "_"), word_class):
-            counted = [lemma for lemma in found if lemma.count()]
+            # nltk's own `lemma.count()` searches a file each time, at 20 times the cost.
+            counted = [lemma for lemma in found if sense_counts().get(lemma.key())]
             return [lemma.synset() for lemma in counted or found[:2]]
     return []
