@@ -38,7 +38,9 @@ async function refresh(element) {
   twin.querySelectorAll("details").forEach((details, n) => (details.open = wasOpen[n] ?? details.open));
   const controls = (parent) => [...parent.querySelectorAll("a, button, summary")];
   const focused = controls(element).indexOf(document.activeElement);
+  const scrolled = [...element.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
   element.replaceWith(twin);
+  twin.querySelectorAll(".scroll").forEach((box, n) => (box.scrollLeft = scrolled[n] ?? 0));
   enhance(twin);
   controls(twin)[focused]?.focus({ preventScroll: true });
   if (twin.dataset.refresh) refreshLater(twin);
