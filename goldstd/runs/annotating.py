@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from annotator.document import Document
 from annotator.systems.base import Setup, System
+from annotator.vision.embeddings import ModelUnavailable
 from goldstd.database import study_transaction
 from goldstd.jobs.execution import describe
 from goldstd.models import CaptionMode, Item, Output, Run
@@ -33,14 +34,25 @@ def annotate(runs: Sequence[Run], items: Sequence[Item]) -> None:
         for mode in CaptionMode.values:
             if in_mode := [each for each in prepared if each[0].caption == mode]:
                 document = document_of(item, mode)
-                outputs += [_output(*each, item, document) for each in in_mode]
+                outputs += filter(None, (_output(*each, item, document) for each in in_mode))
     # A repeated step makes the same outputs, so those already there can stand.
     Output.objects.bulk_create(outputs, ignore_conflicts=True)
 
 
-def _output(run: Run, system: System, setup: Setup, item: Item, document: Document) -> Output:
+def _output(
+    run: Run, system: System, setup: Setup, item: Item, document: Document
+) -> Output | None:
+    if run.state == Run.State.FAILED:
+        return None
     try:
         ranking = system.rank(document, setup)
+    except ModelUnavailable as error:
+        if run.state == Run.State.DONE:
+            return Output(run=run, item=item, error=str(error))
+        # Every other item would wait for the same download in vain.
+        run.state, run.error = Run.State.FAILED, str(error)
+        run.save(update_fields=["state", "error"])
+        return None
     except Exception as error:  # One item must not cost the researcher all the others.
         logger.exception("%s failed on item %s", run.label, item.key)
         return Output(run=run, item=item, error=describe(error))

@@ -53,11 +53,11 @@ class _Planner:
     def __init__(self, study: Study, request: RunRequest, knowledge_fingerprint: str) -> None:
         self.study, self.request = study, request
         self.knowledge_fingerprint = knowledge_fingerprint
-        digests = [(i.pk, i.digest()) for page in in_pages(study.items.all()) for i in page]
-        if not digests:
+        items = {i.pk: (i.key, i.digest()) for page in in_pages(study.items.all()) for i in page}
+        if not items:
             raise Refusal("The study has no items any more.")
-        self.items_digest = fingerprint(digests)
-        self.plan = Plan(last_item=digests[-1][0], teacher=self.teacher.pk)
+        self.items_digest = fingerprint(list(items.values()))
+        self.plan = Plan(last_item=max(items), teacher=self.teacher.pk)
         self.modes = [CaptionMode.SEEN]
         if study.items.exclude(caption="").exists():
             self.modes.append(CaptionMode.WITHHELD)

@@ -10,6 +10,7 @@ from django.db.models import Max
 
 from annotator.systems import get_system
 from annotator.systems.base import CannotLearn
+from annotator.vision.embeddings import ModelUnavailable
 from goldstd.errors import Refusal
 from goldstd.jobs.execution import describe, job_kind, progress_of
 from goldstd.jobs.queue import Kind, Steps, enqueue
@@ -65,8 +66,8 @@ def prepare(job: Job, system: str, item_ids: list[int]) -> None:
         if describe_picture and (picture := item.document().picture):
             try:
                 describe_picture(picture)
-            except Exception:  # Training meets it again, and fails only that system.
-                logger.exception("%s cannot describe the image of %s", system, item.key)
+            except Exception:
+                return  # Training meets the same error, reports it, and fails only that system.
 
 
 @job_kind("runs.learn", "Training")
@@ -79,13 +80,15 @@ def learn(job: Job, run_ids: list[int], teacher: int, model: str) -> None:
         trained = lessons.teach(
             run, teacher_study, model, lambda stage, *n: report(f"{run.system}: {stage}", *n)
         )
+    except (CannotLearn, ModelUnavailable, Refusal) as error:
+        reason = str(error)
     except Exception as error:  # The other systems go on.
-        if not isinstance(error, CannotLearn | Refusal):
-            logger.exception("Training %s failed", run.label)
-        reason = str(error) if isinstance(error, CannotLearn | Refusal) else describe(error)
-        runs.filter(state=Run.State.RUNNING).update(state=Run.State.FAILED, error=reason)
+        logger.exception("Training %s failed", run.label)
+        reason = describe(error)
     else:
         runs.update(trained_model=trained, chosen=trained.chosen)
+        return
+    runs.filter(state=Run.State.RUNNING).update(state=Run.State.FAILED, error=reason)
 
 
 @job_kind("runs.annotate", "Annotating")
@@ -101,7 +104,11 @@ def _plan_so_far(job: Job) -> Plan | None:
 def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
     """Whatever the plan still needs: the quick systems first, then training, then the learners."""
     runs = list(job.study.runs.filter(pk__in=plan.runs).order_by("pk"))
-    unfinished = [run for run in runs if run.state == Run.State.RUNNING or run.failures]
+    unfinished = [
+        run
+        for run in runs
+        if run.state == Run.State.RUNNING or (run.state == Run.State.DONE and run.failures)
+    ]
     ready = [run for run in unfinished if run.trained_model_id or not run.learnt_from]
     untaught = {run.pk for run in unfinished if run not in ready and run.state == Run.State.RUNNING}
 

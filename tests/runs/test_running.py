@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from annotator.systems import tfidf
+from annotator.vision.embeddings import ModelUnavailable
 from goldstd.errors import Refusal
 from goldstd.runs.current import current_runs
 from goldstd.runs.tasks import retry_failures
@@ -102,6 +103,22 @@ def test_one_item_that_raises_fails_alone_is_shown_and_can_be_retried(
     run.refresh_from_db()
     assert (run.covered, run.failures) == (3, 0)
     assert words(run)["poison"] == words(run)["item0"]
+
+
+def test_a_model_that_cannot_be_had_fails_its_system_at_the_first_item(
+    study, run_systems, monkeypatch
+):
+    add_items(study, 30)
+    tries = []
+
+    def offline(document, setup):
+        tries.append(document)
+        raise ModelUnavailable("There is no network.")
+
+    monkeypatch.setattr(tfidf, "SYSTEM", replace(tfidf.SYSTEM, rank=offline))
+    result = run_systems("tfidf", "doctitle").result
+    assert (result["runs"], len(tries)) == (["doctitle-1"], 1)
+    assert result["warnings"] == ["tfidf did not run. There is no network."]
 
 
 @pytest.mark.parametrize(
