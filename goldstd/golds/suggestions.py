@@ -61,11 +61,11 @@ def suggest(usage: Usage) -> list[dict[str, str | int]]:
 
 
 def _spacings(usage: Usage) -> Iterator[tuple[int, str, str]]:
-    """The same letters but for spaces, hyphens, stops and apostrophes."""
+    """The same letters but for spaces and hyphens."""
     groups = defaultdict(list)
     for word in {*usage.in_golds, *usage.proposed}:
-        # A stop or hyphen between digits has a meaning: 1.5 is not 15.
-        groups[re.sub(r"(?<!\d)[ .'-]|[ .'-](?!\d)", "", word)].append(word)
+        # Between digits they have a meaning: 1-5 is not 15.
+        groups[re.sub(r"(?<!\d)[ -]|[ -](?!\d)", "", word)].append(word)
     for spellings in groups.values():
         into = max(spellings, key=usage.standing)
         for word in spellings:

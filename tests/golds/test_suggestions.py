@@ -13,7 +13,7 @@ def suggested(*items):
 
 @pytest.mark.parametrize(
     ("word", "into"),
-    [("icecream", "ice cream"), ("t shirt", "t-shirt"), ("u.s.a", "usa")],
+    [("icecream", "ice cream"), ("t shirt", "t-shirt")],
 )
 def test_spacing_goes_into_the_commoner_form(word, into):
     assert suggested(([word], []), ([into], []), ([into], [])) == [(word, into, "spacing")]
@@ -33,7 +33,9 @@ def test_a_slip_goes_into_the_real_word_even_if_the_slip_is_commoner(word, into)
     assert suggested(([word], []), ([word], []), ([into], [])) == [(word, into, "spelling")]
 
 
-@pytest.mark.parametrize("pair", [("horse", "house"), ("1.5", "15"), ("route 66", "route 68")])
+@pytest.mark.parametrize(
+    "pair", [("horse", "house"), ("1-5", "15"), ("u.s", "us"), ("route 66", "route 68")]
+)
 def test_different_words_that_look_alike_are_left_alone(pair):
     assert suggested((pair, [])) == []
 

@@ -49,6 +49,14 @@ def test_it_names_no_person(study, version, api):
         assert f'"{person.platform_id}"' not in text
 
 
+def test_a_keyword_that_is_struck_out_is_not_published(study, pets, work, api):
+    edits.strike(study, ["grass"])
+    edits.merge(study, ["pup"], "dog")
+    work(start_freezing(study, "v1"))
+    assert b"grass" not in downloaded(api)
+    assert json.loads(downloaded(api))["merged"] == {"pup": "dog"}
+
+
 def test_later_answers_edits_rules_runs_and_erasures_change_nothing(
     study, pets, version, api, visit
 ):
@@ -137,7 +145,7 @@ def test_a_change_during_freezing_never_leaves_golds_and_scores_at_odds(
     job = work(start_freezing(study, "v1"))
     assert study.versions.exists() == is_frozen
     if is_frozen:
-        assert json.loads(downloaded(api))["edits"] == {"dog": None}
+        assert json.loads(downloaded(api))["struck_out"] == 1
     else:
         assert "kept changing" in job.error
 

@@ -12,7 +12,7 @@ Row = dict[str, Any]
 
 def with_neighbours(systems: Sequence[Row], study: Study, viewer: User) -> list[Row]:
     """Add each system's `neighbours`. One has an `item` only if the viewer may open its study."""
-    stored = [row["output"].neighbours if row["output"] else [] for row in systems]
+    stored: list[list[Row]] = [row["output"].neighbours if row["output"] else [] for row in systems]
     items = _items({n["sha256"] for neighbours in stored for n in neighbours}, study, viewer)
     return [
         row | {"neighbours": [_neighbour(n, items.get(n["sha256"]), row) for n in neighbours]}

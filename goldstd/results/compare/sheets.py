@@ -110,7 +110,7 @@ class Sheet:
 
     def _sort_key(self, selection: Selection) -> NDArray[np.generic]:
         if not self._counts:
-            return np.minimum(self._items["state"], _STATES.index(LeftOut.values[0]))
+            return self._items["state"].clip(max=_STATES.index(LeftOut.values[0]))
         measure = METRICS.index(selection.measure)
         first, *others = (
             np.where(c[:, 0] == _NOT_SCORED, np.nan, from_counts(c.astype(np.float64))[:, measure])

@@ -40,7 +40,9 @@ def write(
         "normaliser": NORMALISER_VERSION,
         "word_classes": study.word_classes,
         "people_per_item": study.people_per_item,
-        "edits": dict(sorted(edits.items())),
+        "merged": {word: into for word, into in sorted(edits.items()) if into},
+        # Only counted: a keyword may have been struck out to keep it from being published.
+        "struck_out": sum(into is None for into in edits.values()),
     }
     file.write(_json(head)[:-1] + b',\n"golds": {')
     golds = {}
