@@ -64,6 +64,7 @@ class Migration(migrations.Migration):
                 ('caption', models.TextField(blank=True)),
                 ('alt', models.TextField(blank=True)),
                 ('paragraphs_before_image', models.PositiveIntegerField(default=0)),
+                ('held_back', models.BooleanField(default=False)),
                 ('source_url', models.TextField(blank=True)),
                 ('licence', models.TextField(blank=True)),
                 ('credit', models.TextField(blank=True)),
