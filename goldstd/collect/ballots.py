@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, QuerySet
+from django.db.models.functions import Coalesce
 
+from goldstd.corpus.activity import check_items_are_settled
 from goldstd.database import batches, in_pages, study_transaction
 from goldstd.errors import Refusal
 from goldstd.models import Ballot, Item, Study, Task
@@ -17,6 +19,7 @@ def annotated_items(study: Study) -> QuerySet[Item]:
 def check_can_open(study: Study) -> None:
     if study.simulated:
         raise Refusal("This study holds simulated answers, which never mix with real ones.")
+    check_items_are_settled(study)
     if not annotated_items(study).exists():
         splits = " or ".join(study.annotated_splits)
         raise Refusal(
@@ -61,8 +64,28 @@ def offer(study: Study, task: str) -> None:
     with study_transaction(study.pk):
         study.refresh_from_db()
         check_can_open(study)
+        held_back = study.items.filter(held_back=True).values(
+            picture=Coalesce("duplicate_of", "pk", output_field=BigIntegerField())
+        )
         ballots = study.ballots.filter(task=task, offered=False, words__isnull=False)
-        ballots.filter(item__split__in=study.annotated_splits).update(offered=True)
+        ballots = ballots.filter(item__split__in=study.annotated_splits)
+        ballots.exclude(picture__in=held_back).update(offered=True)
+
+
+def hold_back(item: Item) -> None:
+    """Hand out its picture no more, in either task or any later round."""
+    with study_transaction(item.study_id):
+        Item.objects.filter(ballots__picture=item.picture_id).update(held_back=True)
+        Ballot.objects.filter(picture=item.picture_id).update(offered=False)
+
+
+def release(item: Item) -> None:
+    """Hand out a picture that was held back again, in the tasks that are open."""
+    with study_transaction(item.study_id):
+        Item.objects.filter(ballots__picture=item.picture_id).update(held_back=False)
+        for task in Task.values:
+            if item.study.ballots.filter(task=task, offered=True).exists():
+                offer(item.study, task)
 
 
 def close_task(study: Study, task: str) -> None:

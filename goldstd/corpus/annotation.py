@@ -9,6 +9,7 @@ from annotator.document import Document, Picture, WordClasses
 from annotator.knowledge import KnowledgeError, load_knowledge
 from annotator.systems import get_system
 from annotator.systems.base import Progress, Setup, System
+from annotator.vision.embeddings import ModelUnavailable
 from goldstd.corpus.contents import is_web_address
 from goldstd.corpus.fetch import configured_fetcher
 from goldstd.corpus.folders import DiskFolder
@@ -41,14 +42,15 @@ def annotate_page(
 
     try:
         setup = Setup(load_knowledge(progress=progress), word_classes)
-    except KnowledgeError as error:
+        keywords = {system.name: system.rank(document, setup).words for system in systems}
+    except (KnowledgeError, ModelUnavailable) as error:
         raise Refusal(str(error)) from None
     return {
         "title": page.title,
         "image": address,
         "caption": caption,
         "text": page.text,
-        "keywords": {system.name: system.rank(document, setup).words for system in systems},
+        "keywords": keywords,
     }
 
 

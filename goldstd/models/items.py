@@ -40,6 +40,8 @@ class Item(models.Model):
     caption = models.TextField(blank=True)
     alt = models.TextField(blank=True)
     paragraphs_before_image = models.PositiveIntegerField(default=0)
+    # Its picture is shown to no more participants, in any task or round.
+    held_back = models.BooleanField(default=False)
     source_url = models.TextField(blank=True)
     licence = models.TextField(blank=True)
     credit = models.TextField(blank=True)

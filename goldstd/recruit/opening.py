@@ -1,9 +1,8 @@
 """Opening a task to participants, and holding an image back from them."""
 
 from goldstd.collect.ballots import check_can_open
-from goldstd.database import study_transaction
 from goldstd.jobs.queue import enqueue
-from goldstd.models import Item, Job, Study, Task
+from goldstd.models import Job, Study, Task
 from goldstd.recruit.tasks import open_intuition_task
 from goldstd.runs.pools import open_context
 
@@ -16,9 +15,3 @@ def open_task(study: Study, task: str) -> Job:
         return open_context(study)
     check_can_open(study)
     return enqueue(open_intuition_task, study, key=INTUITION_JOB)
-
-
-def hold_back(item: Item) -> None:
-    """Stop handing out its picture in either task, until that task is opened again."""
-    with study_transaction(item.study_id):
-        item.study.ballots.filter(picture=item.picture_id).update(offered=False)

@@ -117,9 +117,11 @@ def restore(person: Participant) -> None:
 
 
 def erase(person: Participant) -> None:
-    """Delete the person, their invitation, and the stored exports that may hold their answers."""
+    """Delete the person, their invitation, and all that was stored with their words in it."""
     study = person.study
     with study_transaction(study.pk):
         study.invitations.filter(code=person.platform_id).delete()
         participants.erase(person)
+        study.stored_tables.all().delete()
+        study.evaluations.all().delete()
     delete_folder(f"{study.folder}/exports")

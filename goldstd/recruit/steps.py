@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from goldstd.collect.answers import NoSuchAssignment, submit
+from goldstd.collect.answers import NoSuchAssignment, store_answer
 from goldstd.collect.assignments import Handout, next_assignment, seats_may_come_free, skip
 from goldstd.database import sql, study_transaction
 from goldstd.models import Assignment, Enrolment, Link, Participant, Report, Task
@@ -52,9 +52,8 @@ def next_step(visit: Visit) -> Handout | AttentionCheck | Halt:
 
 def answer(visit: Visit, assignment_id: int, keywords: Sequence[str]) -> None:
     """Commit an answer, whatever has become of the link since its image was handed out."""
-    with study_transaction(visit.study_id, changes_results=False):
-        _state_of(visit, assignment_id)
-        if not submit(visit.study_id, visit.participant_id, assignment_id, keywords):
+    with study_transaction(visit.study_id):
+        if not store_answer(visit.participant_id, assignment_id, keywords, visit.task):
             return
         [(answered,)] = sql(
             "UPDATE goldstd_enrolment SET answered = answered + 1 WHERE id = %s RETURNING answered",

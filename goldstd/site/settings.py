@@ -159,6 +159,12 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {
+        "GoldEnum": "goldstd.models.Gold.choices",
+        "JobStateEnum": "goldstd.models.Job.State",
+        "LinkStateEnum": "goldstd.models.Link.State",
+        "RunStateEnum": "goldstd.models.Run.State",
+    },
     "SERVERS": [{"url": GOLDSTD_URL}],
 }
 

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from goldstd.collect.assignments import seats_may_come_free, skip
-from goldstd.collect.ballots import close_task, open_intuition
+from goldstd.collect.ballots import close_task, hold_back, open_intuition, release
 from goldstd.collect.progress import task_progress
 from goldstd.errors import Refusal
 from goldstd.models import Answer, Assignment
@@ -129,6 +129,17 @@ def test_a_skipped_picture_frees_its_seat_and_is_not_shown_again(study):
     skip(person.row, person.take().id)
     assert not study.ballots.filter(taken__gt=0).exists()
     assert (person.take("intuition"), person.take("context")) == (None, None)
+
+
+def test_a_picture_stays_held_back_in_every_task_until_it_is_released(study):
+    upsetting, other = opened(study, 2)
+    copy = add_item(study, "same picture", duplicate_of=upsetting)
+    hold_back(upsetting)
+    open_intuition(study)
+    open_context(study, dict.fromkeys((upsetting, other, copy), POOL))
+    assert [ballot.item for ballot in study.ballots.filter(offered=True)] == [other, other]
+    release(upsetting)
+    assert study.ballots.filter(offered=True).count() == 6
 
 
 def test_only_the_annotated_splits_are_asked_about(study):

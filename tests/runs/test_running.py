@@ -4,7 +4,9 @@ import pytest
 
 from annotator.systems import tfidf
 from annotator.vision.embeddings import ModelUnavailable
+from goldstd.collect.ballots import open_intuition
 from goldstd.errors import Refusal
+from goldstd.jobs.upkeep import beat
 from goldstd.runs.current import current_runs
 from goldstd.runs.tasks import retry_failures
 from tests.factories import add_item, add_items, add_run
@@ -77,6 +79,15 @@ def test_a_bad_request_is_refused_before_it_is_queued(study, run_systems, reques
     add_items(study, 1)
     with pytest.raises(Refusal, match=reason):
         run_systems("combined", **request_)
+
+
+def test_nothing_begins_on_a_half_imported_study(study, run_systems):
+    add_items(study, 1)
+    beat("w")
+    study.jobs.create(kind="corpus.import", title="Importing items", state="running", worker="w")
+    for begin in (lambda: run_systems("tfidf"), lambda: open_intuition(study)):
+        with pytest.raises(Refusal, match="“Importing items” is still under way"):
+            begin()
 
 
 def test_one_item_that_raises_fails_alone_is_shown_and_can_be_retried(

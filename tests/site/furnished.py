@@ -7,6 +7,7 @@ from goldstd.access import create_study
 from goldstd.collect.answers import submit
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.ballots import open_intuition
+from goldstd.collect.participants import participant_for
 from goldstd.corpus.imports import start_import
 from goldstd.exchange import jobs as exchange
 from goldstd.exchange.exports.request import ExportRequest
@@ -44,10 +45,17 @@ def furnish():
     handout = next_assignment(study.pk, person.pk, "intuition")
     submit(study.pk, person.pk, handout.id, [TELLTALE, "b", "c", "d", "e"])
 
+    skipped = next_assignment(study.pk, participant_for(study, "b" * 24).pk, "intuition")
+    report = study.reports.create(assignment_id=skipped.id, reason="other", note=TELLTALE)
+
     manifest = SimpleUploadedFile("items.csv", f"image,text\n{TELLTALE}.jpg,Text\n".encode())
     imported = start_import(study, [manifest])
     [edit] = edits.merge(study, ["dog"], TELLTALE)
     export = exchange.start_export(study, ExportRequest("csv"))
+    ranked = SimpleUploadedFile("run.csv", f"item,rank,keyword\n{item.key},1,cat\n".encode())
+    run_import = exchange.start_run_import(
+        study, ranked, name="theirs", caption="seen", skip_unknown=False
+    )
     start_freezing(study, "v1")
     refresh(study, Choices("intuition").settled(study))
     do_jobs()
@@ -66,9 +74,11 @@ def furnish():
         **dict.fromkeys(("log", "edits"), edit.pk),
         **dict.fromkeys(("invite", "invitations"), study.invitations.create(name=TELLTALE).pk),
         **dict.fromkeys(("assignments", "answer", "report", "image"), handout.id),
+        "reports": report.pk,
         "links": link.pk,
         "personal_link": personal.pk,
         "participants": person.pseudonym,
+        "run_import": run_import.pk,
         "exports": export.pk,
         "versions": "v1",
     }

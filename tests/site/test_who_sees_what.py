@@ -45,10 +45,12 @@ def address(route, values):
     values, parts = BY_PLACE | values, route.split("/")
     if "invit" in route:
         values["links"] = values["personal_link"]
+    if "exchange/import/" in route:
+        values["import"] = values["run_import"]
     for place, part in enumerate(parts):
         if name := re.fullmatch(r"<\w+:(\w+)>", part):
             parts[place] = str(BY_NAME.get(name[1]) or values[parts[place - 1]])
-    return "/" + "/".join(parts)
+    return "/" + "/".join(parts) + f"?key={TELLTALE}0" * route.endswith("results/item/")
 
 
 def caller(token=None, user=None):

@@ -27,7 +27,7 @@ def answer_one_image_by_keyboard(page, link, keys):
     page.get_by_role("heading", name="Image 1").wait_for()
     page.wait_for_load_state()
     for key in keys:
-        page.keyboard.press(key) if key.istitle() else page.keyboard.type(key)
+        page.keyboard.press(key) if key in ("Enter", "Space") else page.keyboard.type(key)
     page.get_by_role("heading", name="Image 2").wait_for()
 
 

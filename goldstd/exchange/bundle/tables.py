@@ -65,7 +65,7 @@ TABLES = (
         "items",
         models.Item,
         "key split image image_name duplicate_of imported_digest title caption alt"
-        " paragraphs_before_image source_url licence credit extra text",
+        " paragraphs_before_image source_url licence credit extra text held_back",
         left_out=_because(_DERIVED, "shown_image thumbnail image_sha256 fingerprint width height")
         | {"imported_by": "jobs are not carried"},
     ),

@@ -10,11 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from goldstd.api import StudyAPIView
+from goldstd.collect.ballots import hold_back, release
 from goldstd.collect.participants import exclude
 from goldstd.models import Participant, Report
 from goldstd.recruit import people
 from goldstd.recruit.endings import confirm_withdrawal
-from goldstd.recruit.opening import hold_back
 from goldstd.recruit.researcher import serializers
 
 
@@ -96,6 +96,12 @@ class ReportList(ReportView, ListAPIView[Report]):
 class HoldBack(ReportView):
     @extend_schema(request=None)
     def post(self, request: Request, **address: Any) -> Response:
-        """Stop handing out the reported image, until a task is opened again or topped up."""
+        """Stop handing out the reported image, in any task or round."""
         hold_back(self.get_object().assignment.ballot.item)
         return Response(self.get_serializer(self.get_object()).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, **address: Any) -> Response:
+        """Hand it out again."""
+        release(self.get_object().assignment.ballot.item)
+        return Response(status=204)

@@ -10,9 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from goldstd.access import study_view
+from goldstd.collect.ballots import hold_back, release
 from goldstd.models import Conduct, Participant, Study, Task
 from goldstd.recruit import people
-from goldstd.recruit.opening import hold_back
 from goldstd.recruit.researcher.task_views import ROWS
 
 
@@ -106,6 +106,10 @@ def reports(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def hold_back_reported(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     item = get_object_or_404(people.reports(study), pk=pk).assignment.ballot.item
-    hold_back(item)
-    messages.success(request, f"The image of {item} is no longer handed out.")
+    if "release" in request.POST:
+        release(item)
+        messages.success(request, f"The image of {item} is no longer held back.")
+    else:
+        hold_back(item)
+        messages.success(request, f"The image of {item} is no longer handed out.")
     return redirect("reports", study.name)
