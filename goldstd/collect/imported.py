@@ -74,7 +74,7 @@ def _ballots_for(study: Study, answers: Sequence[OutsideAnswer]) -> list[Ballot]
     missing = []
     for answer in answers:
         if (key := (answer.item.pk, answer.task, answer.round)) not in known:
-            words = [] if answer.task == Task.INTUITION else None
+            words: list[str] | None = [] if answer.task == Task.INTUITION else None
             known[key] = new_ballot(study, answer.item, answer.task, words, answer.round)
             missing.append(known[key])
     Ballot.objects.bulk_create(missing)

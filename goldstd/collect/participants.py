@@ -10,13 +10,11 @@ from goldstd.models import Participant, Study
 
 def participant_for(study: Study, platform_id: str) -> Participant:
     """The one person with this id in the study, created on first sight."""
-    if known := study.participants.filter(platform_id=platform_id).first():
-        return known
     with study_transaction(study.pk, changes_results=False):
-        person, _ = study.participants.get_or_create(
-            platform_id=platform_id, defaults={"pseudonym": lambda: _new_pseudonym(study)}
+        known = study.participants.filter(platform_id=platform_id).first()
+        return known or study.participants.create(
+            platform_id=platform_id, pseudonym=_new_pseudonym(study)
         )
-    return person
 
 
 def _new_pseudonym(study: Study) -> str:

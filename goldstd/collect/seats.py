@@ -92,7 +92,10 @@ def let_go(participant: Participant, task: str | None = None) -> None:
     theirs = {"participant": participant} | ({"task": task} if task else {})
     leases = Assignment.objects.filter(**theirs, lease_ends__isnull=False)
     promises = Promise.objects.filter(**theirs)
-    ballot_ids = {row.ballot_id for row in [*leases, *promises]}
+    ballot_ids = {
+        *leases.values_list("ballot", flat=True),
+        *promises.values_list("ballot", flat=True),
+    }
     leases.update(lease_ends=None)
     promises.delete()
     for ballot_id in ballot_ids:

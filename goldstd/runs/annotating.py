@@ -29,7 +29,7 @@ def items_left(run: Run, last_item: int) -> list[int]:
 def annotate(runs: Sequence[Run], items: Sequence[Item]) -> None:
     """Each page goes through all the systems in turn, so that it is tagged once."""
     prepared = [(run, system_of(run), setup_of(run)) for run in runs]
-    outputs = []
+    outputs: list[Output] = []
     for item in items:
         for mode in CaptionMode.values:
             if in_mode := [each for each in prepared if each[0].caption == mode]:
