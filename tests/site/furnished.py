@@ -30,7 +30,7 @@ def furnish():
     owner = User.objects.create_user("owner")
     study = create_study(f"Study {TELLTALE}", owner, name="pets", people_per_item=2)
     texts = dict.fromkeys(("title", "text", "caption"), f"A {TELLTALE} dog.")
-    item, spare = (add_item(study, f"{TELLTALE}{n}", **texts, alt="A cat.") for n in range(2))
+    item, spare = (add_item(study, key, **texts, alt="A cat.") for key in (TELLTALE, "spare"))
     run = add_run(study, "mine", {item: [TELLTALE, "dog"], spare: ["dog"]})
     open_intuition(study)
     open_context(study)

@@ -50,7 +50,7 @@ def address(route, values):
     for place, part in enumerate(parts):
         if name := re.fullmatch(r"<\w+:(\w+)>", part):
             parts[place] = str(BY_NAME.get(name[1]) or values[parts[place - 1]])
-    return "/" + "/".join(parts) + f"?key={TELLTALE}0" * route.endswith("results/item/")
+    return "/" + "/".join(parts) + "?key=spare" * route.endswith("results/item/")
 
 
 def caller(token=None, user=None):

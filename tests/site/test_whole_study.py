@@ -13,7 +13,7 @@ from tests.outside import shared
 from tests.site.helpers import SEVEN, statuses
 
 PAGES = len(demo_pages())
-WAIT = {"timeout": 300_000}
+WAIT = {"timeout": 180_000}
 
 
 def click(page, name, role="link"):
@@ -81,14 +81,14 @@ def test_a_researcher_does_a_whole_study_in_the_browser(installation, page, brow
     for task, link in links.items():
         all_at_once([ThroughApi(link, f"{task}{n}") for n in range(5)])
     assert statuses(site, "walk") == [["counted"] * 5] * PAGES * 2
-    expect(page.locator(".scope")).to_contain_text(f"{PAGES} items", **WAIT)  # With no reload.
+    expect(page.locator(".scope")).to_contain_text(f"{PAGES} test items", **WAIT)  # With no reload.
     expect(page.get_by_role("row", name="Doc Title").first).to_be_visible()
     expect(page.locator("figure svg").first).to_be_visible()
 
     page.locator(".tabs").get_by_role("link", name="Images").click()
     page.locator("main a:has(img)").first.click(**WAIT)
-    expect(page.get_by_role("row", name="GScontext")).to_be_visible()
-    expect(page.get_by_role("row", name="Lex")).to_be_visible()
+    expect(page.get_by_role("row", name="GScontext 5 people")).to_be_visible()
+    expect(page.get_by_role("row", name="Lex lex-1")).to_be_visible()
 
     page.locator(".tabs").get_by_role("link", name="Export").click()
     page.locator("form:has([name=format][value=csv])").get_by_role("button").click()
@@ -112,7 +112,7 @@ def test_the_papers_study_runs_on_180_real_pages_from_the_command_line(installat
         all_at_once([ThroughApi(link, f"{task}{n}") for n in range(20)])
         report = json.loads(site.run("evaluate", "s", "--gold", task, "--format=json").stdout)
         assert (report["items"], len(report["scores"])) == (70, 7 * 3)
-        assert "70 items" in researcher.get(f"{site.url}/studies/s/results/?gold={task}").text
+        assert "70 test items" in researcher.get(f"{site.url}/studies/s/results/?gold={task}").text
     assert statuses(site, "s") == [["counted"] * 5] * 140
 
     site.run("export", "s", "--format=csv", "--out", tmp_path / "golds.csv")

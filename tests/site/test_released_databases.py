@@ -1,0 +1,33 @@
+"""A backup of each released database must restore, migrate and score as it did."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.installation import Installation
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.mark.parametrize("backup", ["database-1.zip"])
+def test_a_released_database_opens_whole(tmp_path, backup):
+    with Installation(tmp_path, DATABASE_URL="") as site:
+        site.run("restore", FIXTURES / backup)
+        report = json.loads(
+            site.run("evaluate", "harbour", "--gold=intuition", "--format=json").stdout
+        )
+        counts = {
+            (score["system"], score["k"]): (score["correct"], score["proposed"], score["relevant"])
+            for score in report["scores"]
+        }
+        # The study of tests/exchange/test_bundle_fixture.py, which works these out.
+        assert counts == {
+            ("tfidf", 2): (2, 4, 6),
+            ("tfidf", 3): (3, 6, 6),
+            ("learner", 2): (3, 3, 6),
+            ("learner", 3): (3, 3, 6),
+        }
+        # Making a bundle reads every row and every file.
+        site.run("export", "harbour", "--format=bundle", "--out", tmp_path / "again.zip")
+        assert site.python("print(Answer.objects.count(), Item.objects.count())") == "17 5"
