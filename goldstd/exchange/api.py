@@ -6,7 +6,6 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView, ListAPIView, RetrieveAPIView
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -104,16 +103,7 @@ class ExportDetail(ExportView, RetrieveAPIView[Job]):
     """How far an export has come."""
 
 
-class _AcceptAnything(DefaultContentNegotiation):
-    """A client may well ask for text/csv, which no renderer here makes."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class ExportFile(ExportView):
-    content_negotiation_class = _AcceptAnything  # type: ignore[assignment]
-
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, **address: Any) -> FileResponse:
         """A finished export's file. A format of several files comes as a zip."""
@@ -138,12 +128,13 @@ class RunImport(StudyAPIView):
 
     def post(self, request: Request, **address: Any) -> Response:
         """Import another system's run: a CSV of `item,rank,keyword`, or a TREC run."""
-        sent = {"caption": ""} | _valid(RunFileSerializer, request)
+        sent = _valid(RunFileSerializer, request)
+        sent.setdefault("caption", "")
         return accepted(jobs.start_run_import(self.study, **sent))
 
 
 @extend_schema(tags=["imports"], responses={202: JobSerializer})
-class BundleImport(GenericAPIView[Job]):
+class BundleImport(GenericAPIView[Any]):
     parser_classes = [MultiPartParser]
     serializer_class = BundleFileSerializer
 

@@ -40,7 +40,7 @@ def start_run_import(
 
 def start_restoring(file: File[Any], name: str, owner: User | None) -> Job:
     """What the header alone shows to be wrong is refused at once."""
-    name = restoring.free_name(Bundle(file.file, file_name(file)), name)
+    name = restoring.free_name(Bundle(file, file_name(file)), name)
     study = restoring.new_unfinished_study()
     try:
         return enqueue_with_file(

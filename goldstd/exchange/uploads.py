@@ -39,7 +39,7 @@ def uploaded(path: str, name: str) -> Iterator[IO[bytes]]:
         raise Refusal(f"{name} is no longer stored here. Import it again: nothing is added twice.")
     try:
         with default_storage.open(path) as file:
-            yield file.file
+            yield file
     except Refusal:
         default_storage.delete(path)
         raise

@@ -100,7 +100,8 @@ class Source:
     def _from_text(self, page: list[Item], gold: str) -> Iterator[ItemGold]:
         # Aside, because it stores what it has tagged. The texts themselves are the snapshot's.
         edits = self.edits
-        return iter(self.aside(lambda: list(text_golds(self.study, page, gold, edits))))
+        golds: list[ItemGold] = self.aside(lambda: list(text_golds(self.study, page, gold, edits)))
+        return iter(golds)
 
     def answers(self, items: Collection[Item]) -> dict[int, list[GivenAnswer]]:
         """By item: every answer, counted or not, ballot by ballot and earliest first."""

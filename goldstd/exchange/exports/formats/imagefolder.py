@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from django.db.models.fields.files import FieldFile
+
 from goldstd.exchange.exports.card import table, write_card
 from goldstd.exchange.exports.format import Format
 from goldstd.exchange.exports.source import Source
@@ -60,7 +62,8 @@ def write(source: Source, folder: Path) -> None:
                 split = _FOLDERS[item.split]
                 if split not in files:
                     files[split] = stack.enter_context(open_text(folder / split / "metadata.jsonl"))
-                record = _record(item, golds) | {"simulated": source.study.simulated}
+                record = _record(item, golds)
+                record["simulated"] = source.study.simulated
                 copy_stored(_image(item), folder / split / record["file_name"])
                 files[split].write(as_json(record) + "\n")
                 sizes[split] += 1
@@ -69,9 +72,10 @@ def write(source: Source, folder: Path) -> None:
     write_card(source, folder, [_ABOUT, "## Splits", size_table], _front_matter(source))
 
 
-def _image(item: Item) -> Any:
-    # The loader takes only a folder's commonest kinds of file, and does not know AVIF.
-    return item.shown_image if str(item.image.name).endswith(".avif") else item.image
+def _image(item: Item) -> FieldFile:
+    # Older releases of the loader, and of the Pillow that it decodes with, do not know AVIF.
+    file: FieldFile = item.shown_image if str(item.image.name).endswith(".avif") else item.image
+    return file
 
 
 def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
@@ -81,7 +85,7 @@ def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
     Usually only the test split has people's keywords.
     """
     record = {
-        "file_name": image_stem(item.image_sha256) + PurePosixPath(_image(item).name).suffix,
+        "file_name": image_stem(item.image_sha256) + PurePosixPath(str(_image(item).name)).suffix,
         "id": item.key,
         "title": item.title,
         "text": item.text,
