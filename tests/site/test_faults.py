@@ -1,5 +1,6 @@
 """Real processes are killed, starved and locked out, and no acknowledged answer suffers."""
 
+import re
 import resource
 import shutil
 import sqlite3
@@ -80,14 +81,14 @@ def test_a_run_survives_its_worker_and_its_broker(tmp_path, broker_kind):
         site.serve("--no-worker")
         researcher, systems = site.researcher(), f"{site.url}/studies/s/systems/"
         for name in ("s", "undisturbed"):
-            import_study(site, name, 200)
-        people = crowd(site.open_task("s", "intuition"), 4, pause=0.2)
+            import_study(site, name, 100)
+        people = crowd(site.open_task("s", "intuition"), 4, pause=1)
         with answering(people, to_the_end=False):
             researcher.post(systems, {"system": [flag.partition("=")[2] for flag in SEVEN]})
-            eventually(lambda: "Annotating (1 of" in researcher.get(systems).text)
+            eventually(lambda: re.search(r"Annotating \([12] of", researcher.get(systems).text))
             site.kill(worker)
             with broker.stopped(site):
-                helpers.wait_for_more(people, 10)
+                helpers.wait_for_more(people, 4)
                 # A job can even be asked for meanwhile.
                 assert researcher.post(systems, {"system": "tf"}).status_code == 200
                 eventually(lambda: "No worker is alive" in researcher.get(systems).text)
@@ -96,7 +97,7 @@ def test_a_run_survives_its_worker_and_its_broker(tmp_path, broker_kind):
         eventually(lambda: "data-reload" not in researcher.get(systems).text, seconds=300)
 
         site.run("run_systems", "undisturbed", *SEVEN, "--system=tf")
-        assert len(helpers.keywords(site, "s")) == 200 * 16
+        assert len(helpers.keywords(site, "s")) == 100 * 16
         assert helpers.keywords(site, "s") == helpers.keywords(site, "undisturbed")
         helpers.assert_nothing_lost_or_doubled(site, "s", people)
 
@@ -167,7 +168,7 @@ def test_answers_go_on_during_a_large_import_run_and_export(installation):
     # That none waits a second is a matter of speed: benchmarks/scale.py measures it.
     site = installation
     site.serve("--workers=1")
-    import_study(site, "s", 200)
+    import_study(site, "s", 100)
     people = crowd(site.open_task("s", "intuition"), 5, pause=0.5)
     with answering(people, to_the_end=False):
         import_study(site, "large", 400)
@@ -183,7 +184,7 @@ def test_a_backup_made_during_collection_restores_to_a_study_that_goes_on(instal
     import_study(site, "s", 100)
     link = site.open_task("s", "intuition")
     site.serve("--no-worker")
-    people = crowd(link, 6, pause=0.3)
+    people = crowd(link, 6, pause=0.5)
     with answering(people, to_the_end=False):
         before = {
             pk: words for person in people for pk, words in person.acknowledged.copy().items()

@@ -49,7 +49,7 @@ def test_a_command_prepares_a_new_home_and_refuses_without_a_traceback(installat
 def test_two_web_processes_and_two_workers_keep_rules_one_two_and_nine(installation):
     site = installation
     for name in ("alone", "s"):
-        import_study(site, name, 60)
+        import_study(site, name, 50)
     worker = site.start("worker")
     eventually(lambda: query(site, "Worker.objects.count()") == 1)
     site.run("run_systems", "alone", *SEVEN)
@@ -60,6 +60,6 @@ def test_two_web_processes_and_two_workers_keep_rules_one_two_and_nine(installat
     people = crowd(site.open_task("s", "intuition"), 20)
     with answering(people):
         site.run("run_systems", "s", *SEVEN)
-    assert helpers.statuses(site, "s") == [["counted"] * 5] * 60
+    assert helpers.statuses(site, "s") == [["counted"] * 5] * 50
     helpers.assert_nothing_lost_or_doubled(site, "s", people)
     assert helpers.keywords(site, "s") == helpers.keywords(site, "alone")

@@ -83,9 +83,7 @@ class InvitationDetail(InvitationView):
 
 @extend_schema(tags=["payment lists"])
 class PaymentList(LinkView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # Whatever a client accepts, a list is text and a refusal is JSON.
-        return super().perform_content_negotiation(request, force=True)
+    """A list is text, and a refusal is JSON."""
 
 
 class Approvals(PaymentList):
