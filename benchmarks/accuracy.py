@@ -84,7 +84,8 @@ class Bench:
             gold = "caption"
         key = f"{system.name} {gold} {setup.parameters}"
         if key not in self._models:
-            train, dev, *_ = [*self._taught[gold], [], []]
+            train, *others = self._taught[gold] or [[]]
+            dev = others[0] if others else []
             start = time.process_time()
             model = system.learn(Lesson(train, dev, _f), setup)
             self._models[key] = model, time.process_time() - start

@@ -1,5 +1,8 @@
 """A real installation, with a researcher in a browser."""
 
+import sqlite3
+from contextlib import closing, contextmanager
+
 from benchmarks import installation
 from benchmarks.installation import PASSWORD, eventually, free_port
 
@@ -15,3 +18,16 @@ class Installation(installation.Installation):
         page.get_by_label("Password confirmation").fill(PASSWORD)
         page.get_by_role("button", name="Create account").click()
         page.get_by_role("button", name="Log out").wait_for()
+
+    @contextmanager
+    def locked(self):
+        """Another program is in the middle of a write to every study."""
+        if self.database:
+            import psycopg
+
+            database = psycopg.connect(self.env["DATABASE_URL"])
+        else:
+            database = sqlite3.connect(self.home / "db.sqlite3")
+        with closing(database):
+            database.execute("UPDATE goldstd_study SET revision = revision + 1")
+            yield

@@ -149,4 +149,4 @@ def _closeness(distances: Sequence[int]) -> float:
 
 
 def _shares(weights: list[float]) -> np.ndarray:
-    return np.array(weights) / (sum(weights) or 1)
+    return np.divide(weights, sum(weights) or 1)

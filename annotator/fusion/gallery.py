@@ -87,7 +87,7 @@ class Gallery:
         shares, keywords = self._shares(image), self._memory.keywords
         weights: dict[str, float] = {}
         words: dict[str, set[str]] = {}
-        for page in np.flatnonzero(shares):
+        for page in np.flatnonzero(shares).tolist():
             sha256 = self._hashes[page]
             weights[sha256] = weights.get(sha256, 0) + float(shares[page])
             words.setdefault(sha256, set()).update(keywords.words_of(page))

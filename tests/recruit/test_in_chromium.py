@@ -2,8 +2,6 @@
 
 import io
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -265,12 +263,9 @@ def test_a_stale_tab_keeps_its_words_in_view(site, new_page):
 
 
 def test_a_locked_database_says_try_again_with_and_without_javascript(site, new_page):
-    if site.database:
-        pytest.skip("PostgreSQL waits for a lock instead of giving up")
     plain = start(new_page(java_script_enabled=False), site, "intuition", "plain")
     scripted = start(new_page(), site, "intuition", "scripted")
-    with closing(sqlite3.connect(site.home / "db.sqlite3", isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with site.locked():
         for page in (scripted, plain):
             fill(page)
             press(page, "Send")

@@ -21,10 +21,9 @@ def test_the_schema_is_valid_and_complete(installation):
 @pytest.fixture(scope="module")
 def furnished(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("furnished")) as site:
-        values = json.loads(site.python(FURNISH))
         # With no worker, so that no address in a generated import is ever fetched.
         site.serve("--no-worker")
-        yield site, values
+        yield site, json.loads(site.python(FURNISH))
 
 
 @pytest.mark.parametrize(

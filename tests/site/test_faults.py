@@ -5,7 +5,7 @@ import resource
 import shutil
 import sqlite3
 import subprocess
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 
 import psutil
 import pytest
@@ -119,18 +119,8 @@ def test_one_item_that_makes_a_system_raise_fails_alone_and_can_be_retried(tmp_p
         eventually(lambda: "Covers</dt><dd>5 items" in researcher.get(run).text)
 
 
-@contextmanager
 def locked_database(site, server):
-    with ExitStack() as stack:
-        if site.database:
-            import psycopg
-
-            database = stack.enter_context(psycopg.connect(site.env["DATABASE_URL"]))
-        else:
-            database = stack.enter_context(closing(sqlite3.connect(site.home / "db.sqlite3")))
-        database.execute("UPDATE goldstd_study SET revision = revision + 1")
-        yield
-        database.rollback()
+    return site.locked()
 
 
 @contextmanager
