@@ -149,6 +149,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "goldstd.site.negotiation.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS need not.
     "EXCEPTION_HANDLER": "goldstd.api.show_refusals",
     # `?format=` is ours: it names an export's or a table's format.
     "URL_FORMAT_OVERRIDE": None,

@@ -46,6 +46,7 @@ for task in ("intuition", "context"):
         study=study, task=task, kind="prolific", images_per_person=2, comprehension_check=True,
         attention_checks=1, completion_code="CDONE123",
     ))
+links["pausing"] = save_link(Link(study=study, task="intuition", kind="generic", name="pausing"))
 links["paused"] = save_link(Link(study=study, task="context", state="paused"))
 print(json.dumps({name: join_url(link) for name, link in links.items()}))
 """
@@ -119,6 +120,11 @@ def stored(site, participant):
     return json.loads(site.python(f"import json; print(json.dumps([a.keywords for a in {query}]))"))
 
 
+def send_as_a_plain_form(page, heading):
+    page.locator("form:has([name=keyword])").evaluate("form => form.submit()")
+    reaches(page, heading)
+
+
 def is_accessible(page):
     found = Axe().run(page, options=WCAG_21_AA)
     assert found.response["passes"]
@@ -182,6 +188,23 @@ def test_the_pages_off_the_usual_way_are_accessible_too(site, new_page):
     press(page, "Withdraw my answers")
     reaches(page, "You have withdrawn")
     is_accessible(page)
+
+
+def test_so_are_the_pages_that_say_try_again_already_answered_and_wait(site, new_page):
+    page = start(new_page(viewport=PHONE), site, "pausing", "unlucky")
+    stale = new_page(viewport=PHONE)
+    stale.goto(page.url)
+    fill(page)
+    with site.locked():
+        send_as_a_plain_form(page, "Please try again")
+    is_accessible(page)
+    site.python("Link.objects.filter(name='pausing').update(state='paused')")
+    press(page, "Try again")
+    reaches(page, "The study is paused")
+    is_accessible(page)
+    fill(stale, list("vwxyz"))
+    send_as_a_plain_form(stale, "That image already has your answer")
+    is_accessible(stale)
 
 
 def test_both_tasks_are_answered_by_keyboard_and_duplicates_are_pointed_out(site, new_page):

@@ -2,9 +2,11 @@ import json
 import re
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+import requests
 
 from tests.installation import Installation
 from tests.site.helpers import import_study
@@ -23,25 +25,39 @@ def furnished(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("furnished")) as site:
         # With no worker, so that no address in a generated import is ever fetched.
         site.serve("--no-worker")
-        yield site, json.loads(site.python(FURNISH))
+        values = json.loads(site.python(FURNISH))
+        as_participant = {"Authorization": f"Bearer {values['participant_token']}"}
+        their_own = requests.post(f"{site.url}/api/v1/assignments/", headers=as_participant)
+        yield site, values | {"assignments": their_own.json()["id"]}
+
+
+def real_address(path, values):
+    """The setting that points an operation at rows that exist, so that it gets past "not found"."""
+    values = values | {"tasks": "intuition", "{name}": "intuition", "files": "scores.csv"}
+    if "invitations" in path:
+        values["links"] = values["personal_link"]
+    known = [
+        f'"path.{part.strip("{}")}" = {json.dumps(values[before])}'
+        for before, part in pairwise(path.split("/"))
+        if part.startswith("{") and before in values
+    ]
+    return f'[[operations]]\ninclude-path = "{path}"\nparameters = {{{", ".join(known)}}}\n'
 
 
 @pytest.mark.parametrize(
     ("token", "part"),
     [
         ("participant_token", ["--include-tag=taking part"]),
-        ("token", ["--exclude-tag=taking part", "--exclude-name=DELETE /api/v1/studies/{study}/"]),
+        # Deleting comes last, or the other operations would find nothing.
+        ("token", ["--exclude-tag=taking part", "--exclude-method=DELETE"]),
+        ("token", ["--include-method=DELETE", "--exclude-path=/api/v1/studies/{study}/"]),
     ],
 )
 def test_schemathesis_finds_no_server_error(furnished, token, part):
     site, values = furnished
-    known = {
-        "study": values["studies"],
-        "code": values["join"],
-        "pseudonym": values["participants"],
-    }
-    settings = "\n".join(f'"path.{name}" = "{value}"' for name, value in known.items())
-    (site.folder / "schemathesis.toml").write_text(f"[parameters]\n{settings}\n")
+    paths = requests.get(f"{site.url}/api/v1/schema/", {"format": "json"}).json()["paths"]
+    settings = "".join(real_address(path, values) for path in paths)
+    (site.folder / "schemathesis.toml").write_text(settings)
     options = [
         "--checks=not_a_server_error",
         "--phases=examples,coverage,fuzzing",
@@ -55,7 +71,7 @@ def test_schemathesis_finds_no_server_error(furnished, token, part):
     command = [program, "run", f"{site.url}/api/v1/schema/", *options, *part]
     done = subprocess.run(command, cwd=site.folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-8000:] + site.log.read_text()[-4000:]
-    assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 100
+    assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 20
 
 
 def test_the_manuals_script_scores_a_new_system(installation, tmp_path):

@@ -13,7 +13,7 @@ from goldstd.tokens import issue_token
 from tests.site.furnished import TELLTALE, furnish
 
 pytestmark = pytest.mark.django_db
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 BY_NAME = {
     "task": "intuition",
     "of": "intuition",
