@@ -29,7 +29,7 @@ class RunForm(forms.Form):
     knowledge = forms.ChoiceField(
         label="Knowledge base",
         required=False,
-        help_text="<code>goldstd build_knowledge</code> adds one, such as Wikipedia.",
+        help_text="The command “goldstd build_knowledge” adds one, such as Wikipedia.",
     )
     learn_from = forms.ChoiceField(
         label="Gold that prior and fusion learn from",
