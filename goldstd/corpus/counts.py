@@ -18,14 +18,6 @@ def recount(study: Study) -> None:
     ItemCount.objects.update_or_create(study=study, defaults=counts)
 
 
-def has_captions(study: Study) -> bool:
-    return study.items.exclude(caption="").exists()
-
-
-def has_alts(study: Study) -> bool:
-    return study.items.exclude(alt="").exists()
-
-
 def _count(study: Study) -> dict[str, int]:
     return dict(study.items.values_list("split").annotate(Count("pk")))
 

@@ -3,7 +3,7 @@ from django.core.files.storage import default_storage
 
 from goldstd.corpus import adding
 from goldstd.corpus.corrections import correct_item
-from goldstd.corpus.counts import has_alts, has_captions, split_counts
+from goldstd.corpus.counts import split_counts
 from goldstd.corpus.imports import start_import
 from goldstd.jobs.queue import retry
 from tests.corpus.pictures import jpeg, picture, saved
@@ -146,6 +146,5 @@ def test_a_file_that_gives_nothing_says_why(bring, tmp_path, name, content, reas
 def test_counts_follow_the_items_however_they_came(bring, study, tmp_path):
     bring(manifest(tmp_path, [row(0, split="train", caption="C"), row(1)]))
     assert split_counts(study) == {"train": 1, "dev": 0, "test": 1}
-    assert (has_captions(study), has_alts(study)) == (True, False)
     add_item(study, "direct", split="dev")
     assert split_counts(study) == {"train": 1, "dev": 1, "test": 1}
