@@ -142,5 +142,6 @@ class _Planner:
         return (
             f"{system.name} did not run. It learns from the {' or '.join(golds)} gold of items in "
             f"the {splits} split, and “{self.teacher}” has none. Split the items, or use the "
-            "models of a larger study (under “Knowledge base, training and seed”, or --models-from)."
+            "models of a larger study (under “Knowledge base, training and seed”, "
+            "or --models-from)."
         )
