@@ -191,7 +191,7 @@ def test_the_pages_off_the_usual_way_are_accessible_too(site, new_page):
 
 
 def test_so_are_the_pages_that_say_try_again_already_answered_and_wait(site, new_page):
-    page = start(new_page(viewport=PHONE), site, "pausing", "unlucky")
+    page = start(new_page(viewport=PHONE), site, "pausing", "interrupted")
     stale = new_page(viewport=PHONE)
     stale.goto(page.url)
     fill(page)
