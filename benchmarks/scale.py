@@ -9,7 +9,9 @@ import re
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 from urllib.parse import urljoin, urlsplit
@@ -20,6 +22,9 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks import synthetic
 from benchmarks.crowd import ThroughApi
 from benchmarks.installation import Installation, eventually
+
+Timers = dict[str, Callable[[], float]]
+"""Named requests. Each makes itself once, and returns the seconds that it took."""
 
 SMALL = 180
 EXPORTS = ("json", "csv", "answers", "runs", "trec", "inputs", "imagefolder", "bundle")
@@ -47,9 +52,9 @@ def main() -> None:
             figures = f"{bulk[0][name][1]:.0f} | {megabytes:.0f} | {seconds:.0f} | {stall:.0f}"
             print(f"| {name} | {figures} |", flush=True)
 
-        few, many = (request_times(site) for site in sites.values())
+        few, many = median_times([timers(site) for site in sites.values()])
         print(f"\n| request | ms at {SMALL} | ms at {large} | ratio |\n|---|---|---|---|")
-        for name in sorted(few.keys() & many.keys(), key=lambda n: -many[n] / few[n]):
+        for name in sorted(few, key=lambda n: -many[n] / few[n]):
             print(f"| {name} | {few[name]:.1f} | {many[name]:.1f} | {many[name] / few[name]:.2f} |")
 
 
@@ -100,8 +105,18 @@ def cost(site: Installation, link: str, command: tuple[object, ...]) -> tuple[fl
     return seconds, usage.ru_maxrss / 1024, slowest * 1000
 
 
-def request_times(site: Installation) -> dict[str, float]:
-    """The median milliseconds of a hand-out, and of every kind of page that links lead to."""
+def median_times(sites: list[Timers]) -> list[dict[str, float]]:
+    """Milliseconds on each site. They take turns, so that a slow spell of the machine hits all."""
+    medians: list[dict[str, float]] = [{} for _ in sites]
+    for name in set(sites[0]).intersection(*sites):
+        turns = [[site[name]() for site in sites] for _ in range(21)]
+        for times, seconds in zip(medians, zip(*turns, strict=True), strict=True):
+            times[name] = median(seconds) * 1000
+    return medians
+
+
+def timers(site: Installation) -> Timers:
+    """One for a hand-out, and one for every kind of page that links lead to."""
     site.python(REOPEN.format(study="s"))
     researcher = site.researcher()
     worker = site.start("worker")
@@ -112,13 +127,16 @@ def request_times(site: Installation) -> dict[str, float]:
     link = site.open_task("s", "intuition")
     site.kill(worker)
 
-    def milliseconds(address: str) -> float:
-        return median(researcher.get(address).elapsed.total_seconds() * 1000 for _ in range(21))
+    def visit(address: str) -> float:
+        return researcher.get(address).elapsed.total_seconds()
 
-    times = {name: milliseconds(address) for name, address in pages.items()}
-    person = ThroughApi(link, "newcomer")
-    person.take_part(lambda: len(person.cycles) < 45)
-    return times | {"answer, and get the next assignment": median(person.cycles) * 1000}
+    def answer() -> float:
+        person = ThroughApi(link, "newcomer")
+        person.take_part(lambda: not person.cycles)
+        return person.cycles[0]
+
+    visits: Timers = {name: partial(visit, address) for name, address in pages.items()}
+    return visits | {"answer, and get the next assignment": answer}
 
 
 def crawl(researcher: requests.Session, overview: str) -> dict[str, str]:
