@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from django.db.models import Count
+from django.dispatch import receiver
 from django.utils import timezone
 
+from goldstd.collect.recruitment import statuses_wanted
 from goldstd.errors import Refusal
 from goldstd.models import Enrolment, Link, ProlificStudy, Study
 from goldstd.recruit.ids import prolific_id
-from goldstd.recruit.prolific.client import NotFound, Prolific, connected
+from goldstd.recruit.prolific.client import NotFound, Prolific, connected, has_token
 from goldstd.recruit.prolific.replies import Account, Cost, Named, RemoteStudy, RemoteSubmission
 from goldstd.recruit.prolific.statuses import record
 
@@ -21,6 +24,12 @@ def sync(study: Study, named: Iterable[str] = ()) -> None:
     """`named` are the ids of Prolific studies that may not be found otherwise. It pays nothing."""
     with connected() as prolific:
         read_all(prolific, study, named)
+
+
+@receiver(statuses_wanted)
+def _sync_if_able(study: Study, **_: Any) -> None:
+    if has_token():
+        sync(study)
 
 
 def marker(study: Study) -> str:
