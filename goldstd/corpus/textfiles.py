@@ -14,7 +14,7 @@ from goldstd.errors import Refusal
 from goldstd.wording import listed
 
 MAX_LINE_CHARACTERS = 5_000_000
-MAX_JSON_LINE_BYTES = 500_000_000
+MAX_JSON_BYTES = 500_000_000
 _BLOCK_BYTES = 32_000_000
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+")
 _ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\s,;\"]{0,20}")
@@ -25,7 +25,7 @@ Note = Callable[[str], object]
 
 def read_lines(stream: IO[bytes], name: str, note: Note | None = None) -> Iterator[str]:
     """Lines with their endings, from the start of a seekable stream, which is left open."""
-    blocks = _blocks(stream, name, 4 * MAX_LINE_CHARACTERS, note)
+    blocks = (_text(block, name, note) for block in _whole_lines(stream, name))
     lines = (line[0] for block in blocks for line in _LINE.finditer(block))
     for number, line in enumerate(lines, start=1):
         if len(line) > MAX_LINE_CHARACTERS:
@@ -39,10 +39,12 @@ def read_lines(stream: IO[bytes], name: str, note: Note | None = None) -> Iterat
 
 def json_values(stream: IO[bytes], name: str, path: str, note: Note | None = None) -> Iterator[Any]:
     """What one JSON document holds at a path: "item" is each entry of a list, as in ijson."""
+    if stream.seek(0, io.SEEK_END) > MAX_JSON_BYTES:
+        raise Refusal(f"{name} is larger than the limit of {MAX_JSON_BYTES // 10**6} MB for JSON.")
     found = ijson.sendable_list()
     parser = ijson.items_coro(found, path, use_float=True)
     try:
-        for block in _blocks(stream, name, MAX_JSON_LINE_BYTES, note):
+        for block in (_text(each, name, note) for each in _whole_characters(stream)):
             for start in range(0, len(block), io.DEFAULT_BUFFER_SIZE):
                 parser.send(block[start : start + io.DEFAULT_BUFFER_SIZE].encode())
                 yield from found
@@ -60,14 +62,24 @@ def opening(stream: IO[bytes]) -> bytes:
     return re.sub(rb"[^\1-\x7f]", b"", stream.read(4000)).lstrip()
 
 
-def _blocks(stream: IO[bytes], name: str, longest_line: int, note: Note | None) -> Iterator[str]:
-    """Whole lines, so that no character is cut in half. Nearly every file is one block."""
+def _whole_lines(stream: IO[bytes], name: str) -> Iterator[bytes]:
+    """Nearly every file is one block."""
+    longest = 4 * MAX_LINE_CHARACTERS
     stream.seek(0)
     while block := stream.read(_BLOCK_BYTES):
-        rest = stream.readline(longest_line)
-        if len(rest) == longest_line:
-            raise Refusal(f"{name} has a line of more than the limit of {longest_line:,} bytes.")
-        yield _text(block + rest, name, note)
+        if len(rest := stream.readline(longest)) == longest:
+            raise Refusal(f"{name} has a line of more than the limit of {longest:,} bytes.")
+        yield block + rest
+
+
+def _whole_characters(stream: IO[bytes]) -> Iterator[bytes]:
+    """Each block ends in ASCII, since a JSON document may be one line."""
+    stream.seek(0)
+    while block := stream.read(_BLOCK_BYTES):
+        rest = bytearray(stream.read(1))
+        while not rest[-1:].isascii() and (byte := stream.read(1)):
+            rest += byte
+        yield block + rest
 
 
 def _text(data: bytes, name: str, note: Note | None) -> str:

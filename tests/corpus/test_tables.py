@@ -69,7 +69,7 @@ def test_a_character_across_the_end_of_a_block_is_not_misread(monkeypatch, size)
         (b"PK\x03\x04rest", "workbook"),
         (CLEAN.encode("utf-16-le"), "Save it again as UTF-8"),
         (CLEAN.encode("utf-16")[:-1], "Save it again as UTF-8"),
-        ('[{"item": "1", "keyword": "cat"}]', "not JSON Lines"),
+        ('{\n"item": "1"\n}', "one JSON object, not rows"),
         pytest.param("x" * 5_000_001, "longer than the limit", id="long line"),
     ],
 )

@@ -1,7 +1,8 @@
-"""JSON Lines: one object a line."""
+"""JSON objects as rows: one on each line, or all in one list."""
 
 import json
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from goldstd.corpus.tables.grids import Sheet
 from goldstd.corpus.tables.rows import Row
@@ -16,6 +17,11 @@ def read_json_lines(lines: Iterable[str], name: str) -> Sheet:
     return Sheet(None, rows())
 
 
+def read_json_list(entries: Iterable[Any], name: str) -> Sheet:
+    numbered = enumerate(entries, start=1)
+    return Sheet(None, (_record(f"{name}, entry {n}", n, entry) for n, entry in numbered))
+
+
 def _row(where: str, number: int, line: str) -> Row:
     try:
         # NaN is how data frames write an empty cell.
@@ -25,7 +31,11 @@ def _row(where: str, number: int, line: str) -> Row:
         cause = str(error).replace("line 1 ", "")
         problem = f"not valid JSON ({cause}). Each line must be one whole object"
         return Row(where, number, problem=problem)
+    return _record(where, number, record)
+
+
+def _record(where: str, number: int, record: Any) -> Row:
     if not isinstance(record, dict):
-        problem = 'each line must be a JSON object, such as {"name": "value"}'
+        problem = 'each row must be a JSON object, such as {"name": "value"}'
         return Row(where, number, problem=problem)
     return Row(where, number, record)

@@ -8,10 +8,11 @@ from typing import IO, Any
 from goldstd.corpus.tables.columns import distinct
 from goldstd.corpus.tables.grids import Sheet
 from goldstd.corpus.tables.rows import Embedded, Row
+from goldstd.corpus.textfiles import MAX_LINE_CHARACTERS
 from goldstd.errors import Refusal
 
 MAX_ROW_GROUP_BYTES = 1_000_000_000
-_BYTES_AT_A_TIME = 16_000_000
+_BYTES_AT_A_TIME = 100_000_000
 
 
 def read_parquet(stream: IO[bytes], name: str) -> Sheet:
@@ -41,11 +42,17 @@ def read_parquet(stream: IO[bytes], name: str) -> Sheet:
         number = 0
         for place, group in enumerate(groups):
             last = number + group.num_rows
-            size = _BYTES_AT_A_TIME * group.num_rows // max(1, group.total_byte_size)
+            # A value that repeats is stored once, so any one row may be as large as its group.
+            size = _BYTES_AT_A_TIME // max(1, group.total_byte_size)
             try:
                 for batch in file.iter_batches(min(max(size, 1), 256), [place], use_threads=False):
                     for values in zip(*(each.to_pylist() for each in batch.columns), strict=True):
                         number += 1
+                        if sum(len(v) for v in values if isinstance(v, str)) > MAX_LINE_CHARACTERS:
+                            raise Refusal(
+                                f"{name}, row {number}: longer than the limit of "
+                                f"{MAX_LINE_CHARACTERS:,} characters. Shorten its cells."
+                            )
                         cells = zip(headings, values, strict=True)
                         read = {key: _cell(value, labels.get(key, [])) for key, value in cells}
                         yield Row(f"{name}, row {number}", number, read)

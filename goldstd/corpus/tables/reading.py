@@ -15,11 +15,11 @@ from typing import IO, Any
 from goldstd.corpus.tables.columns import Field, Match, check_columns, distinct, match
 from goldstd.corpus.tables.delimited import read_delimited
 from goldstd.corpus.tables.grids import LINES_BEFORE_HEADER, Sheet
-from goldstd.corpus.tables.json_lines import read_json_lines
+from goldstd.corpus.tables.json_lines import read_json_lines, read_json_list
 from goldstd.corpus.tables.parquet import read_parquet
 from goldstd.corpus.tables.rows import Embedded, Nameless, Row, Unreadable
 from goldstd.corpus.tables.workbooks import read_workbook
-from goldstd.corpus.textfiles import opening, read_lines
+from goldstd.corpus.textfiles import json_values, opening, read_lines
 from goldstd.errors import Question, Refusal
 from goldstd.storable import check_storable, made_storable
 from goldstd.wording import listed, plural
@@ -30,7 +30,7 @@ _MOST_NOTES = 100
 
 
 class Table:
-    """The rows of a CSV, JSON Lines, .xlsx or Parquet file, streamed, without the empty ones.
+    """The rows of a CSV, JSON, .xlsx or Parquet file, streamed, without the empty ones.
 
     A damaged row comes like any other, and refuses when it is read. A table that lacks a required
     or a chosen column raises `Question` before its first row.
@@ -101,10 +101,12 @@ class Table:
         if signature == b"PK\x03\x04":
             return read_workbook(_with_quick_seeks(stream, stack), name, matcher, self._note, stack)
         start = opening(stream)
-        if re.match(rb"\{\s*[\r\n]|\[\s*(\{|$)", start):
+        if re.match(rb"\[\s*(\{|\]|$)", start):
+            return read_json_list(json_values(stream, name, "item", self._note), name)
+        if re.match(rb"\{\s*[\r\n]", start):
             raise Refusal(
-                f"{name} is one JSON document, not JSON Lines. Write one object on each line, "
-                "with no brackets around them and no commas between them."
+                f"{name} is one JSON object, not rows. Write a list with an object for each row, "
+                "or JSON Lines: one object on each line."
             )
         if start and not start.startswith(b"{") and name.lower().endswith(".json"):
             begins = start.decode().splitlines()[0][:40]

@@ -4,12 +4,14 @@ import datetime
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from typing import IO, Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from goldstd.corpus.tables.grids import (
     LINES_BEFORE_HEADER,
@@ -26,6 +28,7 @@ from goldstd.wording import listed, plural
 
 MAX_UNPACKED_BYTES = 250_000_000
 _MOST_ROWS = 1_048_576  # Excel's own limit
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
 def read_workbook(
@@ -56,9 +59,38 @@ def read_workbook(
             f"{name}: only the sheet “{title}” was read, and not {listed(others)}. To import "
             f"{plural(len(others), 'that', 'those')} too, save each sheet as a file of its own."
         )
-    below = islice(lines(title), found.row + 1, None)
+    with _reading(name):
+        merged = _merged_cells(values[title])
+    below = _filled_down(islice(lines(title), found.row + 1, None), merged)
     padded = (line._replace(cells=_padded(line.cells, len(header))) for line in below)
     return sheet_of(header, padded)
+
+
+def _merged_cells(sheet: Any) -> dict[int, dict[int, int]]:
+    """By first row and column, the last row. openpyxl gives these only with all cells in memory."""
+    merged: dict[int, dict[int, int]] = defaultdict(dict)
+    with sheet._get_source() as source:
+        xml = b""
+        while block := source.read(1_000_000):
+            xml = xml[-100:] + block
+            for reference in _MERGED.findall(xml):
+                column, first, _, last = range_boundaries(reference.decode())
+                merged[first][column - 1] = last
+    return merged
+
+
+def _filled_down(lines: Iterator[Line], merged: dict[int, dict[int, int]]) -> Iterator[Line]:
+    """A merged cell counts once on each of its rows, unless that row has nothing of its own."""
+    above: dict[int, tuple[Any, int]] = {}
+    for line in lines:
+        cells = line.cells
+        for column, (value, last) in above.items():
+            if line.number <= last and any(line.cells):
+                cells = _padded(cells, column + 1)
+                cells[column] = value
+        for column, last in merged.get(line.number, {}).items():
+            above[column] = _padded(cells, column + 1)[column], last
+        yield line._replace(cells=cells)
 
 
 def _head(lines: Iterator[Line]) -> list[list[str]]:
