@@ -1,5 +1,6 @@
 """A job's life on a worker."""
 
+import errno
 import logging
 import time
 from collections.abc import Callable
@@ -24,7 +25,7 @@ Progress = Callable[[str, int, int], None]
 MOST_CRASHES = 3
 KINDS: dict[str, Kind] = {}
 WORKER_NAME = "inline"
-"""A worker process sets its own name here."""
+"""A worker, or a command that does its own job, sets its name here."""
 
 
 class Superseded(BaseException):
@@ -105,8 +106,13 @@ def execute(job_id: int) -> None:
             if _while_ours(job).update(state=Job.State.QUEUED, crashes=F("crashes") + 1):
                 nudge([job])
             return
-        logger.exception("Job %s (%s) failed", job.pk, job.kind)
-        finish(job, error=describe(error))
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            finish(job, error="The disk is full. Make room on it, and try again.")
+        elif isinstance(error, OperationalError):
+            finish(job, error=f"The database cannot be used: {error}")
+        elif _while_ours(job).exists():  # Otherwise its study was deleted under it.
+            logger.exception("Job %s (%s) failed", job.pk, job.kind)
+            finish(job, error=describe(error))
     else:
         if isinstance(outcome, Steps):
             _wait_for(job, outcome)

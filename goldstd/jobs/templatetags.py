@@ -22,7 +22,7 @@ def job_progress(context: Context, job: Job) -> dict[str, Any]:
         "continuation": continuation(job),
         "study": context["study"],
         "csrf_token": context.get("csrf_token"),
-        "no_worker": not job.finished and not living_workers().exists(),
+        "no_worker": not job.finished and not living_workers(job).exists(),
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from goldstd.jobs.execution import KINDS, MOST_CRASHES, finish
@@ -13,14 +13,22 @@ from goldstd.models import Job, Worker
 from goldstd.scratch import clear_abandoned
 
 KEEP_ROUTINE_JOBS = timedelta(hours=1)
+COMMAND = "command-"
+"""Begins the name of a command that does its own job, and takes no other."""
 
 
 def _patience() -> timedelta:
     return timedelta(seconds=settings.GOLDSTD_WORKER_TIMEOUT)
 
 
-def living_workers() -> QuerySet[Worker]:
+def _beating() -> QuerySet[Worker]:
     return Worker.objects.filter(seen__gte=timezone.now() - _patience())
+
+
+def living_workers(job: Job | None = None) -> QuerySet[Worker]:
+    """Those that take any job, and the command that is doing this one, if one is."""
+    its_command = Q(name=job.worker if job else "")
+    return _beating().filter(~Q(name__startswith=COMMAND) | its_command)
 
 
 def beat(worker: str) -> None:
@@ -42,13 +50,17 @@ def retire(worker: str, *, crashed: bool) -> None:
             nudge([job])
 
 
+def retire_the_silent() -> None:
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    orphaned = running.exclude(worker__in=_beating().values("name"))
+    for worker in set(orphaned.values_list("worker", flat=True)):
+        retire(worker, crashed=True)
+
+
 def sweep(*, idle: bool) -> None:
     """Each worker does this between heartbeats. It is `idle` if it has had no task for a while."""
     now = timezone.now()
-    running = Job.objects.filter(state=Job.State.RUNNING)
-    orphaned = running.exclude(worker__in=living_workers().values("name"))
-    for worker in set(orphaned.values_list("worker", flat=True)):
-        retire(worker, crashed=True)
+    retire_the_silent()
 
     # The error stays, so that a job which keeps failing can be seen to.
     kinds = [kind.name for kind in KINDS.values() if kind.until_done]

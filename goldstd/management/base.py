@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -23,9 +23,7 @@ from goldstd.scratch import clear_abandoned
 from goldstd.site.backup import check_not_half_restored
 from goldstd.site.celery import prepare_broker
 from goldstd.site.home import prepare_database
-from goldstd.site.supervisor import workers
-
-SECONDS_FOR_A_WORKER_TO_START = 120
+from goldstd.site.supervisor import work_here
 
 
 class GoldstdCommand(PlainCommand):
@@ -85,7 +83,7 @@ class GoldstdCommand(PlainCommand):
         return study
 
     def wait_for(self, job: Job, *, own_workers: int = 1) -> dict[str, Any]:
-        """Show a job's progress, and return its result. Starts workers if none is alive."""
+        """Show a job's progress, and return its result. With no worker alive, do it here."""
         self._watch(job, own_workers)
         if job.state == Job.State.FAILED:
             how = " Choose each with --column FIELD=HEADING." * asks_for_columns(job)
@@ -97,21 +95,16 @@ class GoldstdCommand(PlainCommand):
         return result
 
     def _watch(self, job: Job, own_workers: int) -> None:
-        with ExitStack() as stack:
-            stack.enter_context(self._told_if_interrupted(job))
-            progress = stack.enter_context(self.progress_bar())
-            last_alive = time.monotonic()
-            while not job.finished:
-                progress(job.stage or job.title, job.done, job.total)
-                if living_workers().exists():
-                    last_alive = time.monotonic()
-                elif own_workers:
-                    stack.enter_context(workers(own_workers))
-                    own_workers, last_alive = 0, time.monotonic()
-                elif time.monotonic() - last_alive > SECONDS_FOR_A_WORKER_TO_START:
-                    raise Refusal("No worker would start; its errors are above. The job is kept.")
-                time.sleep(0.1)
-                job.refresh_from_db()
+        with self._told_if_interrupted(job), self.progress_bar() as progress:
+            try:
+                while not job.finished and living_workers().exists():
+                    progress(job.stage or job.title, job.done, job.total)
+                    time.sleep(0.1)
+                    job.refresh_from_db()
+                if not job.finished:
+                    work_here(job, progress, helpers=own_workers - 1)
+            except Job.DoesNotExist:
+                raise Refusal(f"The study was deleted during “{job.title}”.") from None
 
     @contextmanager
     def _told_if_interrupted(self, job: Job) -> Iterator[None]:

@@ -10,19 +10,26 @@ import signal
 import threading
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from goldstd.site.cli import set_up_django
 
 
 def run_worker(name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     _end_with_parent()
-    # One core to a worker: more workers use more cores, and give the same numbers.
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    use_one_core()
     set_up_django()
     from goldstd.site.worker import work
 
     work(name)
+
+
+def use_one_core() -> None:
+    """More workers then use more cores, and give the same numbers (rule 9)."""
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))  # Those that are loaded already.
 
 
 def web_application(*_: Any) -> Any:
