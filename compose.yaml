@@ -4,9 +4,9 @@ services:
     build: .
     init: true
     restart: unless-stopped
+    env_file: .env
     environment:
       GOLDSTD_URL: https://${DOMAIN:?Put DOMAIN=your.domain.name in a file called .env}
-      PROLIFIC_TOKEN: ${PROLIFIC_TOKEN:-}
     volumes:
       - data:/data
 

@@ -31,6 +31,10 @@ default_bind 127.0.0.1
 """
 
 
+def test_every_variable_of_the_env_file_reaches_the_site():
+    assert SERVICES["goldstd"]["env_file"] == ".env"
+
+
 def steps(instruction):
     return re.findall(rf"^{instruction} (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
 
