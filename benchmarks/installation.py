@@ -110,15 +110,16 @@ class Installation:
         return time.perf_counter() - began, usage.ru_maxrss / 1024
 
     def serve(self, *options: object, command: str = "serve") -> subprocess.Popen[bytes]:
+        self.log.touch()
+        earlier = self.log.read_text().count("goldstd is at")
         server = self.start(command, "--port", self.port, *options)
 
         def ready() -> bool:
             assert server.poll() is None, self.log.read_text()
-            with suppress(requests.ConnectionError):
-                return requests.get(f"http://127.0.0.1:{self.port}/healthz", timeout=300).ok
-            return False
+            return self.log.read_text().count("goldstd is at") > earlier
 
         eventually(ready, seconds=600)
+        requests.get(f"http://127.0.0.1:{self.port}/healthz", timeout=300).raise_for_status()
         return server
 
     def kill(self, process: subprocess.Popen[bytes]) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 
 from goldstd.site.views import wrong_method
 
@@ -19,7 +20,13 @@ def guard(get_response: Handler) -> Handler:
         # PostgreSQL raises on a NUL in any query, so it is turned away here, once.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
+        is_plain = settings.GOLDSTD_IS_SHARED and not request.is_secure()
+        if is_plain and "X-Forwarded-Proto" in request.headers:  # It came through the tunnel.
+            return HttpResponseRedirect(settings.GOLDSTD_URL + request.get_full_path())
         response = get_response(request)
+        if is_plain:
+            for cookie in response.cookies.values():
+                cookie["secure"] = ""
         if response.status_code == 405 and request.method == "GET" and not response.content:
             allowed, response = response["Allow"], wrong_method(request)
             response["Allow"] = allowed

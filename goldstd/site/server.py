@@ -3,8 +3,10 @@
 import multiprocessing
 import os
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.urls import set_script_prefix
@@ -19,6 +21,7 @@ from goldstd.site.tunnel import quick_tunnel
 
 # More than one, so that a slow upload or download keeps nobody else waiting.
 THREADS = 4
+_TO_REACH = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @contextmanager
@@ -28,8 +31,7 @@ def claimed_address(host: str, port: int, *, share: bool = False) -> Iterator[No
     That is a tunnel's if the site is shared, else the public one, else the port's.
     """
     _check_free(host, port)
-    shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    local = f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"
+    local = own_address(host, port)
     if not share:
         if not os.environ.get("GOLDSTD_URL"):
             _use_address(local)
@@ -41,6 +43,11 @@ def claimed_address(host: str, port: int, *, share: bool = False) -> Iterator[No
             yield
         finally:
             replace_address(settings.GOLDSTD_HOME, shared, local)
+
+
+def own_address(host: str, port: int) -> str:
+    host = _TO_REACH.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _use_address(address: str) -> None:
@@ -65,8 +72,17 @@ def _check_free(host: str, port: int) -> None:
         ) from None
 
 
-def serve(host: str, port: int, processes: int) -> None:
+def serve(host: str, port: int, processes: int, once_listening: Callable[[], None]) -> None:
     """Until Ctrl-C or SIGTERM."""
+
+    def wait_for_the_port() -> None:
+        while True:
+            with suppress(OSError), socket.create_connection((_TO_REACH.get(host, host), port)):
+                break
+            time.sleep(0.05)
+        once_listening()
+
+    threading.Thread(target=wait_for_the_port, daemon=True).start()
     multiprocessing.set_start_method("spawn", force=True)
     Granian(
         "goldstd",

@@ -135,7 +135,10 @@ CSRF_FAILURE_VIEW = "goldstd.site.views.stale_form"
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "goldstd_session", "goldstd_csrf"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = _public.path or "/"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+# A shared site also answers at its own port, where no tunnel limits an upload. See `guard`.
+GOLDSTD_IS_SHARED = _host.endswith(".trycloudflare.com")
+SECURE_SSL_REDIRECT = _https and not GOLDSTD_IS_SHARED
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 if _https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

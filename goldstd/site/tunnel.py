@@ -9,6 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
 
 from goldstd.errors import Refusal
 
@@ -28,8 +31,12 @@ def quick_tunnel(local_address: str) -> Iterator[str]:
             "--share needs Cloudflare's program `cloudflared` on the PATH. It is free, and needs "
             "no account: https://github.com/cloudflare/cloudflared"
         )
+    # The rules in a user's own config.yml would answer 404 for the tunnel.
+    config = Path(settings.GOLDSTD_HOME, "cloudflared.yml")
+    config.write_text("no-autoupdate: true\n")
+    # Its usual protocol needs UDP, which many universities block.
     tunnel = subprocess.Popen(
-        [program, "tunnel", "--no-autoupdate", "--url", local_address],
+        [program, "tunnel", "--config", config, "--protocol", "http2", "--url", local_address],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -42,10 +49,14 @@ def quick_tunnel(local_address: str) -> Iterator[str]:
 
     def follow(output: Iterable[str]) -> None:
         # To the end, or cloudflared would block once the pipe is full.
+        named = ""
         for line in output:
             last_lines.append(line)
             if found := _ADDRESS.search(line):
-                addresses.put(found[0])
+                named = named or found[0]
+            # It names the address before it has a connection, which it may never get.
+            if "Registered tunnel connection" in line:
+                addresses.put(named)
         addresses.put("")
         if in_use.is_set():
             logger.warning("cloudflared has stopped, so the shared address no longer works.")
@@ -57,7 +68,7 @@ def quick_tunnel(local_address: str) -> Iterator[str]:
         except queue.Empty:
             address = ""
         if not address:
-            raise Refusal(f"cloudflared gave no address.\n{''.join(last_lines)}".strip())
+            raise Refusal(f"cloudflared could not open a tunnel.\n{''.join(last_lines)}".strip())
         in_use.set()
         yield address
     finally:

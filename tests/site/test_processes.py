@@ -32,6 +32,12 @@ def test_stopping_serve_stops_everything_that_it_started(installation, stop):
     assert "Traceback" not in installation.log.read_text()
 
 
+def test_serve_prints_its_links_only_once_it_listens(installation):
+    installation.start("serve", "--port", installation.port, "--no-worker")
+    eventually(lambda: "http" in installation.log.read_text())
+    socket.create_connection(("127.0.0.1", installation.port)).close()
+
+
 def test_a_busy_port_gets_a_clear_message(installation):
     # As another goldstd would hold it: open to sharing.
     with socket.create_server(("127.0.0.1", installation.port), reuse_port=True):

@@ -3,10 +3,12 @@
 import json
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 import requests
+import yaml
 
 from goldstd.errors import Refusal
 from goldstd.site import tunnel
@@ -20,6 +22,8 @@ INF Requesting new quick Tunnel on trycloudflare.com...
 INF |  Your quick Tunnel has been created! Visit it at (it may take some time to be reachable):  |
 INF |  https://{HOST}                                        |
 """
+CONNECTED = BANNER + "INF Registered tunnel connection connIndex=0 protocol=http2\n"
+BLOCKED = BANNER + "ERR Unable to establish connection with Cloudflare edge\n"
 FAILURE = 'failed to request quick Tunnel: Post "https://api.trycloudflare.com/tunnel": timeout\n'
 
 
@@ -45,10 +49,13 @@ def started(folder):
 def test_a_shared_site_answers_at_the_tunnels_address_until_it_stops(installation, tmp_path):
     site = installation
     del site.env["GOLDSTD_URL"]
-    site.env["PATH"] = stand_in(tmp_path, BANNER)
+    site.env["PATH"] = stand_in(tmp_path, CONNECTED)
     server = site.serve("--share", "--no-worker")
     pid, arguments = started(tmp_path)
     assert (arguments[0], arguments[-2:]) == ("tunnel", ["--url", site.url])
+    flags = dict(zip(arguments[1::2], arguments[2::2], strict=True))
+    assert flags["--protocol"] == "http2"
+    assert yaml.safe_load(Path(flags["--config"]).read_text()) == {"no-autoupdate": True}
     said = site.log.read_text()
     assert f"goldstd is at https://{HOST}/" in said
     assert "lasts only while" in said
@@ -56,8 +63,8 @@ def test_a_shared_site_answers_at_the_tunnels_address_until_it_stops(installatio
     assert site.python(address) == f"https://{HOST}"
 
     # What the tunnel would pass on. Every request here goes to the site's own port.
-    def send(method, path, **options):
-        headers = {"Host": HOST, "X-Forwarded-Proto": "https", "Origin": f"https://{HOST}"}
+    def send(method, path, scheme="https", **options):
+        headers = {"Host": HOST, "X-Forwarded-Proto": scheme, "Origin": f"https://{HOST}"}
         return requests.request(
             method, site.url + path, headers=headers, allow_redirects=False, **options
         )
@@ -68,6 +75,18 @@ def test_a_shared_site_answers_at_the_tunnels_address_until_it_stops(installatio
     form |= dict.fromkeys(("password1", "password2"), "a long pass phrase")
     assert send("POST", path, data=form, cookies={"goldstd_csrf": token}).status_code == 302
 
+    assert "Secure" in send("GET", "/login/").headers["Set-Cookie"]
+    assert send("GET", "/login/", "http").headers["Location"] == f"https://{HOST}/login/"
+
+    # The tunnel refuses large uploads, so the laptop itself can log in without it.
+    assert f"Upload more at {site.url}/" in said
+    with requests.Session() as laptop:
+        laptop.get(f"{site.url}/login/", allow_redirects=False)
+        form = {"username": "me", "password": "a long pass phrase"}
+        headers = {"X-CSRFToken": laptop.cookies["goldstd_csrf"], "Origin": site.url}
+        laptop.post(f"{site.url}/login/", form, headers=headers, allow_redirects=False)
+        assert "Log out" in laptop.get(site.url, allow_redirects=False).text
+
     server.send_signal(signal.SIGTERM)
     server.wait()
     assert not psutil.pid_exists(pid)
@@ -76,7 +95,11 @@ def test_a_shared_site_answers_at_the_tunnels_address_until_it_stops(installatio
 
 @pytest.mark.parametrize(
     ("says", "then", "reason"),
-    [(FAILURE, "sys.exit(1)", "failed to request"), ("", "time.sleep(600)", "gave no address")],
+    [
+        (FAILURE, "sys.exit(1)", "failed to request"),
+        (BLOCKED, "sys.exit(1)", "Unable to establish connection"),
+        ("", "time.sleep(600)", "could not open a tunnel"),
+    ],
 )
 def test_a_tunnel_that_does_not_start_says_why(tmp_path, monkeypatch, says, then, reason):
     monkeypatch.setenv("PATH", stand_in(tmp_path, says, then))
@@ -92,7 +115,7 @@ def test_without_cloudflared_it_says_where_to_get_it(tmp_path, monkeypatch):
 
 
 def test_a_tunnel_that_dies_is_reported(tmp_path, monkeypatch, caplog):
-    monkeypatch.setenv("PATH", stand_in(tmp_path, BANNER))
+    monkeypatch.setenv("PATH", stand_in(tmp_path, CONNECTED))
     with tunnel.quick_tunnel("http://127.0.0.1:1"):
         psutil.Process(started(tmp_path)[0]).kill()
         assert eventually(lambda: "no longer works" in caplog.text)

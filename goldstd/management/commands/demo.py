@@ -7,8 +7,7 @@ from goldstd.studies.demo.studies import build_demo
 class Command(serve.Command):
     help = "Build the sample studies, then serve them."
 
-    def prepare(self, *, has_workers: bool) -> None:
-        study = build_demo(lambda job: self.wait_for(job, own_workers=0 if has_workers else 1))
-        for task in Task:
-            link = default_link(study, task, Link.Kind.OPEN)
-            self.stdout.write(f"Try the {task.value} task at {join_url(link)}")
+    def prepare(self) -> list[str]:
+        study = build_demo(self.wait_for)
+        links = {task.value: default_link(study, task, Link.Kind.OPEN) for task in Task}
+        return [f"Try the {task} task at {join_url(link)}" for task, link in links.items()]

@@ -33,17 +33,23 @@ class Command(GoldstdCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.check()
-        address = server.claimed_address(options["host"], options["port"], share=options["share"])
+        host, port = options["host"], options["port"]
+        address = server.claimed_address(host, port, share=options["share"])
         with address, workers(options["workers"]):
-            self.prepare(has_workers=options["workers"] > 0)
-            self.stdout.write(f"goldstd is at {settings.GOLDSTD_URL}/ (Ctrl-C stops it)")
+            lines = [*self.prepare(), f"goldstd is at {settings.GOLDSTD_URL}/ (Ctrl-C stops it)"]
             if options["share"]:
-                self.stdout.write(address_warning())
-            self.stdout.write(f"Its data is in {settings.GOLDSTD_HOME}")
+                own = server.own_address(host, port)
+                lines += [address_warning(), f"The tunnel takes 100 MB. Upload more at {own}/"]
+            lines.append(f"Its data is in {settings.GOLDSTD_HOME}")
             if path := first_sign_up_path():
-                self.stdout.write(f"Create the first account, once, at {public_url(path)}")
-            self.stdout.flush()
-            server.serve(options["host"], options["port"], max(1, options["processes"]))
+                lines.append(f"Create the first account, once, at {public_url(path)}")
 
-    def prepare(self, *, has_workers: bool) -> None:
-        """Work to do once the workers are up, before the site opens."""
+            def announce() -> None:
+                self.stdout.write("\n".join(lines))
+                self.stdout.flush()
+
+            server.serve(host, port, max(1, options["processes"]), announce)
+
+    def prepare(self) -> list[str]:
+        """Work to do before the site opens. Returns the lines to print once it has."""
+        return []
