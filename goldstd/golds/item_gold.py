@@ -16,6 +16,7 @@ class LeftOut(TextChoices):
     NO_CAPTION = "no_caption", "with no caption"
     NO_ALT = "no_alt", "with no alt text"
     CAPTION_REPEATS_ALT = "caption_repeats_alt", "whose caption repeats the alt text"
+    HELD_BACK = "held_back", "held back"
 
 
 def left_out_counts(counts: Mapping[str, int]) -> list[dict[str, str | int]]:
