@@ -14,6 +14,7 @@ NORMALISER_VERSION = 1
 
 # A comma between digits is part of a number.
 _SEPARATORS = re.compile(r"[;\n\r\t，；、]|,(?!\d{3}\b)|(?<!\d),")
+_ARABIC_SEPARATORS = str.maketrans("\u060c\u061b", ";;")
 _BRACKETS_AND_QUOTES = re.compile(r'[()\[\]{}"“”„«»]')
 _LETTER_WITH_SIGN = re.compile(r"[a-z](\+\+?|#)")
 _WORD_BREAK = re.compile(r"([ -])")
@@ -34,7 +35,8 @@ def normalise(typed: str) -> str:
 
 def split_keywords(typed: str) -> list[str]:
     """The keywords in one box, as typed: apart at commas, semicolons and line ends."""
-    return [part.strip() for part in _SEPARATORS.split(typed) if normalise(part)]
+    parts = _SEPARATORS.split(typed.translate(_ARABIC_SEPARATORS))
+    return [part.strip() for part in parts if normalise(part)]
 
 
 def head(keyword: str) -> str:

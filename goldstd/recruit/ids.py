@@ -2,8 +2,10 @@
 
 import re
 import secrets
-import unicodedata
 
+from django.db.models import Q
+
+from goldstd.collect.ids import folded_id, tidy_id
 from goldstd.errors import Refusal
 from goldstd.models import Link, Study
 
@@ -14,7 +16,7 @@ _TEMPLATE_MARKS = re.compile(r"[{}\[\]<>%$\ufffd]")
 # What stands in for an id in instructions, and what a script writes when it has none.
 _STAND_INS = re.compile(
     r"(your|my|the)?"
-    r"(participant|prolific|worker|user|student|session|study|survey|sona|assignment|response)?"
+    r"(participant|prolific|worker|user|student|session|study|survey|sona(?=.)|assignment|response)?"
     r"(p?id|code)?(here|notavailable)?"
     r"|null|none|nil|nan|na|notapplicable|undefined|unknown|anonymous"
 )
@@ -25,12 +27,6 @@ _PROLIFIC_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 class BadId(Refusal):
     pass
-
-
-def tidy_id(given: str) -> str:
-    """Without what copying and pasting adds: spaces around it, and invisible characters."""
-    composed = unicodedata.normalize("NFC", given)
-    return " ".join("".join(c for c in composed if unicodedata.category(c) != "Cf").split())
 
 
 def checked_id(link: Link, given: str) -> str:
@@ -68,10 +64,11 @@ def as_first_given(study: Study, platform_id: str) -> str:
 
     People who are already stored with ids that differ only so stay apart.
     """
-    ids = study.participants.order_by("pk").values_list("platform_id", flat=True)
-    if platform_id.isascii():  # The databases know the capitals of no other letters.
-        ids = ids.filter(platform_id__iexact=platform_id)
-    alike = [stored for stored in ids if stored.casefold() == platform_id.casefold()]
+    folded = folded_id(platform_id)
+    # The databases can compare only plain letters.
+    may_be = Q(platform_id__iexact=folded) | Q(platform_id__regex="[^!-~]")
+    ids = study.participants.filter(may_be).order_by("pk").values_list("platform_id", flat=True)
+    alike = [stored for stored in ids if folded_id(stored) == folded]
     return alike[0] if alike and platform_id not in alike else platform_id
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from goldstd.collect.ids import tidy_id
 from goldstd.collect.seats import free
 from goldstd.database import study_transaction
 from goldstd.errors import Refusal
 from goldstd.models import Enrolment, Invitation, Promise, Study
 from goldstd.models.enrolments import new_token
 from goldstd.models.links import new_invitation_code
-from goldstd.recruit.ids import tidy_id
 
 MOST_AT_ONCE = 1000
 
