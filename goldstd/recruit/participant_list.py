@@ -2,9 +2,9 @@
 
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
+from goldstd.collect.ids import folded_id, tidy_id
 from goldstd.errors import Refusal
 from goldstd.models import Derived, Enrolment, Participant, Quality, Study
-from goldstd.recruit.ids import tidy_id
 
 SELECTIONS = {
     "all": "Everyone",
@@ -64,14 +64,16 @@ def find_person(study: Study, given: str) -> Participant:
         raise Refusal("An id is plain text.")
     if exact := people.filter(platform_id=given).first():
         return exact
-    invited = study.invitations.filter(name__iexact=given).values("code")
-    coded = Enrolment.objects.filter(link__study=study, code=given.upper()).values("participant")
-    found = people.filter(
-        Q(platform_id__iexact=given)
-        | Q(pseudonym__iexact=given)
-        | Q(platform_id__in=invited)
-        | Q(pk__in=coded)
-    )[:2]
+    # Compared here, since the databases know the capitals of no letters but A to Z.
+    names = [
+        *people.values_list("pk", "platform_id"),
+        *people.values_list("pk", "pseudonym"),
+        *Enrolment.objects.filter(link__study=study).values_list("participant", "code"),
+    ]
+    by_id = dict(people.values_list("platform_id", "pk"))
+    invited = study.invitations.values_list("code", "name")
+    names += [(by_id[code], name) for code, name in invited if code in by_id]
+    found = people.filter(pk__in={pk for pk, name in names if folded_id(name) == folded_id(given)})
     if len(found) > 1:
         raise Refusal("That fits more than one person. Give the id with its exact capitals.")
     if not found:

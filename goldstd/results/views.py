@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from goldstd.access import study_view
+from goldstd.collect.recruitment import statuses_note
 from goldstd.jobs import derived
 from goldstd.models import Derived, Study
 from goldstd.results.asking import PARAMETERS, choices_in, query_for
@@ -56,6 +57,7 @@ def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> Ht
         "choices": choices,
         "standing": standing,
         "build": build,
+        "statuses": statuses_note(study),
         "absent": [name for name in dict.fromkeys(named) if name and name not in systems],
         "download_base": reverse("results-file", args=[study.name, "-"]).removesuffix("-"),
         "download_query": "?" + query_for(choices),

@@ -13,11 +13,12 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
 from goldstd.errors import Refusal
-from goldstd.models import Study, Worker
+from goldstd.models import ApiToken, ShareLink, SignUpLink, Study, Worker
 from goldstd.scratch import scratch_folder
 from goldstd.site.home import prepare_database
 
@@ -75,6 +76,9 @@ def restore(source: Path) -> None:
         _load(scratch / _DATABASE)
     prepare_database(home)
     Worker.objects.all().delete()  # So that their jobs are queued again.
+    # The backup cannot know which of these ways in were revoked after it was made.
+    for way_in in (ApiToken, Session, ShareLink, SignUpLink):
+        way_in.objects.all().delete()
     (home / _UNFINISHED).unlink()
 
 

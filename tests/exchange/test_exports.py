@@ -12,7 +12,7 @@ from goldstd.access import create_study
 from goldstd.corpus.starting import start_import
 from goldstd.corpus.storage import store_image
 from goldstd.exchange.exports.formats import NAMES
-from goldstd.models import Answer, Enrolment
+from goldstd.models import Answer, Enrolment, WithdrawalRequest
 from tests import factories
 from tests.exchange.helping import (
     add_item,
@@ -92,6 +92,8 @@ def test_an_unfinished_gold_is_left_out_or_marked(harbour):
 
 
 def test_json_has_the_answers_as_typed_and_the_other_fields(harbour):
+    harbour.participants.update(withdrawn=False)  # The excluded answer would be in no export.
+    WithdrawalRequest.objects.all().delete()
     boat = json.loads(exported(harbour, "json"))["items"][0]
     assert [(a["status"], a["keywords"]) for a in boat["answers"][:4]] == [
         ("excluded", ["harbour", "spam"]),

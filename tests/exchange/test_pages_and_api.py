@@ -88,7 +88,7 @@ def test_an_export_that_an_erasure_overtakes_is_made_again(harbour):
             erase(person)
             delete_folder(f"{harbour.folder}/exports")
 
-    store_export(job, ExportRequest("trec"), erase_meanwhile)
+    job.result = store_export(job, ExportRequest("trec"), erase_meanwhile)
     job.state = Job.State.DONE
     with open_export(job) as file:
         assert b"sail" not in unzipped(file.read())["qrels/intuition-test.qrels"]

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 from django.db import transaction
+from django.db.models import DateTimeField
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
@@ -97,12 +98,18 @@ def figures(study):
 
 
 def carried(study):
-    """Each table's plain values, straight from the database."""
-    return {
-        table.name: list(table.rows(study).order_by("pk").values_list(*plain))
-        for table in TABLES
-        if (plain := [f.name for f in table.fields if not f.is_relation and f.name != "image"])
-    }
+    """Each table's plain values, straight from the database. Of people's times, only the day."""
+    found = {}
+    for each in TABLES:
+        plain = [
+            f"{f.name}__date" if each.people_by and isinstance(f, DateTimeField) else f.name
+            for f in each.fields
+            if not f.is_relation and f.name != "image"
+        ]
+        if plain:
+            rows = each.rows(study).order_by(each.people_by or "pk", "pk")
+            found[each.name] = list(rows.values_list(*plain))
+    return found
 
 
 def each_random_study(test):

@@ -2,20 +2,23 @@
 
 import hashlib
 import json
-from array import array
-from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db.models import FileField, Model
+from django.db.models import FileField, Model, Q, QuerySet
 
 from annotator.text import NORMALISER_VERSION
 from goldstd.exchange.bundle.tables import FORMAT, STUDY, TABLES, VERSION, Table
 from goldstd.exchange.exports.source import Source
 from goldstd.exchange.exports.writing import open_text
+from goldstd.golds.derive import WITHDRAWN, unused_edits, unused_words
+from goldstd.models import Run, Version
+from goldstd.results.versions.contents import Frozen
+from goldstd.results.versions.freezing import open_checked
+from goldstd.results.versions.leavers import counts_a_leaver
 
 
 def pack(source: Source, folder: Path) -> None:
@@ -33,16 +36,50 @@ def pack(source: Source, folder: Path) -> None:
         out.write(json.dumps(header, ensure_ascii=False, indent=2) + "\n")
 
 
+def _going_in(source: Source) -> dict[str, Q]:
+    """By table, the rows that are carried, where that is not all of them (rule 18)."""
+    finished = source.study.runs.exclude(state=Run.State.RUNNING)
+    return {
+        "runs": Q(pk__in=finished),
+        "outputs": Q(run__in=finished),
+        "pooled_runs": Q(run__in=finished),
+        "assignments": ~Q(participant__in=WITHDRAWN),
+        "answers": ~Q(participant__in=WITHDRAWN),
+        "reports": ~Q(assignment__participant__in=WITHDRAWN),
+        "gold_edits": ~Q(pk__in=unused_edits(source.study)),
+        "versions": Q(pk__in=list(_versions(source))),
+    }
+
+
+def _versions(source: Source) -> Iterator[int]:
+    """A version's file never changes, so one with a leaver's words stays behind whole."""
+    study = source.study
+    for version in study.versions.order_by("pk"):
+        if counts_a_leaver(version) or unused_words(study, _merged(version), study.items.all()):
+            source.warnings.append(
+                f"Left out the version {version}, which may have the words of someone who has "
+                "withdrawn or been erased. Freeze a new one."
+            )
+        else:
+            yield version.pk
+
+
+def _merged(version: Version) -> Iterator[str]:
+    with open_checked(version) as file:
+        yield from Frozen(file, version.name).head.merged
+
+
 class _Packer:
     def __init__(self, source: Source, folder: Path) -> None:
         self._source = source
         self._folder = folder
-        self._ids: dict[type[Model], array[int]] = {}
+        self._going_in = _going_in(source)
+        self._lines: dict[type[Model], dict[int, int]] = {}
 
     def write(self, table: Table) -> int:
-        ids = table.rows(self._source.study).order_by("pk").values_list("pk", flat=True)
-        self._ids[table.model] = array("q", ids.iterator())
-        total = len(self._ids[table.model])
+        ids = self._rows(table).values_list("pk", flat=True)
+        self._lines[table.model] = {pk: line for line, pk in enumerate(ids.iterator(), 1)}
+        total = len(self._lines[table.model])
         with open_text(self._folder / table.path) as out:
             for done, record in enumerate(self.records(table)):
                 if done % 200 == 0:
@@ -52,18 +89,20 @@ class _Packer:
 
     def records(self, table: Table) -> Iterator[dict[str, Any]]:
         fields = table.fields
-        rows = table.rows(self._source.study).order_by("pk")
-        for row in rows.values_list(*table.carried.split()).iterator(200):
-            yield {f.name: self._value(f, value) for f, value in zip(fields, row, strict=True)}
+        for row in self._rows(table).values(*table.carried.split()).iterator(200):
+            yield {field.name: self._value(table, field, row[field.name]) for field in fields}
 
-    def _value(self, field: Any, value: Any) -> Any:
+    def _rows(self, table: Table) -> QuerySet[Any]:
+        rows = table.rows(self._source.study).filter(self._going_in.get(table.name, Q()))
+        return rows.order_by(table.people_by or "pk", "pk")
+
+    def _value(self, table: Table, field: Any, value: Any) -> Any:
         if isinstance(value, datetime):
-            return value.astimezone(UTC).isoformat()
-        if value is not None and field.is_relation:
-            ids = self._ids[field.related_model]
-            place = bisect_left(ids, value)
+            time = value.astimezone(UTC)
+            return f"{time.date()}T00:00:00+00:00" if table.people_by else time.isoformat()
+        if field.is_relation:
             # A run may use a model that belongs to another study.
-            return place + 1 if place < len(ids) and ids[place] == value else None
+            return self._lines[field.related_model].get(value)
         if isinstance(field, FileField) and value:
             return self._file(value)
         return value

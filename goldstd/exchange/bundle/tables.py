@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 
 from goldstd import models
 from goldstd.models import Study
@@ -19,7 +19,6 @@ _SECRET = "a live secret: a new one is drawn"
 _DERIVED = "worked out again"
 _ACCOUNT = "researchers' accounts belong to an installation"
 _PROLIFIC = "Prolific's ids lead to people, and payments belong to an installation"
-_FINISHED = ("done", "failed")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,8 @@ class Table:
     """The lookup that leads from a row to its study."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Each other field, with the reason."""
-    only: Q = field(default_factory=Q)
+    people_by: str = ""
+    """Rows about people go in this order, with days for times: a platform knows who came when."""
     restored: Callable[[dict[str, Any]], dict[str, Any]] = lambda row: {}
     """Values for fields that are left out and cannot take their defaults."""
 
@@ -45,7 +45,7 @@ class Table:
         return f"tables/{self.name}.jsonl"
 
     def rows(self, study: Study) -> QuerySet[Any]:
-        return self.model._default_manager.filter(self.only, **{self.study: study.pk})
+        return self.model._default_manager.filter(**{self.study: study.pk})
 
 
 def _because(reason: str, fields: str) -> dict[str, str]:
@@ -79,27 +79,17 @@ TABLES = (
         "system built_in label state error caption version parameters seed word_classes knowledge"
         " knowledge_fingerprint learnt_from learnt_in learnt_on chosen trained_model fingerprint"
         " covered failures without_text created asked_for hidden former_labels usage",
-        only=Q(state__in=_FINISHED),
     ),
     Table(
-        "outputs",
-        models.Output,
-        "run item error words neighbours raw reply",
-        study="run__study",
-        only=Q(run__state__in=_FINISHED),
+        "outputs", models.Output, "run item error words neighbours raw reply", study="run__study"
     ),
     Table("rounds", models.Round, "number depth frozen", left_out={"runs": "see pooled_runs"}),
-    Table(
-        "pooled_runs",
-        models.Round.runs.through,
-        "round run",
-        study="round__study",
-        only=Q(run__state__in=_FINISHED),
-    ),
+    Table("pooled_runs", models.Round.runs.through, "round run", study="round__study"),
     Table(
         "participants",
         models.Participant,
         "pseudonym joined excluded withdrawn undone_for",
+        people_by="pseudonym",
         left_out={"platform_id": "it leaves an installation only in payment lists"},
         restored=lambda row: {"platform_id": row["pseudonym"]},
     ),
@@ -116,6 +106,7 @@ TABLES = (
         models.Assignment,
         "ballot participant task state secret shown",
         study="ballot__study",
+        people_by="ballot",
         left_out={"lease_ends": "nobody is at work in a restored study"},
     ),
     Table(
@@ -130,6 +121,7 @@ TABLES = (
         "assignment ballot participant status keywords typed shown_words sent seconds imported"
         " simulated description pasted source",
         study="ballot__study",
+        people_by="ballot",
     ),
     Table("gold_rules", models.GoldRule, "task rule"),
     Table(
@@ -163,11 +155,18 @@ TABLES = (
         "link participant consent consented briefed wrong_choices checks_passed checks_failed"
         " answered outcome finished",
         study="link__study",
+        people_by="participant__pseudonym",
         left_out=_because(_SECRET, "first_token later_token code earlier_code")
         | _because(_PROLIFIC, "prolific_study prolific_submission"),
     ),
-    Table("reports", models.Report, "assignment reason note sent"),
-    Table("withdrawals", models.WithdrawalRequest, "participant sent", study="participant__study"),
+    Table("reports", models.Report, "assignment reason note sent", people_by="assignment__ballot"),
+    Table(
+        "withdrawals",
+        models.WithdrawalRequest,
+        "participant sent",
+        study="participant__study",
+        people_by="participant__pseudonym",
+    ),
 )
 
 ADDED = {

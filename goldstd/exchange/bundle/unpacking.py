@@ -115,11 +115,12 @@ class _TableReader:
 def _check_together(study: Study, *, simulated: bool) -> None:
     """What the rest of goldstd takes for granted, and no database constraint says."""
     answers = Answer.objects.filter(ballot__study=study)
+    in_force = answers.filter(participant__undone_for=None)
     theirs = Q(ballot=F("assignment__ballot"), participant=F("assignment__participant"))
     assignments = Assignment.objects.filter(ballot__study=study)
     impossible = {
         "an answer is not its assignment's": answers.exclude(theirs),
-        "simulated and real answers are mixed": answers.exclude(simulated=simulated),
+        "simulated and real answers are mixed": in_force.exclude(simulated=simulated),
         "an assignment is not of its ballot's task": assignments.exclude(task=F("ballot__task")),
         "an assignment's secret is malformed": assignments.exclude(secret__regex="^[0-9a-f]{24}$"),
         "a ballot has no seats": study.ballots.filter(seats=0),

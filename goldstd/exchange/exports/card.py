@@ -23,7 +23,7 @@ GOLDS = {
 def write_card(source: Source, folder: Path, parts: Sequence[str], front_matter: str = "") -> None:
     """`parts` are paragraphs of Markdown about the format's files."""
     study = source.study
-    licences = study.items.values_list("licence").annotate(Count("pk"))
+    licences = source.items.values_list("licence").annotate(Count("pk"))
     commonest = sorted(licences, key=lambda row: (-row[1], row[0]))[:_MOST_LICENCES]
     edits = f"Keywords merged into another or struck out by the researcher: {len(source.edits):,}."
     paragraphs = [

@@ -1,14 +1,17 @@
-"""A study as the formats read it."""
+"""All that a format may read of a study (rule 18): no held-back item and no withdrawn answer."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.database import in_pages
-from goldstd.golds.derive import item_golds
+from goldstd.golds.derive import WITHDRAWN, edits_in_use, item_golds, items_not_held_back
 from goldstd.golds.edits import edits_of
 from goldstd.golds.item_gold import ItemGold, LeftOut
 from goldstd.golds.rules import rule_of
@@ -56,7 +59,11 @@ class Source:
 
     @cached_property
     def edits(self) -> dict[str, str | None]:
-        return edits_of(self.study)
+        return edits_in_use(self.study, edits_of(self.study))
+
+    @cached_property
+    def items(self) -> QuerySet[Item]:
+        return items_not_held_back(self.study)
 
     @cached_property
     def pseudonyms(self) -> dict[int, str]:
@@ -79,8 +86,8 @@ class Source:
         self.aside(partial(self.report, stage, done, total))
 
     def pages(self) -> Iterator[list[Item]]:
-        done, total = 0, self.study.items.count()
-        for page in in_pages(self.study.items.all(), PAGE):
+        done, total = 0, self.items.count()
+        for page in in_pages(self.items, PAGE):
             self.progress("Writing items", done, total)
             yield page
             done += len(page)
@@ -95,7 +102,10 @@ class Source:
         by_people = [gold for gold in golds if gold in Task.values]
         unfinished: Counter[str] = Counter()
         for page in self.pages():
-            found = {item: {gold: next(columns[gold]) for gold in golds} for item in page}
+            found = {
+                item: {name: next(g for g in columns[name] if g.item == item.pk) for name in golds}
+                for item in page
+            }
             for each in found.values():
                 unfinished.update(gold for gold in by_people if _is_unfinished(each[gold]))
             yield found
@@ -106,13 +116,14 @@ class Source:
             )
 
     def answers(self, items: Collection[Item]) -> dict[int, list[GivenAnswer]]:
-        """By item: every answer, counted or not, ballot by ballot and earliest first."""
+        """By item: the answers, counted or not, ballot by ballot and earliest first."""
         ballots = {ballot.pk: ballot for ballot in Ballot.objects.filter(item__in=items)}
-        stored = Answer.objects.filter(ballot__in=list(ballots)).order_by("pk")
+        stored = Answer.objects.filter(ballot__in=list(ballots)).exclude(participant__in=WITHDRAWN)
         places: Counter[int] = Counter()
         by_item: dict[int, list[GivenAnswer]] = defaultdict(list)
         columns = ("ballot", "participant", "status", "keywords", "shown_words", "description")
-        for ballot_id, person, status, keywords, shown, text in stored.values_list(*columns):
+        rows = stored.filter(participant__undone_for=None).order_by("pk").values_list(*columns)
+        for ballot_id, person, status, keywords, shown, text in rows:
             ballot = ballots[ballot_id]
             places[ballot_id] += 1
             if ballot.task == Task.CONTEXT and shown is None:
@@ -135,6 +146,13 @@ class Source:
             item: {run: words[item.pk, run.pk] for run in runs if (item.pk, run.pk) in words}
             for item in items
         }
+
+
+def kept_out(study: Study) -> str:
+    """Changes with whatever is withdrawn, erased or held back."""
+    tables = WITHDRAWN.filter(study=study), study.erasures, study.items.filter(held_back=True)
+    ids = [sorted(table.values_list("pk", flat=True)) for table in tables]
+    return hashlib.sha256(str(ids).encode()).hexdigest()
 
 
 def _is_unfinished(gold: ItemGold) -> bool:

@@ -8,10 +8,11 @@ from typing import IO, Any
 
 from django.core.files.storage import default_storage
 
+from goldstd.collect.recruitment import statuses_note
 from goldstd.errors import Refusal
 from goldstd.exchange.exports.delivery import write_checksums
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.source import Source
+from goldstd.exchange.exports.source import Source, kept_out
 from goldstd.exchange.exports.writing import zip_folder
 from goldstd.golds.texts import store_text_golds
 from goldstd.jobs.execution import Progress
@@ -19,6 +20,7 @@ from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Job, Study
 from goldstd.scratch import scratch_folder
 from goldstd.snapshot import snapshot
+from goldstd.wording import counted
 
 
 class Gone(Refusal):
@@ -35,7 +37,8 @@ def write_export(study: Study, request: ExportRequest, path: Path, progress: Pro
         source = Source(study, aside, progress, request.provisional, request.withholds)
         if not study.items.exists():
             raise Refusal("This study has no items yet, so there is nothing to export.")
-        source.pseudonyms  # noqa: B018  Read within the snapshot, for `store_export` to compare.
+        if request.format != "bundle" and (held := study.items.count() - source.items.count()):
+            source.warnings.append(f"Left out {counted(held, 'item')} that you held back.")
         if request.kind.suffix:
             request.kind.write(source, path)
         else:
@@ -49,6 +52,7 @@ def write_export(study: Study, request: ExportRequest, path: Path, progress: Pro
 def store_export(job: Job, request: ExportRequest, progress: Progress) -> dict[str, Any]:
     stored = Path(default_storage.path(_stored_name(job)))
     while True:
+        before = kept_out(job.study)
         with scratch_folder() as scratch:
             path = scratch / request.file_name
             source = write_export(job.study, request, path, progress)
@@ -56,35 +60,37 @@ def store_export(job: Job, request: ExportRequest, progress: Progress) -> dict[s
             stored.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(path, stored)
         # An erasure deletes the stored exports, and this one may have been read before it.
-        remaining = job.study.participants.values_list("pseudonym", flat=True)
-        if set(source.pseudonyms.values()) <= set(remaining):
+        if kept_out(job.study) == before:
             break
         stored.unlink(missing_ok=True)
     _clear_older(job)
     empty = f"The export is empty. {request.kind.if_empty}"
+    notes = [source.descriptions_notice, statuses_note(job.study)]
     return {
         "summary": empty if source.is_empty else "The export is ready.",
         "empty": source.is_empty,
-        "warnings": [*source.warnings, *filter(None, [source.descriptions_notice])],
+        "warnings": [*source.warnings, *filter(None, notes)],
         "bytes": size,
         "revision": source.study.revision,
+        "kept_out": before,
     }
 
 
 def is_stored(job: Job) -> bool:
-    return job.state == Job.State.DONE and default_storage.exists(_stored_name(job))
+    is_current = job.result.get("kept_out") == kept_out(job.study)
+    return is_current and default_storage.exists(_stored_name(job))
 
 
 def open_export(job: Job) -> IO[bytes]:
     if job.state != Job.State.DONE:
         raise Refusal(job.error or "This export is not ready yet. Wait for its job to finish.")
-    try:
-        return default_storage.open(_stored_name(job))
-    except FileNotFoundError:
-        raise Gone(
-            "This export is no longer stored: a newer one replaced it, or a participant was "
-            "erased. Export again."
-        ) from None
+    with suppress(FileNotFoundError):
+        if is_stored(job):
+            return default_storage.open(_stored_name(job))
+    raise Gone(
+        "This export is no longer stored: a newer one replaced it, or something has since been "
+        "withdrawn, erased or held back. Export again."
+    )
 
 
 def download_name(job: Job) -> str:

@@ -18,3 +18,8 @@ class Command(GoldstdCommand):
         restore(path)
         studies, answers = Study.objects.count(), Answer.objects.count()
         self.stdout.write(f"Restored. Studies: {studies:,}. Answers: {answers:,}.")
+        self.stdout.write(
+            "Every share link, sign-up link and API token starts revoked, so make new ones. "
+            "Repeat any erasure that came after the backup, and any later withdrawal, held-back "
+            "image, removed member, or revoked link or invitation for participants."
+        )

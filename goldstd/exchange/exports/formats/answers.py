@@ -1,4 +1,4 @@
-"""Every answer as it was typed or ticked, in the form that `import_answers` reads."""
+"""The answers as they were typed or ticked, in the form that `import_answers` reads."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def _rounds(items: list[Item]) -> dict[int, list[str]]:
 
 FORMAT = Format(
     "Answers",
-    "What each person typed or ticked, whether it counts or not.",
+    "What people typed or ticked, whether it counts or not, unless they withdrew.",
     write,
     ".csv",
     if_empty="Nobody has answered yet.",

@@ -5,21 +5,14 @@ import re
 from collections import Counter
 from contextlib import ExitStack
 from importlib.util import find_spec
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any
-
-from django.db.models.fields.files import FieldFile
 
 from goldstd.exchange.exports.card import table, write_card
 from goldstd.exchange.exports.format import Format
+from goldstd.exchange.exports.pictures import without_metadata
 from goldstd.exchange.exports.source import Source
-from goldstd.exchange.exports.writing import (
-    as_json,
-    attribution,
-    copy_stored,
-    in_key_order,
-    open_text,
-)
+from goldstd.exchange.exports.writing import as_json, attribution, in_key_order, open_text
 from goldstd.exchange.names import image_stem
 from goldstd.golds.item_gold import ItemGold
 from goldstd.models import Item
@@ -68,9 +61,12 @@ def write(source: Source, folder: Path) -> None:
                 split = _FOLDERS[item.split]
                 if split not in files:
                     files[split] = stack.enter_context(open_text(folder / split / "metadata.jsonl"))
-                record = _record(item, golds)
+                image, suffix = without_metadata(item.read_image())
+                record = {"file_name": image_stem(item.image_sha256) + suffix} | _record(
+                    item, golds
+                )
                 record["simulated"] = source.study.simulated
-                copy_stored(_image(item), folder / split / record["file_name"])
+                (folder / split / record["file_name"]).write_bytes(image)
                 files[split].write(as_json(record) + "\n")
                 sizes[split] += 1
                 dates = {name for name, value in record.items() if _DATE.fullmatch(str(value))}
@@ -99,12 +95,6 @@ def _keep_as_text(source: Source, folder: Path, fields: list[str]) -> None:
         lines.unlink()
 
 
-def _image(item: Item) -> FieldFile:
-    # Older releases of the loader, and of the Pillow that it decodes with, do not know AVIF.
-    file: FieldFile = item.shown_image if str(item.image.name).endswith(".avif") else item.image
-    return file
-
-
 def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
     """With no lists and no nulls.
 
@@ -112,7 +102,6 @@ def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
     Usually only the test split has people's keywords.
     """
     record = {
-        "file_name": image_stem(item.image_sha256) + PurePosixPath(str(_image(item).name)).suffix,
         "id": item.key,
         "title": item.title,
         "text": item.text,

@@ -74,14 +74,14 @@ def _qrels(gold: ItemGold) -> list[str]:
 
 def _write_run(source: Source, run: Run, folder: Path, name: str) -> None:
     source.progress(f"Writing {run}", 0, 0)
-    outputs = run.outputs.filter(error="").order_by("item_id").values_list("item__key", "words")
+    outputs = run.outputs.filter(item__in=source.items, error="").order_by("item_id")
     with ExitStack() as stack:
         whole = stack.enter_context(open_text(folder / "runs" / name))
         cut = {
             k: stack.enter_context(open_text(folder / f"runs-at-{k}" / name))
             for k in source.study.cutoffs
         }
-        for key, words in outputs.iterator(200):
+        for key, words in outputs.values_list("item__key", "words").iterator(200):
             whole.writelines(_ranking(key, words, run))
             for k, out in cut.items():
                 out.writelines(_ranking(key, top_words(words, k, source.edits), run))
