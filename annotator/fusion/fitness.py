@@ -19,7 +19,9 @@ def fitting_model(document: Document, setup: Setup, conditions: Mapping[str, Any
     if document.picture and document.picture.sha256 in setup.model.image_hashes:
         raise ValueError("The model learnt from this image's keywords, so it may not annotate it.")
     for name, wanted in {"word_classes": setup.word_classes, **conditions}.items():
-        if (learnt := setup.model.chosen.get(name)) != wanted:
+        learnt = setup.model.chosen.get(name)
+        # Some stored models learnt with a close estimate of the same image model's word vectors.
+        if learnt not in (wanted, f"{wanted}-quick"):
             raise ValueError(
                 f"The model was learnt with {name} = {learnt}, but this run has {name} = {wanted}. "
                 "Use the model's setting, or train another model."

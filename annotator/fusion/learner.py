@@ -34,8 +34,6 @@ MOST_EXAMPLES = 3000
 _WRONG_WORDS_KEPT = 0.3
 """Nearly all candidates are wrong, and a sample of those teaches as much."""
 _WORDS_PER_STEP = 128
-_NO_CONDITIONS = ("least_chance", "exact_words")
-"""One plays no part in learning, and the other is part of the image model's fingerprint."""
 
 Settings = Mapping[str, Any]
 
@@ -183,7 +181,7 @@ def _short_copies(items: Sequence[Labelled], setup: Setup) -> dict[Labelled, Pag
 
 def _conditions(settings: Settings, embeddings: Embeddings | None) -> Settings:
     """What a model must have been learnt with."""
-    learnt = {name: value for name, value in settings.items() if name not in _NO_CONDITIONS}
+    learnt = {name: value for name, value in settings.items() if name != "least_chance"}
     if not embeddings:
         return learnt
     # A model of the first release has no `vlm`.

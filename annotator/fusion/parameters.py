@@ -34,9 +34,6 @@ WORDS_TO_MATCH = {
         least=0,
         most=300,
     ),
-    "exact_words": Parameter(
-        False, "Work out the words' vectors exactly, which takes 2.5 times as long."
-    ),
 }
 
 VISION = {

@@ -4,23 +4,19 @@ from annotator.document import Document, Ranking
 from annotator.fusion import parameters
 from annotator.model import Model
 from annotator.systems.base import Lesson, Setup, System
-from annotator.vision.embeddings import _QUICK, _embeddings, embed_picture, missing
+from annotator.vision.embeddings import embed_picture, load_embeddings, missing
 
 
 def learn(lesson: Lesson, setup: Setup) -> Model:
     from annotator.fusion import learner  # scikit-learn is too slow to import for a list of names
 
-    settings = SYSTEM.settings(setup)
-    return learner.learn(lesson, setup, settings, _embeddings(exact_words=settings["exact_words"]))
+    return learner.learn(lesson, setup, SYSTEM.settings(setup), load_embeddings())
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
     from annotator.fusion import learner
 
-    # A model gets the kind of vectors that it learnt with.
-    learnt_with = str(setup.model.chosen.get("image_model")) if setup.model else ""
-    embeddings = _embeddings(exact_words=not learnt_with.endswith(_QUICK))
-    return learner.rank(document, setup, SYSTEM.settings(setup), embeddings)
+    return learner.rank(document, setup, SYSTEM.settings(setup), load_embeddings())
 
 
 SYSTEM: System = System(
@@ -29,7 +25,7 @@ SYSTEM: System = System(
     rank=rank,
     learn=learn,
     learns_from_any_gold=True,
-    version=2,
+    version=3,
     parameters=parameters.TEXT | parameters.VISION | parameters._ENDING,
     prepare=embed_picture,
     slow=True,

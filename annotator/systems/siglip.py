@@ -3,7 +3,7 @@
 from annotator.document import Document, Ranking
 from annotator.fusion import parameters
 from annotator.systems.base import Setup, System, best_first
-from annotator.vision.embeddings import _embeddings, embed_picture, missing
+from annotator.vision.embeddings import embed_picture, load_embeddings, missing
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
@@ -13,8 +13,7 @@ def rank(document: Document, setup: Setup) -> Ranking:
     if document.picture is None:
         return Ranking(())
     settings = SYSTEM.settings(setup)
-    embeddings = _embeddings(exact_words=settings["exact_words"])
-    groups = sight.words_to_match(read(document, setup), embeddings, settings)
+    groups = sight.words_to_match(read(document, setup), load_embeddings(), settings)
     return best_first(sight.cosines(groups, embed_picture(document.picture)))
 
 
@@ -22,6 +21,7 @@ SYSTEM: System = System(
     name="siglip",
     summary="The page's words and everyday nouns that an image model sees in the picture.",
     rank=rank,
+    version=2,
     parameters=parameters.WORDS_TO_MATCH,
     prepare=embed_picture,
     slow=True,

@@ -7,7 +7,9 @@ from io import BytesIO
 from PIL import ExifTags, Image
 
 # Raised whenever a file comes to give other pixels, so that cached vectors are made again.
-PIXELS_VERSION = 2
+PIXELS_VERSION = 3
+# A phone's largest photos are past Pillow's own limit.
+Image.MAX_IMAGE_PIXELS = 210_000_000
 READS_HEIC = find_spec("pillow_heif") is not None
 if READS_HEIC:
     import pillow_heif

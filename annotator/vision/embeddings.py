@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from annotator.cache import cache_folder
 from annotator.document import Picture
 from annotator.vision._decoding import PIXELS_VERSION
-from annotator.vision.pixels import upright_rgb
+from annotator.vision.pixels import LARGEST_SIDE, upright_rgb
 from annotator.vision.vector_store import Vectors, stored_vectors
 
 if TYPE_CHECKING:
@@ -24,11 +24,10 @@ _WEIGHTS = "model.safetensors"
 _FILES = ("config.json", "tokenizer.json", _WEIGHTS)
 _VERSION = 1
 """Raised whenever the same weights would give other vectors."""
-_QUICK = "-quick"
 
 
 class ModelUnavailable(Exception):
-    """SigLIP's files cannot be had. The message says what to do."""
+    """A model cannot be used for any item. The message says what to do."""
 
 
 def missing() -> str:
@@ -52,7 +51,7 @@ class Embeddings:
         vector: Vectors = stored_vectors(
             self._store(f"images-{PIXELS_VERSION}"),
             [picture.sha256],
-            lambda _: self._network.encode_image(upright_rgb(picture.read())),
+            lambda _: self._network.encode_image(upright_rgb(picture.read(), LARGEST_SIDE)),
         )[0]
         return vector
 
@@ -70,29 +69,6 @@ class Embeddings:
         from annotator.vision.siglip_network import Network
 
         return Network(self._folder)
-
-
-class _QuickEmbeddings(Embeddings):
-    """The same vectors for images. Those of words are estimated, in a third of the time."""
-
-    def __init__(self, exact: Embeddings) -> None:
-        self._exact = exact
-        self.fingerprint = exact.fingerprint + _QUICK
-
-    def of_picture(self, picture: Picture) -> Vectors:
-        return self._exact.of_picture(picture)
-
-    def of_words(self, words: Sequence[str]) -> Vectors:
-        return stored_vectors(
-            self._store("words"), words, lambda new: self._exact._network._estimate_words(new)
-        )
-
-
-_quick = cache(_QuickEmbeddings)
-
-
-def _embeddings(*, exact_words: bool) -> Embeddings:
-    return load_embeddings() if exact_words else _quick(load_embeddings())
 
 
 def load_embeddings() -> Embeddings:

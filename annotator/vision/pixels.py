@@ -1,21 +1,40 @@
 """An image file as a person sees it."""
 
+from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 
 from annotator.vision._decoding import ended, upright
 
+LARGEST_SIDE = 4096
+"""More than any system here looks at."""
 _NEARLY_WHITE = 230
 _GREY = (96, 96, 96)
 # A sensor's few stuck pixels must not decide how bright the picture is.
 _BRIGHTEST_PERCENTILE = 99.9
 
 
-def upright_rgb(data: bytes) -> Image.Image:
-    """The first frame in 8-bit RGB, turned as its EXIF says, with no transparency."""
-    return on_white(eight_bit(upright(ended(Image.open(BytesIO(data)), data))))
+def upright_rgb(data: bytes, side: int | None = None) -> Image.Image:
+    """The first frame in 8-bit sRGB, upright, opaque, and no longer than `side`."""
+    return plain_copy(ended(Image.open(BytesIO(data)), data), side)
+
+
+def plain_copy(image: Image.Image, side: int | None) -> Image.Image:
+    """The same for an opened file."""
+    profile, side = image.info.get("icc_profile"), side or max(image.size)
+    image.draft(None, fitted(image, side))  # A JPEG can be decoded at a fraction of its size.
+    image = eight_bit(upright(image))
+    image.thumbnail((side, side))
+    if isinstance(profile, bytes) and (to_srgb := _colour_transform(profile, image.mode)):
+        image = to_srgb.apply(image)
+    return on_white(image)
+
+
+def fitted(image: Image.Image, side: int) -> tuple[int, int]:
+    scale = min(side / max(image.size), 1)
+    return max(round(image.width * scale), 1), max(round(image.height * scale), 1)
 
 
 def eight_bit(image: Image.Image) -> Image.Image:
@@ -40,6 +59,21 @@ def on_white(image: Image.Image) -> Image.Image:
     backdrop = Image.new("RGB", image.size, _GREY if is_white else "white")
     backdrop.paste(plain, mask=opacity)
     return backdrop
+
+
+@lru_cache(maxsize=8)
+def _colour_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """To sRGB; None if it would change nothing, as with most cameras' profiles."""
+    target = "RGBA" if mode == "RGBA" else "RGB"
+    try:
+        srgb = ImageCms.createProfile("sRGB")
+        transform = ImageCms.buildTransform(BytesIO(profile), srgb, mode, target)
+    except ImageCms.PyCMSError:
+        return None  # A browser, too, ignores a profile that is broken or made for another mode.
+    colours = np.mgrid[:256:51, :256:51, :256:51].reshape(3, 1, -1).T.astype(np.uint8)
+    sample = Image.fromarray(colours).convert(mode)
+    change = np.asarray(transform.apply(sample), int) - np.asarray(sample.convert(target))
+    return transform if np.abs(change).mean() > 1 else None
 
 
 def _deep_grey(image: Image.Image) -> Image.Image:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from annotator.cache import cache_folder
 from annotator.document import Picture
-from annotator.vision.pixels import upright_rgb
+from annotator.vision.pixels import LARGEST_SIDE, upright_rgb
 
-VERSION = 2
+VERSION = 3
 """Raised whenever the same image would get other features."""
 
 
@@ -22,7 +22,7 @@ def region_features(picture: Picture) -> NDArray[np.float32]:
     except (FileNotFoundError, EOFError, ValueError):  # A power cut can leave a file cut short.
         from annotator.vision.cells import describe_cells  # scikit-image is slow to import
 
-        features = describe_cells(upright_rgb(picture.read()))
+        features = describe_cells(upright_rgb(picture.read(), LARGEST_SIDE))
         _store(features, path)
     return features
 

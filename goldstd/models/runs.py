@@ -36,6 +36,8 @@ class Reply(models.Model):
     prompt_tokens = models.PositiveIntegerField(null=True)
     reply_tokens = models.PositiveIntegerField(null=True)
     cut_off = models.BooleanField(default=False)
+    # The parameters of the request that the server would not take, such as "temperature".
+    refused = models.JSONField(default=list)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -117,7 +119,7 @@ class Output(models.Model):
     error = models.TextField(blank=True)
     # Distinct, in normal form, best first.
     words = models.JSONField(default=list)
-    # What the words were cleaned from, if they were.
+    # What the words were read from, or the reply that was not understood.
     raw = models.TextField(blank=True, default="", db_default="")
     reply = models.ForeignKey(Reply, models.SET_NULL, null=True, related_name="+")
     # The training images that weighed most: [{"sha256", "weight", "words"}].

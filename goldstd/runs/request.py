@@ -149,6 +149,8 @@ def _asked_of(settings: Mapping[str, Any]) -> list[Any]:
 def _checked_parameters(systems: list[System], given: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for name, value in given.items():
+        if name == "exact_words":  # Still accepted, though SigLIP's vectors are always exact.
+            continue
         check_storable(f"{name} {value}", "A setting")
         if len(str(value)) > LONGEST_SETTING:
             raise Refusal(f"A setting has at most {LONGEST_SETTING:,} characters.")

@@ -85,7 +85,7 @@ def test_a_words_vector_is_the_same_in_any_company(extra):
     np.testing.assert_array_equal(encode(["cat"])[0], among_others[2])
 
 
-def test_estimated_vectors_are_close_to_the_models_own_in_any_company(extra):
+def test_the_vectors_of_words_are_the_models_own(cold):
     import torch
     from tokenizers import Tokenizer
     from transformers import SiglipModel
@@ -99,21 +99,17 @@ def test_estimated_vectors_are_close_to_the_models_own_in_any_company(extra):
     rows = torch.tensor([tokenizer.encode(f"a photo showing {word}").ids for word in words])
     with torch.no_grad():
         theirs = SiglipModel.from_pretrained(name).text_model(rows).pooler_output
-    theirs, network = torch.nn.functional.normalize(theirs).numpy(), load_embeddings()._network
-    np.testing.assert_allclose(network.encode_words(words), theirs, atol=1e-5)
-    estimated = network._estimate_words(words)
-    assert (estimated * theirs).sum(axis=1).min() > 0.98
-    np.testing.assert_array_equal(network._estimate_words(["hot dog"])[0], estimated[1])
+    theirs = torch.nn.functional.normalize(theirs).numpy()
+    np.testing.assert_allclose(load_embeddings().of_words(words), theirs, atol=1e-5)
 
 
-def test_a_model_that_learnt_with_exact_vectors_is_run_with_them(setup, tiny):
-    exact = replace(setup, parameters=setup.parameters | {"exact_words": True})
-    model = FUSION_VISION.learn(lesson(EXAMPLES[::2]), exact)
-    assert model.chosen["image_model"] == load_embeddings().fingerprint
-    assert not {"exact_words", "least_chance", "vlm"} & set(model.chosen)  # As in release one.
-    unseen = page("A violin.", 100)
-    by_default = FUSION_VISION.rank(unseen, replace(setup, model=model))
-    assert by_default == FUSION_VISION.rank(unseen, replace(exact, model=model))
+def test_a_stored_model_that_learnt_with_estimated_vectors_still_ranks(setup, tiny):
+    model, unseen = FUSION_VISION.learn(lesson(EXAMPLES[::2]), setup), page("A violin.", 100)
+    assert not {"least_chance", "vlm"} & set(model.chosen)  # As in release one.
+    quick = {"image_model": load_embeddings().fingerprint + "-quick"}
+    stored = replace(model, chosen={**model.chosen, **quick})
+    expected = FUSION_VISION.rank(unseen, replace(setup, model=model))
+    assert FUSION_VISION.rank(unseen, replace(setup, model=stored)) == expected
 
 
 def test_an_image_is_prepared_as_the_models_own_processor_does(tiny_folder, tiny):
