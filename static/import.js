@@ -76,18 +76,17 @@ async function zip(pairs) {
 async function uploads() {
   const all = [...chosen].sort(([a], [b]) => (a < b ? -1 : 1));
   const limit = Number(form.dataset.mostBytes);
-  if (all.length > MOST_ZIPPED_FILES || all.reduce((sum, [, file]) => sum + file.size, 0) > limit) {
+  if (all.length >= MOST_ZIPPED_FILES || all.reduce((sum, [, file]) => sum + file.size, 0) > limit) {
     const files = MOST_ZIPPED_FILES.toLocaleString("en");
     throw new Error(`One upload can have ${files} files and ${limit / 1e9} GB. Import them in parts.`);
   }
   const isZip = ([path]) => /^[^/]*\.zip$/i.test(path);
   const rest = all.filter((pair) => !isZip(pair));
   if (rest.length <= MOST_LOOSE_FILES && !rest.some(([path]) => path.includes("/"))) return all;
-  // One folder is read from inside, as the command line reads it.
-  const top = rest[0][0].split("/")[0];
-  const isOneFolder = rest.every(([path]) => path.startsWith(`${top}/`));
-  const inside = isOneFolder ? rest.map(([path, file]) => [path.slice(top.length + 1), file]) : rest;
-  return [...all.filter(isZip), [`${isOneFolder ? top : "files"}.zip`, await zip(inside)]];
+  // The server reads each folder that was dropped on its own, as the command does.
+  const given = new Set(rest.map(([path]) => path.replace(/\/.*/s, "/")));
+  const listing = [".given", new Blob([[...given].join("\0")])];
+  return [...all.filter(isZip), ["files.zip", await zip([listing, ...rest])]];
 }
 
 function show(stage, done, total) {

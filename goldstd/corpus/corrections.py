@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -13,12 +12,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotator.text.tokens import paragraphs
-from goldstd.corpus.adding import StudyPictures
 from goldstd.corpus.doubts import doubts_of
+from goldstd.corpus.duplicates import StudyPictures
+from goldstd.corpus.images import check_not_raw
 from goldstd.corpus.storage import store_image
 from goldstd.database import study_transaction
 from goldstd.errors import Conflict, Refusal
-from goldstd.models import Item, Run, Split
+from goldstd.files import delete_folder
+from goldstd.models import Item
 
 CORRECTABLE = ("title", "caption", "alt", "text", "paragraphs_before_image")
 _FILES = ("image", "shown_image", "thumbnail")
@@ -28,37 +29,6 @@ def same_picture(item: Item) -> QuerySet[Item]:
     """The study's other items that show it."""
     showing = Q(pk=item.picture_id) | Q(duplicate_of=item.picture_id)
     return Item.objects.filter(showing).exclude(pk=item.pk).only("key", "split").order_by("pk")
-
-
-def why_fixed(item: Item) -> str:
-    """Why the item can no longer change; empty if it can.
-
-    So no run that was made on an earlier text or image exists to pass for current.
-    """
-    study = item.study
-    if study.ballots.filter(picture=item.picture_id).exists():
-        return (
-            "Once its picture is in a task, an item cannot be changed or removed. "
-            "It can be held back."
-        )
-    # The job reads the items before it makes its runs.
-    starting = study.jobs.filter(kind="runs.systems", finished=None)
-    if starting.exists() or study.runs.filter(state=Run.State.RUNNING).exists():
-        return "While a run is unfinished, items cannot be changed or removed."
-    if item.outputs.exists() or _may_have_taught(item):
-        return "Once a run rests on an item, it cannot be changed or removed. It can be held back."
-    return ""
-
-
-def _may_have_taught(item: Item) -> bool:
-    """A learner has no output for the items that it learnt from."""
-    models = item.study.trained_models.filter(created__gte=_arrived(item))
-    return item.split != Split.TEST and models.exists()
-
-
-def _arrived(item: Item) -> datetime:
-    """No later than it was added."""
-    return item.imported_by.created if item.imported_by else item.study.created
 
 
 def correct_item(item: Item, changes: Mapping[str, Any]) -> None:
@@ -89,12 +59,15 @@ def _word_pairs(paragraph: str) -> set[tuple[str, str]]:
 
 
 def replace_image(item: Item, data: bytes, name: str) -> None:
+    check_not_raw(data, name)
     image = store_image(item.study, data, name)
     pictures = StudyPictures(item.study, without=item.pk)
     with _changing(item):
         _keep_for_versions(item)
         heir = _release_picture(item)
         first = pictures.find(image["fingerprint"])
+        if item.study.items.filter(pk=first or 0, held_back=True).exists():
+            image["held_back"] = True
         image["doubts"] = doubts_of(image.get("doubts", []), item.title, item.caption, item.text)
         Item.objects.filter(pk=item.pk).update(
             duplicate_of=heir if first == item.pk else first, **image
@@ -106,6 +79,9 @@ def remove_item(item: Item) -> None:
     with _changing(item):
         _keep_for_versions(item)
         _release_picture(item)
+        if job := item.imported_by:
+            message = f"“{item.key}” has been removed since."
+            job.notes.create(skipped=False, message=message, removed=item.image_sha256)
         item.delete()
         _delete_unused_files(item)
 
@@ -117,7 +93,7 @@ def _changing(item: Item) -> Iterator[None]:
             item.refresh_from_db()
         except Item.DoesNotExist:
             raise Refusal("This item has been removed.") from None
-        if reason := why_fixed(item):
+        if reason := item.why_fixed():
             raise Conflict(reason)
         yield
 
@@ -125,8 +101,11 @@ def _changing(item: Item) -> Iterator[None]:
 def _keep_for_versions(item: Item) -> None:
     """A version holds its pictures by their checksums, so its release needs this one still."""
     study = item.study
+    if item.held_back:  # Rule 18: a release leaves out a picture that the study no longer has.
+        delete_folder(f"{study.folder}/releases")
+        return
     freezing = study.jobs.filter(kind="versions.freeze", finished=None)
-    if freezing.exists() or study.versions.filter(frozen__gte=_arrived(item)).exists():
+    if freezing.exists() or study.versions.filter(frozen__gte=item.arrived).exists():
         copies = {}
         for field in ("shown_image", "thumbnail"):
             with default_storage.open(getattr(item, field).name) as file:
@@ -139,6 +118,8 @@ def _release_picture(item: Item) -> int | None:
     """Make the next of the item's duplicates the first of them, and return its id."""
     heir = item.duplicates.order_by("pk").values_list("pk", flat=True).first()
     if heir:
+        if item.held_back:
+            item.duplicates.update(held_back=True)
         Item.objects.filter(pk=heir).update(duplicate_of=None)
         item.duplicates.update(duplicate_of=heir)
     return heir

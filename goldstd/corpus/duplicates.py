@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 from scipy.fft import dctn
 
+from goldstd.models import Study
+
 _SIDE = 64
 _FREQUENCIES = 16
 _MOST_BITS_APART = 32
@@ -50,3 +52,27 @@ class KnownPictures:
         )
         near = np.flatnonzero(bits_apart <= _MOST_BITS_APART)
         return self._pictures[near[0]] if len(near) else None
+
+
+class StudyPictures:
+    """A study's pictures. Ask within the study's transaction, or one may be missed."""
+
+    def __init__(self, study: Study, without: int = 0) -> None:
+        self._items = study.items.exclude(fingerprint="").exclude(pk=without).order_by("pk")
+        self.known = KnownPictures()
+        self._newest = 0
+        self.catch_up()
+
+    def find(self, fingerprint: str) -> int | None:
+        """The id of the first item that shows this picture."""
+        self.catch_up()
+        return self.known.find(fingerprint)
+
+    def catch_up(self) -> None:
+        added = self._items.filter(pk__gt=self._newest)
+        for pk, first, fingerprint in added.values_list("pk", "duplicate_of", "fingerprint"):
+            self.add(pk, first, fingerprint)
+
+    def add(self, pk: int, first: int | None, fingerprint: str) -> None:
+        self.known.add(fingerprint, first or pk)
+        self._newest = pk

@@ -8,7 +8,8 @@ import unicodedata
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -24,13 +25,23 @@ _ENCRYPTED_FLAG = 0x1
 _DEFLATE64 = 9
 # Windows writes a zip's names in the code page of its own language, and does not say which.
 _CODE_PAGES = ("cp850", "cp437", "cp852", "cp857", "cp866", "cp932", "cp936", "cp949", "cp950")
-_SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
+# Of macOS and Windows, and of Synology's and QNAP's network drives.
+_SYSTEM_FILES = {
+    *("__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
+    *("@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot"),
+}
 
 
 class Folder(ABC):
     """Names are relative to the top, with forward slashes."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str, own_name: str) -> None:
+        self.name = name
+        """For messages."""
+        self.own_name = own_name
+        """Of the folder on disk that it is, or was packed from."""
+        self.guessed_names: list[str] = []
+        """Those that may be misspelt, since a zip does not give their encoding."""
         self.found: set[str] = set()
         """The names that `find` has given: the files that some row or page uses."""
         self.left_out: dict[str, str] = {}
@@ -90,7 +101,7 @@ def leaves_folder(path: str) -> bool:
 class DiskFolder(Folder):
     def __init__(self, top: Path, only: Sequence[str] = ()) -> None:
         """`names` keeps to `only` these files and sub-folders, if any; `find` does not."""
-        super().__init__()
+        super().__init__(top.name, top.name)
         self.top = top.resolve()
         self._only = only
         self._listings: dict[Path, dict[str, str]] = {}
@@ -149,8 +160,8 @@ class DiskFolder(Folder):
 class ZipFolder(Folder):
     """Read in place: nothing is unpacked to disk."""
 
-    def __init__(self, stream: IO[bytes], name: str) -> None:
-        super().__init__()
+    def __init__(self, stream: IO[bytes], name: str, own_name: str = "") -> None:
+        super().__init__(name, own_name)
         if stream.seek(0, os.SEEK_END) > MAX_ZIP_BYTES:
             raise Refusal(f"{name} is larger than the limit of {MAX_ZIP_BYTES // 10**9} GB")
         try:
@@ -161,8 +172,6 @@ class ZipFolder(Folder):
         _check_members(members, name)
         self._members: dict[str, zipfile.ZipInfo] = {}
         self._folded: dict[str, str] = {}
-        self.guessed_names: list[str] = []
-        """Those that may be misspelt, since the zip does not give their encoding."""
         for number, member in enumerate(members, start=1):
             self._list(member, number)
 
@@ -180,6 +189,9 @@ class ZipFolder(Folder):
             self._folded |= {folded(posixpath.normpath(each)): name for each in spellings}
             if len(spellings) > 1:
                 self.guessed_names.append(name)
+
+    def checksum(self, name: str) -> str:
+        return f"{self._members[name].CRC:08x}-{self._size(name)}"
 
     def names(self) -> list[str]:
         return sorted(name for name in self._members if not is_hidden(name))
@@ -224,9 +236,60 @@ def _spellings(member: zipfile.ZipInfo) -> list[str]:
     return [written.decode(page, errors="replace") for page in _CODE_PAGES]
 
 
+Place = tuple[Folder, str]
+
+
+class Locator:
+    """Finds the picture that a table or COCO file names: beside it, or else among these places."""
+
+    def __init__(self, places: Iterable[Place]) -> None:
+        self._by_last_name: dict[str, list[Place]] = defaultdict(list)
+        for place in places:
+            self._by_last_name[last_name(place[1])].append(place)
+
+    def find(self, document: Place, path: str) -> Place:
+        if leaves_folder(path):
+            raise Refusal(
+                f"{path} is outside the manifest's folder. Put the image in or under that folder, "
+                "and give its path from there"
+            )
+        folder, start = document[0], posixpath.dirname(document[1])
+        if name := folder.find(path, start):
+            return folder, name
+        if (name := posixpath.normpath(posixpath.join(start, path))) in folder.left_out:
+            folder.found.add(name)
+            raise Refusal(f"{path}: {folder.left_out[name]}")
+        places = self._ending(path)
+        below = [each for each in places if each[0] is folder and each[1].startswith(f"{start}/")]
+        # captions_val2017.json means the one in val2017.
+        words = set(re.split(r"[/_.-]", document[1]))
+        places = below or places
+        places = [each for each in places if words & set(each[1].split("/")[-2:-1])] or places
+        if not places:
+            raise Refusal(f"no file at {path} (paths are relative to the manifest)")
+        if len(places) > 1:
+            raise Refusal(f"{path} could be {places[0][1]} or {places[1][1]}. Give its folder too")
+        places[0][0].found.add(places[0][1])
+        return places[0]
+
+    def _ending(self, path: str) -> list[Place]:
+        """The files whose path ends as this one does, as far as both go."""
+        parts = posixpath.normpath(folded(path.replace("\\", "/"))).split("/")[::-1]
+        return [
+            (folder, name)
+            for folder, name in self._by_last_name.get(parts[0], [])
+            if all(a == b for a, b in zip(parts, folded(name).split("/")[::-1], strict=False))
+        ]
+
+
+def last_name(path: str) -> str:
+    return folded(path.replace("\\", "/").rpartition("/")[2])
+
+
 def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
 def is_hidden(name: str) -> bool:
-    return any(part.startswith(".") or part.lower() in _SYSTEM_FILES for part in name.split("/"))
+    parts = name.lower().split("/")
+    return any(part.startswith((".", "~$")) or part in _SYSTEM_FILES for part in parts)

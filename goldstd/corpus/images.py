@@ -2,32 +2,39 @@
 
 import hashlib
 import io
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from annotator.vision._decoding import READS_HEIC, ended, upright
+from annotator.vision._decoding import ended, upright
 from annotator.vision.pixels import eight_bit, on_white
+from goldstd.corpus.contents import IS_RAW, RAWS, is_kind
 from goldstd.corpus.duplicates import fingerprint
 from goldstd.errors import Refusal
 from goldstd.models import Item
 
-MAX_IMAGE_BYTES = 50_000_000
+MAX_IMAGE_BYTES = 100_000_000
 MAX_PIXELS = 64_000_000
+MAX_PHOTO_PIXELS = 210_000_000
+"""For what phones write. Their “200 megapixels” are up to 16,384 by 12,288."""
 SHOWN_SIDE = 1600
 THUMBNAIL_SIDE = 320
 TINY_SIDE = 100
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF", *["HEIF"] * READS_HEIC)
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF", "HEIF")
+_PHOTO_FORMATS = ("JPEG", "MPO", "HEIF")
+_ONE_LARGE_AT_A_TIME = threading.Lock()
 _HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 _UNSEEN_SHADES = 8
 _PLAIN_SHARE = 0.9
 
+Image.MAX_IMAGE_PIXELS = MAX_PHOTO_PIXELS
 # Pillow warns of sizes that are refused here, and of metadata that is dropped anyway.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
@@ -54,6 +61,16 @@ def image_size(data: bytes, name: str) -> tuple[int, int]:
     """Width and height as stored, from the header alone."""
     with _opened(data, name) as image:
         return image.size
+
+
+def check_not_raw(data: bytes, name: str) -> None:
+    """Most raw files are TIFFs, of which Pillow would read only a small preview."""
+    if is_kind(name, RAWS):
+        raise Refusal(f"{name} {IS_RAW}")
+    with _opened(data, name) as image:
+        tags = image.getexif() if image.format == "TIFF" else Image.Exif()
+        if ExifTags.Base.DNGVersion in tags or tags.get(ExifTags.Base.NewSubfileType) == 1:
+            raise Refusal(f"{name} {IS_RAW}")
 
 
 def prepare_image(data: bytes, name: str) -> PreparedImage:
@@ -87,13 +104,16 @@ def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
     if len(data) > MAX_IMAGE_BYTES:
         raise Refusal(f"{name} is larger than the limit of {MAX_IMAGE_BYTES // 10**6} MB")
     too_many_pixels = Refusal(
-        f"{name} has more than the limit of {MAX_PIXELS // 10**6} million pixels. Scale it down"
+        f"{name} has more than the limit of {MAX_PIXELS // 10**6} million pixels, or "
+        f"{MAX_PHOTO_PIXELS // 10**6} million for JPEG and HEIC. Scale it down"
     )
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
+            pixels = image.width * image.height
+            if pixels > (MAX_PHOTO_PIXELS if image.format in _PHOTO_FORMATS else MAX_PIXELS):
                 raise too_many_pixels
-            yield image
+            with _ONE_LARGE_AT_A_TIME if pixels > MAX_PIXELS else nullcontext():
+                yield image
     except Refusal:
         raise
     except Image.DecompressionBombError:
@@ -105,11 +125,9 @@ def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
 
 
 def _why_unknown(data: bytes) -> str:
-    if not data[4:11].startswith(_HEIC_BRANDS):
-        return "is not a JPEG, PNG, WebP, GIF, TIFF or AVIF image. Convert it to one of them"
-    if READS_HEIC:
+    if data[4:11].startswith(_HEIC_BRANDS):
         return "is damaged or cut short. Save it again"
-    return "is a HEIC image. Convert it to JPEG, or install pillow-heif to read such files"
+    return "is not a JPEG, PNG, WebP, GIF, TIFF, AVIF or HEIC image. Convert it to one of them"
 
 
 def _plain_copy(image: Image.Image, side: int) -> Image.Image:

@@ -7,21 +7,20 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from goldstd.corpus.drafts import MAX_KEY_CHARACTERS, WORDS, Draft, text_remarks
+from goldstd.corpus.contents import MAX_MANIFEST_BYTES
 from goldstd.corpus.folders import Folder
 from goldstd.corpus.images import image_size
 from goldstd.corpus.options import PAPERS_SIDES, SPLIT_NAMES, split_of_folder
+from goldstd.corpus.storage import MAX_KEY_CHARACTERS, TEXTS, WORDS, Draft, text_remarks
 from goldstd.corpus.tables import Embedded, Field, Row, Table
 from goldstd.errors import Refusal
 from goldstd.storable import check_storable, made_storable
 from goldstd.wording import listed
 
-MAX_MANIFEST_BYTES = 2_000_000_000
-_TEXTS = ("title", "text", "caption", "alt", "source_url", "licence", "credit")
 _PLACE = "paragraphs_before_image"
 _NEVER_NA = ("caption", "alt", "split", _PLACE)
 FIELDS = (
-    Field("image", "Image", required=True, also=("file_name", "image_file_name")),
+    Field("image", "Image", required=True, also=("file_name", "image_file_name", "image_name")),
     Field("id", "Id"),
     Field("title", "Title"),
     Field("text", "Text"),
@@ -44,21 +43,49 @@ def open_manifest(folder: Folder, name: str, columns: Sequence[str]) -> Iterator
         yield Table(stream, name, FIELDS, columns)
 
 
-def manifest_rows(folder: Folder, name: str, columns: Sequence[str]) -> Iterator[Row]:
-    with open_manifest(folder, name, columns) as table:
-        yield from table
+def header_fault(folder: Folder, name: str, columns: Sequence[str]) -> Refusal | None:
+    try:
+        with open_manifest(folder, name, columns) as table:
+            next(iter(table), None)
+    except Refusal as refusal:
+        return refusal
+    return None
 
 
-def row_draft(row: Row, manifest: str, load: Callable[[str], bytes]) -> Draft:
-    """`manifest` is its path with its top folder, and `load` gives the image that a cell names."""
+def image_cells(folder: Folder, name: str, columns: Sequence[str]) -> Iterator[str]:
+    """Up to a fault, which reading the rows reports."""
+    with suppress(Refusal), open_manifest(folder, name, columns) as table:
+        yield from map(image_cell, table)
+
+
+def image_cell(row: Row) -> str:
+    """Empty if it holds no path."""
+    with suppress(Refusal):
+        return row["image"]
+    return ""
+
+
+def is_an_item(row: Row) -> bool:
+    """Otherwise it may be one of its picture's descriptions, boxes or answers."""
+    return any(name in row for name in ("id", "title", "text"))
+
+
+def row_draft(
+    row: Row, manifest: str, load: Callable[[str], tuple[bytes, str | None]], *, is_bare: bool
+) -> Draft:
+    """`manifest` is its path with its top folder. `load` gives an image and its folder's split."""
     if isinstance(cell := row.value("image"), Embedded):
         image, path = cell.content, cell.path or f"{PurePosixPath(manifest).stem}-{row.line}"
+        split = None
     elif path := row["image"]:
-        image, path = load(path), re.sub(r"(?i)^(https?://[^?]*).*", r"\1", path)
+        (image, split), path = load(path), re.sub(r"(?i)^(https?://[^?]*).*", r"\1", path)
     else:
         raise Refusal("the image cell is empty")
     fields, remarks = _fields(row)
-    if "split" not in fields and (split := _shipped_split(manifest, path)):
+    split = fields.get("split") or _shipped_split(manifest, path) or (split if is_bare else None)
+    if is_bare:
+        fields, remarks = {name: fields[name] for name in ("source_url", "licence", "credit")}, []
+    if split:
         fields["split"] = split
     return Draft(
         key=row["id"] or PureWindowsPath(path).stem[:MAX_KEY_CHARACTERS],
@@ -95,7 +122,7 @@ def check_papers_size(image: bytes, name: str) -> None:
 
 
 def _fields(row: Row) -> tuple[dict[str, Any], list[str]]:
-    fields: dict[str, Any] = {name: re.sub(r"\r\n?", "\n", row[name]) for name in _TEXTS}
+    fields: dict[str, Any] = {name: re.sub(r"\r\n?", "\n", row[name]) for name in TEXTS}
     remarks = text_remarks(fields)
     # As a gold it would make "na" the right answer. Elsewhere it may be meant, and does less harm.
     if empty := [name for name in _NEVER_NA if row[name] == "NA"]:

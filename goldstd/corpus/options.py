@@ -12,7 +12,7 @@ PAPERS_SIDES = range(275, 1001)
 FLAGS = {"“download images”": "--fetch-images", "“all images”": "--all-images"}
 """What a report calls an option, which the command spells as its flag."""
 SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], Split.TRAIN.value),
+    **dict.fromkeys(["train", "training", "restval"], Split.TRAIN.value),
     **dict.fromkeys(["dev", "development", "val", "valid", "validation"], Split.DEV.value),
     **dict.fromkeys(["test", "testing"], Split.TEST.value),
 }

@@ -1,30 +1,61 @@
-"""Starting an import."""
+"""Starting an import: its files go into zips in storage, since the worker may be elsewhere.
 
-from collections.abc import Sequence
+The same files give the same bytes, and so the same job: that is how a stopped import is resumed.
+"""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from goldstd.corpus import tasks
-from goldstd.corpus.contents import is_web_address
+from goldstd.corpus.contents import (
+    IMAGES,
+    MANIFESTS,
+    MAX_MANIFEST_BYTES,
+    PAGES,
+    is_kind,
+    is_web_address,
+    why_unread,
+)
+from goldstd.corpus.folders import MAX_ZIP_BYTES, MAX_ZIP_FILES, DiskFolder, is_hidden
+from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.manifests import FIELDS
 from goldstd.corpus.options import ImportOptions, parse_shares
-from goldstd.corpus.packs import Pack, pack_paths, pack_uploads
+from goldstd.corpus.sources import find_sources, named_files
 from goldstd.corpus.tables import check_columns
+from goldstd.corpus.tasks import GIVEN, LEFT_OUT, Pack
+from goldstd.corpus.textfiles import MAX_JSON_BYTES
 from goldstd.errors import Refusal
 from goldstd.jobs.queue import enqueue
-from goldstd.jobs.uploads import release_upload
+from goldstd.jobs.uploads import file_name, release_upload, store_upload
 from goldstd.models import Job, Study
+from goldstd.storable import made_storable
 
-Source = Path | str | File[Any]
+Given = Path | str | File[Any]
 """A path on this machine, a page's web address, or an uploaded file."""
 
+_LIMITS = {
+    IMAGES: MAX_IMAGE_BYTES,
+    (".json",): MAX_JSON_BYTES,
+    (*MANIFESTS, *PAGES, ".txt"): MAX_MANIFEST_BYTES,
+}
+# A small file of any name may be a page, or a part of one. A large one is a video or the like.
+_MOST_BYTES_OF_OTHERS = 5_000_000
 
-def check_import(sources: Sequence[Source], options: ImportOptions) -> None:
+
+def check_import(sources: Sequence[Given], options: ImportOptions) -> None:
     """Refuse what is plainly wrong, before anything is created."""
     if options.split:
         parse_shares(options.split)
@@ -36,10 +67,13 @@ def check_import(sources: Sequence[Source], options: ImportOptions) -> None:
             raise Refusal(f"“{source[:200]}” does not start with http:// or https://.")
         if isinstance(source, Path) and not (source.is_file() or source.is_dir()):
             raise Refusal(f"There is no file or folder at {source}.")
+    lone = sources[0]
+    if len(sources) == 1 and isinstance(lone, Path) and (reason := _why_too_large(lone, True)):
+        raise Refusal(f"{lone.name}: {reason}.")
 
 
 def start_import(
-    study: Study, sources: Sequence[Source], options: ImportOptions | None = None
+    study: Study, sources: Sequence[Given], options: ImportOptions | None = None
 ) -> Job:
     options = options or ImportOptions()
     check_import(sources, options)
@@ -47,7 +81,7 @@ def start_import(
     paths = [each for each in sources if isinstance(each, Path)]
     packs: list[Pack] = []
     try:
-        packs += chain(pack_uploads(study, uploads), pack_paths(study, paths, options.columns))
+        packs += chain(_pack_uploads(study, uploads), _pack_paths(study, paths, options.columns))
     except BaseException:
         for pack in packs:
             release_upload(study, pack["file"])
@@ -61,5 +95,116 @@ def start_import(
     )
 
 
+def can_choose_again(job: Job) -> bool:
+    """Whether a finished import has a table to choose columns of, and still has its files."""
+    stored = (default_storage.exists(pack["file"]) for pack in job.arguments.get("packs", []))
+    return job.state == Job.State.DONE and "headings" in job.result and all(stored)
+
+
+def choose_again(job: Job, columns: list[str]) -> Job:
+    continued = [*job.arguments.get("continued", []), job.pk]
+    arguments = job.arguments | {"columns": columns, "continued": continued}
+    return enqueue(tasks.import_items, job.study, **arguments)
+
+
 def import_jobs(study: Study) -> QuerySet[Job]:
     return study.jobs.filter(kind=tasks.import_items.name).defer("arguments").order_by("-pk")
+
+
+def _pack_uploads(study: Study, uploads: Sequence[File[Any]]) -> Iterator[Pack]:
+    """Each zip as it is, and the other files in one."""
+    loose: dict[str, File[Any]] = {}
+    for upload in sorted(uploads, key=lambda upload: upload.name or ""):
+        name = upload.name or "upload"
+        if is_kind(name, (".zip",)):
+            yield Pack(name=file_name(upload), file=store_upload(study, upload))
+        elif loose.setdefault(name, upload) is not upload:
+            raise Refusal(f"Two of the files are called {name}. Zip them in their folders.")
+    if loose:
+        pack = Pack(name="The upload", file="")
+        with _writing(study, pack, list(loose), [each.size for each in loose.values()]) as archive:
+            for name, upload in loose.items():
+                upload.seek(0)
+                _add(archive, name, upload)
+        yield pack
+
+
+def _pack_paths(study: Study, paths: Sequence[Path], columns: Sequence[str]) -> Iterator[Pack]:
+    """A folder's files go together, and with any of its sub-folders, where their paths may lead."""
+    given: dict[Path, list[str]] = defaultdict(list)
+    for path in sorted({path.resolve() for path in paths}, key=lambda path: (path.is_dir(), path)):
+        if path.is_dir():
+            top = next((above for above in path.parents if above in given), None)
+            if top and not is_hidden(name := path.relative_to(top).as_posix()):
+                given[top].append(f"{name}/")
+            else:
+                yield _pack_folder(study, path, [], columns)
+        elif is_kind(path.name, (".zip",)):
+            with path.open("rb") as file:
+                yield from _pack_uploads(study, [File(file, path.name)])
+        else:
+            given[path.parent].append(path.name)
+    yield from (_pack_folder(study, top, names, columns) for top, names in given.items())
+
+
+def _pack_folder(study: Study, top: Path, given: list[str], columns: Sequence[str]) -> Pack:
+    folder, loose = DiskFolder(top, [name.rstrip("/") for name in given]), set(given)
+    names = folder.names()
+    left_out = {name: why for name in names if (why := _why_too_large(top / name, name in loose))}
+    needed = set(names) - set(left_out)
+    is_too_much = _is_too_much([(top / name).stat().st_size for name in needed])
+    # A table or page may name files that were not given, or lead to them through a link.
+    if given or folder.left_out or is_too_much:
+        sources = find_sources(folder, given, columns)
+        followed = [each for each in sources if each.is_loose or folder.left_out or is_too_much]
+        named = {name for each in followed for name in named_files(each, columns)}
+        if is_too_much and any(is_kind(name, IMAGES) for name in named):
+            left_out = {name: why_unread(name) for name in needed - named} | left_out
+        needed = (needed | named) - {*left_out, *folder.left_out, GIVEN, LEFT_OUT}
+    name = given[0] if len(given) == 1 else top.name
+    pack = Pack(name=made_storable(name), file="", top=made_storable(top.name))
+    with _writing(study, pack, given, [(top / each).stat().st_size for each in needed]) as archive:
+        for each in sorted(needed):
+            try:
+                file = (top / each).open("rb")
+            except OSError as error:
+                left_out[each] = f"it cannot be read ({error.strerror})"
+            else:
+                with file:
+                    _add(archive, each, file)
+        listing = json.dumps(left_out | folder.left_out, sort_keys=True)
+        archive.writestr(zipfile.ZipInfo(LEFT_OUT), listing)
+    return pack
+
+
+def _why_too_large(path: Path, is_loose: bool) -> str:
+    size = path.stat().st_size if path.is_file() else 0
+    for suffixes, limit in _LIMITS.items():
+        if is_kind(path.name, suffixes):
+            return f"it is larger than the limit of {limit // 10**6:,} MB" if size > limit else ""
+    return why_unread(path.name) if size > _MOST_BYTES_OF_OTHERS and not is_loose else ""
+
+
+def _is_too_much(sizes: list[int]) -> bool:
+    return sum(sizes) > MAX_ZIP_BYTES or len(sizes) + 2 > MAX_ZIP_FILES
+
+
+@contextmanager
+def _writing(
+    study: Study, pack: Pack, given: list[str], sizes: list[int]
+) -> Iterator[zipfile.ZipFile]:
+    if _is_too_much(sizes):
+        raise Refusal(
+            f"{pack['name']} comes to more than the limit of {MAX_ZIP_BYTES // 10**9} GB or "
+            f"{MAX_ZIP_FILES:,} files. Import it in parts."
+        )
+    with tempfile.TemporaryFile() as stream:
+        with zipfile.ZipFile(stream, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(GIVEN), "\0".join(map(made_storable, given)))
+            yield archive
+        pack["file"] = store_upload(study, File(stream, pack["name"]))
+
+
+def _add(archive: zipfile.ZipFile, name: str, file: IO[bytes] | File[Any]) -> None:
+    with archive.open(name, "w", force_zip64=True) as member:
+        shutil.copyfileobj(file, member)

@@ -16,13 +16,13 @@ from w3lib.url import parse_data_uri
 from annotator.pages import Page, PageImage
 from annotator.pages.figures import SMALLEST_SIDE
 from goldstd.corpus.contents import WEB_ARCHIVES, is_kind, is_web_address
-from goldstd.corpus.drafts import Draft
 from goldstd.corpus.fetch import Fetcher
 from goldstd.corpus.folders import Folder, leaves_folder
 from goldstd.corpus.images import MAX_IMAGE_BYTES, image_size, is_nearly_plain
 from goldstd.corpus.manifests import check_papers_size
 from goldstd.corpus.pagefiles import MAX_PAGE_BYTES, saved_file
 from goldstd.corpus.parsing import parse_page
+from goldstd.corpus.storage import Draft
 from goldstd.errors import Refusal
 from goldstd.models import Item
 

@@ -12,10 +12,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from goldstd.api import StudyAPIView, valid
-from goldstd.corpus import changes, corrections
-from goldstd.corpus.drafts import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
+from goldstd.corpus import corrections, tasks
 from goldstd.corpus.options import PAPERS_SPLIT, ImportOptions
 from goldstd.corpus.starting import import_jobs, start_import
+from goldstd.corpus.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.items import selection
 from goldstd.jobs.api import JobSerializer, accepted, column_field
 from goldstd.models import ImportNote, Item, Split
@@ -156,7 +156,7 @@ class ItemImage(ItemView):
         """Replace the image. 409 once a run or a ballot rests on the item."""
         item = self.get_object()
         upload = valid(ItemImageSerializer, request.data)["image"]
-        return accepted(changes.start_image_replacement(item, upload))
+        return accepted(tasks.start_image_replacement(item, upload))
 
 
 class ItemSplit(ItemView):
@@ -164,7 +164,7 @@ class ItemSplit(ItemView):
     def post(self, request: Request, **address: Any) -> Response:
         """Split all the items again. 409 once a system has run or a task has opened."""
         given = valid(NewSplitSerializer, request.data)
-        return accepted(changes.start_split(self.study, **given))
+        return accepted(tasks.start_split(self.study, **given))
 
 
 class ItemImport(ItemView):

@@ -3,9 +3,9 @@ from typing import Any
 from django import forms
 
 from goldstd.corpus.corrections import CORRECTABLE
-from goldstd.corpus.drafts import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.corpus.options import PAPERS_SPLIT, ImportOptions, parse_shares
 from goldstd.corpus.starting import check_import
+from goldstd.corpus.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.errors import Refusal
 from goldstd.forms import EditForm
 from goldstd.items.selection import ACTIONS

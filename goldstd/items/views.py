@@ -7,13 +7,14 @@ from django.views.decorators.http import require_POST
 
 from annotator.text.tokens import paragraphs
 from goldstd.access import study_view
-from goldstd.corpus import changes, corrections, tasks
+from goldstd.corpus import corrections, tasks
 from goldstd.corpus.splits import can_split
-from goldstd.corpus.starting import import_jobs, start_import
+from goldstd.corpus.starting import can_choose_again, choose_again, import_jobs, start_import
 from goldstd.errors import Conflict, Refusal
 from goldstd.items.forms import CorrectionForm, ImportForm, SelectionForm, SplitForm
 from goldstd.items.listing import chosen_items, sheet_page
 from goldstd.items.selection import Outcome, act_on
+from goldstd.jobs.columns import ColumnsForm
 from goldstd.jobs.uploads import MAX_UPLOAD_BYTES
 from goldstd.models import Split, Study
 from goldstd.wording import plural
@@ -70,7 +71,7 @@ def split(request: HttpRequest, study: Study) -> HttpResponse:
     form = SplitForm(request.POST)
     if not form.is_valid():
         raise Refusal("Give the shares, and a whole number as the seed.")
-    changes.start_split(study, **form.cleaned_data)
+    tasks.start_split(study, **form.cleaned_data)
     return redirect("items", study.name)
 
 
@@ -95,10 +96,15 @@ def import_items(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view
 def report(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     job = get_object_or_404(import_jobs(study), pk=pk)
+    columns = ColumnsForm(job, request.POST or None) if can_choose_again(job) else None
+    if columns and columns.is_valid():
+        return redirect("items-report", study.name, choose_again(job, columns.columns()).pk)
+    if request.POST and not columns:
+        raise Refusal("The files are no longer kept. Import them again, and give their columns.")
     page = Paginator(job.notes.order_by("-skipped", "pk"), 100).get_page(request.GET.get("page"))
     count = chosen_items(study, "doubtful", job).count()
     doubtful = count and f"{count:,} of the added items {plural(count, 'is', 'are')}"
-    context = {"study": study, "job": job, "page": page, "doubtful": doubtful}
+    context = {"study": study, "job": job, "page": page, "doubtful": doubtful, "again": columns}
     return render(request, "items/report.html", context)
 
 
@@ -116,6 +122,7 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             return redirect("item", study.name, pk)
     text = paragraphs(found.text)
     replacements = study.jobs.filter(kind=tasks.replace_image.name, arguments__item=pk)
+    job = replacements.order_by("pk").last()
     context = {
         "study": study,
         "item": found,
@@ -124,8 +131,8 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "after": text[found.paragraphs_before_image :],
         "twins": corrections.same_picture(found)[:20],
         "form": form,
-        "why_fixed": corrections.why_fixed(found),
-        "job": replacements.order_by("pk").last(),
+        "why_fixed": found.why_fixed(),
+        "job": job if job and (not job.finished or "replacing" in request.GET) else None,
     }
     return render(request, "items/item.html", context)
 
@@ -146,8 +153,8 @@ def replace_image(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.items, pk=pk)
     if not (upload := request.FILES.get("image")):
         raise Refusal("Choose an image file.")
-    changes.start_image_replacement(found, upload)
-    return redirect("item", study.name, pk)
+    tasks.start_image_replacement(found, upload)
+    return redirect(reverse("item", args=[study.name, pk], query={"replacing": 1}))
 
 
 @require_POST

@@ -1,5 +1,6 @@
 import hashlib
 import json
+from datetime import datetime
 from pathlib import PureWindowsPath
 
 from django.db import models
@@ -90,6 +91,34 @@ class Item(models.Model):
         """The same for all items that show the same picture."""
         return self.duplicate_of_id or self.pk
 
+    def why_fixed(self) -> str:
+        """Why the item can no longer change; empty if it can.
+
+        So no run that was made on an earlier text or image exists to pass for current.
+        """
+        study = self.study
+        if study.ballots.filter(picture=self.picture_id).exists():
+            return (
+                "Once its picture is in a task, an item cannot be changed or removed. "
+                "It can be held back."
+            )
+        # The job reads the items before it makes its runs.
+        starting = study.jobs.filter(kind="runs.systems", finished=None)
+        if starting.exists() or study.runs.filter(state="running").exists():
+            return "While a run is unfinished, items cannot be changed or removed."
+        # A learner has no output for the items that it learnt from.
+        taught = study.trained_models.filter(created__gte=self.arrived)
+        if self.outputs.exists() or (self.split != Split.TEST and taught.exists()):
+            return (
+                "Once a run rests on an item, it cannot be changed or removed. It can be held back."
+            )
+        return ""
+
+    @property
+    def arrived(self) -> datetime:
+        """No later than it was added."""
+        return self.imported_by.created if self.imported_by else self.study.created
+
     def doubts_in_words(self) -> list[str]:
         reasons = [doubt.label for doubt in self.Doubt if doubt in self.doubts]
         if self.duplicate_of:
@@ -105,7 +134,9 @@ class Item(models.Model):
     def blind_key(self) -> str:
         """Its id for an outside system, to which a name like heron.jpg would give a gold away."""
         stem = PureWindowsPath(self.image_name).stem[:100]
-        if self.key_is_given or stem.casefold() not in self.key.casefold():
+        # A number that is not its file's name is a COCO file's id.
+        may_be_given = self.key_is_given is None or self.key.isdecimal()
+        if self.key_is_given or (may_be_given and stem.casefold() not in self.key.casefold()):
             return self.key
         return "item-" + hashlib.sha256(f"{self.image_sha256}{self.key}".encode()).hexdigest()[:12]
 
@@ -125,6 +156,8 @@ class ImportNote(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="notes")
     skipped = models.BooleanField()
     message = models.TextField()
+    # If it says that an item was removed: its `image_sha256`, so that finishing does not add it.
+    removed = models.CharField(max_length=64, blank=True)
 
     def __str__(self) -> str:
         return self.message

@@ -44,10 +44,10 @@ def test_coco_images_are_found_anywhere_and_no_description_is_stored(bring, stud
     job = bring(write(tmp_path / "in", files))
     assert job.result["summary"] == "Added 2 items. Skipped: 1."
     skipped = job.notes.get(skipped=True).message
-    assert skipped.startswith("annotations/captions_train.json, image 2: no file is named")
+    assert skipped.startswith("annotations/captions_train.json, image 2: no file at gone.jpg")
     first, second = study.items.order_by("pk")
     assert (first.key, first.read_image(), second.read_image()) == ("1", jpeg(0), jpeg(1))
-    assert (first.split, first.licence) == ("test", "Attribution, http://cc.test/by")
+    assert (first.split, first.licence) == ("train", "Attribution, http://cc.test/by")
     assert first.source_url == "http://f.test/a.jpg"
     assert "zebra" not in str(list(study.items.values()))
 
@@ -61,7 +61,7 @@ def test_coco_captions_and_their_zip_of_images_may_come_apart(bring):
 def test_a_coco_file_that_is_cut_short_or_too_large_is_named(bring, tmp_path, monkeypatch):
     folder = write(tmp_path / "in", {"c.json": captions("a.jpg")[:-60], "a.jpg": jpeg(0)})
     assert notes(bring(folder))[0].startswith("c.json is not valid JSON")
-    monkeypatch.setattr(coco, "MAX_COCO_BYTES", 10)
+    monkeypatch.setattr(coco, "MAX_JSON_BYTES", 10)
     assert notes(bring(folder))[0].startswith("c.json is larger than the limit")
 
 

@@ -6,12 +6,11 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from annotator.vision.pixels import upright_rgb
-from goldstd.corpus import images
 from goldstd.corpus.duplicates import KnownPictures, fingerprint
 from goldstd.corpus.images import MAX_IMAGE_BYTES, prepare_image
 from goldstd.errors import Refusal
 from tests.corpus.pictures import jpeg, picture, saved
-from tests.outside import missing, shared
+from tests.outside import shared
 
 
 def shown(data):
@@ -105,8 +104,6 @@ def test_broken_exif_does_not_spoil_a_sound_picture(seen, kind, exif):
 
 @for_people_and_systems
 def test_a_heic_photo_is_read_upright(seen):
-    if not images.READS_HEIC:
-        missing("needs pillow-heif")
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     data = saved(picture().transpose(Image.Transpose.ROTATE_90), "HEIF", exif=exif.tobytes())
@@ -127,12 +124,6 @@ def test_a_jpeg_that_lacks_pixels_is_refused(progressive, kept):
     data = saved(picture(), progressive=progressive)
     with pytest.raises(Refusal, match="cut short"):
         prepare_image(data[: int(kept * len(data))], "a")
-
-
-def test_without_its_library_a_heic_photo_is_named_as_one(monkeypatch):
-    monkeypatch.setattr(images, "READS_HEIC", False)
-    with pytest.raises(Refusal, match=r"HEIC image.*pillow-heif"):
-        prepare_image(b"\0\0\0\x18ftypheic" + bytes(40), "a.heic")
 
 
 def test_a_colour_profile_is_applied():
@@ -185,7 +176,7 @@ def test_a_large_picture_is_scaled_down():
         (lambda: b"<html>Not found</html>", "is not a JPEG"),
         (lambda: saved(picture(), "BMP"), "is not a JPEG"),
         (lambda: jpeg()[:2000], "damaged or cut short"),
-        (lambda: bytes(MAX_IMAGE_BYTES + 1), "limit of 50 MB"),
+        (lambda: bytes(MAX_IMAGE_BYTES + 1), "limit of 100 MB"),
         # Only the header is there, so this is refused before any pixel is decoded.
         (lambda: saved(Image.new("1", (9000, 9000)), "PNG")[:100], "64 million pixels"),
         (lambda: saved(Image.new("1", (14000, 14000)), "PNG")[:100], "64 million pixels"),

@@ -1,10 +1,10 @@
 import pytest
 
 from goldstd.access import create_study
-from goldstd.corpus.changes import start_split
 from goldstd.corpus.counts import split_counts
 from goldstd.corpus.options import parse_shares
 from goldstd.corpus.splits import quotas, split_study
+from goldstd.corpus.tasks import start_split
 from goldstd.errors import Conflict, Refusal
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import manifest, page, row, write

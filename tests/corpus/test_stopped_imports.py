@@ -7,11 +7,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from goldstd.access import create_study
-from goldstd.corpus import adding, splits
-from goldstd.corpus.changes import start_split
+from goldstd.corpus import splits, storage
 from goldstd.corpus.counts import split_counts
 from goldstd.corpus.options import ImportOptions
 from goldstd.corpus.starting import start_import
+from goldstd.corpus.tasks import start_split
 from goldstd.errors import Conflict
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import notes, zipped
@@ -52,9 +52,9 @@ def own_storage(settings, tmp_path):
 @pytest.mark.parametrize(
     ("where", "again"),
     [
-        ((adding, "store_prepared", 60), PHOTOS),
+        ((storage, "store_prepared", 60), PHOTOS),
         ((splits, "batches", 1), PHOTOS),
-        ((adding, "store_prepared", 60), dict(reversed(PHOTOS.items()))),
+        ((storage, "store_prepared", 60), dict(reversed(PHOTOS.items()))),
     ],
     ids=["while adding", "while splitting", "zipped anew"],
 )
@@ -65,7 +65,7 @@ def test_a_stopped_import_is_finished_by_uploading_again(study, work, monkeypatc
         fail_at(patch, *where)
         assert work(upload(study, PHOTOS)).unsettled
     assert study.items.exists()
-    if where[0] is adding:
+    if where[0] is storage:
         top = Path(default_storage.path(study.folder))
         used = set(study.items.values_list("image_sha256", flat=True))
         unfinished = next(path for path in top.glob("images/*/*") if path.name[:64] not in used)
@@ -93,7 +93,7 @@ def test_a_stopped_split_is_settled_by_any_whole_one(study, work, monkeypatch):
 
 def test_half_of_an_import_is_not_split(study, work, monkeypatch):
     with monkeypatch.context() as patch:
-        fail_at(patch, adding, "store_prepared", 30)
+        fail_at(patch, storage, "store_prepared", 30)
         work(upload(study, PHOTOS))
     with pytest.raises(Conflict, match="is unfinished"):
         start_split(study, "1:1", 0)

@@ -74,7 +74,9 @@ def sheet_of(header: list[str], lines: Iterable[Line]) -> Sheet:
     filled = (line for line in lines if line.problem or _is_filled(line.cells))
 
     def rows() -> Iterator[Row]:
-        for where, number, cells, problem in _without_qualtrics_headers(header, filled):
+        asked, below = _qualtrics_questions(header, filled)
+        questions = dict(zip(headings, map(str, asked), strict=False))
+        for where, number, cells, problem in below:
             # Files that were joined end to end repeat their header.
             if not problem and cells[: len(header)] == header:
                 continue
@@ -83,21 +85,24 @@ def sheet_of(header: list[str], lines: Iterable[Line]) -> Sheet:
                     f"has {len(cells)} cells, but the header names {len(header)}. Give each "
                     "column a heading, and put quotation marks around a cell with a separator"
                 )
-            yield Row(where, number, dict(zip(headings, cells, strict=False)), problem)
+            by_heading = dict(zip(headings, cells, strict=False))
+            yield Row(where, number, by_heading, problem, questions=questions)
 
     return Sheet(header, rows())
 
 
-def _without_qualtrics_headers(header: list[str], lines: Iterator[Line]) -> Iterator[Line]:
+def _qualtrics_questions(
+    header: list[str], lines: Iterator[Line]
+) -> tuple[list[Any], Iterator[Line]]:
     """Under its header Qualtrics puts the questions, and in CSV a row of ids as well."""
     first = list(islice(lines, 2))
     for place, line in enumerate(first, start=1):
         if line.cells and str(line.cells[0]).lstrip().startswith('{"ImportId"'):
-            return chain(first[place:], lines)
+            return first[0].cells if place == 2 else [], chain(first[place:], lines)
     labels = {("StartDate", "Start Date"), ("ResponseId", "Response ID")}
     if first and labels.intersection(zip(header, map(str, first[0].cells), strict=False)):
-        del first[0]
-    return chain(first, lines)
+        return first[0].cells, chain(first[1:], lines)
+    return [], chain(first, lines)
 
 
 def _is_filled(cells: Iterable[Any]) -> bool:

@@ -49,7 +49,8 @@ class Table:
         self._stream = stream
         self._fields = fields
         self._required = [each for each in fields if each.required]
-        self._preview: dict[str, Any] = {}
+        self.preview: dict[str, Any] = {}
+        """Its headings, first rows and fields, for the form that chooses columns."""
         chosen = check_columns(columns, fields)
         self._match = lru_cache(1000)(lambda header: match(header, fields, chosen))
 
@@ -77,11 +78,11 @@ class Table:
 
     def question(self, fault: str) -> Refusal:
         """For a fault that other columns could mend, once the first row has been read."""
-        if not self._preview:  # No line of it could be read.
+        if not self.preview:  # No line of it could be read.
             return Refusal(fault)
-        headings = [f"“{_shown(heading)}”" for heading in self._preview["headings"]]
+        headings = [f"“{_shown(heading)}”" for heading in self.preview["headings"]]
         advice = f"The columns to choose from are {listed(_first_of(headings))}."
-        return Question(f"{fault}\n{advice}", self._preview | {"fault": fault})
+        return Question(f"{fault}\n{advice}", self.preview | {"fault": fault})
 
     def _open(self, stack: ExitStack) -> Sheet:
         stream, name = self._stream, self.name
@@ -121,7 +122,7 @@ class Table:
             raise Refusal(f"{self.name} has more than the limit of {MOST_COLUMNS:,} columns.")
         found = self._match(tuple(header))
         headings = distinct(header) if is_shared else header
-        self._preview = {
+        self.preview = {
             "table": self.name,
             "headings": list(map(made_storable, headings)),
             "rows": [
@@ -154,7 +155,9 @@ class Table:
 
     def _with_fields(self, row: Row, found: Match, has_header: bool) -> Row:
         problem = row.problem or self._problem(row, found, has_header)
-        return Row(row.where, row.line, row.cells, problem, found.headings, found.fixed)
+        return Row(
+            row.where, row.line, row.cells, problem, found.headings, found.fixed, row.questions
+        )
 
     def _problem(self, row: Row, found: Match, has_header: bool) -> str:
         try:

@@ -42,6 +42,8 @@ class Row:
     """Where each field is."""
     fixed: Mapping[str, str] = field(default_factory=dict)
     """The fields that have one value for the whole table."""
+    questions: Mapping[str, str] = field(default_factory=dict)
+    """By heading, the question that Qualtrics puts under it."""
 
     def __contains__(self, name: str) -> bool:
         return name in self.headings or name in self.fixed

@@ -74,6 +74,8 @@ class Command(GoldstdCommand):
             self.stderr.write(f"{'Skipped' if note.skipped else 'Note:'} {_with_flags(str(note))}")
         if result.get("passed_over"):
             self.stderr.write("On the command line, that is --all-images.")
+        if "fault" in result or any("as the text" in each for each in result["warnings"]):
+            self.stderr.write("To read other columns, repeat this with --column FIELD=HEADING.")
         if not result["added"] and not result["already_there"]:
             raise Refusal("Nothing could be imported.")
         self.stdout.write(result["summary"])

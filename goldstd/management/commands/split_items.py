@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from goldstd.corpus import tasks
-from goldstd.corpus.changes import start_split
 from goldstd.corpus.options import PAPERS_SPLIT
+from goldstd.corpus.tasks import start_split
 from goldstd.management.base import GoldstdCommand
 
 
