@@ -16,7 +16,7 @@ from goldstd.items.listing import chosen_items, sheet_page
 from goldstd.items.selection import Outcome, act_on
 from goldstd.jobs.columns import ColumnsForm
 from goldstd.jobs.uploads import MAX_UPLOAD_BYTES
-from goldstd.models import Split, Study
+from goldstd.models import Job, Split, Study
 from goldstd.wording import plural
 
 _SUBSETS = {
@@ -122,7 +122,6 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             return redirect("item", study.name, pk)
     text = paragraphs(found.text)
     replacements = study.jobs.filter(kind=tasks.replace_image.name, arguments__item=pk)
-    job = replacements.order_by("pk").last()
     context = {
         "study": study,
         "item": found,
@@ -132,7 +131,7 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "twins": corrections.same_picture(found)[:20],
         "form": form,
         "why_fixed": found.why_fixed(),
-        "job": job if job and (not job.finished or "replacing" in request.GET) else None,
+        "job": replacements.order_by("pk").last(),
     }
     return render(request, "items/item.html", context)
 
@@ -151,10 +150,14 @@ def hold_back(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view
 def replace_image(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.items, pk=pk)
-    if not (upload := request.FILES.get("image")):
+    if "dismiss" in request.POST:
+        replacements = study.jobs.filter(kind=tasks.replace_image.name, arguments__item=pk)
+        replacements.filter(state=Job.State.FAILED).delete()
+    elif upload := request.FILES.get("image"):
+        tasks.start_image_replacement(found, upload)
+    else:
         raise Refusal("Choose an image file.")
-    tasks.start_image_replacement(found, upload)
-    return redirect(reverse("item", args=[study.name, pk], query={"replacing": 1}))
+    return redirect("item", study.name, pk)
 
 
 @require_POST
