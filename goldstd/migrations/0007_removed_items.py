@@ -10,7 +10,7 @@ def hold_back_copies(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("goldstd", "0005_report_lists")]
+    dependencies = [("goldstd", "0006_reply_refused")]
 
     operations = [
         migrations.AddField(
