@@ -64,7 +64,7 @@ def visit(token: str) -> dict[str, Any] | None:
             WHEN EXISTS (SELECT 1 FROM goldstd_invitation i
               WHERE i.study_id = l.study_id AND i.code = p.platform_id AND NOT i.revoked)
             THEN l.state ELSE 'revoked' END AS link_state,
-          l.images_per_person AS images, l.attention_checks, l.comprehension_check,
+          e.images_per_person AS images, e.attention_checks, e.browsers, l.comprehension_check,
           s.keywords_per_answer, s.show_text
         FROM goldstd_enrolment e
         JOIN goldstd_participant p ON p.id = e.participant_id
@@ -120,6 +120,7 @@ class Shown(NamedTuple):
     id: int
     secret: str
     words: list[str]
+    offered: bool = True
 
 
 class HeldSeat(NamedTuple):
@@ -131,7 +132,7 @@ class HeldSeat(NamedTuple):
 def open_assignment(person: int, task: str) -> Shown | None:
     rows = _run(
         """
-        SELECT a.id, a.secret, b.words FROM goldstd_assignment a
+        SELECT a.id, a.secret, b.words, b.offered FROM goldstd_assignment a
         JOIN goldstd_ballot b ON b.id = a.ballot_id
         WHERE a.participant_id = %(person)s AND a.task = %(task)s AND a.state = 'open'
         """,
@@ -355,11 +356,13 @@ def add_answer(
     )
 
 
-def count_answer(enrolment_id: int) -> int:
+def count_answer(enrolment_id: int, new_browser: str) -> int:
     """Gives how many the person has now sent on that link."""
     [enrolment] = _run(
-        "UPDATE goldstd_enrolment SET answered = answered + 1 WHERE id = %(id)s RETURNING answered",
+        "UPDATE goldstd_enrolment SET answered = answered + 1, browsers = browsers || %(browser)s"
+        " WHERE id = %(id)s RETURNING answered",
         id=enrolment_id,
+        browser=new_browser,
     )
     return int(enrolment["answered"])
 

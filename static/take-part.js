@@ -107,7 +107,7 @@ function setUpAnswer(form) {
     sending = true;
     button.textContent = "Sending…";
     const { stored, status, detail } = await put();
-    if (stored) {
+    if (stored || status === 401) { // They were erased, and the next page says so.
       memory.set(draftKey, null);
       return location.replace(next);
     }
@@ -191,6 +191,14 @@ function rememberVolunteer(form) {
   });
 }
 
+// Only the address that earned a code shows it, so a browser that opens the link anew goes there.
+function rememberCode({ dataset: { codeOf }, id }) {
+  const key = `code-${codeOf}`;
+  const earlier = memory.get(key);
+  if (id === "code") memory.set(key, location.href);
+  else if (earlier && earlier !== location.href) location.replace(earlier);
+}
+
 // Leaves the waiting page as soon as there is something else to show.
 function watch(link) {
   setInterval(async () => {
@@ -201,4 +209,5 @@ function watch(link) {
 
 document.querySelectorAll("#answer").forEach(setUpAnswer);
 document.querySelectorAll("[data-volunteer]").forEach(rememberVolunteer);
+document.querySelectorAll("[data-code-of]").forEach(rememberCode);
 document.querySelectorAll("[data-watch]").forEach(watch);

@@ -74,6 +74,11 @@ def shuffled(words: list[str], secret: str) -> list[str]:
 
 def _open_assignment(participant_id: int, task: str) -> Handout | None:
     shown = sql.open_assignment(participant_id, task)
+    if shown and not shown.offered:
+        held_back = Assignment.objects.filter(pk=shown.id, ballot__item__held_back=True)
+        if assignment := held_back.first():
+            skip(assignment.participant, shown.id)
+            return None
     return _handout(task, shown) if shown else None
 
 
@@ -89,10 +94,14 @@ def _hand_out(
         return None
     now = timezone.now()
     ends = now + timedelta(minutes=minutes)
-    free_lapsed(study_id)
-
-    promised = images_left and _keep_promise(participant_id, task, ends)
-    ballot_id = promised or _choose(study_id, participant_id, task, images_left, ends)
+    person = (study_id, participant_id, task)
+    ballot_id = promised = images_left and _keep_promise(participant_id, task, ends)
+    if not promised:
+        share = sql.least_claimed(*person, images_left or 1, unpromised=bool(images_left))
+        # Someone who is slow keeps their seat and their share until another would go short.
+        if len(share) < (images_left or 1) and free_lapsed(study_id):
+            return _hand_out(*person, images_left)
+        ballot_id = _deal(share, participant_id, task, ends) if share else _any_seat(*person)
     if not ballot_id:
         return None
     secret = new_secret()
@@ -102,21 +111,22 @@ def _hand_out(
     return _handout(task, sql.Shown(assignment_id, secret, words))
 
 
-def _choose(
-    study_id: int, participant_id: int, task: str, images_left: int | None, lapses: datetime
-) -> int | None:
-    """The least claimed ballot. Someone with a set number is promised the rest of their share.
+def _deal(share: list[int], participant_id: int, task: str, lapses: datetime) -> int:
+    """The first of the least claimed ballots. The rest of a set number are promised to them.
 
     Choosing one image at a time, the last seats often end up on ballots that the last people have
     already answered, and the places bought fall short. Dealing whole shares makes people who work
     at once fill the study exactly as if they had come one by one. Since a promise holds no seat,
     someone who leaves keeps nobody waiting.
     """
+    for ballot_id in share[1:]:
+        sql.promise(ballot_id, participant_id, task, lapses, draw_lot())
+    return share[0]
+
+
+def _any_seat(study_id: int, participant_id: int, task: str) -> int | None:
+    """One that is promised to someone else, or else held by someone idle."""
     person = (study_id, participant_id, task)
-    if images_left and (share := sql.least_claimed(*person, images_left, unpromised=True)):
-        for ballot_id in share[1:]:
-            sql.promise(ballot_id, participant_id, task, lapses, draw_lot())
-        return share[0]
     while not (any_seat := sql.least_claimed(*person, 1, unpromised=False)):
         held = sql.held_seat(*person, idle_since=timezone.now() - IDLE_AFTER)
         if not (held and held.is_idle):

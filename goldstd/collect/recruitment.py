@@ -53,7 +53,7 @@ def recorded_pay(link: Link) -> list[dict[str, Any]]:
     terms = worked.exclude(study__reward=None).values(
         reward=F("study__reward"),
         currency=F("study__currency"),
-        images=F("study__link__images_per_person"),
+        images=F("enrolment__images_per_person"),
     )
     return [dict(each) for each in terms.distinct().order_by("reward", "currency", "images")]
 

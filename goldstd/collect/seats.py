@@ -48,14 +48,15 @@ def status_of(*, excluded: bool, seat_left: bool) -> str:
     return Answer.Status.COUNTED.value if seat_left else Answer.Status.SURPLUS.value
 
 
-def free_lapsed(study_id: int) -> None:
-    """Free the seats whose leases have run out, and forget promises to people who have left."""
+def free_lapsed(study_id: int) -> bool:
+    """Free the seats and promises whose time has run out, and say whether there were any."""
     now = timezone.now()
     if lapsed := sql.ballots_with_lapses(study_id, now):
         free(
             Assignment.objects.filter(ballot__in=lapsed, lease_ends__lt=now),
             Promise.objects.filter(ballot__in=lapsed, lapses__lt=now),
         )
+    return bool(lapsed)
 
 
 def let_go(participant: Participant, task: str | None = None) -> None:

@@ -31,6 +31,7 @@ from goldstd.models.links import Briefing as Briefing
 from goldstd.models.links import Consent as Consent
 from goldstd.models.links import Invitation as Invitation
 from goldstd.models.links import Link as Link
+from goldstd.models.prolific import PaymentList as PaymentList
 from goldstd.models.prolific import ProlificStudy as ProlificStudy
 from goldstd.models.prolific import Submission as Submission
 from goldstd.models.quality import Quality as Quality

@@ -29,6 +29,7 @@ class Enrolment(models.Model):
         FAILED_ATTENTION = "failed_attention", "failed the attention checks"
         FAILED_COMPREHENSION = "failed_comprehension", "failed the comprehension check"
         MOSTLY_REPORTED = "mostly_reported", "reported most images"
+        TOOK_PART = "took_part", "had done the task by another link"
         RETURNED = "returned", "returned their submission"
         TIMED_OUT = "timed_out", "ran out of time on Prolific"
 
@@ -51,6 +52,8 @@ class Enrolment(models.Model):
     # token; whoever arrives later gets the other, which can do nothing that is irreversible.
     first_token = models.CharField(max_length=32, unique=True, default=new_token)
     later_token = models.CharField(max_length=32, unique=True, default=new_token)
+    # Each arrival adds a mark of its own to the token. These have answered, and may see the code.
+    browsers = models.TextField(blank=True)
     # Their own completion code, where the link has none for everyone.
     code = models.CharField(max_length=8, default=new_completion_code)
     # The code that they had been given when the link's was changed.
@@ -58,6 +61,15 @@ class Enrolment(models.Model):
     # The STUDY_ID and SESSION_ID that they came with from Prolific, or that it reported for them.
     prolific_study = models.CharField(max_length=64, blank=True)
     prolific_submission = models.CharField(max_length=64, blank=True)
+
+    # The link's terms when they consented. A later edit is for those who come later.
+    images_per_person = models.PositiveSmallIntegerField(null=True)
+    attention_checks = models.PositiveSmallIntegerField(default=0)
+    failures_to_stop = models.PositiveSmallIntegerField(default=2)
+    # They came before payments were recorded.
+    payments_unknown = models.BooleanField(default=False)
+    # Set while a return on Prolific, which can be reversed, is all that withdrew them.
+    excluded_before_return = models.BooleanField(null=True)
 
     briefed = models.BooleanField(default=False)
     # Their wrong answers to the comprehension question.

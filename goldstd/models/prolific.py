@@ -1,4 +1,4 @@
-"""What Prolific last said about the studies that lead to a link. The token is never stored."""
+"""What Prolific last said of a link's studies, and what was paid. The token is never stored."""
 
 from django.db import models
 from django.db.models import F, Q
@@ -64,6 +64,7 @@ class Submission(models.Model):
 
     UNDER_WAY = (Status.RESERVED, Status.ACTIVE)
     PAID = (Status.APPROVED, Status.PARTIALLY_APPROVED)
+    MAY_HAVE_BONUS = (*PAID, Status.AWAITING_REVIEW, Status.TIMED_OUT)
     # Prolific offers their places to other people.
     REOPENED = (Status.RETURNED, Status.TIMED_OUT, Status.REJECTED, Status.SCREENED_OUT)
     # The one under which the person did their work, and not a second of theirs on the same link.
@@ -76,6 +77,10 @@ class Submission(models.Model):
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, null=True, related_name="submissions")
     # Set before the request leaves, so that a lost reply leaves it set (rule 17).
     approval_sent = models.DateTimeField(null=True)
+    # The bonuses paid on it, in pence or cents. An export does not say.
+    bonus_paid = models.PositiveIntegerField(null=True)
+    return_requested = models.BooleanField(default=False)
+    has_timed_out = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -84,3 +89,28 @@ class Submission(models.Model):
 
     def __str__(self) -> str:
         return self.prolific_id
+
+
+class PaymentList(models.Model):
+    """A list as it was downloaded. It counts for nothing until the researcher marks it as paid."""
+
+    class Kind(models.TextChoices):
+        APPROVAL = "approval"
+        PARTIAL = "partial", "Partial pay"
+        BONUS = "bonus"
+
+    link = models.ForeignKey(Link, models.CASCADE, related_name="payment_lists")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # By enrolment, all the pence or cents that they have had once this list is paid. So a payment
+    # that is both marked here and reported by Prolific counts once.
+    paid_up_to = models.JSONField()
+    total = models.DecimalField(max_digits=14, decimal_places=2)
+    downloaded = models.DateTimeField(default=timezone.now)
+    paid = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} list {self.pk}"
+
+    @property
+    def people(self) -> int:
+        return len(self.paid_up_to)

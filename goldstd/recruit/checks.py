@@ -66,7 +66,7 @@ def answer_attention_check(visit: Visit, number: int, entries: Sequence[str]) ->
         theirs.filter(checks_passed=visit.checks_done - F("checks_failed")).update(
             **{tally: F(tally) + 1}
         )
-        if theirs.filter(checks_failed__gte=F("link__failures_to_stop")).exists():
+        if theirs.filter(checks_failed__gte=F("failures_to_stop")).exists():
             finish(visit, Enrolment.Outcome.FAILED_ATTENTION)
 
 

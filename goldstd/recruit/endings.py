@@ -32,8 +32,12 @@ def run_out(visit: Visit) -> None:
     reports = Report.objects.filter(
         assignment__participant=visit.participant_id, assignment__task=visit.task
     )
-    earned = visit.outcome in Enrolment.PAYABLE
-    if earned or reports.count() <= max(FREE_REPORTS, visit.answered):
+    theirs = Enrolment.objects.filter(participant=visit.participant_id, link__task=visit.task)
+    if visit.outcome in Enrolment.PAYABLE:
+        finish(visit, Outcome.RAN_OUT)
+    elif not visit.answered and theirs.filter(answered__gt=0).exists():
+        finish(visit, Outcome.TOOK_PART)
+    elif reports.count() <= max(FREE_REPORTS, visit.answered):
         finish(visit, Outcome.RAN_OUT)
     else:
         finish(visit, Outcome.MOSTLY_REPORTED)
@@ -65,6 +69,8 @@ def withdraw(visit: Visit) -> None:
     """Exclude their answers: for good, unless a stranger who knows their id might be asking."""
     with study_transaction(visit.study_id):
         person = Participant.objects.get(pk=visit.participant_id)
+        # Their own wish stands, whatever becomes of a return on Prolific.
+        person.enrolments.update(excluded_before_return=None)
         if visit.has_first_token:
             confirm_withdrawal(person)
         elif not person.withdrawn:

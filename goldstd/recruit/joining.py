@@ -1,5 +1,6 @@
 """Coming in by a link, for the first time or again."""
 
+import secrets
 from typing import NamedTuple, Self
 
 from goldstd.collect.participants import participant_for
@@ -8,6 +9,7 @@ from goldstd.errors import Refusal
 from goldstd.models import Enrolment, Link
 from goldstd.recruit.ids import as_first_given, prolific_id
 from goldstd.recruit.texts import current_consent
+from goldstd.recruit.visits import platform_mark
 
 
 class Closed(Refusal):
@@ -19,6 +21,8 @@ class Submitted(NamedTuple):
 
     study: str = ""
     submission: str = ""
+    by_platform: bool = False
+    """Another platform passed their id on, where it stands for the submission."""
 
     @classmethod
     def named(cls, study: str | None, submission: str | None) -> Self:
@@ -47,6 +51,8 @@ def why_closed(link: Link) -> str:
 
 def check_admits(link: Link) -> None:
     if reason := why_closed(link):
+        if link.kind == Link.Kind.PROLIFIC:
+            reason += " Please return your submission on Prolific. That is not a rejection."
         raise Closed(reason)
 
 
@@ -62,9 +68,9 @@ def come_back(link: Link, platform_id: str, came_by: Submitted = _UNSAID) -> str
     if not enrolment:
         return None
     _note_submission(link, enrolment, came_by)
-    if enrolment.finished and not link.images_per_person and not why_closed(link):
+    if enrolment.finished and not enrolment.images_per_person and not why_closed(link):
         resume(enrolment.pk)
-    return _token_for(enrolment)
+    return _token_for(enrolment, came_by)
 
 
 def join(
@@ -84,10 +90,14 @@ def join(
             raise Closed("You cannot take part in this study again.")
         # The other half of a double click may have enrolled them.
         enrolment = link.enrolments.filter(participant=person).first() or link.enrolments.create(
-            participant=person, consent=consent
+            participant=person,
+            consent=consent,
+            images_per_person=link.images_per_person,
+            attention_checks=link.attention_checks,
+            failures_to_stop=link.failures_to_stop,
         )
         _note_submission(link, enrolment, came_by)
-    return _token_for(enrolment)
+    return _token_for(enrolment, came_by)
 
 
 def resume(enrolment_id: int) -> None:
@@ -121,6 +131,9 @@ def _note_submission(link: Link, enrolment: Enrolment, came_by: Submitted) -> No
         )
 
 
-def _token_for(enrolment: Enrolment) -> str:
+def _token_for(enrolment: Enrolment, came_by: Submitted) -> str:
     has_answered = enrolment.participant.answers.exists()
-    return enrolment.later_token if has_answered else enrolment.first_token
+    token = enrolment.later_token if has_answered else enrolment.first_token
+    is_theirs = came_by.submission and came_by.submission == enrolment.prolific_submission
+    vouched = is_theirs or came_by.by_platform
+    return token + (platform_mark(enrolment.pk) if vouched else secrets.token_hex(8))

@@ -1,33 +1,234 @@
-"""Whom to pay. These lists are the only place where platform ids leave the database.
+"""Whom to pay: what each person has earned on their own terms, less what they have been paid.
 
-Pay follows the work done. Excluding someone's answers does not take them off a list.
+These lists are the only place where platform ids leave the database. Pay follows the work done, so
+excluding someone's answers does not take them off a list.
 
 Prolific takes a list for one of its studies, so `prolific_study` narrows a list to the people who
 worked in that one. "" stands for those whose study is not known.
 """
 
 import io
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from math import ceil
+from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from goldstd.corpus.tables import write_table
-from goldstd.database import in_pages
 from goldstd.errors import Refusal
-from goldstd.models import Enrolment, Link, Submission
+from goldstd.models import Enrolment, Link, PaymentList, Submission
 from goldstd.recruit.endings import code_for, wants_out
+from goldstd.wording import counted
+
+Kind, Status = PaymentList.Kind, Submission.Status
 
 # The most lines that Prolific takes at once.
 APPROVALS_PER_PART = 1000
 BONUSES_PER_PART = 200
 
-_ROLL_COLUMNS = (
-    *("id", "name", "earned_code", "code", "outcome", "answers", "failed_attention_checks"),
-    *("withdrew", "consent_version", "consented", "finished"),
-    *("prolific_status", "prolific_study"),
-)
+
+class Line(NamedTuple):
+    """In pence or cents. An approval has no amounts."""
+
+    enrolment: Enrolment
+    earned: int = 0
+    paid: int = 0
+
+    @property
+    def owed(self) -> Decimal:
+        return Decimal(self.earned - self.paid).scaleb(-2)
+
+
+@dataclass(frozen=True)
+class Account:
+    """One person's work on a link, and the money that they have had for it."""
+
+    enrolment: Enrolment
+    submission: Submission | None
+    marked: dict[str, int]
+    """For each kind of list that they were marked as paid on, up to how much."""
+    doubt: str
+    """Why nothing is paid unseen, in words that follow "who". Empty if there is no doubt."""
+
+    @property
+    def status(self) -> str:
+        return self.submission.status if self.submission else ""
+
+    @property
+    def paid(self) -> int:
+        """Besides the reward, in pence or cents."""
+        return max([(self.submission and self.submission.bonus_paid) or 0, *self.marked.values()])
+
+    @property
+    def is_approved(self) -> bool:
+        return self.status in Submission.PAID or Kind.APPROVAL in self.marked
+
+    @property
+    def has_earned(self) -> bool:
+        return self.enrolment.outcome in Enrolment.PAYABLE and not self.doubt
+
+    @property
+    def may_be_approved(self) -> bool:
+        return self.has_earned and not self.is_approved and self.status != Status.TIMED_OUT
+
+    def partial_pay(self, reward: Decimal | None = None) -> int | None:
+        """What they earned before they timed out. None if that needs the reward to be given."""
+        enrolment = self.enrolment
+        if not self.submission or self.status != Status.TIMED_OUT or self.is_approved:
+            return 0
+        if self.has_earned:
+            done = Decimal(1)
+        elif enrolment.outcome == Enrolment.Outcome.TIMED_OUT and not self.has_withdrawn:
+            done = min(Decimal(1), Decimal(enrolment.answered) / (enrolment.images_per_person or 1))
+        else:
+            return 0
+        if known := self.submission.study.reward:
+            return _rounded(known * done)
+        if Kind.PARTIAL in self.marked or not done:
+            return self.marked.get(Kind.PARTIAL, 0)
+        return _rounded(reward * 100 * done) if reward else None
+
+    @property
+    def has_withdrawn(self) -> bool:
+        return wants_out(self.enrolment.participant)
+
+
+def accounts(link: Link, prolific_study: str | None = None) -> list[Account]:
+    people = link.enrolments.select_related("participant__withdrawal_request")
+    if prolific_study is not None:
+        people = people.filter(prolific_study=prolific_study)
+    work = Submission.objects.filter(Submission.FOR_THE_WORK, study__link=link)
+    submissions = {each.enrolment_id: each for each in work.select_related("study")}
+    marked: dict[int, dict[str, int]] = defaultdict(dict)
+    for paid in link.payment_lists.filter(paid=True):
+        for pk, amount in paid.paid_up_to.items():
+            marked[int(pk)][paid.kind] = max(amount, marked[int(pk)].get(paid.kind, 0))
+    worked = Enrolment.objects.filter(link__study=link.study_id, answered__gt=0).order_by("-pk")
+    first_under = dict(
+        worked.exclude(prolific_submission="").values_list("prolific_submission", "pk")
+    )
+    reports = link.study.reports.filter(assignment__task=link.task)
+    reporters = set(reports.values_list("assignment__participant", flat=True))
+    were_read = link.prolific_studies.exists()
+
+    def doubt(enrolment: Enrolment, submission: Submission | None) -> str:
+        if submission and submission.status in Submission.PAID:
+            return ""
+        if not enrolment.answered:
+            has_reported = enrolment.participant_id in reporters
+            return "reported every image" if has_reported else "found no image left"
+        if submission:
+            return _doubt_about(submission)
+        if first_under.get(enrolment.prolific_submission, enrolment.pk) != enrolment.pk:
+            return "came again under the same submission"
+        return "had no submission when the statuses were read" if were_read else ""
+
+    # In order of finishing, so that someone who finishes later moves nobody into another part.
+    return [
+        Account(one, submissions.get(one.pk), marked[one.pk], doubt(one, submissions.get(one.pk)))
+        for one in people.order_by("finished", "pk")
+    ]
+
+
+def _doubt_about(submission: Submission) -> str:
+    if submission.status in Submission.UNDER_WAY:
+        return "had not submitted on Prolific yet"
+    if submission.status == Status.TIMED_OUT:
+        return ""
+    if submission.status != Status.AWAITING_REVIEW:
+        return f"had a submission that is {submission.status.lower()}"
+    return "had been asked to return the submission" if submission.return_requested else ""
+
+
+def why_apart(account: Account) -> str:
+    """Why someone who has the completion code is left for the researcher to decide about."""
+    if account.is_approved or account.enrolment.outcome not in Enrolment.PAYABLE:
+        return ""
+    # Prolific lets someone submit late, and approving them would pay for the same work again.
+    submission = account.submission
+    if account.may_be_approved and submission and submission.has_timed_out and account.paid:
+        return "had partial pay before submitting late"
+    return account.doubt
+
+
+def to_approve(people: Sequence[Account]) -> list[Account]:
+    return [each for each in people if each.may_be_approved and not why_apart(each)]
+
+
+def approvals(people: Sequence[Account]) -> list[Line]:
+    """Not those whose approval goldstd has sent itself."""
+    due = to_approve(people)
+    return [Line(a.enrolment) for a in due if not (a.submission and a.submission.approval_sent)]
+
+
+def partial_pay(people: Sequence[Account], reward: Decimal | None = None) -> list[Line]:
+    """For those who timed out on Prolific. Whoever had earned the code earned all the reward."""
+    lines = []
+    for each in people:
+        if (earned := each.partial_pay(reward)) is None:
+            raise Refusal("Give the reward for a whole submission, which Prolific's export lacks.")
+        if earned > each.paid:
+            lines.append(Line(each.enrolment, earned, each.paid))
+    return sorted(lines, key=lambda line: line.enrolment.pk)
+
+
+def owed_partial_pay(people: Sequence[Account]) -> list[Account]:
+    return [each for each in people if (due := each.partial_pay()) is None or due > each.paid]
+
+
+def bonuses(people: Sequence[Account], per_answer: Decimal, after: int = 0) -> list[Line]:
+    """For each answer beyond a person's first so many.
+
+    Prolific does not say what a bonus was for, so partial pay comes first, and then this.
+    """
+    lines = []
+    for each in people:
+        partial = each.partial_pay()
+        if each.has_earned and partial is not None and partial <= each.paid:
+            earned = partial + _rounded(per_answer * 100 * (each.enrolment.answered - after))
+            if earned > each.paid:
+                lines.append(Line(each.enrolment, earned, each.paid))
+    return lines
+
+
+def hand_over(link: Link, kind: str, lines: Sequence[Line], part: int | None = None) -> str:
+    """The list as Prolific takes it. It is remembered, so that it can be marked as paid."""
+    if kind == Kind.BONUS and link.kind != Link.Kind.PROLIFIC:
+        raise Refusal("The bonus list is in Prolific's format. Use the list of everyone instead.")
+    if part:
+        size = APPROVALS_PER_PART if kind == Kind.APPROVAL else BONUSES_PER_PART
+        lines = lines[(part - 1) * size : part * size]
+    listed = {
+        "kind": kind,
+        "paid_up_to": {str(line.enrolment.pk): line.earned for line in lines},
+        "total": sum(line.owed for line in lines),
+    }
+    if lines and not link.payment_lists.filter(**listed).exists():
+        link.payment_lists.create(**listed)
+    if kind == Kind.APPROVAL:
+        return "".join(f"{line.enrolment.participant.platform_id}\n" for line in lines)
+    return "".join(f"{line.enrolment.participant.platform_id},{line.owed}\n" for line in lines)
+
+
+def unknown_payments(people: Sequence[Account]) -> str:
+    """A warning, until Prolific or the researcher has said what the earlier people have had."""
+    unknown = [
+        each
+        for each in people
+        if each.enrolment.payments_unknown
+        and (each.has_earned or each.partial_pay() != 0)
+        and not (each.marked or (each.submission and each.submission.bonus_paid is not None))
+    ]
+    if not unknown:
+        return ""
+    return (
+        f"Earlier payments are unknown for {counted(len(unknown), 'person', 'people')} who took "
+        "part before goldstd recorded them. If you have paid a list already, download it again "
+        "and mark it as paid."
+    )
 
 
 def outcomes(link: Link) -> dict[str, int]:
@@ -45,136 +246,42 @@ def parts(lines: int, per_part: int) -> range:
     return range(1, ceil(lines / per_part) + 1)
 
 
-def approval_list(link: Link, part: int = 1, prolific_study: str | None = None) -> str:
-    """One id a line."""
-    people = to_approve(link, prolific_study)[_part(part, APPROVALS_PER_PART)]
-    return "".join(f"{platform_id}\n" for platform_id, _ in people)
-
-
-def to_approve(
-    link: Link, prolific_study: str | None = None
-) -> QuerySet[Enrolment, tuple[str, int]]:
-    """Those who earned the completion code, unless Prolific is known to have settled with them."""
-    return _payable(link, prolific_study, unless=(*Submission.PAID, *Submission.REOPENED))
-
-
-def bonuses(
-    link: Link, per_answer: Decimal, after: int = 0, prolific_study: str | None = None
-) -> list[tuple[str, Decimal]]:
-    """Who is owed what, for each answer beyond a person's first so many."""
-    gone = (Submission.Status.RETURNED, Submission.Status.REJECTED)
-    people = _payable(link, prolific_study, unless=gone)
-    amounts = ((person, _rounded(per_answer * (answered - after))) for person, answered in people)
-    return [(platform_id, amount) for platform_id, amount in amounts if amount > 0]
-
-
-def bonus_list(
-    link: Link,
-    per_answer: Decimal,
-    after: int = 0,
-    part: int = 1,
-    prolific_study: str | None = None,
-) -> str:
-    """The same as `id,amount` lines."""
-    if link.kind != Link.Kind.PROLIFIC:
-        raise Refusal("The bonus list is in Prolific's format. Use the list of everyone instead.")
-    return as_lines(bonuses(link, per_answer, after, prolific_study)[_part(part, BONUSES_PER_PART)])
-
-
-def partial_pay(
-    link: Link, reward: Decimal | None = None, prolific_study: str | None = None
-) -> list[tuple[str, Decimal | None]]:
-    """Who timed out on Prolific after answering, and their part of the reward, if that is known.
-
-    Whoever had earned the code is owed all of it.
-    """
-    people = _people(link, prolific_study)
-    timed_out = _work(link).filter(status=Submission.Status.TIMED_OUT, enrolment__in=people)
-    owed = []
-    for submission in timed_out.select_related("study", "enrolment__participant").order_by("pk"):
-        enrolment, its_reward = submission.enrolment, submission.study.reward
-        assert enrolment
-        if enrolment.outcome in Enrolment.PAYABLE:
-            done = Decimal(1)
-        elif enrolment.outcome == Enrolment.Outcome.TIMED_OUT and not wants_out(
-            enrolment.participant
-        ):
-            done = min(Decimal(1), Decimal(enrolment.answered) / (link.images_per_person or 1))
-        else:
-            continue
-        if done:
-            whole = Decimal(its_reward) / 100 if its_reward else reward
-            owed.append((enrolment.participant.platform_id, whole and _rounded(whole * done)))
-    return owed
-
-
-def partial_pay_list(
-    link: Link, reward: Decimal | None = None, part: int = 1, prolific_study: str | None = None
-) -> str:
-    """The same as `id,amount` lines."""
-    return as_lines(partial_pay(link, reward, prolific_study)[_part(part, BONUSES_PER_PART)])
-
-
-def as_lines(owed: Sequence[tuple[str, Decimal | None]]) -> str:
-    if any(amount is None for _, amount in owed):
-        raise Refusal("Give the reward for a whole submission, which Prolific's export lacks.")
-    return "".join(f"{platform_id},{amount}\n" for platform_id, amount in owed)
+_ROLL_COLUMNS = (
+    *("id", "name", "earned_code", "code", "outcome", "answers", "failed_attention_checks"),
+    *("withdrew", "consent_version", "prolific_status", "prolific_study"),
+    *("set_apart", "approved", "bonus_paid"),
+)
 
 
 def roll(link: Link) -> str:
-    """Everyone who consented, as CSV. It has no pseudonyms, so it unmasks no export."""
-    out = io.StringIO(newline="")
-    write_table(out, _ROLL_COLUMNS, _roll_rows(link))
-    return out.getvalue()
-
-
-def _roll_rows(link: Link) -> Iterator[list[object]]:
+    """Everyone who consented, as CSV, with no pseudonyms, times or order of joining."""
     names = dict(link.study.invitations.values_list("code", "name"))
-    statuses = dict(_work(link).values_list("enrolment", "status"))
-    enrolments = link.enrolments.select_related("participant__withdrawal_request", "consent")
-    for page in in_pages(enrolments, 1000):
-        for enrolment in page:
-            person = enrolment.participant
-            yield [
-                person.platform_id,
-                names.get(person.platform_id, ""),
+    versions = dict(link.study.consents.values_list("pk", "version"))
+    rows = []
+    for account in sorted(accounts(link), key=lambda each: each.enrolment.participant.platform_id):
+        enrolment, platform_id = account.enrolment, account.enrolment.participant.platform_id
+        rows.append(
+            [
+                platform_id,
+                names.get(platform_id, ""),
                 "yes" if enrolment.outcome in Enrolment.PAYABLE else "no",
                 code_for(enrolment),
                 enrolment.outcome or "unfinished",
                 enrolment.answered,
                 enrolment.checks_failed,
-                "yes" if wants_out(person) else "no",
-                enrolment.consent.version,
-                enrolment.consented.isoformat(timespec="seconds"),
-                enrolment.finished.isoformat(timespec="seconds") if enrolment.finished else "",
-                statuses.get(enrolment.pk, ""),
+                "yes" if account.has_withdrawn else "no",
+                versions[enrolment.consent_id],
+                account.status,
                 enrolment.prolific_study,
+                why_apart(account),
+                "yes" if account.is_approved else "",
+                f"{account.paid / 100:.2f}" if account.paid else "",
             ]
+        )
+    out = io.StringIO(newline="")
+    write_table(out, _ROLL_COLUMNS, rows)
+    return out.getvalue()
 
 
-def _work(link: Link) -> QuerySet[Submission]:
-    return Submission.objects.filter(Submission.FOR_THE_WORK, study__link=link)
-
-
-def _rounded(amount: Decimal) -> Decimal:
-    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
-
-
-def _people(link: Link, prolific_study: str | None) -> QuerySet[Enrolment]:
-    everyone = link.enrolments.all()
-    return everyone if prolific_study is None else everyone.filter(prolific_study=prolific_study)
-
-
-def _payable(
-    link: Link, prolific_study: str | None, unless: tuple[str, ...]
-) -> QuerySet[Enrolment, tuple[str, int]]:
-    settled = _work(link).filter(status__in=unless).values("enrolment")
-    earned = (
-        _people(link, prolific_study).filter(outcome__in=Enrolment.PAYABLE).exclude(pk__in=settled)
-    )
-    # In order of finishing, so that someone who finishes later moves nobody into another part.
-    return earned.order_by("finished", "pk").values_list("participant__platform_id", "answered")
-
-
-def _part(number: int, size: int) -> slice:
-    return slice((number - 1) * size, number * size)
+def _rounded(pence: Decimal) -> int:
+    return int(pence.to_integral_value(ROUND_HALF_UP))

@@ -31,7 +31,7 @@ class Plan:
     places: int
     """Still to be bought: people who have not done this task yet, each doing that many images."""
     places_open: int
-    """On Prolific, as last read: bought or in a draft, and waiting for someone."""
+    """On Prolific, as last read: bought, and waiting for someone."""
     places_spare: int
     """Those of them whose people would find no image left."""
     share: int
@@ -43,23 +43,16 @@ class Plan:
     minutes_per_person: float | None
 
 
-def plan(
-    study: Study,
-    task: str,
-    images_per_person: int,
-    *,
-    besides: ProlificStudy | None = None,
-    new_ballots: int = 0,
-) -> Plan:
+def plan(study: Study, task: str, images_per_person: int, *, new_ballots: int = 0) -> Plan:
     """Nobody answers a ballot twice, so the emptiest ballot needs as many people as it has seats
     free. Otherwise the places just have to cover all the answers: each person is dealt a whole
     share of the emptiest ballots, so none is wasted, in whatever order people come.
 
-    Whoever Prolific has at work or has yet to send needs no place, `besides` those of one draft.
+    Whoever Prolific has at work or has yet to send needs no place. A draft is not bought.
     With `new_ballots`, it is the plan for just so many ballots that are still to be made.
     """
     shortfalls = [(study.people_per_item, new_ballots)] if new_ballots else _shortfalls(study, task)
-    unfilled, started = ([], []) if new_ballots else _to_come(study, task, besides)
+    unfilled, started = ([], []) if new_ballots else _to_come(study, task)
     needed = sum(short * ballots for short, ballots in shortfalls)
     deepest = max((short for short, _ in shortfalls), default=0)
     leases = Assignment.objects.filter(lease_ends__gt=timezone.now())
@@ -105,9 +98,7 @@ def ballots_by_need(study: Study, task: str) -> QuerySet[Ballot]:
     return shown.order_by("offered", "set_aside", "seats", "answered", "pk")
 
 
-def _to_come(
-    study: Study, task: str, besides: ProlificStudy | None
-) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+def _to_come(study: Study, task: str) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
     """Prolific's open places, and its people at work: pairs of how many, and the images of each.
 
     Whoever does not finish is replaced by Prolific, so their images will be done either way.
@@ -115,8 +106,6 @@ def _to_come(
     links = study.links.filter(task=task).exclude(state=Link.State.REVOKED)
     unfilled, started = [], []
     for each, taken in with_places_taken(ProlificStudy.objects.filter(link__in=links)):
-        if each == besides:
-            continue
         images, enrolled = each.link.images_per_person or 0, each.link.enrolments
         under_way = each.submissions.filter(status__in=Submission.UNDER_WAY)
         at_work = list(enrolled.filter(prolific_submission__in=under_way.values("prolific_id")))
@@ -126,11 +115,18 @@ def _to_come(
                 prolific_submission__in=each.submissions.values("prolific_id")
             )
         )
+        if each.is_draft and not newcomers:
+            continue
+        # Whoever declined holds a place until they return it, and then Prolific fills it again.
+        asked_back = each.submissions.filter(
+            status=Submission.Status.AWAITING_REVIEW, return_requested=True
+        )
+        started.append((asked_back.exclude(enrolment__answered__gt=0).count(), images))
         free = 0 if each.has_ended else (each.places or 0) - taken - len(newcomers)
         unfilled.append((max(0, free), images))
         started.append((max(0, under_way.count() - len(at_work)), images))
         unpaid = [one for one in at_work + newcomers if one.outcome not in Enrolment.PAYABLE]
-        started += [(1, max(0, images - one.answered)) for one in unpaid]
+        started += [(1, max(0, (one.images_per_person or 0) - one.answered)) for one in unpaid]
     return unfilled, started
 
 

@@ -65,7 +65,8 @@ def answer(
             visit.participant_id, assignment_id, keywords, visit.task, pasted=pasted
         ):
             return
-        answered = sql.count_answer(visit.enrolment_id)
+        new_browser = "" if visit.has_answered_here else f" {visit.browser}"
+        answered = sql.count_answer(visit.enrolment_id, new_browser)
         checked = visit.checks_done >= visit.attention_checks
         if visit.images and answered >= visit.images and checked:
             finish(visit, Enrolment.Outcome.COMPLETED)

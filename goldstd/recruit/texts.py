@@ -77,7 +77,8 @@ def may_be_example(item: Item) -> bool:
         duplicate_of=item.picture_id
     )
     return not (
-        copies.filter(split__in=study.annotated_splits).exists()
+        item.held_back
+        or copies.filter(split__in=study.annotated_splits).exists()
         or study.ballots.filter(picture=item.picture_id, offered=True).exists()
     )
 

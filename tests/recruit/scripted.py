@@ -1,11 +1,14 @@
 """Scripted participants, through the API and through the pages without JavaScript."""
 
+from decimal import Decimal
+
 from django.test import Client
 from rest_framework.test import APIClient
 from selectolax.lexbor import LexborHTMLParser
 
 from goldstd.collect.ballots import open_intuition
 from goldstd.models import Link
+from goldstd.recruit import payments
 from goldstd.recruit.links import save_link
 from tests.factories import add_items, open_context
 
@@ -21,6 +24,15 @@ def opened(study, task="intuition", items=3, **terms):
     else:
         open_context(study, dict.fromkeys(study.items.all(), POOL))
     return save_link(Link(study=study, task=task, **terms))
+
+
+def approval_list(link, part=1):
+    return payments.hand_over(link, "approval", payments.approvals(payments.accounts(link)), part)
+
+
+def bonus_list(link, per_answer, after=0, part=1):
+    owed = payments.bonuses(payments.accounts(link), Decimal(per_answer), after)
+    return payments.hand_over(link, "bonus", owed, part)
 
 
 class Script:

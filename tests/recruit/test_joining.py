@@ -2,14 +2,15 @@ import pytest
 from django.apps import apps
 from django.test import Client
 
-from goldstd.collect.ballots import close_task
+from goldstd.collect.ballots import close_task, hold_back
 from goldstd.collect.participants import participant_for
 from goldstd.models import Answer, Enrolment, Participant
 from goldstd.recruit import invitations, payments
+from goldstd.recruit.erasure import erase
 from goldstd.recruit.links import default_link, join_url, save_link, set_state
 from goldstd.recruit.texts import revise_consent
 from tests.factories import open_context
-from tests.recruit.scripted import POOL, WORDS, Script, Visitor, opened
+from tests.recruit.scripted import POOL, WORDS, Script, Visitor, approval_list, opened
 
 UNFILLED = [
     *("", "  ", "{{%PROLIFIC_PID%}}", "{{%25PROLIFIC_PID%25}}", "${e://Field/id}", "%SURVEY_CODE%"),
@@ -162,10 +163,12 @@ def test_people_stored_with_ids_that_differ_only_in_capitals_stay_apart(study):
 @pytest.mark.parametrize("ending", ["paused", "revoked", "closed"])
 def test_an_earned_code_can_be_seen_again_whatever_becomes_of_the_link(study, ending):
     link = opened(study)
-    code = Visitor(link, "p1").answer().press("Finish here").code
+    earner = Visitor(link, "p1").answer().press("Finish here")
+    code = earner.code
     close_task(study, "intuition") if ending == "closed" else set_state(link, ending)
     assert "enter your id to see your code" in Visitor(link, start=False).text
-    assert Visitor(link, "p1", start=False).code == code
+    assert code
+    assert earner.reload().code == code
     assert Visitor(link, "newcomer", start=False).status == 403
 
 
@@ -183,7 +186,7 @@ def test_someone_on_a_break_when_the_link_is_revoked_gets_their_code(study):
     Visitor(link, "p1").answer()
     set_state(link, "revoked")
     assert Visitor(link, "p1", start=False).answer().code
-    assert payments.approval_list(link) == "p1\n"
+    assert approval_list(link) == "p1\n"
 
 
 @pytest.mark.parametrize("before", ["", "OLD"])
@@ -210,3 +213,74 @@ def test_a_revoked_volunteer_gets_no_further_image_and_a_new_address_if_invited_
     assert (tab.reload().status, Visitor(link, old.code, start=False).status) == (404, 400)
     assert Visitor(link, study.invitations.get().code, start=False).heading == "Image 2"
     assert Participant.objects.count() == Answer.objects.count() == 1
+
+
+@pytest.mark.parametrize("arrives_after", [0, 1, 2])
+def test_a_second_person_with_the_same_id_gets_no_code(study, arrives_after):
+    link = opened(study, images_per_person=2, completion_code="PAYME")
+    first = Visitor(link, "anna")
+    for _ in range(arrives_after):
+        first.answer()
+    second = Visitor(link, "Anna", start=False)
+    for _ in range(2 - arrives_after):
+        first.answer()
+    assert first.code == "PAYME"
+    assert "PAYME" not in second.reload().html
+    assert "someone else has used this id" in second.text
+    assert Script(link, "anna").standing()["code"] is None
+    assert "PAYME" not in second.follow("Withdraw").press("Withdraw my answers").html
+
+
+def test_nor_by_finishing_the_others_work_without_an_answer(study):
+    link = opened(study)
+    first = Visitor(link, "anna").answer()
+    assert not Visitor(link, "anna", start=False).press("Finish here").code
+    assert first.reload().code
+
+
+def test_someone_who_changes_browser_has_the_code_in_both_and_a_third_has_not(study):
+    link = opened(study, images_per_person=2)
+    phone = Visitor(link, "anna").answer()
+    assert Visitor(link, "anna", start=False).answer().code == phone.reload().code is not None
+    assert not Visitor(link, "anna", start=False).code
+
+
+def test_a_platforms_own_id_leads_to_the_code_in_any_browser_and_a_typed_one_does_not(study):
+    link = opened(study, images_per_person=1, platform="sona")
+    sent = f"/join/{link.code}/?id=4711"
+    code = Visitor().open(sent).press("I agree").press("Start").answer().code
+    assert Visitor().open(sent).code == code is not None
+    assert not Visitor(link, "4711", start=False).code
+
+
+def test_an_edit_of_the_link_is_for_those_who_consent_later(study):
+    link = opened(study, items=4, images_per_person=3)
+    early = Visitor(link, "early").answer()
+    link.images_per_person = link.attention_checks = 1
+    save_link(link)
+    assert early.reload().heading == "Image 2 of 3"
+    assert early.answer().answer().code
+    assert Visitor(link, "late").check(passing=True).heading == "Image 1 of 1"
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_an_image_that_is_held_back_is_gone_after_a_reload(study, closed):
+    link = opened(study, items=2)
+    visitor = Visitor(link, "p1")
+    [image], form = visitor.page.css("main img"), visitor.form("Send", keyword=WORDS)
+    if closed:
+        close_task(study, "intuition")
+    hold_back(study, study.items.filter(ballots__assignments__isnull=False))
+    assert image.attributes["src"] not in visitor.reload().html
+    assert visitor.heading == ("Thank you" if closed else "Image 1")
+    assert visitor.client.get(image.attributes["src"]).status_code == 404
+    visitor.post(*form)
+    assert Answer.objects.count() == 1, "rule 2: their other tab had it open"
+
+
+def test_an_erased_person_is_told_so(study):
+    link = opened(study)
+    visitor, script = Visitor(link, "p1"), Script(link, "p1")
+    erase(Participant.objects.get())
+    assert "erased, that has been done" in visitor.reload().text
+    assert "erased, that has been done" in script.standing()["detail"]

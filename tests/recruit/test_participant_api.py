@@ -7,6 +7,7 @@ from rest_framework.test import APIClient
 
 from goldstd.collect.ballots import close_task
 from goldstd.models import Answer, Participant, Report
+from goldstd.recruit.joining import join
 from goldstd.recruit.links import default_link, set_state
 from tests.factories import open_context
 from tests.recruit.scripted import POOL, WORDS, Script, opened
@@ -123,10 +124,12 @@ def test_the_code_comes_with_the_last_answer_and_no_sooner(study):
 @pytest.mark.parametrize("check", [{"attention_checks": 1}, {"comprehension_check": True}])
 def test_the_api_is_no_way_around_a_links_checks(study, check):
     link = opened(study, images_per_person=2)
-    earlier = Script(link, "p1")
     study.links.update(**check)
+    link.refresh_from_db()
+    by_its_pages = Script(link, "p1")
+    by_its_pages.client.credentials(HTTP_AUTHORIZATION=f"Bearer {join(link, 'p1')}")
     assert Script(link, "p2").joined.status_code == 403
-    assert earlier.client.post("/api/v1/assignments/").status_code == 403
+    assert by_its_pages.client.post("/api/v1/assignments/").status_code == 403
 
 
 def test_reporting_and_withdrawing_work_through_the_api(study):

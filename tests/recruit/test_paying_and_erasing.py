@@ -22,7 +22,7 @@ from goldstd.recruit.erasure import erase
 from goldstd.recruit.invitations import invite
 from goldstd.recruit.participant_list import find_person, standing
 from goldstd.recruit.quality import review
-from tests.recruit.scripted import Script, Visitor, opened
+from tests.recruit.scripted import Script, Visitor, approval_list, bonus_list, opened
 
 
 def test_those_who_earned_the_code_are_approved_even_if_their_answers_are_excluded(study):
@@ -35,13 +35,13 @@ def test_those_who_earned_the_code_are_approved_even_if_their_answers_are_exclud
     link.save()
     Visitor(link, "careless").answer().check(passing=False)
 
-    assert payments.approval_list(link) == "done\ndisagreed\n"
+    assert approval_list(link) == "done\ndisagreed\n"
     rows = csv.DictReader(io.StringIO(payments.roll(link).lstrip("\ufeff")))
     assert [(row["id"], row["outcome"], row["answers"], row["code"]) for row in rows] == [
-        ("done", "completed", "2", link.completion_code),
-        ("disagreed", "completed", "2", link.completion_code),
-        ("halfway", "unfinished", "1", ""),
         ("careless", "failed_attention", "1", link.failed_attention_code),
+        ("disagreed", "completed", "2", link.completion_code),
+        ("done", "completed", "2", link.completion_code),
+        ("halfway", "unfinished", "1", ""),
     ]
 
 
@@ -52,13 +52,13 @@ def test_long_lists_come_in_parts_that_prolific_takes(study):
     )
     finished = {"consent": study.consents.get(), "outcome": "completed", "answered": 3}
     Enrolment.objects.bulk_create(Enrolment(link=link, participant=p, **finished) for p in crowd)
-    approvals = [payments.approval_list(link, part).split() for part in (1, 2, 3)]
+    approvals = [approval_list(link, part).split() for part in (1, 2, 3)]
     assert [len(part) for part in approvals] == [1000, 1, 0]
-    bonuses = [payments.bonus_list(link, Decimal("0.025"), 0, n).split() for n in range(1, 7)]
+    bonuses = [bonus_list(link, Decimal("0.025"), 0, n).split() for n in range(1, 7)]
     assert [len(part) for part in bonuses] == [200] * 5 + [1]
     assert bonuses[5] == ["p1000,0.08"]  # 3 × 0.025, rounded up to a whole penny.
-    assert payments.bonus_list(link, Decimal("0.5"), after=2).startswith("p0,0.50\n")
-    assert payments.bonus_list(link, Decimal("0.5"), after=3) == ""
+    assert bonus_list(link, Decimal("0.5"), after=2).startswith("p0,0.50\n")
+    assert bonus_list(link, Decimal("0.5"), after=3) == ""
 
 
 def test_an_id_is_no_formula_in_the_list_of_everyone(study):

@@ -3,9 +3,11 @@
 People work in a random order while a clock runs, and some invitations are revoked on the way.
 """
 
+import random
 from datetime import timedelta
 from unittest.mock import patch
 
+import pytest
 from django.db import transaction
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
@@ -51,7 +53,7 @@ class Volunteer:
 @given(
     each=st.sampled_from([2, 3, 5]),
     slow=st.integers(1, 3),
-    minutes=st.sampled_from([1, 3.5, 9.5]),
+    minutes=st.sampled_from([1, 3.5, 9.5, 11, 600]),
     revocations=st.sampled_from([0, 0, 1, 3]),
     draw=st.randoms(use_true_random=True),
 )
@@ -86,3 +88,19 @@ def test_the_planned_places_fill_every_seat(study, each, slow, minutes, revocati
         assert [ballot.answered for ballot in study.ballots.all()] == [5] * IMAGES
         assert Answer.objects.count() == sum(person.sent for person in people), "rule 2"
         transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_a_pause_longer_than_the_lease_leaves_no_image_short(study, seed, comes_back):
+    random.seed(seed)
+    with patch.object(timezone, "now", return_value=timezone.now()) as clock:
+        link = opened(study, items=12, kind="personal", images_per_person=4)
+        paused = Volunteer(link, "paused")
+        paused.step()
+        clock.return_value += timedelta(minutes=11)
+        for n in range(14):
+            Volunteer(link, f"v{n}").finish()
+        (paused if comes_back else Volunteer(link, "replacement")).finish()
+    assert [ballot.answered for ballot in study.ballots.all()] == [5] * 12
+    assert Answer.objects.count() == 60

@@ -95,6 +95,7 @@ def furnish():
         **dict.fromkeys(("assignments", "answer", "report", "image"), handout.id),
         "reports": report.pk,
         "links": link.pk,
+        "payments": link.payment_lists.create(kind="bonus", paid_up_to={}, total=0).pk,
         "personal_link": personal.pk,
         "participants": person.pseudonym,
         "run_import": run_import.pk,

@@ -1,16 +1,18 @@
 import sys
 from argparse import ArgumentParser
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
-from goldstd.models import Link, Study, Task
+from goldstd.models import Link, PaymentList, Study, Task
 from goldstd.recruit import payments
 from goldstd.recruit.links import default_link
 from goldstd.recruit.prolific import approvals, drafts, exports, places, syncing
-from goldstd.recruit.prolific.client import check_token
+from goldstd.recruit.prolific.client import check_token, has_token
 from goldstd.recruit.prolific.overview import overview
 from goldstd.recruit.researcher.downloads import BonusSerializer, PartialPaySerializer, read_query
 from goldstd.recruit.researcher.prolific_serializers import DraftTermsSerializer
@@ -60,13 +62,18 @@ class Command(GoldstdCommand):
         for spending in (add, approve):
             spending.add_argument("--yes", action="store_true", help="do not ask first")
 
-        partial = action("partial-pay", "print what is owed to those who ran out of time")
-        partial.add_argument("--reward", metavar="PAY", help="for a whole submission, if not known")
-        bonuses = action("bonuses", "print a bonus list")
+        timed_out = action("partial-pay", "print what is owed to those who ran out of time")
+        timed_out.add_argument(
+            "--reward", metavar="PAY", help="for a whole submission, if not known"
+        )
+        bonuses = action("bonuses", "print the bonuses that are still owed")
         bonuses.add_argument("--per-answer", required=True, metavar="PAY")
         bonuses.add_argument("--after", metavar="N", help="answers that the reward covers")
-        for listing in (partial, bonuses):
+        for listing in (timed_out, bonuses):
             listing.add_argument("--prolific-study", metavar="ID", help="only this one's people")
+        paid = action("paid", "show the lists that were printed or downloaded, or mark one as paid")
+        paid.add_argument("list", type=int, nargs="?", help="its number")
+        paid.add_argument("--undo", action="store_true", help="it was marked by mistake")
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = {name: value for name, value in options.items() if value is not None}
@@ -101,7 +108,7 @@ class Command(GoldstdCommand):
         for label, owed in [("To approve", now.owed), ("Approved, unconfirmed", now.unconfirmed)]:
             if owed.submissions:
                 lines.append(f"{label}: {len(owed.submissions):,}, for {owed.price}")
-        if timed_out := payments.partial_pay(link):
+        if timed_out := payments.owed_partial_pay(payments.accounts(link)):
             lines.append(f"Owed partial pay: {len(timed_out):,}")
         lines += [f"To decide on Prolific: {n:,} who {why}" for why, n in now.to_decide.items()]
         self.stdout.write("\n  ".join(lines))
@@ -125,7 +132,7 @@ class Command(GoldstdCommand):
         links, again = _links(study, given), given["again"]
         syncing.sync(study)
         for link in links:
-            if not (owed := approvals.owed(link, again=again)).submissions:
+            if not (owed := approvals.owed(payments.accounts(link), again=again)).submissions:
                 self.stderr.write(f"{_name(link)}: there is nothing to approve.")
                 self._report(link)
                 continue
@@ -135,15 +142,44 @@ class Command(GoldstdCommand):
 
     def _partial_pay(self, study: Study, given: Options) -> None:
         terms = read_query(PartialPaySerializer, given)
-        del terms["part"]
-        for link in _links(study, given):
-            self.stdout.write(payments.as_lines(payments.partial_pay(link, **terms)), ending="")
+        owed = partial(payments.partial_pay, reward=terms.get("reward"))
+        self._print_lists(study, given, PaymentList.Kind.PARTIAL, owed)
 
     def _bonuses(self, study: Study, given: Options) -> None:
         terms = read_query(BonusSerializer, given)
-        del terms["part"]
-        for link in _links(study, given):
-            self.stdout.write(payments.as_lines(payments.bonuses(link, **terms)), ending="")
+        owed = partial(payments.bonuses, per_answer=terms["per_answer"], after=terms["after"])
+        self._print_lists(study, given, PaymentList.Kind.BONUS, owed)
+
+    def _print_lists(
+        self, study: Study, given: Options, kind: str, owed: Callable[..., list[payments.Line]]
+    ) -> None:
+        links = _links(study, given)
+        syncing.sync_if_able(study)
+        for link in links:
+            people = payments.accounts(link, given.get("prolific_study"))
+            lines = payments.hand_over(link, kind, owed(people))
+            self.stdout.write(lines, ending="")
+            for each in people:
+                if why := payments.why_apart(each):
+                    self.stderr.write(
+                        f"Set apart: {each.enrolment.participant.platform_id}, who {why}."
+                    )
+            if unknown := payments.unknown_payments(people):
+                self.stderr.write(unknown)
+            if lines and not has_token():
+                self.stderr.write("Once you have paid this list, mark it with `prolific paid`.")
+
+    def _paid(self, study: Study, given: Options) -> None:
+        lists = PaymentList.objects.filter(link__in=_links(study, given)).order_by("pk")
+        if "list" in given and not lists.filter(pk=given["list"]).update(paid=not given["undo"]):
+            raise Refusal(f"The study has no list {given['list']}.")
+        for each in lists:
+            total = f", {each.total} in all" if each.total else ""
+            self.stdout.write(
+                f"{each}, of {each.downloaded:%Y-%m-%d %H:%M} UTC: "
+                f"{counted(each.people, 'person', 'people')}{total}, "
+                + ("marked as paid" if each.paid else "not marked")
+            )
 
 
 def _links(study: Study, given: Options) -> list[Link]:

@@ -26,7 +26,7 @@ from goldstd.recruit.ids import checked_id
 from goldstd.recruit.participant import serializers
 from goldstd.recruit.participant.images import image_path
 from goldstd.recruit.texts import briefing_for, current_consent
-from goldstd.recruit.visits import Visit, find_visit
+from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
 
 _PAGES_ONLY = "This link has checks that only its pages can ask. Open it in a browser."
 
@@ -37,7 +37,7 @@ class ParticipantToken(TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[Any, Visit]:
         if visit := find_visit(key):
             return None, visit
-        raise AuthenticationFailed("This token is unknown. Join again for a new one.")
+        raise AuthenticationFailed(UNKNOWN)
 
 
 class ParticipantTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -183,7 +183,8 @@ class Participation(VisitView):
     @extend_schema(operation_id="participation", responses=serializers.ParticipationSerializer)
     def get(self, request: Request) -> Response:
         """How far they are and, once they have earned it, their completion code."""
-        return Response(serializers.ParticipationSerializer(self.visit.enrolment()).data)
+        standing = serializers.ParticipationSerializer(self.visit.enrolment()).data
+        return Response(standing if self.visit.may_see_code else {**standing, "code": None})
 
 
 class Withdrawal(VisitView):

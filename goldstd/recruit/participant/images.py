@@ -25,7 +25,8 @@ def _images_path(script_prefix: str) -> str:
 
 @require_safe
 def assignment_image(request: HttpRequest, pk: int, secret: str) -> HttpResponse:
-    found = Assignment.objects.filter(pk=pk).values("secret", image=F("ballot__item__shown_image"))
+    showable = Assignment.objects.filter(pk=pk, ballot__item__held_back=False)
+    found = showable.values("secret", image=F("ballot__item__shown_image"))
     if not (shown := found.first()) or not constant_time_compare(shown["secret"], secret):
         raise Http404
     return image_response(shown["image"], caching="private, max-age=3600")

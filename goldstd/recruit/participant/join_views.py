@@ -66,6 +66,8 @@ def _first_good_id(link: Link, given: list[str]) -> str:
 
 def _admit(request: HttpRequest, link: Link, platform_id: str) -> HttpResponse:
     came_by = joining.Submitted.named(request.GET.get("STUDY_ID"), request.GET.get("SESSION_ID"))
+    if link.id_parameter not in ("", "participant") and not request.GET.get("participant"):
+        came_by = came_by._replace(by_platform=link.id_parameter in request.GET)
     if "consent" in request.POST:
         version = request.POST.get("version", "")
         read = int(version) if version.isdecimal() and len(version) < 9 else None

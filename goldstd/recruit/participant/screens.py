@@ -103,20 +103,22 @@ class Screens:
             "task", 400 if error else 200, error=error, reasons=_REPORT_REASONS, **values
         )
 
-    def ending(self, enrolment: Enrolment) -> HttpResponse:
+    def ending(self, enrolment: Enrolment, *, with_code: bool = True) -> HttpResponse:
         link = enrolment.link
         return self.show(
             "ending",
             enrolment=enrolment,
             may_go_on=enrolment.outcome not in Enrolment.FINAL and link.state != Link.State.REVOKED,
-            **_earned(enrolment),
+            **_earned(enrolment, with_code),
         )
 
-    def withdrawn(self, enrolment: Enrolment) -> HttpResponse:
-        return self.show("withdrawn", enrolment=enrolment, **_earned(enrolment))
+    def withdrawn(self, enrolment: Enrolment, *, with_code: bool = True) -> HttpResponse:
+        return self.show("withdrawn", enrolment=enrolment, **_earned(enrolment, with_code))
 
 
-def _earned(enrolment: Enrolment) -> dict[str, Any]:
+def _earned(enrolment: Enrolment, with_code: bool) -> dict[str, Any]:
+    if not with_code and code_for(enrolment):
+        return {"code_is_elsewhere": True}
     # A preview has no participant.
     platform_id = enrolment.participant.platform_id if enrolment.pk else "preview"
     return _hand_in(enrolment.link, code_for(enrolment), platform_id)

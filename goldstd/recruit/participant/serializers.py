@@ -60,7 +60,6 @@ class ImageReportSerializer(serializers.Serializer[Any]):
 
 
 class ParticipationSerializer(serializers.ModelSerializer[Enrolment]):
-    images_per_person = serializers.IntegerField(source="link.images_per_person", allow_null=True)
     code = serializers.SerializerMethodField()
 
     class Meta:

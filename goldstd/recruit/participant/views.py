@@ -17,7 +17,7 @@ from goldstd.recruit.participant.images import image_path, image_response
 from goldstd.recruit.participant.screens import Entries, Screens
 from goldstd.recruit.participant.serializers import ImageReportSerializer
 from goldstd.recruit.texts import briefing_for, may_be_example
-from goldstd.recruit.visits import Visit, find_visit
+from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
 
 VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
 
@@ -34,8 +34,7 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
         try:
             visit = find_visit(token)
             if not visit:
-                advice = "Please start again from the link that you were given."
-                return Screens().notice("This address is not known", advice, 404)
+                return Screens().notice("This address is not known", UNKNOWN, 404)
             response = view(request, visit, screens, **arguments)
         except OperationalError:
             # Drawn from the request alone, since the database may not even be readable.
@@ -58,9 +57,9 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
 @visit_view
 def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpResponse:
     if endings.has_withdrawn(visit):
-        return screens.withdrawn(visit.enrolment())
+        return screens.withdrawn(visit.enrolment(), with_code=visit.may_see_code)
     if visit.finished:
-        return screens.ending(visit.enrolment())
+        return screens.ending(visit.enrolment(), with_code=visit.may_see_code)
     if not visit.briefed:
         return _instructions(visit, screens)
     match step := steps.next_step(visit):
@@ -73,7 +72,7 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
             return screens.show("wait", paused=paused, may_stop=not paused or steps.may_stop(visit))
         case steps.Halt.REVOKED:
             return screens.notice("You cannot take part now", "This link is no longer in use.", 403)
-    return screens.ending(visit.enrolment())
+    return screens.ending(visit.enrolment(), with_code=visit.may_see_code)
 
 
 @visit_view

@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from goldstd.database import batches
 from goldstd.errors import Conflict
-from goldstd.models import Enrolment, Link, Submission
-from goldstd.recruit.payments import APPROVALS_PER_PART
+from goldstd.models import Link, Submission
+from goldstd.recruit.payments import APPROVALS_PER_PART, Account, accounts, to_approve, why_apart
 from goldstd.recruit.prolific.client import MayBeDone, NotDone, Prolific, connected
 from goldstd.recruit.prolific.statuses import submissions
 from goldstd.recruit.prolific.syncing import read_all
@@ -27,9 +26,9 @@ class Owed:
     price: str
 
 
-def owed(link: Link, *, again: bool = False) -> Owed:
+def owed(people: Sequence[Account], *, again: bool = False) -> Owed:
     """By the statuses as they were last read. `again`: those whose approval was already sent."""
-    due = _due(link, again)
+    due = _due(people, again)
     return Owed([each.pk for each in due], _rewards(due), _price(due))
 
 
@@ -38,7 +37,7 @@ def approve(link: Link, submissions: Collection[int], rewards: int, *, again: bo
     shown = set(submissions)
     with connected() as prolific:
         read_all(prolific, link.study)
-        due = [each for each in _due(link, again) if each.pk in shown]
+        due = [each for each in _due(accounts(link), again) if each.pk in shown]
         if _rewards(due) > rewards:
             raise Conflict("Nobody was approved: the reward has gone up since that sum was shown.")
         for number, batch in enumerate(batches(due, APPROVALS_PER_PART)):
@@ -54,30 +53,23 @@ def approve(link: Link, submissions: Collection[int], rewards: int, *, again: bo
     )
 
 
-def to_decide(link: Link) -> Iterator[str]:
-    """For each that awaits review and has earned no pay here, the reason."""
-    others = _awaiting(link).exclude(pk__in=_earned(link).values("pk"))
-    for submission in others.select_related("enrolment"):
-        if not (enrolment := submission.enrolment):
+def to_decide(link: Link, people: Sequence[Account]) -> Iterator[str]:
+    """For each that awaits review and is not approved unseen, the reason."""
+    by_submission = {each.submission: each for each in people}
+    awaiting = submissions(link).filter(status=Submission.Status.AWAITING_REVIEW)
+    for submission in awaiting.filter(return_requested=False):
+        if not submission.enrolment_id:
             yield "gave no consent here, or was erased"
-        elif enrolment.prolific_submission != submission.prolific_id:
+        elif not (account := by_submission.get(submission)):
             yield "did the work under another submission"
-        else:
-            yield enrolment.get_outcome_display() or "did not finish"
+        elif not (account.is_approved or to_approve([account])):
+            yield why_apart(account) or account.enrolment.get_outcome_display() or "did not finish"
 
 
-def _awaiting(link: Link) -> QuerySet[Submission]:
-    return submissions(link).filter(status=Submission.Status.AWAITING_REVIEW)
-
-
-def _earned(link: Link) -> QuerySet[Submission]:
-    return _awaiting(link).filter(Submission.FOR_THE_WORK, enrolment__outcome__in=Enrolment.PAYABLE)
-
-
-def _due(link: Link, again: bool) -> list[Submission]:
+def _due(people: Sequence[Account], again: bool) -> list[Submission]:
+    due = [each.submission for each in to_approve(people) if each.submission]
     # A study that is known only from an export has no reward, and may be another account's.
-    due = _earned(link).filter(approval_sent__isnull=not again, study__reward__isnull=False)
-    return list(due.select_related("study"))
+    return [s for s in due if bool(s.approval_sent) == again and s.study.reward is not None]
 
 
 def _rewards(due: Sequence[Submission]) -> int:

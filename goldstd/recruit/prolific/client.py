@@ -25,7 +25,7 @@ _READ_AGAIN = urllib3.Retry(
     status_forcelist=(429, 500, 502, 503, 504),
     backoff_factor=0.5,
     raise_on_status=False,
-    respect_retry_after_header=False,
+    retry_after_max=60,
 )
 
 Reply = TypeVar("Reply", bound=BaseModel)

@@ -54,7 +54,7 @@ def draft(
         read_all(prolific, link.study)
         studies = list(ProlificStudy.objects.filter(link__study=link.study).order_by("pk"))
         earlier = next((s for s in studies if s.is_draft and s.link.task == link.task), None)
-        places = _checked_places(link, places, earlier)
+        places = _checked_places(link, places)
         chosen, funds = _project(prolific, project)
         if hourly < (least := LEAST_HOURLY.get(funds.currency_code or "", 0)):
             lowest = money(least * 100, funds.currency_code or "")
@@ -81,8 +81,8 @@ def draft(
     return Drafted(ours, summary, _warnings(ours, funds))
 
 
-def _checked_places(link: Link, asked: int | None, earlier: ProlificStudy | None) -> int:
-    needed = plan(link.study, link.task, link.images_per_person or 1, besides=earlier)
+def _checked_places(link: Link, asked: int | None) -> int:
+    needed = plan(link.study, link.task, link.images_per_person or 1)
     if not needed.answers_needed:
         raise Refusal(f"The {link.task} task needs no answers, so there is nothing to buy.")
     if not needed.places:

@@ -7,6 +7,7 @@ from typing import IO
 
 from django.utils import timezone
 
+from goldstd.collect.ids import folded_id
 from goldstd.corpus.tables import Field, Table
 from goldstd.errors import Question, Refusal
 from goldstd.jobs.uploads import check_size
@@ -43,6 +44,8 @@ def read_export(links: list[Link], file: IO[bytes], name: str, places: int | Non
         study.places, study.read = places or study.places, timezone.now()
         if study.is_draft:
             study.status = "ACTIVE"
+        for row in rows:  # The file has only the code that asks for a return.
+            row.return_requested = row.code if row.code == link.no_consent_code else None
         record(link, [(study, rows)], may_be_old=True)
         link.prolific_studies.filter(prolific_id="", submissions=None).delete()
     return link
@@ -68,14 +71,14 @@ def _rows(file: IO[bytes], name: str) -> list[_Row]:
 
 def _whose(links: list[Link], rows: list[_Row], name: str) -> Link:
     """By the surest sign that any link of the study shows, since a return cannot be undone."""
-    named, people = {row.id for row in rows}, {row.participant_id.casefold() for row in rows}
+    named, people = {row.id for row in rows}, {folded_id(row.participant_id) for row in rows}
     codes = {row.code for row in rows}
     by_submission, by_code, by_person = [], [], []
     for link in links[0].study.links.filter(kind=Link.Kind.PROLIFIC):
         came = list(link.enrolments.values_list("prolific_submission", "participant__platform_id"))
         if any(submission in named for submission, _ in came):
             by_submission.append(link)
-        elif any(not submission and person.casefold() in people for submission, person in came):
+        elif any(not submission and folded_id(person) in people for submission, person in came):
             by_person.append(link)
             if link.completion_code in codes:
                 by_code.append(link)

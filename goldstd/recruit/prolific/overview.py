@@ -6,7 +6,9 @@ from datetime import datetime
 
 from goldstd.errors import Refusal
 from goldstd.models import Link, ProlificStudy, Submission
-from goldstd.recruit.planning import plan
+from goldstd.recruit.joining import why_closed
+from goldstd.recruit.payments import accounts, unknown_payments
+from goldstd.recruit.planning import plan, with_places_taken
 from goldstd.recruit.prolific import approvals, places
 from goldstd.recruit.prolific.client import has_token
 from goldstd.recruit.prolific.statuses import tally
@@ -25,7 +27,7 @@ class Overview:
     unconfirmed: approvals.Owed
     """Their approval was sent, and Prolific has not said since that it went through."""
     to_decide: dict[str, int]
-    """How many await review without having earned the code, by the reason."""
+    """How many await review and are not approved unseen, by the reason."""
     warnings: list[str]
 
     @property
@@ -41,17 +43,23 @@ def overview(link: Link) -> Overview:
         raise Refusal("This is not a link for Prolific.")
     studies = list(link.prolific_studies.order_by("pk"))
     needed, statuses = plan(link.study, link.task, link.images_per_person or 1), tally(link)
-    warnings = []
+    people = accounts(link)
+    warnings = [unknown] if (unknown := unknown_payments(people)) else []
     if spare := needed.places_spare:
         warnings.append(
             f"Prolific has {counted(spare, 'open place')} more than the task needs, and whoever "
-            f"takes {plural(spare, 'it', 'one')} is paid though no image is left. "
-            + (
-                "Make the draft again before you publish it."
-                if any(study.is_draft for study in studies) and not link.enrolments.exists()
-                else "Stop the study on Prolific once the task is complete."
-            )
+            f"takes {plural(spare, 'it', 'one')} will find no image left. "
+            "Stop the study on Prolific once the task is complete."
         )
+    for study, taken in with_places_taken(link.prolific_studies.all()):
+        is_unused = study.is_draft and not link.enrolments.filter(prolific_study=study.prolific_id)
+        if is_unused and (study.places or 0) > needed.places:
+            warnings.append("The draft has more places than the task needs. Make it again.")
+        is_halted = study.has_ended or study.status == "PAUSED"
+        if is_halted and taken < (study.places or 0) and needed.answers_needed:
+            warnings.append(
+                "The study has places left, which fill only if you start it on Prolific."
+            )
     knows_places = bool(studies) and all(study.places is not None for study in studies)
     if needed.places and not knows_places and link.enrolments.exists():
         left = sum(statuses.get(status, 0) for status in Submission.REOPENED)
@@ -60,8 +68,8 @@ def overview(link: Link) -> Overview:
             f"time{f', as {left:,} did' * bool(left)}. Before you add places, take those that are "
             "open there off the number still needed."
         )
-    if link.state == Link.State.REVOKED and any(s.status == "ACTIVE" for s in studies):
-        warnings.append("This link is revoked, but its study is running on Prolific. Stop it.")
+    if why_closed(link) and any(study.status in ("ACTIVE", "") for study in studies):
+        warnings.append("This link lets nobody in. If its study is running on Prolific, pause it.")
     return Overview(
         has_token=has_token(),
         studies=studies,
@@ -69,8 +77,8 @@ def overview(link: Link) -> Overview:
         statuses=statuses,
         places_needed=needed.places,
         offer=places.offer(link),
-        owed=approvals.owed(link),
-        unconfirmed=approvals.owed(link, again=True),
-        to_decide=dict(Counter(approvals.to_decide(link))),
+        owed=approvals.owed(people),
+        unconfirmed=approvals.owed(people, again=True),
+        to_decide=dict(Counter(approvals.to_decide(link, people))),
         warnings=warnings,
     )

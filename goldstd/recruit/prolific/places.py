@@ -1,13 +1,16 @@
-"""Adding places to a published study. That spends money."""
+"""Adding places to a published study, which spends money, and pausing it."""
 
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
+from goldstd.addresses import LOCAL_HOSTS
 from goldstd.errors import Conflict, Refusal
 from goldstd.jobs.unsettled import check_settled
-from goldstd.models import Link, ProlificStudy
+from goldstd.models import Link, ProlificStudy, Study
 from goldstd.recruit.joining import why_closed
+from goldstd.recruit.links import set_state
 from goldstd.recruit.planning import plan, with_places_taken
-from goldstd.recruit.prolific.client import MayBeDone, connected
+from goldstd.recruit.prolific.client import MayBeDone, connected, has_token
 from goldstd.recruit.prolific.replies import RemoteStudy
 from goldstd.recruit.prolific.syncing import described, read_all
 from goldstd.wording import counted, money
@@ -66,8 +69,14 @@ def add_places(link: Link, prolific_study: str, more: int, total: int, reward: i
                 "Nothing was bought: the places needed, or the study on Prolific, have changed "
                 "since that sum was worked out."
             )
+        path = f"studies/{prolific_study}/"
+        address = prolific.get(RemoteStudy, path).external_study_url or ""
+        if (host := urlsplit(address).hostname) in LOCAL_HOSTS:
+            raise Refusal(
+                f"Nothing was bought: the study sends people to {host}, which only this computer "
+                "can reach. Give the site a public address, and make a new draft."
+            )
         try:
-            path = f"studies/{prolific_study}/"
             remote = prolific.ask(RemoteStudy, "PATCH", path, total_available_places=total)
         except MayBeDone as doubt:
             raise MayBeDone(
@@ -76,3 +85,32 @@ def add_places(link: Link, prolific_study: str, more: int, total: int, reward: i
             ) from None
         described(prolific, study, link, remote, None).save()
     return f"Added {counted(more, 'place')} for {price(study, more)}. The study now has {total:,}."
+
+
+def pause_recruiting(study: Study, **which: object) -> None:
+    """Before these links stop letting people in, see that Prolific stops sending them."""
+    links = study.links.filter(kind=Link.Kind.PROLIFIC, **which)
+    running = ProlificStudy.objects.filter(link__in=links, status="ACTIVE")
+    if not has_token():
+        if running.exists():
+            raise Refusal(
+                "Prolific is still sending people. Pause the study there and read the statuses "
+                "with its token, or revoke the link."
+            )
+    elif links.exists():
+        with connected() as prolific:
+            read_all(prolific, study)
+            for each in running:
+                prolific.send("POST", f"studies/{each.prolific_id}/transition/", action="PAUSE")
+                running.filter(pk=each.pk).update(status="PAUSED")
+
+
+def set_link_state(link: Link, state: str) -> None:
+    try:
+        if state != Link.State.ACTIVE:
+            pause_recruiting(link.study, pk=link.pk)
+    except Refusal:
+        # A link that has leaked must end at once. Its page then says that Prolific goes on.
+        if state != Link.State.REVOKED:
+            raise
+    set_state(link, state)

@@ -57,3 +57,9 @@ class RemoteSubmission(BaseModel):
     id: Id
     participant_id: str
     status: Status
+    return_requested: str | None = None
+    bonus_payments: list[Amount] | None = None
+
+
+class Bonuses(BaseModel):
+    bonus_payments: list[Amount] | None = None

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from django.db.models import Count, QuerySet
+from django.forms import model_to_dict
 from django.utils.crypto import salted_hmac
 
+from goldstd.collect import participants
 from goldstd.collect.erasures import Erased
+from goldstd.collect.ids import folded_id
 from goldstd.database import study_transaction
 from goldstd.models import Enrolment, Link, ProlificStudy, Submission
-from goldstd.recruit.endings import confirm_withdrawal, finish
+from goldstd.recruit.endings import confirm_withdrawal, finish, wants_out
 from goldstd.recruit.prolific.replies import RemoteSubmission
 from goldstd.recruit.visits import find_visit
 
@@ -20,7 +23,10 @@ _ENDINGS: dict[str, str] = {
     Status.TIMED_OUT: Enrolment.Outcome.TIMED_OUT,
 }
 # Any other status comes after these.
-_STAGES: list[str] = [Status.RESERVED, Status.ACTIVE, Status.TIMED_OUT, Status.AWAITING_REVIEW]
+_STAGES: list[str] = [
+    *(Status.RESERVED, Status.ACTIVE, Status.TIMED_OUT, Status.AWAITING_REVIEW),
+    *(Status.REJECTED, Status.RETURNED),
+]
 
 
 def submissions(link: Link) -> QuerySet[Submission]:
@@ -41,24 +47,33 @@ def record(
     erased = Erased(link.study)
     with study_transaction(link.study_id, changes_results=False):
         enrolled = link.enrolments.values_list("participant__platform_id", "pk")
-        people = {platform_id.casefold(): pk for platform_id, pk in enrolled}
+        people = {folded_id(platform_id): pk for platform_id, pk in enrolled}
         stored = {submission.prolific_id: submission for submission in submissions(link)}
         for study, rows in reported:
             study.save()
             for row in rows:
-                enrolment_id, key = people.get(row.participant_id.casefold()), row.id
+                enrolment_id, key = people.get(folded_id(row.participant_id)), row.id
                 if not enrolment_id and row.participant_id in erased:
                     key = _untraceable(row.id)
                     if traceable := stored.pop(row.id, None):
                         traceable.delete()
                 ours = stored.setdefault(key, Submission(prolific_id=key))
-                is_old = may_be_old and ours.pk and _stage(row.status) < _stage(ours.status)
-                now = (study.pk, enrolment_id, ours.status if is_old else row.status)
-                if now != (ours.study_id, ours.enrolment_id, ours.status):
-                    ours.study_id, ours.enrolment_id, ours.status = now
+                before = model_to_dict(ours)
+                ours.study, ours.enrolment_id = study, enrolment_id
+                if not (may_be_old and ours.pk and _stage(row.status) < _stage(ours.status)):
+                    ours.status = row.status
+                ours.has_timed_out |= row.status == Status.TIMED_OUT
+                if row.return_requested or not may_be_old:
+                    ours.return_requested = bool(row.return_requested)
+                if row.bonus_payments is not None:
+                    ours.bonus_paid = round(sum(row.bonus_payments))
+                if model_to_dict(ours) != before:
                     ours.save()
         _match_by_participant(link)
-    left = submissions(link).filter(Submission.FOR_THE_WORK, status__in=_ENDINGS)
+        _take_back(link)
+    # On every link, since a return that was reversed may not have been the person's only one.
+    work = Submission.objects.filter(Submission.FOR_THE_WORK, study__link__study=link.study_id)
+    left = work.filter(status__in=_ENDINGS)
     for enrolment_id, status in list(left.values_list("enrolment", "status")):
         _let_go(link, enrolment_id, status)
 
@@ -96,10 +111,23 @@ def _match_by_participant(link: Link) -> None:
         enrolment.save(update_fields=["prolific_submission", "prolific_study"])
 
 
+def _take_back(link: Link) -> None:
+    """Undo what followed from a return that has since been reversed."""
+    work = submissions(link).filter(Submission.FOR_THE_WORK)
+    standing = work.exclude(status__in=(Status.RETURNED, Status.REJECTED)).values("enrolment")
+    back = link.enrolments.filter(pk__in=standing)
+    back.filter(outcome=Enrolment.Outcome.RETURNED).update(outcome="", finished=None)
+    for enrolment in back.exclude(excluded_before_return=None):
+        link.study.participants.filter(pk=enrolment.participant_id).update(withdrawn=False)
+        if not enrolment.excluded_before_return:
+            participants.restore(enrolment.participant)
+    back.update(excluded_before_return=None)
+
+
 def _let_go(link: Link, enrolment_id: int, status: str) -> None:
     """Their place has gone to someone else, who needs the images that were left."""
     with study_transaction(link.study_id, changes_results=False):
-        enrolment = link.enrolments.select_related("participant").filter(pk=enrolment_id).first()
+        enrolment = Enrolment.objects.select_related("participant").filter(pk=enrolment_id).first()
         if not enrolment:  # Erased meanwhile.
             return
         if not enrolment.outcome and (visit := find_visit(enrolment.first_token)):
@@ -109,4 +137,7 @@ def _let_go(link: Link, enrolment_id: int, status: str) -> None:
             return
         # Turning back from one study before its first answer is no withdrawal from another.
         if enrolment.answered or not (person.enrolments.count() > 1 or person.answers.exists()):
+            if not wants_out(person):
+                enrolment.excluded_before_return = person.excluded
+                enrolment.save(update_fields=["excluded_before_return"])
             confirm_withdrawal(person)

@@ -10,10 +10,17 @@ from django.utils import timezone
 
 from goldstd.collect.recruitment import statuses_wanted
 from goldstd.errors import Refusal
-from goldstd.models import Enrolment, Link, ProlificStudy, Study
+from goldstd.models import Enrolment, Link, ProlificStudy, Study, Submission
 from goldstd.recruit.ids import prolific_id
 from goldstd.recruit.prolific.client import NotFound, Prolific, connected, has_token
-from goldstd.recruit.prolific.replies import Account, Cost, Named, RemoteStudy, RemoteSubmission
+from goldstd.recruit.prolific.replies import (
+    Account,
+    Bonuses,
+    Cost,
+    Named,
+    RemoteStudy,
+    RemoteSubmission,
+)
 from goldstd.recruit.prolific.statuses import record
 
 # Anyone can put a STUDY_ID in their address.
@@ -27,7 +34,7 @@ def sync(study: Study, named: Iterable[str] = ()) -> None:
 
 
 @receiver(statuses_wanted)
-def _sync_if_able(study: Study, **_: Any) -> None:
+def sync_if_able(study: Study, **_: Any) -> None:
     if has_token():
         sync(study)
 
@@ -61,12 +68,26 @@ def read_all(prolific: Prolific, study: Study, named: Iterable[str] = ()) -> Non
                 raise Refusal(f"Prolific's study {study_id} leads to no link of this study.")
             continue
         ours = described(prolific, ours or ProlificStudy(), link, remote, account.currency_code)
-        rows = prolific.get_all(RemoteSubmission, "submissions/", study=study_id)
-        found.append((ours, rows))
+        found.append((ours, _submissions(prolific, study_id)))
     for link in links:
         record(link, [(ours, rows) for ours, rows in found if ours.link == link])
     # Drafts that were deleted there, and what stood in for a study that an export did not name.
     stored.filter(submissions=None).exclude(pk__in=[ours.pk for ours, _ in found]).delete()
+
+
+def _submissions(prolific: Prolific, study_id: str) -> list[RemoteSubmission]:
+    # In no order, a page may repeat some and leave others out.
+    paging = {"page_size": "100", "ordering": "started_at"}
+    rows = prolific.get_all(RemoteSubmission, "submissions/", study=study_id, **paging)
+    for row in rows:
+        # The spec promises the bonuses only of a single submission.
+        if "bonus_payments" in row.model_fields_set:
+            row.bonus_payments = row.bonus_payments or []
+        elif row.status in Submission.MAY_HAVE_BONUS:
+            with suppress(NotFound):
+                paid = prolific.get(Bonuses, f"submissions/{row.id}/")
+                row.bonus_payments = paid.bonus_payments or []
+    return rows
 
 
 def described(

@@ -9,8 +9,10 @@ from django.utils.http import content_disposition_header
 from rest_framework import serializers
 
 from goldstd.errors import Refusal
-from goldstd.models import Link
+from goldstd.models import Link, PaymentList
 from goldstd.recruit import payments
+from goldstd.recruit.payments import Account, Kind
+from goldstd.recruit.prolific.syncing import sync_if_able
 from goldstd.wording import counted
 
 
@@ -47,6 +49,16 @@ class PartialPaySerializer(PartSerializer):
     )
 
 
+class DownloadedSerializer(serializers.ModelSerializer[PaymentList]):
+    people = serializers.IntegerField(read_only=True)
+    kind = serializers.CharField(read_only=True, help_text="approval, partial or bonus")
+
+    class Meta:
+        model = PaymentList
+        fields = ["id", "kind", "downloaded", "people", "total", "paid"]
+        read_only_fields = ["downloaded", "total"]
+
+
 def read_query(
     serializer: type[serializers.Serializer[Any]], query: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -60,28 +72,40 @@ def read_query(
     return dict(sent.validated_data)
 
 
+def accounts_now(link: Link, prolific_study: str | None) -> list[Account]:
+    """A list that was made from old statuses would pay people again."""
+    if link.kind == Link.Kind.PROLIFIC:
+        sync_if_able(link.study)
+    return payments.accounts(link, prolific_study)
+
+
 def approvals(link: Link, query: QueryDict) -> HttpResponse:
     terms = read_query(PartSerializer, query)
-    lines = payments.approval_list(link, **terms)
+    owed = payments.approvals(accounts_now(link, terms.get("prolific_study")))
+    lines = payments.hand_over(link, Kind.APPROVAL, owed, terms["part"])
     return _file(link, f"approve-{terms['part']}.txt", lines, "text/plain")
 
 
 def partial_pay(link: Link, query: QueryDict) -> HttpResponse:
     terms = read_query(PartialPaySerializer, query)
-    lines = payments.partial_pay_list(link, **terms)
+    owed = payments.partial_pay(
+        accounts_now(link, terms.get("prolific_study")), terms.get("reward")
+    )
+    lines = payments.hand_over(link, Kind.PARTIAL, owed, terms["part"])
     return _file(link, f"partial-pay-{terms['part']}.txt", lines, "text/plain")
 
 
 def bonuses(link: Link, query: QueryDict) -> HttpResponse:
     terms = read_query(BonusSerializer, query)
-    lines = payments.bonus_list(link, **terms)
-    owed = payments.bonuses(link, terms["per_answer"], terms["after"], terms.get("prolific_study"))
+    people = accounts_now(link, terms.get("prolific_study"))
+    owed = payments.bonuses(people, terms["per_answer"], terms["after"])
     needed = len(payments.parts(len(owed), payments.BONUSES_PER_PART))
     # The page has a button for each part of the list that it last worked out.
     if query.get("parts") not in (None, str(needed)):
         raise Refusal(
             f"On these terms the list has {counted(needed, 'part')}. Make the list again."
         )
+    lines = payments.hand_over(link, Kind.BONUS, owed, terms["part"])
     name = f"bonus-at-{terms['per_answer'].normalize():f}-{terms['part']}.txt"
     return _file(link, name, lines, "text/plain")
 

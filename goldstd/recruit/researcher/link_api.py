@@ -6,14 +6,20 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView, ListCreateAPIView, RetrieveUpdateAPIView
+from rest_framework.generics import (
+    ListAPIView,
+    ListCreateAPIView,
+    RetrieveUpdateAPIView,
+    UpdateAPIView,
+)
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from goldstd.api import StudyAPIView, valid
-from goldstd.models import Invitation, Link
-from goldstd.recruit import invitations, links
+from goldstd.models import Invitation, Link, PaymentList
+from goldstd.recruit import invitations
+from goldstd.recruit.prolific.places import set_link_state
 from goldstd.recruit.researcher import downloads, serializers
 
 
@@ -33,7 +39,7 @@ class LinkList(LinkView, ListCreateAPIView[Link]):
 
 
 class LinkDetail(LinkView, RetrieveUpdateAPIView[Link]):
-    """A link and its terms. A change also applies to people who are under way."""
+    """A link and its terms. Whoever has consented keeps their number of images and checks."""
 
     serializer_class = serializers.LinkTermsSerializer
     http_method_names = ["get", "patch", "head", "options"]
@@ -44,7 +50,7 @@ class LinkState(LinkView):
     def post(self, request: Request, state: str, **address: Any) -> Response:
         """Pause, resume or revoke a link. Revoking cannot be undone."""
         link = self.get_object()
-        links.set_state(link, state)
+        set_link_state(link, state)
         return Response(self.get_serializer(link).data)
 
 
@@ -81,25 +87,46 @@ class InvitationDetail(InvitationView):
 
 
 @extend_schema(tags=["payment lists"])
-class PaymentList(LinkView):
+class DownloadedView(LinkView):
+    serializer_class = downloads.DownloadedSerializer
+    lookup_url_kwarg = "number"
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return get_object_or_404(self.study.links, pk=self.kwargs["pk"]).payment_lists.order_by(
+            "pk"
+        )
+
+
+class DownloadedList(DownloadedView, ListAPIView[PaymentList]):
+    """The lists that have been downloaded."""
+
+
+class DownloadedDetail(DownloadedView, UpdateAPIView[PaymentList]):
+    """Mark a list as paid, or take that back."""
+
+    http_method_names = ["patch", "options"]
+
+
+@extend_schema(tags=["payment lists"])
+class ListFile(LinkView):
     """A list is text, and a refusal is JSON."""
 
 
-class Approvals(PaymentList):
+class Approvals(ListFile):
     @extend_schema(parameters=[downloads.PartSerializer], responses={(200, "text/plain"): str})
     def get(self, request: Request, **address: Any) -> HttpResponse:
-        """The ids of those who earned the completion code: one a line, 1,000 a part."""
+        """The ids of those who are still to be approved: one a line, 1,000 a part."""
         return downloads.approvals(self.get_object(), request.query_params)
 
 
-class Bonuses(PaymentList):
+class Bonuses(ListFile):
     @extend_schema(parameters=[downloads.BonusSerializer], responses={(200, "text/plain"): str})
     def get(self, request: Request, **address: Any) -> HttpResponse:
         """Prolific's bonus list: `id,amount` lines, 200 a part."""
         return downloads.bonuses(self.get_object(), request.query_params)
 
 
-class PartialPay(PaymentList):
+class PartialPay(ListFile):
     @extend_schema(
         parameters=[downloads.PartialPaySerializer], responses={(200, "text/plain"): str}
     )
@@ -108,7 +135,7 @@ class PartialPay(PaymentList):
         return downloads.partial_pay(self.get_object(), request.query_params)
 
 
-class Everyone(PaymentList):
+class Everyone(ListFile):
     @extend_schema(responses={(200, "text/csv"): str})
     def get(self, request: Request, **address: Any) -> HttpResponse:
         """Everyone who consented on the link, with their id, code and outcome."""

@@ -1,12 +1,14 @@
 """A link's pages: its terms, its address, its invitations and whom to pay."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from goldstd.access import study_view
@@ -19,8 +21,9 @@ from goldstd.recruit import invitations, links, payments, platforms
 from goldstd.recruit.costs import estimate
 from goldstd.recruit.planning import plan
 from goldstd.recruit.prolific.overview import overview
+from goldstd.recruit.prolific.places import set_link_state
 from goldstd.recruit.quality import review
-from goldstd.recruit.researcher.downloads import BonusSerializer, read_query
+from goldstd.recruit.researcher.downloads import BonusSerializer, accounts_now, read_query
 from goldstd.recruit.researcher.forms import USUAL_IMAGES, LinkForm
 
 
@@ -91,8 +94,10 @@ def _payment_lists(found: Link, query: QueryDict) -> dict[str, object]:
     # With several, a list of everyone would offer earlier work for pay in the latest study.
     asked = query.get("prolific_study", max(reversed(studies), key=bool, default=""))
     chosen = asked if asked in studies and sum(map(bool, studies)) > 1 else None
-    payable = payments.to_approve(found, chosen).count()
-    timed_out = [amount for _, amount in payments.partial_pay(found, prolific_study=chosen)]
+    people = (accounts_now if "per_answer" in query else payments.accounts)(found, chosen)
+    payable, timed_out = len(payments.approvals(people)), payments.owed_partial_pay(people)
+    needs_reward = any(each.partial_pay() is None for each in timed_out)
+    partial = [] if needs_reward else payments.partial_pay(timed_out)
     context: dict[str, object] = {
         "outcomes": [(label, counts[key]) for key, label in labels.items() if key in counts],
         "paying_in": chosen,
@@ -101,18 +106,21 @@ def _payment_lists(found: Link, query: QueryDict) -> dict[str, object]:
         "payable": payable,
         "approval_parts": payments.parts(payable, payments.APPROVALS_PER_PART),
         "timed_out": len(timed_out),
-        "partial_total": None if None in timed_out else sum(filter(None, timed_out)),
+        "partial_total": None if needs_reward else sum(line.owed for line in partial),
+        "apart": dict(Counter(filter(None, map(payments.why_apart, people)))),
+        "unknown_payments": payments.unknown_payments(people),
+        "lists": found.payment_lists.order_by("-pk"),
         "partial_parts": payments.parts(len(timed_out), payments.BONUSES_PER_PART),
     }
     if "per_answer" in query:
         terms = read_query(BonusSerializer, query)
-        amounts = payments.bonuses(found, terms["per_answer"], terms["after"], chosen)
+        amounts = payments.bonuses(people, terms["per_answer"], terms["after"])
         context["bonus_parts"] = payments.parts(len(amounts), payments.BONUSES_PER_PART)
         context["bonus"] = {
             "rate": f"{terms['per_answer'].normalize():f}",
             "after": terms["after"],
             "people": len(amounts),
-            "total": sum(due for _, due in amounts),
+            "total": sum(line.owed for line in amounts),
         }
     return context
 
@@ -120,8 +128,16 @@ def _payment_lists(found: Link, query: QueryDict) -> dict[str, object]:
 @study_view
 @require_POST
 def set_state(request: HttpRequest, study: Study, pk: int, state: str) -> HttpResponse:
-    links.set_state(get_object_or_404(study.links, pk=pk), state)
+    set_link_state(get_object_or_404(study.links, pk=pk), state)
     return redirect("link", study.name, pk)
+
+
+@study_view
+@require_POST
+def mark_paid(request: HttpRequest, study: Study, pk: int, number: int) -> HttpResponse:
+    lists = get_object_or_404(study.links, pk=pk).payment_lists
+    lists.filter(pk=number).update(paid="paid" in request.POST)
+    return redirect(reverse("link", args=[study.name, pk]) + "#pay")
 
 
 @study_view

@@ -80,5 +80,5 @@ class ProlificOverviewSerializer(serializers.Serializer[Any]):
     owed = OwedSerializer(help_text="Send it to `approve/` to pay them.")
     unconfirmed = OwedSerializer(help_text="Approved by us, and not yet by Prolific's account.")
     to_decide = serializers.DictField(
-        child=serializers.IntegerField(), help_text="Await review without the code, by reason."
+        child=serializers.IntegerField(), help_text="Await your own review, by reason."
     )

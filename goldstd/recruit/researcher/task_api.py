@@ -18,6 +18,7 @@ from goldstd.recruit import texts
 from goldstd.recruit.costs import estimates
 from goldstd.recruit.opening import open_task
 from goldstd.recruit.planning import ballots_by_need, plan
+from goldstd.recruit.prolific.places import pause_recruiting
 from goldstd.recruit.quality import review
 from goldstd.recruit.researcher import serializers
 from goldstd.runs.pools import runs_labelled
@@ -48,6 +49,7 @@ class TaskClose(TaskView):
     @extend_schema(request=None)
     def post(self, request: Request, study: str, task: str) -> Response:
         """Hand out no more images. Those that are out can still be answered."""
+        pause_recruiting(self.study, task=task)
         close_task(self.study, task)
         return self.progress(task)
 

@@ -16,6 +16,7 @@ from goldstd.models import Job, Link, Study, Task
 from goldstd.recruit import costs, opening, texts
 from goldstd.recruit.links import join_url
 from goldstd.recruit.planning import ballots_by_need
+from goldstd.recruit.prolific.places import pause_recruiting
 from goldstd.recruit.quality import review
 from goldstd.recruit.researcher.forms import USUAL_IMAGES, BriefingForm, ConsentForm, PlanForm
 from goldstd.runs.pools import runs_labelled
@@ -58,6 +59,7 @@ def open_task(request: HttpRequest, study: Study, task: str) -> HttpResponse:
 @study_view
 @require_POST
 def close(request: HttpRequest, study: Study, task: str) -> HttpResponse:
+    pause_recruiting(study, task=task)
     close_task(study, task)
     messages.success(request, f"The {task} task is closed. Images already out can be answered.")
     return redirect("collect", study.name)

@@ -9,7 +9,8 @@ from tests.recruit.prolific.stand_in import TOKEN, Prolific
 
 
 @pytest.fixture(autouse=True)
-def prolific(monkeypatch):
+def prolific(monkeypatch, settings):
+    settings.GOLDSTD_URL = "https://keywords.example"
     with Prolific() as stand_in:
         monkeypatch.setenv("PROLIFIC_URL", stand_in.url)
         monkeypatch.setenv("PROLIFIC_TOKEN", TOKEN)

@@ -6,6 +6,7 @@ submission twice pays twice.
 
 import itertools
 import json
+import random
 import re
 import threading
 from collections import Counter
@@ -14,8 +15,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 TOKEN = "stand-in-token"
 IP = "203.0.113.77"
-PAGE_SIZE = 4
-REOPENED = ("RETURNED", "TIMED-OUT", "REJECTED")
+PAGE_SIZE = 20
+REOPENED = ("RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT")
 REQUIRED = (
     *("name", "description", "external_study_url", "prolific_id_option", "reward"),
     *("total_available_places", "estimated_completion_time", "completion_codes"),
@@ -33,6 +34,9 @@ class Prolific(ThreadingHTTPServer):
         self.studies, self.submissions, self.approving = {}, {}, []
         self.paid = Counter()  # In pence, by participant.
         self.requests, self.faults = [], []
+        self.most_a_page = 4
+        # The spec has them only in a single submission.
+        self.lists_bonuses = False
         self.balance, self.next_host = 100_000, self.url
         self._numbers = itertools.count(1)
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -68,6 +72,7 @@ class Prolific(ThreadingHTTPServer):
         assert self.may_take(study_id, participant)
         new = {"id": self.new_id(), "participant_id": participant, "study_id": study_id}
         self.submissions[new["id"]] = new = new | {"status": "ACTIVE", "ip": IP}
+        new.update(return_requested=None, study_code=None, bonus_payments=[])
         values = {"PROLIFIC_PID": participant, "STUDY_ID": study_id, "SESSION_ID": new["id"]}
         address = self.studies[study_id]["external_study_url"]
         return new, re.sub(r"{{%(\w+)%}}", lambda name: values[name[1]], address)
@@ -76,7 +81,9 @@ class Prolific(ThreadingHTTPServer):
         study = self.studies[submission["study_id"]]
         codes = {each["code"]: each["actions"][0]["action"] for each in study["completion_codes"]}
         action = codes.get(code, "MANUALLY_REVIEW")
-        submission["status"] = "RETURNED" if action == "REQUEST_RETURN" else "AWAITING REVIEW"
+        submission.update(status="AWAITING REVIEW", study_code=code)
+        if action == "REQUEST_RETURN":  # Only the participant can return it.
+            submission["return_requested"] = "2027-01-01T12:00:00Z"
         if action == "AUTOMATICALLY_APPROVE":
             self.approving.append(submission)
         at_work = any(each["status"] == "ACTIVE" for each in self.of(study["id"]))
@@ -91,12 +98,32 @@ class Prolific(ThreadingHTTPServer):
             reward = self.studies[submission["study_id"]]["reward"]
             self.paid[submission["participant_id"]] += reward
 
+    def pay_bonuses(self, study_id, lines):
+        """Paste a list of `id,amount`. Pasting it again pays again."""
+        theirs = {each["participant_id"]: each for each in self.of(study_id)}
+        for participant, amount in (line.split(",") for line in lines.split()):
+            theirs[participant]["bonus_payments"].append(pence := round(float(amount) * 100))
+            self.paid[participant] += pence
+
+    def approve(self, study_id, lines):
+        """Paste a list of ids."""
+        theirs = {each["participant_id"]: each for each in self.of(study_id)}
+        self.answer(
+            "POST",
+            "submissions/bulk-approve",
+            {},
+            {"submission_ids": [theirs[name]["id"] for name in lines.split()]},
+        )
+
     def export(self, study_id):
         rows = [
-            f"{each['id']},{each['participant_id']},{each['status']},61,CONSENT_REVOKED\r\n"
+            f"{each['id']},{each['participant_id']},{each['status']},"
+            f"{each['study_code'] or ''},61,CONSENT_REVOKED\r\n"
             for each in self.of(study_id)
         ]
-        return "".join(["Submission id,Participant id,Status,Time taken,Age\r\n", *rows]).encode()
+        return "".join(
+            ["Submission id,Participant id,Status,Completion code,Time taken,Age\r\n", *rows]
+        ).encode()
 
     def of(self, study_id):
         return [each for each in self.submissions.values() if each["study_id"] == study_id]
@@ -137,7 +164,20 @@ class Prolific(ThreadingHTTPServer):
             case "PATCH", ["studies", study_id] if study_id in self.studies:
                 return self.change(self.studies[study_id], body)
             case "GET", ["submissions"]:
-                return self.page(self.of(query["study"]), path, query)
+                rows = [dict(each) for each in self.of(query["study"])]
+                if query.get("ordering") != "started_at":
+                    random.Random(len(self.requests)).shuffle(rows)
+                if not self.lists_bonuses:
+                    for row in rows:
+                        del row["bonus_payments"]
+                return self.page(rows, path, query)
+            case "GET", ["submissions", submission_id] if submission_id in self.submissions:
+                return self.submissions[submission_id]
+            case "POST", ["studies", study_id, "transition"] if body == {"action": "PAUSE"}:
+                if self.studies[study_id]["status"] != "ACTIVE":
+                    raise Rejected(400, "Only an active study can be paused.")
+                self.studies[study_id]["status"] = "PAUSED"
+                return self.studies[study_id]
             case "POST", ["submissions", "bulk-approve"]:
                 asked = [self.submissions[each] for each in body["submission_ids"]]
                 if any(each["status"] == "ACTIVE" for each in asked):
@@ -158,11 +198,12 @@ class Prolific(ThreadingHTTPServer):
 
     def page(self, rows, path, query):
         number = int(query.get("page", 1))
-        results = rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+        size = min(int(query.get("page_size", PAGE_SIZE)), self.most_a_page)
+        results = rows[(number - 1) * size : number * size]
         if number > 1 and not results:
             raise Rejected(404, "Invalid page.")
         further = f"{self.next_host}/api/v1/{path}?{urlencode(query | {'page': number + 1})}"
-        links = {"next": {"href": further if number * PAGE_SIZE < len(rows) else None}}
+        links = {"next": {"href": further if number * size < len(rows) else None}}
         return {"results": results, "meta": {"count": len(rows)}, "_links": links}
 
 
@@ -189,6 +230,8 @@ class Handler(BaseHTTPRequestHandler):
         data = b"<html>" if how == "garbled" else json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(data)))
+        if status == 429:
+            self.send_header("Retry-After", "7")
         if status == 307:
             self.send_header("Location", f"{prolific.next_host}{self.path}")
         self.end_headers()

@@ -13,7 +13,8 @@ def items(study):
     add_items(study, 4)
 
 
-def test_a_draft_has_the_address_places_reward_and_every_code(prolific, command):
+def test_a_draft_has_the_address_places_reward_and_every_code(prolific, command, settings):
+    settings.GOLDSTD_URL = "http://127.0.0.1:8000"
     said = command("draft", "intuition", *TERMS)
     link, [draft] = Link.objects.get(), prolific.studies.values()
     assert (link.kind, link.comprehension_check, link.attention_checks) == ("prolific", False, 0)

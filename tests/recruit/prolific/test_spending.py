@@ -11,6 +11,7 @@ from goldstd.collect.participants import exclude, restore
 from goldstd.errors import Refusal
 from goldstd.models import Submission
 from goldstd.recruit.links import default_link
+from goldstd.recruit.payments import accounts
 from goldstd.recruit.prolific import approvals
 from goldstd.recruit.prolific.syncing import sync
 from tests.recruit.prolific.people import REWARD, Researcher, Worker, fill, published
@@ -155,9 +156,9 @@ def test_the_commands_print_the_lists_and_read_an_export(study, prolific, comman
     (tmp_path / "export.csv").write_bytes(prolific.export(study_id))
     prolific.requests.clear()
     assert "Owed partial pay: 1" in command("sync", "--export", tmp_path / "export.csv")
+    assert prolific.requests == []
     assert command("partial-pay") == "half,0.45\n"
     assert command("bonuses", "--per-answer=0.25", "--after=1") == "done,0.25\n"
-    assert prolific.requests == []
 
 
 @pytest.mark.parametrize(
@@ -194,11 +195,11 @@ def test_the_token_follows_neither_a_next_page_nor_a_redirect_elsewhere(study, p
 def test_an_approval_that_could_not_leave_is_still_owed(piloted, study, prolific):
     link, _ = piloted
     sync(study)
-    owed = approvals.owed(link)
+    owed = approvals.owed(accounts(link))
     prolific.fail("GET users/me/", 500, times=3)
     with pytest.raises(Refusal):
         approvals.approve(link, owed.submissions, owed.rewards)
-    assert approvals.owed(link) == owed
+    assert approvals.owed(accounts(link)) == owed
 
 
 def test_the_token_is_no_way_into_the_accounts_other_studies(piloted, user):

@@ -17,7 +17,7 @@ from goldstd.recruit.prolific.overview import overview
 from goldstd.recruit.prolific.statuses import tally
 from goldstd.recruit.prolific.syncing import sync
 from tests.recruit.prolific.people import Researcher, Worker, fill, published
-from tests.recruit.scripted import Script, Visitor
+from tests.recruit.scripted import Script, Visitor, approval_list
 
 
 @pytest.fixture(params=["api", "export"])
@@ -49,12 +49,13 @@ def test_places_that_prolific_reopens_are_not_bought_again(study, prolific, read
     fill(prolific, study_id)
     assert [ballot.answered for ballot in study.ballots.all()] == [5] * 4
     assert not Enrolment.objects.filter(outcome__in=Enrolment.PAYABLE, answered=0)
-    assert len(payments.approval_list(link).split()) == 10
+    read(link)
+    assert len(approval_list(link).split()) == 10
 
 
 def test_people_who_came_since_the_last_reading_have_taken_its_open_places(study, prolific):
     link, study_id = published(study, prolific, places=3)
-    assert places_needed(link) == 2
+    assert places_needed(link) == 5, "as far as goldstd knows, it is still a draft"
     Worker(prolific, study_id, "busy").start(1)
     fill(prolific, study_id)
     assert (places_needed(link), overview(link).warnings) == (2, [])
@@ -77,7 +78,7 @@ def test_a_returned_submission_is_a_withdrawal(study, prolific, read):
         counted = Answer.objects.filter(status="counted")
         assert {answer.participant.platform_id for answer in counted} == {"stays"}
         assert study.participants.filter(withdrawn=True).count() == 2
-        assert payments.approval_list(link) == "stays\n"
+        assert approval_list(link) == "stays\n"
     assert Answer.objects.count() == 5, "rule 2"
     assert halfway.reload().heading == "You have withdrawn"
 
@@ -91,7 +92,7 @@ def test_a_timed_out_submission_counts_and_is_listed_for_partial_pay(study, prol
     page = Researcher(link)
     assert "2 people ran out of time" in page.text
     assert page.download("partial-pay", reward="0.90") == "third,0.30\nforgot,0.90\n"
-    assert payments.approval_list(link) == ""
+    assert approval_list(link) == ""
     assert Answer.objects.filter(status="counted").count() == 4
     # Four of the fifteen answers are in, so four of the five reopened places will do.
     assert "1 open place more than the task needs" in page.text
@@ -125,7 +126,7 @@ def test_a_code_kept_from_an_earlier_study_or_passed_on_is_not_approved(study, p
         prolific.hand_in(Worker(prolific, second, name).submission, link.completion_code)
     prolific.hand_in(Worker(prolific, second, "hasty").start(1).submission, link.completion_code)
     sync(study)
-    assert owed(link).rewards == 90
+    assert owed(payments.accounts(link)).rewards == 90
     assert overview(link).to_decide == {
         "did the work under another submission": 1,
         "gave no consent here, or was erased": 1,

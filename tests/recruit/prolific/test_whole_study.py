@@ -25,7 +25,7 @@ def test_every_image_gets_five_answers_and_everyone_is_paid_once(study, prolific
     assert "costs £3.60" in page.text
     assert len(prolific.studies) == 1
     pilot = prolific.publish()
-    Worker(prolific, pilot, "unwilling").press("No, thank you").hand_in()
+    Worker(prolific, pilot, "unwilling").press("No, thank you").hand_in().leave("RETURNED")
     piloted = fill(prolific, pilot, "pilot")
     assert "3 awaiting review and 1 returned" in page.read().text
     page.press("Approve 3 submissions for £2.70")
