@@ -73,6 +73,10 @@ def unions_so_far(study: Study, items: Sequence[Item], gold: str, edits: Edits) 
     return list(unions.values())
 
 
+def anyone_left(study: Study) -> bool:
+    return study.erasures.exists() or WITHDRAWN.filter(study=study).exists()
+
+
 def items_not_held_back(study: Study) -> QuerySet[Item]:
     """Nor showing the picture of one that is."""
     items = study.items.alias(picture=_PICTURE)
@@ -97,8 +101,8 @@ def unused_edits(study: Study, among: Set[str] | None = None) -> list[int]:
 
 def unused_words(study: Study, words: Iterable[str], items: QuerySet[Item]) -> set[str]:
     """Those that no answer, pool, run or text of the items has. Empty if nothing is kept out."""
-    anyone_left = study.erasures.exists() or WITHDRAWN.filter(study=study).exists()
-    if (not anyone_left and items.count() == study.items.count()) or not (unused := set(words)):
+    keeps_out = anyone_left(study) or items.count() < study.items.count()
+    if not keeps_out or not (unused := set(words)):
         return set()
     answers = Answer.objects.filter(ballot__item__in=items).exclude(participant__in=WITHDRAWN)
     for typed, shown in answers.values_list("keywords", "shown_words").iterator():

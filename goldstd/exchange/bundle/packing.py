@@ -14,8 +14,8 @@ from annotator.text import NORMALISER_VERSION
 from goldstd.exchange.bundle.tables import FORMAT, STUDY, TABLES, VERSION, Table
 from goldstd.exchange.exports.source import Source
 from goldstd.exchange.exports.writing import open_text
-from goldstd.golds.derive import WITHDRAWN, unused_edits, unused_words
-from goldstd.models import Run, Version
+from goldstd.golds.derive import WITHDRAWN, anyone_left, unused_edits, unused_words
+from goldstd.models import Run, Study, Task, Version
 from goldstd.results.versions.contents import Frozen
 from goldstd.results.versions.freezing import open_checked
 from goldstd.results.versions.leavers import counts_a_leaver
@@ -40,6 +40,7 @@ def _going_in(source: Source) -> dict[str, Q]:
     """By table, the rows that are carried, where that is not all of them (rule 18)."""
     finished = source.study.runs.exclude(state=Run.State.RUNNING)
     return {
+        "models": ~Q(runs__in=_taught_by_leavers(source.study)),
         "runs": Q(pk__in=finished),
         "outputs": Q(run__in=finished),
         "pooled_runs": Q(run__in=finished),
@@ -49,6 +50,12 @@ def _going_in(source: Source) -> dict[str, Q]:
         "gold_edits": ~Q(pk__in=unused_edits(source.study)),
         "versions": Q(pk__in=list(_versions(source))),
     }
+
+
+def _taught_by_leavers(study: Study) -> list[int]:
+    """Runs whose models and neighbours may list the keywords of someone who has left."""
+    taught = study.runs.filter(learnt_from__in=Task.values)
+    return list(taught.values_list("pk", flat=True)) if anyone_left(study) else []
 
 
 def _versions(source: Source) -> Iterator[int]:
@@ -88,8 +95,10 @@ class _Packer:
         return total
 
     def records(self, table: Table) -> Iterator[dict[str, Any]]:
-        fields = table.fields
+        fields, taught = table.fields, _taught_by_leavers(self._source.study)
         for row in self._rows(table).values(*table.carried.split()).iterator(200):
+            if table.name == "outputs" and row["run"] in taught:
+                row["neighbours"] = []
             yield {field.name: self._value(table, field, row[field.name]) for field in fields}
 
     def _rows(self, table: Table) -> QuerySet[Any]:
