@@ -211,7 +211,9 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
         link = links[kind][0]
         before_it_is_made_again = marks_in(exchange.zipped(shared_files(link)))
         work()
-        found["link", kind] = before_it_is_made_again | marks_in(exchange.zipped(shared_files(link)))
+        found["link", kind] = before_it_is_made_again | marks_in(
+            exchange.zipped(shared_files(link))
+        )
     leaks = {where: marks - MAY_HOLD[where[1]] for where, marks in found.items()}
     assert {where: marks for where, marks in leaks.items() if marks} == {}
     assert all(marks >= PUBLIC for (name, _), marks in found.items() if name in ("zip", "link"))

@@ -30,7 +30,9 @@ from tests.release.helping import done, frozen
 
 def everything_in(study, name):
     content = exported(study, name)
-    return b"".join(unzipped(content).values()) if zipfile.is_zipfile(io.BytesIO(content)) else content
+    return (
+        b"".join(unzipped(content).values()) if zipfile.is_zipfile(io.BytesIO(content)) else content
+    )
 
 
 def holding(study, word):
@@ -110,7 +112,9 @@ def test_what_a_learner_kept_of_a_leavers_answers_stays_behind(study, cat):
     model = study.trained_models.create(fingerprint="f", system="prior")
     model.file.save("model.npz", io.BytesIO(b"okapi"))
     run = add_run(study, "prior", {cat: ["cat"]}, learnt_from="intuition", trained_model=model)
-    Output.objects.filter(run=run).update(neighbours=[{"sha256": "", "weight": 1, "words": ["okapi"]}])
+    Output.objects.filter(run=run).update(
+        neighbours=[{"sha256": "", "weight": 1, "words": ["okapi"]}]
+    )
     assert everything_in(study, "bundle").count(b"okapi") == 2
     withdraw(person(study))
     assert holding(study, "okapi") == []
@@ -139,7 +143,9 @@ def test_exporting_to_a_folder_again_removes_what_is_now_held_back(study, cat, t
 
 
 @pytest.mark.parametrize("since", ["withdrawn", "held back", "upgraded"])
-def test_a_stored_export_is_not_served_once_it_may_hold_too_much(study, cat, researcher, api, since):
+def test_a_stored_export_is_not_served_once_it_may_hold_too_much(
+    study, cat, researcher, api, since
+):
     job = done(jobs.start_export(study, ExportRequest("json")))
     page, file = (reverse(name, args=[study.name, job.pk]) for name in ("export", "export-file"))
     answer(cat, "intuition", ["late"], first_person=6)

@@ -73,6 +73,15 @@ def test_a_photo_taken_sideways_comes_out_upright(kind):
     assert opened(bare).getpixel((20, 5)) == pytest.approx((255, 0, 0), abs=8)
 
 
+def test_a_wide_gamut_photo_keeps_its_colours():
+    # A profile whose red is sRGB's green, and the other way round.
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
+    bare, _ = without_metadata(tagged(Image.new("RGB", (9, 9), "red"), "JPEG", icc_profile=swapped))
+    assert_bare(bare)
+    assert opened(bare).getpixel((4, 4)) == pytest.approx((0, 255, 0), abs=8)
+
+
 def test_a_jpeg_that_lacks_only_its_end_marker_is_whole():
     original = tagged(NOISE, "JPEG")
     assert without_metadata(original[:-2]) == without_metadata(original)

@@ -13,7 +13,7 @@ from django.db.models import Model, QuerySet
 from goldstd import models
 from goldstd.models import Study
 
-FORMAT, VERSION = "goldstd-bundle", 2
+FORMAT, VERSION = "goldstd-bundle", 3
 
 _SECRET = "a live secret: a new one is drawn"
 _DERIVED = "worked out again"
@@ -72,7 +72,9 @@ TABLES = (
         | {"imported_by": "jobs are not carried"},
     ),
     Table("models", models.TrainedModel, "fingerprint system chosen file created"),
-    Table("replies", models.Reply, "key text model prompt_tokens reply_tokens cut_off created"),
+    Table(
+        "replies", models.Reply, "key text model prompt_tokens reply_tokens cut_off refused created"
+    ),
     Table(
         "runs",
         models.Run,
@@ -175,7 +177,8 @@ ADDED = {
     " runs.without_text erasures answers.pasted"
     " replies runs.hidden runs.former_labels runs.usage outputs.raw outputs.reply"
     " answer_imports answers.source participants.undone_for"
-    " links.platform links.id_parameter"
+    " links.platform links.id_parameter",
+    3: "replies.refused",
 }
 """The tables and fields that each version brought."""
 

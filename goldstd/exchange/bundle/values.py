@@ -37,7 +37,7 @@ def _are_neighbours(value: Any) -> bool:
 
 
 _SHAPES: dict[str, Callable[[Any], bool]] = {
-    "doubts": _are_words,
+    **dict.fromkeys(["doubts", "refused"], _are_words),
     **dict.fromkeys(["words", "keywords", "typed", "shown_words", "former_labels"], _are_words),
     **dict.fromkeys(["cutoffs", "wrong_choices"], lambda value: isinstance(value, list)),
     "neighbours": _are_neighbours,

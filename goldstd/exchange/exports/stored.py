@@ -23,10 +23,6 @@ from goldstd.snapshot import snapshot
 from goldstd.wording import counted
 
 
-class Gone(Refusal):
-    pass
-
-
 def write_export(study: Study, request: ExportRequest, path: Path, progress: Progress) -> Source:
     """Write the format's file at `path`, or the zip of its folder."""
     if request.kind.has_text_golds:
@@ -87,7 +83,7 @@ def open_export(job: Job) -> IO[bytes]:
     with suppress(FileNotFoundError):
         if is_stored(job):
             return default_storage.open(_stored_name(job))
-    raise Gone(
+    raise Refusal(
         "This export is no longer stored: a newer one replaced it, or something has since been "
         "withdrawn, erased or held back. Export again."
     )

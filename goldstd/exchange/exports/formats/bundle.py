@@ -13,7 +13,8 @@ from goldstd.exchange.exports.writing import zip_folder
 _ABOUT = (
     "A whole goldstd study: items, runs, ballots, answers, edits and frozen versions. Restore it "
     "with `goldstd import_bundle FILE`. People appear only under pseudonyms, and it holds no "
-    "link or completion code."
+    "link, completion code or withdrawn answer. It is a private copy: it has the original image "
+    "files with their metadata, and those that were held back."
 )
 
 
@@ -30,5 +31,8 @@ def write(source: Source, path: Path) -> None:
 
 
 FORMAT = Format(
-    "Bundle", "The whole study, to restore here or on another installation.", write, ".zip"
+    "Bundle",
+    "A private copy of the whole study, to restore here or on another installation.",
+    write,
+    ".zip",
 )
