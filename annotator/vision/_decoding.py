@@ -1,20 +1,16 @@
 """What Pillow leaves to its caller: HEIC files, unended JPEGs, and turning a picture upright."""
 
 from contextlib import suppress
-from importlib.util import find_spec
 from io import BytesIO
 
+import pillow_heif
 from PIL import ExifTags, Image
 
 # Raised whenever a file comes to give other pixels, so that cached vectors are made again.
 PIXELS_VERSION = 3
 # A phone's largest photos are past Pillow's own limit.
 Image.MAX_IMAGE_PIXELS = 210_000_000
-READS_HEIC = find_spec("pillow_heif") is not None
-if READS_HEIC:
-    import pillow_heif
-
-    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 _JPEG_SCAN, _JPEG_END = b"\xff\xda", b"\xff\xd9"
 _TURNS = {

@@ -7,13 +7,12 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
-from annotator.vision._decoding import ended, upright
-from annotator.vision.pixels import eight_bit, on_white
+from annotator.vision._decoding import ended
+from annotator.vision.pixels import fitted, plain_copy
 from goldstd.corpus.contents import IS_RAW, RAWS, is_kind
 from goldstd.corpus.duplicates import fingerprint
 from goldstd.errors import Refusal
@@ -34,7 +33,6 @@ _HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 _UNSEEN_SHADES = 8
 _PLAIN_SHARE = 0.9
 
-Image.MAX_IMAGE_PIXELS = MAX_PHOTO_PIXELS
 # Pillow warns of sizes that are refused here, and of metadata that is dropped anyway.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
@@ -77,8 +75,8 @@ def prepare_image(data: bytes, name: str) -> PreparedImage:
     """An animation or a file of several pages gives its first frame."""
     with _opened(data, name) as image:
         extension = "jpg" if image.format in ("JPEG", "MPO") else str(image.format).lower()
-        shown = _plain_copy(ended(image, data), SHOWN_SIDE)
-    size = _fitted(shown, THUMBNAIL_SIDE)
+        shown = plain_copy(ended(image, data), SHOWN_SIDE)
+    size = fitted(shown, THUMBNAIL_SIDE)
     thumbnail = shown.resize(size, Image.Resampling.HAMMING, reducing_gap=1)
     return PreparedImage(
         sha256=hashlib.sha256(data).hexdigest(),
@@ -95,7 +93,7 @@ def prepare_image(data: bytes, name: str) -> PreparedImage:
 def is_nearly_plain(data: bytes, name: str) -> bool:
     """One shade, but for a small mark such as a site's emblem."""
     with _opened(data, name) as image:
-        shades = np.asarray(_plain_copy(ended(image, data), THUMBNAIL_SIDE).convert("L"))
+        shades = np.asarray(plain_copy(ended(image, data), THUMBNAIL_SIDE).convert("L"))
     return bool(np.mean(np.abs(shades - np.median(shades)) <= _UNSEEN_SHADES) >= _PLAIN_SHARE)
 
 
@@ -128,36 +126,6 @@ def _why_unknown(data: bytes) -> str:
     if data[4:11].startswith(_HEIC_BRANDS):
         return "is damaged or cut short. Save it again"
     return "is not a JPEG, PNG, WebP, GIF, TIFF, AVIF or HEIC image. Convert it to one of them"
-
-
-def _plain_copy(image: Image.Image, side: int) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    image.draft(None, _fitted(image, side))  # A JPEG can be decoded at a fraction of its size.
-    image = eight_bit(upright(image))
-    image.thumbnail((side, side))
-    if isinstance(profile, bytes) and (to_srgb := _colour_transform(profile, image.mode)):
-        image = to_srgb.apply(image)
-    return on_white(image)
-
-
-def _fitted(image: Image.Image, side: int) -> tuple[int, int]:
-    scale = min(side / max(image.size), 1)
-    return max(round(image.width * scale), 1), max(round(image.height * scale), 1)
-
-
-@lru_cache(maxsize=8)
-def _colour_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """To sRGB; None if it would change nothing, as with most cameras' profiles."""
-    target = "RGBA" if mode == "RGBA" else "RGB"
-    try:
-        srgb = ImageCms.createProfile("sRGB")
-        transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, target)
-    except ImageCms.PyCMSError:
-        return None  # A browser, too, ignores a profile that is broken or made for another mode.
-    colours = np.mgrid[:256:51, :256:51, :256:51].reshape(3, 1, -1).T.astype(np.uint8)
-    sample = Image.fromarray(colours).convert(mode)
-    change = np.asarray(transform.apply(sample), int) - np.asarray(sample.convert(target))
-    return transform if np.abs(change).mean() > 1 else None
 
 
 def _doubts(shown: Image.Image, thumbnail: Image.Image) -> tuple[str, ...]:

@@ -8,11 +8,14 @@ from django.core.files.storage import default_storage
 
 from goldstd.access import create_study
 from goldstd.corpus import splits, storage
+from goldstd.corpus.corrections import remove_item
 from goldstd.corpus.counts import split_counts
 from goldstd.corpus.options import ImportOptions
 from goldstd.corpus.starting import start_import
 from goldstd.corpus.tasks import start_split
 from goldstd.errors import Conflict
+from goldstd.jobs.queue import retry
+from goldstd.jobs.unsettled import keep
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import notes, zipped
 from tests.factories import add_items
@@ -79,6 +82,35 @@ def test_a_stopped_import_is_finished_by_uploading_again(study, work, monkeypatc
         notes(expected),
     )
     assert not study.jobs.filter(unsettled=True).exists()
+
+
+def stopped_after_50(study, work, monkeypatch, files):
+    with monkeypatch.context() as patch:
+        fail_at(patch, storage, "store_prepared", 50)
+        patch.setattr(storage, "_MOST_SECONDS", 1000)
+        return work(upload(study, files))
+
+
+def test_what_a_stopped_import_did_is_kept_in_its_split(study, work, monkeypatch):
+    keep(stopped_after_50(study, work, monkeypatch, PHOTOS))
+    # 50 × 110 / 180 is 30.6.
+    assert split_counts(study) == {"train": 0, "dev": 31, "test": 19}
+
+
+@pytest.mark.parametrize("way", ["finish", "upload again", "zipped anew"])
+def test_finishing_brings_back_no_removed_item(study, work, monkeypatch, way):
+    files = dict(list(PHOTOS.items())[:60]) | {"0-copy.jpg": PHOTOS["0.jpg"]}
+    files["z-copy.jpg"] = PHOTOS["0.jpg"]
+    job = stopped_after_50(study, work, monkeypatch, files)
+    for item in study.items.filter(key__in=["0", "1"]):
+        remove_item(item)
+    if way == "finish":
+        retry(job)
+    else:
+        job = upload(study, dict(reversed(files.items())) if way == "zipped anew" else files)
+    assert work(job).result["skipped"] == 2
+    keys = {f"{key}.jpg" for key in study.items.values_list("key", flat=True)}
+    assert keys == files.keys() - {"0.jpg", "1.jpg"}
 
 
 def test_a_stopped_split_is_settled_by_any_whole_one(study, work, monkeypatch):

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.corpus.samples import write
 from tests.factories import jpeg
 from tests.installation import Installation, eventually
 from tests.outside import shared
@@ -98,6 +99,23 @@ def test_a_dropped_folder_goes_in_and_its_doubtful_photo_is_removed(import_page,
     page.get_by_label("Tick all on this page").check()
     press(page, "Hold back")
     expect(page.get_by_role("status")).to_contain_text("2 items are held back", **WAIT)
+
+
+def test_folders_and_a_table_are_dropped_together_and_its_columns_chosen(import_page, tmp_path):
+    files = {"photos/a.jpg": jpeg("a"), "set/b.jpg": jpeg("b"), "set/t.csv": "image\nb.jpg\n"}
+    write(tmp_path, files | {"birds.csv": "Snap,Name\na.jpg,Gull\n"})
+    page = import_page()
+    drop(page, *tmp_path.iterdir())
+    expect(page.locator("#chosen")).to_contain_text("4 files")
+    press(page, "Import")
+    assert counts(page) == [2, 0, 1, 3]
+    page.get_by_label("Image", exact=True).select_option(label="Snap")
+    page.get_by_label("Title", exact=True).select_option(label="Name")
+    press(page, "Import with these columns")
+    expect(page.locator(".job")).to_contain_text("read again with these columns: 1", **WAIT)
+    follow(page, "Check the items")
+    expect(page.locator(".items li")).to_have_count(2)
+    expect(page.locator(".items")).to_contain_text("Gull")
 
 
 def test_a_table_with_other_headings_goes_in_without_javascript(import_page, tmp_path):

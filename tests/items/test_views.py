@@ -122,3 +122,14 @@ def test_the_form_and_the_api_pass_on_all_images_and_columns(researcher, api, st
     api.post("/api/v1/studies/pets/items/imports/", asked)
     work()
     assert study.items.count() == 3
+
+
+def test_a_failed_replacement_can_be_dismissed(researcher, study, work):
+    address = [study.name, add_item(study, "cat").pk]
+    replace = reverse("item-replace-image", args=address)
+    researcher.post(replace, {"image": SimpleUploadedFile("a.jpg", b"no picture")})
+    work()
+    text = researcher.get(reverse("item", args=address)).text
+    assert "The image was not replaced" in text
+    assert "Try again" not in text
+    assert "not replaced" not in researcher.post(replace, {"dismiss": ""}, follow=True).text
