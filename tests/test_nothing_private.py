@@ -1,4 +1,4 @@
-"""Rule 18, byte by byte: a mark in each place where private text enters, sought in all that goes out.
+"""Rule 18: a mark in each place where private text enters, sought in every byte that goes out.
 
 A mark is "zq", a place and "q": one plain word, which no normaliser or escaping changes.
 """
@@ -160,7 +160,7 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     items = import_items(study, tmp_path)
     settings = {"prompt": mark("prompt"), "model": f"ft:gpt-4o:{mark('model')}"}
     settings |= {"endpoint": f"https://{mark('endpoint')}.test", "file": f"/{mark('checkpoint')}"}
-    words = dict.fromkeys(items, ["dog"]) | {items[5]: [mark("heldafterword")]}
+    words = {item: ["dog"] for item in items} | {items[5]: [mark("heldafterword")]}
     add_run(study, mark("system"), words, parameters=settings)
     people = collect(study, items)
     edits.merge(study, [mark("asked"), mark("erased"), mark("heldbeforeword")], "dog", owner)

@@ -158,8 +158,12 @@ TABLES = (
         " answered outcome finished",
         study="link__study",
         people_by="participant__pseudonym",
-        left_out=_because(_SECRET, "first_token later_token code earlier_code")
-        | _because(_PROLIFIC, "prolific_study prolific_submission"),
+        left_out=_because(_SECRET, "first_token later_token code earlier_code browsers")
+        | _because(_PROLIFIC, "prolific_study prolific_submission excluded_before_return")
+        | _because(
+            _PROLIFIC, "images_per_person attention_checks failures_to_stop payments_unknown"
+        ),
+        restored=lambda row: {"payments_unknown": True},
     ),
     Table("reports", models.Report, "assignment reason note sent", people_by="assignment__ballot"),
     Table(
@@ -192,7 +196,7 @@ LEFT_OUT = {
     **_because(_ACCOUNT, "ApiToken FailedLogin SignUpLink"),
     **_because("work on one installation", "Job Worker ImportNote Promise"),
     **_because(_DERIVED, "Derived TextGold"),
-    **_because(_PROLIFIC, "ProlificStudy Submission"),
+    **_because(_PROLIFIC, "PaymentList ProlificStudy Submission"),
     "ShareLink": _SECRET,
     "Invitation": "volunteers' names and codes are as private as platform ids",
 }
