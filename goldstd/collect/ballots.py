@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from goldstd.database import batches, in_pages, study_transaction
 from goldstd.errors import Refusal
 from goldstd.jobs.unsettled import check_settled
-from goldstd.models import Ballot, Item, Job, Study, Task
+from goldstd.models import Answer, Ballot, Item, Job, Participant, Study, Task
 
 _PICTURE = Coalesce("duplicate_of", "pk", output_field=BigIntegerField())
 """`Item.picture_id`, in a query."""
@@ -23,8 +23,23 @@ def annotated_items(study: Study) -> QuerySet[Item]:
 
 def items_to_show(study: Study) -> QuerySet[Item]:
     """Those of them that are not held back."""
+    shown = items_not_held_back(study).filter(split__in=study.annotated_splits)
+    return shown.only("study", "duplicate_of")
+
+
+def items_not_held_back(study: Study) -> QuerySet[Item]:
+    """Nor showing the picture of one that is."""
     held = _pictures(study.items.filter(held_back=True))
-    return annotated_items(study).alias(picture=_PICTURE).exclude(picture__in=held)
+    return study.items.alias(picture=_PICTURE).exclude(picture__in=held)
+
+
+def in_use(ballots: QuerySet[Ballot]) -> QuerySet[Ballot]:
+    """Without those that are there only to hold the answers of an undone import."""
+    stand_ins = Participant.objects.filter(undone_for__isnull=False)
+    others = Answer.objects.filter(ballot=OuterRef("ballot"), participant__undone_for=None)
+    undone = Answer.objects.filter(~Exists(others), participant__in=stand_ins)
+    has_pool = Q(task=Task.CONTEXT, words__isnull=False)
+    return ballots.filter(_OPEN | has_pool | ~Q(pk__in=undone.values("ballot")))
 
 
 def is_open(study: Study, task: str) -> bool:
@@ -61,7 +76,7 @@ def new_ballot(
 def add_ballots(study: Study, ballots: Sequence[Ballot]) -> None:
     """Store them. One that is already there stays as it was frozen."""
     with study_transaction(study.pk):
-        # The setting can change until the study has a ballot.
+        # The setting may have changed since they were made.
         study.refresh_from_db(fields=["people_per_item"])
         for ballot in ballots:
             ballot.seats = study.people_per_item
@@ -85,8 +100,8 @@ def left_out(study: Study, task: str) -> int:
     """How many annotated items an open task has no ballot for."""
     if not is_open(study, task):
         return 0
-    asked = Ballot.objects.filter(item=OuterRef("pk"), task=task)
-    return annotated_items(study).exclude(Exists(asked)).count()
+    asked = in_use(study.ballots.filter(task=task)).values("item")
+    return annotated_items(study).exclude(pk__in=asked).count()
 
 
 def open_intuition(study: Study) -> None:

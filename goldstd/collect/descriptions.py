@@ -1,11 +1,12 @@
 """Answers whose keywords were extracted from a description, and not typed as keywords."""
 
-from goldstd.models import Answer, Study
+from goldstd.collect.imported import not_undone
+from goldstd.models import Study
 
 
 def descriptions_notice(study: Study) -> str:
     """The sentence that pages, exports and the methods paragraph carry. Empty if there are none."""
-    answers = Answer.objects.filter(ballot__study=study, ballot__task="intuition")
+    answers = not_undone(study).filter(ballot__task="intuition")
     if not answers.exclude(description="").exists():
         return ""
     which = "some" if answers.filter(description="").exists() else "the"

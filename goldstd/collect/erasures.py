@@ -6,6 +6,7 @@ nor a bundle, so these cannot be used to check a guess at the id.
 
 from django.utils.crypto import salted_hmac
 
+from goldstd.collect.ids import tidy_id
 from goldstd.models import Participant, Study
 
 
@@ -13,7 +14,7 @@ def remember_erased(person: Participant) -> None:
     study = person.study
     has_id = person.platform_id != person.pseudonym  # A restored person has none.
     study.erasures.create(
-        id_hash=_hashed(study, person.platform_id),
+        id_hash=_hashed(study, tidy_id(person.platform_id)),
         pseudonym_hash=_hashed(study, person.pseudonym),
         key_check=_hashed(study, "") if has_id else "",
     )
@@ -33,7 +34,9 @@ class Erased:
         """How many cannot be known by their id here."""
 
     def __contains__(self, name: str) -> bool:
-        return bool(self._hashes) and _hashed(self._study, name) in self._hashes
+        # Earlier releases hashed an imported id as it was written.
+        forms = {name, tidy_id(name)} if self._hashes else ()
+        return any(_hashed(self._study, form) in self._hashes for form in forms)
 
 
 def _hashed(study: Study, name: str) -> str:

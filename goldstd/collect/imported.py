@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from django.db.models import Min
+from django.db.models import Min, Q, QuerySet
 
 from annotator.text import normalise
-from goldstd.collect.ballots import new_ballot
+from goldstd.collect.ballots import in_use, new_ballot
 from goldstd.collect.seats import settle
 from goldstd.database import study_transaction
 from goldstd.errors import Refusal
@@ -43,7 +43,7 @@ def add_answers(
 ) -> list[Outcome]:
     """Store a batch, earliest first, in one transaction. Ballots are made where there is none."""
     with study_transaction(study.pk):
-        _keep_apart(study, simulated)
+        keep_apart(study, simulated)
         ballots = _ballots_for(study, answers)
         people = {answer.participant.pk for answer in answers}
         theirs = {"ballot__in": set(ballots), "participant__in": people}
@@ -65,9 +65,19 @@ def add_answers(
     return outcomes
 
 
-def first_rounds(item_ids: Iterable[int]) -> dict[int, int]:
+def not_undone(study: Study) -> QuerySet[Answer]:
+    return Answer.objects.filter(ballot__study=study, participant__undone_for=None)
+
+
+def at_work(study: Study) -> QuerySet[Assignment]:
+    """What people were shown here and have answered, or may yet."""
+    live = Q(state=Assignment.State.OPEN) | Q(answer__imported=False)
+    return Assignment.objects.filter(live, ballot__study=study, participant__excluded=False)
+
+
+def first_rounds(study: Study) -> dict[int, int]:
     """The context round that a tick belongs to if it names none, for items that have a ballot."""
-    ballots = Ballot.objects.filter(item__in=set(item_ids), task=Task.CONTEXT)
+    ballots = in_use(study.ballots.filter(task=Task.CONTEXT))
     return dict(ballots.values_list("item").annotate(Min("round")))
 
 
@@ -79,10 +89,15 @@ def words_asked(ballots: Iterable[Ballot]) -> dict[int, set[str]]:
         words[ballot.item_id].update(ballot.words or [])
         if ballot.words is None:
             unpooled.append(ballot)
-    answers = Answer.objects.filter(ballot__in=unpooled)
-    for item_id, ticked, shown in answers.values_list("ballot__item", "keywords", "shown_words"):
-        words[item_id].update(filter(None, map(normalise, [*ticked, *(shown or [])])))
+    answers = Answer.objects.filter(ballot__in=unpooled, status=Answer.Status.COUNTED)
+    for answer in answers.select_related("ballot"):
+        words[answer.ballot.item_id] |= words_seen([answer])
     return words
+
+
+def words_seen(answers: Iterable[Answer]) -> set[str]:
+    words = (word for answer in answers for word in answer.keywords + (answer.shown_words or []))
+    return set(map(normalise, words)) - {""}
 
 
 def give_pool(ballot: Ballot, new_words: set[str]) -> bool:
@@ -93,20 +108,21 @@ def give_pool(ballot: Ballot, new_words: set[str]) -> bool:
     pool = new_words | words_asked([ballot])[ballot.item_id]
     if pool:
         # Or they would pass for having seen the whole pool, and having turned its new words down.
-        ticks = (tick for answer in ballot.answers.all() for tick in answer.keywords)
+        counted = ballot.answers.filter(status=Answer.Status.COUNTED)
+        ticks = (tick for answer in counted for tick in answer.keywords)
         seen = sorted(set(map(normalise, ticks)) - {""})
         ballot.answers.filter(shown_words__isnull=True).update(shown_words=seen)
         Ballot.objects.filter(pk=ballot.pk).update(words=sorted(pool))
     return bool(pool)
 
 
-def _keep_apart(study: Study, simulated: bool) -> None:
+def keep_apart(study: Study, simulated: bool) -> None:
     """Rule 11."""
     study.refresh_from_db(fields=["simulated", "people_per_item"])
     if study.simulated and not simulated:
         raise Refusal("This study holds simulated answers, which never mix with real ones.")
     if simulated and not study.simulated:
-        if Assignment.objects.filter(ballot__study=study).exists():
+        if not_undone(study).exists() or at_work(study).exists():
             raise Refusal("People have worked on this study, so it takes no simulated answers.")
         study.simulated = True
         study.save(update_fields=["simulated"])

@@ -62,9 +62,6 @@ def erase(participant: Participant) -> None:
         let_go(participant)
         ballot_ids = list(participant.answers.values_list("ballot", flat=True))
         remember_erased(participant)
-        # An import that waits for its columns shows the first rows of its file.
-        asking = participant.study.jobs.filter(kind="exchange.answers", result__has_key="headings")
-        asking.update(result={}, error="Its file was deleted by an erasure. Import it again.")
         participant.delete()
         settle(ballot_ids)
 

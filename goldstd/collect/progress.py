@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
+from goldstd.collect.ballots import in_use
 from goldstd.models import Study, Task
 
 
@@ -32,9 +33,10 @@ class TaskProgress:
 
 
 def task_progress(study: Study, task: str) -> TaskProgress:
-    # A dozen rows at most, read from one index.
     columns = ("offered", "set_aside", "seats", "answered")
-    groups = study.ballots.filter(task=task).values_list(*columns).annotate(count=Count("*"))
+    groups = (
+        in_use(study.ballots.filter(task=task)).values_list(*columns).annotate(count=Count("*"))
+    )
     ballots = full = all_seats = answers = on_offer = wanting = aside = 0
     for offered, set_aside, seats, answered, count in groups:
         aside += count * set_aside

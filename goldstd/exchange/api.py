@@ -52,6 +52,12 @@ class AnswersFileSerializer(serializers.Serializer[None]):
         max_length=200,
         help_text="The Label Studio field that holds the keywords, if it has several.",
     )
+    server = serializers.IntegerField(
+        required=False, min_value=1, max_value=99, help_text="Which Label Studio server, from 1."
+    )
+    new_people = serializers.BooleanField(
+        default=False, help_text="Unknown ids are new people, though the study lacks some ids."
+    )
     column = column_field(required=False)
 
 

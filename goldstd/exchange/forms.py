@@ -19,13 +19,25 @@ class AnswersForm(forms.Form):
 
     file = forms.FileField(
         help_text="A table (CSV, Excel, JSON Lines or Parquet), Label Studio's JSON "
-        "export, or COCO captions."
+        "export, or COCO's, Flickr's or Karpathy's captions."
     )
     field = forms.CharField(
         label="Label Studio field",
         required=False,
         max_length=200,
         help_text="Only if its project has several: the one that holds the keywords.",
+    )
+    server = forms.IntegerField(
+        label="Label Studio server",
+        required=False,
+        min_value=1,
+        max_value=99,
+        help_text="Only for a further project: 1 if it is on the first one's server, 2 if not.",
+    )
+    new_people = forms.BooleanField(
+        label="Unknown ids are new people",
+        required=False,
+        help_text="Only for a study that was restored from a bundle, and so lacks people's ids.",
     )
     simulated = forms.BooleanField(
         label="A program made these answers",

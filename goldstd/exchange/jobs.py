@@ -14,7 +14,7 @@ from goldstd.exchange import tasks
 from goldstd.exchange.bundle import restoring
 from goldstd.exchange.bundle.reading import Bundle
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.imports import answer_table, run_rows
+from goldstd.exchange.imports import layouts, run_rows
 from goldstd.jobs.queue import enqueue, key_of
 from goldstd.jobs.unsettled import check_settled, unsettled_jobs
 from goldstd.jobs.uploads import check_size, enqueue_with_file, file_name
@@ -23,6 +23,7 @@ from goldstd.runs.names import check_system_name
 from goldstd.storable import check_storable
 
 MAX_TABLE_BYTES = 2_000_000_000
+MAX_ANSWERS_BYTES = 250_000_000
 
 
 def start_export(study: Study, request: ExportRequest) -> Job:
@@ -40,11 +41,15 @@ def start_answers_import(
     skip_unknown: bool,
     field: str,
     column: Sequence[str] = (),
+    new_people: bool = False,
+    server: int | None = None,
 ) -> Job:
     options: dict[str, Any] = {"simulated": simulated, "skip_unknown": skip_unknown, "field": field}
-    options |= _columns(column, answer_table.FIELDS)
+    options |= _columns(column, layouts.FIELDS)
+    options |= {"new_people": True} if new_people else {}
+    options |= {"server": server} if server else {}
     return enqueue_with_file(
-        tasks.answers_job, study, file, MAX_TABLE_BYTES, personal=True, **options
+        tasks.answers_job, study, file, MAX_ANSWERS_BYTES, personal=True, **options
     )
 
 

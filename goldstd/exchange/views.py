@@ -14,6 +14,7 @@ from goldstd.exchange.exports.format import Format
 from goldstd.exchange.exports.formats import NAMES, get_format
 from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.forms import AnswersForm, BundleForm, ExportForm, RunForm
+from goldstd.exchange.imports.answers import fitting_people
 from goldstd.jobs.columns import asks_for_columns
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Job, Study
@@ -93,6 +94,7 @@ def imports(request: HttpRequest, study: Study, pk: int | None = None) -> HttpRe
             return redirect("exchange-imported", study.name, job.pk)
     earlier = jobs.import_jobs(study).filter(routine=False, arguments__has_key="name")
     context |= {"study": study, "earlier": earlier[:RECENT_IMPORTS]}
+    context["fitting_people"] = fitting_people(study)
     context["sources"] = jobs.answer_imports(study)
     return render(request, "exchange/imports.html", context)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from evaluation.matching import Edits
+from goldstd.collect.ballots import in_use
 from goldstd.golds.item_gold import ItemGold
 from goldstd.golds.voting import RawAnswer, RawBallot, gold_from_answers
 from goldstd.models import Answer, Ballot, Item, Task
@@ -23,7 +24,7 @@ def _rounds_by_item(items: Sequence[Item], task: str) -> dict[int, list[RawBallo
     has_pool = task == Task.CONTEXT
     by_item: dict[int, list[RawBallot]] = defaultdict(list)
     answers: dict[int, list[RawAnswer]] = defaultdict(list)
-    ballots = Ballot.objects.filter(item__in=[item.pk for item in items], task=task)
+    ballots = in_use(Ballot.objects.filter(item__in=[item.pk for item in items], task=task))
     columns = ("pk", "item", "round", "seats", "words")
     for pk, item, number, seats, words in ballots.order_by("round").values_list(*columns):
         by_item[item].append(RawBallot(number, seats, words if has_pool else None, answers[pk]))

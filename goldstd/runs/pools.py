@@ -224,14 +224,16 @@ def _new_words(pooling: Pooling, items: Sequence[Item]) -> dict[Item, set[str]]:
 
 
 def _ballots(study: Study) -> QuerySet[Ballot]:
-    return study.ballots.filter(task=Task.CONTEXT)
+    return ballots.in_use(study.ballots.filter(task=Task.CONTEXT))
 
 
 def _wanting_a_pool(study: Study) -> QuerySet[Ballot]:
     imported = Q(words__isnull=True, item__split__in=study.annotated_splits)
-    return _ballots(study).filter(imported, answered__lt=F("seats"))
+    # An undone import's ballot of the first round is used again, and its later ones are left.
+    wanted = Q(round=1) | Q(pk__in=_ballots(study))
+    return study.ballots.filter(imported, wanted, task=Task.CONTEXT, answered__lt=F("seats"))
 
 
 def _next_round(study: Study) -> int:
-    imported = _ballots(study).aggregate(last=Max("round", default=0))["last"]
+    imported = study.ballots.filter(task=Task.CONTEXT).aggregate(n=Max("round", default=0))["n"]
     return int(max(imported, study.rounds.aggregate(last=Max("number", default=0))["last"])) + 1

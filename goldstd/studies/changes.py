@@ -3,9 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.core.exceptions import ValidationError
+from django.db.models import F
+
+from goldstd.collect.ballots import is_open
+from goldstd.collect.imported import at_work
+from goldstd.collect.seats import settle
 from goldstd.database import study_transaction
-from goldstd.errors import Conflict
-from goldstd.models import Answer, Assignment, Job, Study, Task
+from goldstd.errors import Conflict, Refusal
+from goldstd.models import Answer, Job, Study, Task
 from goldstd.recruit.opening import follow_annotated
 
 SETTINGS = (
@@ -24,12 +30,15 @@ SETTINGS = (
 def fixed_settings(study: Study) -> dict[str, str]:
     """The settings whose change would mix two experiments in one gold, and why each is fixed."""
     fixed = {}
-    if study.ballots.exists():
-        fixed["people_per_item"] = "a task has opened or answers were imported"
-    intuition = {"ballot__study": study, "ballot__task": Task.INTUITION}
-    if any(model.objects.filter(**intuition).exists() for model in (Answer, Assignment)):
+    working = at_work(study)
+    counted = Answer.objects.filter(ballot__study=study, status=Answer.Status.COUNTED)
+    if working.exists() or any(is_open(study, task) for task in Task.values):
+        fixed["people_per_item"] = "a task has opened"
+    elif study.ballots.filter(answered=F("seats")).exists():
+        fixed["people_per_item"] = "an image has all its answers"
+    if any(rows.filter(ballot__task=Task.INTUITION).exists() for rows in (counted, working)):
         fixed["keywords_per_answer"] = "people have been asked for keywords"
-    if Answer.objects.filter(ballot__study=study, ballot__task=Task.CONTEXT).exists():
+    if counted.filter(ballot__task=Task.CONTEXT).exists():
         fixed["show_text"] = "people have ticked candidates"
     if study.rounds.exists():
         fixed["word_classes"] = "the pools are frozen"
@@ -47,4 +56,15 @@ def change_settings(study: Study, settings: Mapping[str, Any]) -> Job | None:
                 raise Conflict(f"The setting “{label}” cannot change, because {reason}.")
         Study.objects.filter(pk=study.pk).update(**changed)
         study.refresh_from_db()
+        if "people_per_item" in changed:
+            study.ballots.update(seats=study.people_per_item, answered=0, taken=0)
+            settle(study.ballots.filter(claimed__gt=0).values_list("pk", flat=True))
         return follow_annotated(study) if "annotated" in changed else None
+
+
+def set_people(study: Study, people: int) -> None:
+    try:
+        Study._meta.get_field("people_per_item").run_validators(people)
+    except ValidationError as error:
+        raise Refusal(f"People per image: {error.messages[0]}") from None
+    change_settings(study, {"people_per_item": people})

@@ -14,6 +14,7 @@ pages = [
 study_pages = [
     path("", views.overview, name="overview"),
     path("settings/", views.settings, name="settings"),
+    path("settings/people/<int:people>/", views.set_people, name="set-people"),
     path("settings/researchers/", views.change_members, name="members"),
     path("settings/delete/", views.delete, name="study-delete"),
 ]

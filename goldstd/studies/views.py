@@ -74,6 +74,15 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
 
 @require_POST
 @study_view
+def set_people(request: HttpRequest, study: Study, people: int) -> HttpResponse:
+    """What an import offers when its images have fewer answers than the study asks for."""
+    changes.set_people(study, people)
+    messages.success(request, f"People per image: {people}.")
+    return redirect("exchange-import", study.name)
+
+
+@require_POST
+@study_view
 def change_members(request: HttpRequest, study: Study) -> HttpResponse:
     user, sent = researcher(request), request.POST
     if "remove" in sent:

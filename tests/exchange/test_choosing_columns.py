@@ -9,8 +9,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from goldstd.collect.participants import erase
 from goldstd.models import Job
+from goldstd.recruit.erasure import erase
 from tests import factories
 from tests.exchange.helping import add_item, answers_in, stored_answers
 

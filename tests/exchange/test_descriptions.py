@@ -1,11 +1,11 @@
-"""COCO captions as intuition answers."""
+"""COCO's, Flickr's and Karpathy's captions as intuition answers."""
 
 import json
 
 import pytest
 
 from goldstd.collect.descriptions import descriptions_notice
-from goldstd.errors import Refusal
+from goldstd.errors import Question, Refusal
 from goldstd.models import Answer
 from tests.exchange.helping import add_item, answers_in, exported, restored, stored_answers
 
@@ -39,7 +39,7 @@ def test_the_first_five_descriptions_count_even_one_with_no_keyword(photos):
     assert statuses == ["counted"] * 5 + ["surplus"] * 2
     assert (result["given"], result["added"], result["skipped"]) == (8, 7, 1)
     said = " ".join(result["warnings"])
-    assert "annotation 1: “It is very nice.” has no keyword" in said
+    assert "annotation 1: the description has no keyword" in said
     assert "annotation 2: skipped, since the description is empty" in said
     assert "annotation 8: kept as surplus" in said
 
@@ -58,7 +58,8 @@ def test_descriptions_survive_the_answers_export_and_a_bundle(photos):
     answers_in(photos, content)
     answers_in(empty, exported(photos, "answers"))
     assert exported(empty, "answers") == exported(photos, "answers")
-    assert answers_in(restored(exported(photos, "bundle")), content)["already_there"] == 2
+    copy = restored(exported(photos, "bundle"))
+    assert exported(copy, "answers") == exported(photos, "answers")
 
 
 @pytest.mark.parametrize(
@@ -75,3 +76,46 @@ def test_a_bad_file_is_refused_with_its_cause(photos, content, cause):
     with pytest.raises(Refusal, match=cause):
         answers_in(photos, content)
     assert not Answer.objects.exists()
+
+
+FLICKR_30K = "image_name| comment_number| comment\n"
+FLICKR_30K += "park.jpg| 0| A dog with a ball , on grass .\npark.jpg| 1| A dog on grass .\n"
+SENTENCES = [{"raw": "A dog with a ball, on grass.", "sentid": 1}, {"raw": "A dog on grass."}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        FLICKR_30K,
+        'image,caption\npark.jpg,"A dog with a ball , on grass ."\npark.jpg,A dog on grass .\n',
+        json.dumps({"images": [{"filename": "park.jpg", "sentences": SENTENCES}]}),
+        json.dumps({"image": "park.jpg", "caption": [each["raw"] for each in SENTENCES]}),
+    ],
+)
+def test_flickrs_captions_are_descriptions_in_any_of_their_forms(photos, content):
+    answers_in(photos, content, "captions.txt")
+    assert [row[2] for row in stored_answers(photos)] == [
+        ["dog", "ball", "grass"],
+        ["dog", "grass"],
+    ]
+    assert answers_in(photos, FLICKR_30K)["already_there"] == 2
+
+
+def test_karpathys_copy_of_cocos_captions_adds_nothing_to_them(photos):
+    answers_in(photos, coco(SENTENCES[0]["raw"]))
+    image = {"filename": "park.jpg", "cocoid": 1, "sentences": SENTENCES[:1]}
+    assert answers_in(photos, json.dumps({"images": [image]}))["already_there"] == 1
+
+
+def test_sentences_that_are_chosen_as_keywords_are_asked_about(photos):
+    columns = ["item=image_name", "participant=comment_number"]
+    with pytest.raises(Question, match="holds sentences") as asked:
+        answers_in(photos, FLICKR_30K, columns=[*columns, "keyword=comment"])
+    assert "description" in [field["name"] for field in asked.value.details["fields"]]
+    answers_in(photos, FLICKR_30K, columns=[*columns, "description=comment"])
+    assert stored_answers(photos)[1] == ("1-2", "1", ["dog", "grass"])
+
+
+def test_a_comment_beside_other_columns_is_not_taken_for_a_description(photos):
+    with pytest.raises(Question):
+        answers_in(photos, "item,participant,tags,comment\n1,a,dog,A nice task.\n")

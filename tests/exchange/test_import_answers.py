@@ -1,5 +1,9 @@
+import io
+
+import openpyxl
 import pytest
 
+from goldstd.collect.keywords import typed_keywords
 from goldstd.collect.participants import exclude
 from goldstd.errors import Refusal
 from goldstd.models import Answer, Ballot
@@ -64,7 +68,6 @@ def test_a_clash_is_named_and_the_stored_answer_stands(pets):
         ("1.jpg,a,intuition,paw", "2 items have an image named “1.jpg”, such as “dog” and “pup”"),
         (",a,intuition,paw", "names no item"),
         ("cat,,intuition,paw", "participant must be an id"),
-        ("cat,A,intuition,paw", "participant is not written as on line 2"),
         ("cat,a,intuiton,paw", "task must be intuition or context, but is “intuiton”"),
         ("cat,a,intuition,paw,claw", "has 5 cells"),
         ("cat,a,intuition", "ends before its keyword cell"),
@@ -120,7 +123,7 @@ def test_ticks_were_shown_the_frozen_pool_unless_the_file_says_otherwise(pets):
     )
     shown = [row["shown"] for row in table(exported(pets, "answers"))]
     assert shown == ['["fur", "paw"]', '["ear", "fur"]', ""]
-    assert "row 2: “tail” was not among the words shown" in result["warnings"][0]
+    assert "row 2: a word that was not among those shown" in result["warnings"][0]
 
 
 def test_a_status_column_excludes_newcomers_and_keeps_surplus_last(pets):
@@ -179,3 +182,85 @@ def test_an_ids_accents_match_in_either_unicode_form(pets, key, written):
 def test_an_intuition_answer_with_no_keyword_is_pointed_out(pets):
     warnings = answers_in(pets, HEADER + "cat,a,intuition,\n")["warnings"]
     assert warnings[0] == "answers.csv, row 2: an answer with no keyword."
+
+
+@pytest.mark.parametrize(
+    ("keys", "written"),
+    [(["000000397133"], "397133"), (["007"], "7.0"), (["7"], "007"), (["7", "007"], "7")],
+)
+def test_an_id_is_found_without_its_leading_zeros(pets, keys, written):
+    for key in keys:
+        add_item(pets, key)
+    answers_in(pets, f"{HEADER}{written},a,intuition,cup\n")
+    assert stored_answers(pets) == [(keys[0], "a", ["cup"])]
+
+
+def test_a_number_that_fits_two_items_or_none_is_refused_with_real_ids(pets):
+    add_item(pets, "07")
+    add_item(pets, "007")
+    with pytest.raises(Refusal, match="2 items have the number “7”, such as “07” and “007”"):
+        answers_in(pets, HEADER + "7,a,intuition,cup\n")
+    with pytest.raises(Refusal, match="Ids here include “cat” and “dog”"):
+        answers_in(pets, HEADER + "70,a,intuition,cup\n")
+
+
+@pytest.mark.parametrize(
+    "path", ["{}/1.jpg", "C:\\photos\\{}\\1.JPG", "./{}/1.jpg", "https://x.example/{}/1.jpg?s=1"]
+)
+def test_a_path_finds_the_photo_in_its_own_folder(pets, path):
+    for key in ("dog", "pup"):
+        pets.items.filter(key=key).update(extra={"folder": f"{key}s"})
+    rows = [f"{path.format(key + 's')},a,intuition,{key}\n" for key in ("dog", "pup")]
+    answers_in(pets, HEADER + "".join(rows))
+    assert stored_answers(pets) == [("dog", "a", ["dog"]), ("pup", "a", ["pup"])]
+
+
+def test_a_path_in_another_folder_is_another_photo(pets):
+    rows = "cats/tabby.jpg,a,intuition,fur\nrugs/tabby.jpg,a,intuition,wool\n"
+    with pytest.raises(Refusal, match="in different folders"):
+        answers_in(pets, HEADER + rows)
+    pets.items.filter(key="cat").update(extra={"folder": "cats"})
+    assert answers_in(pets, HEADER + rows, skip_unknown=True)["skipped"] == 1
+    assert stored_answers(pets) == [("cat", "a", ["fur"])]
+
+
+@pytest.mark.parametrize("heading", ["keyword", "tags"])
+@pytest.mark.parametrize(
+    ("cell", "keywords"),
+    [
+        ("['grey heron' 'river'\n 'reed']", ["grey heron", "river", "reed"]),
+        ("""["bird's nest" 'egg']""", ["bird's nest", "egg"]),
+        ("['river', 'bird']", ["river", "bird"]),
+    ],
+)
+def test_a_list_from_a_data_frame_is_its_words(pets, heading, cell, keywords):
+    cell = cell.replace('"', '""')
+    content = f'item,participant,task,{heading}\ncat,a,intuition,"{cell}"\n'
+    answers_in(pets, content, columns=[f"keyword={heading}"])
+    assert stored_answers(pets) == [("cat", "a", keywords)]
+
+
+@pytest.mark.parametrize("separator", ["\u060c ", "\u061b"])
+def test_an_arabic_keyboard_parts_keywords_in_a_file_and_on_a_link(pets, separator):
+    cell = separator.join(words := ["قطة", "أريكة"])
+    answers_in(pets, f"item,participant,tags\ncat,a,{cell}\n", columns=["keyword=tags"])
+    assert stored_answers(pets)[0][2] == typed_keywords([cell], 2) == words
+
+
+def test_merged_cells_give_each_row_its_item_and_person(pets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (HEADER.strip().split(","), ["cat", "a", "intuition", "fur"], [None] * 3 + ["paw"]):
+        book.active.append(row)
+    for column in "ABC":
+        book.active.merge_cells(f"{column}2:{column}3")
+    book.save(file)
+    answers_in(pets, file.getvalue(), "answers.xlsx")
+    assert stored_answers(pets) == [("cat", "a", ["fur", "paw"])]
+
+
+def test_a_json_list_that_is_not_label_studios_is_a_table(pets):
+    content = (
+        '[{"item": "cat", "participant": "a", "task": "intuition", "keyword": ["fur", "paw"]}]'
+    )
+    answers_in(pets, content, "answers.json")
+    assert stored_answers(pets) == [("cat", "a", ["fur", "paw"])]

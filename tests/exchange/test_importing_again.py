@@ -5,17 +5,20 @@ import io
 
 import pytest
 
-from goldstd.collect.participants import erase
+from goldstd.collect import undoing
+from goldstd.collect.participants import erase, participant_for, withdraw
+from goldstd.errors import Refusal
 from goldstd.exchange.imports.answers import import_answers
 from goldstd.jobs.execution import Superseded
-from goldstd.models import Answer
+from goldstd.models import Answer, Link
+from goldstd.recruit.ids import BadId, as_first_given, checked_id
 from tests.exchange.helping import (
     add_item,
     answers_in,
     exported,
+    quiet,
     restored,
     stored_answers,
-    table,
     unzipped,
 )
 
@@ -42,38 +45,43 @@ def counts(result):
     return result["added"], result["already_there"], result["skipped"]
 
 
-def test_restored_people_do_not_vote_twice(pets):
+@pytest.mark.parametrize("content", [ANSWERS, ANSWERS.replace("paw", "paws")])
+def test_a_restored_study_refuses_ids_that_may_be_its_own_people(pets, content):
     copy = copy_of(pets)
-    assert counts(answers_in(copy, ANSWERS)) == (0, 4, 0)
-    assert copy.participants.count() == 3
+    with pytest.raises(Refusal, match="3 people with an unknown id"):
+        answers_in(copy, content)
+    assert (len(stored_answers(copy)), copy.participants.count()) == (4, 3)
 
 
-def test_a_file_that_has_grown_adds_only_what_is_new(pets):
+def test_a_restored_study_takes_its_own_export_other_images_and_people_said_to_be_new(pets):
     copy = copy_of(pets)
-    more = "dog,cy@x,intuition,bone\n" + "".join(f"cat,new{n},intuition,fur\n" for n in range(4))
-    assert counts(answers_in(copy, ANSWERS + more)) == (5, 4, 0)
-    assert counts(answers_in(copy, ANSWERS + more)) == (0, 9, 0)
-    assert copy.participants.count() == 7
+    assert counts(answers_in(copy, exported(pets, "answers"))) == (0, 4, 0)
+    assert counts(answers_in(copy, HEADER + "dog,dee,intuition,bone\n")) == (1, 0, 0)
+    assert counts(answers_in(copy, HEADER + "cat,eve,intuition,fur\n", new_people=True)) == (
+        1,
+        0,
+        0,
+    )
 
 
-def test_a_newcomer_who_happens_to_agree_with_a_restored_person_still_counts(pets):
-    result = answers_in(copy_of(pets), HEADER + "cat,dee,intuition,fur\ncat,eve,intuition,ear\n")
-    assert counts(result) == (2, 0, 0)
-    assert "taken for new people" in " ".join(result["warnings"])
+def test_a_restored_study_does_not_let_someone_who_withdrew_count_again(pets):
+    withdraw(pets.participants.get(platform_id="cy@x"))
+    with pytest.raises(Refusal, match="unknown id"):
+        answers_in(copy_of(pets), HEADER + "dog,cy@x,context,\n")
 
 
-def test_people_of_a_first_release_bundle_are_recognised_too(harbour):
-    Answer.objects.update(imported=True)
-    rows = table(exported(harbour, "answers"))
-    lines = [
-        f"{r['item']},id-{r['participant']},{r['task']},{r['keyword']},{r['round']}\n" for r in rows
-    ]
-    content = "item,participant,task,keyword,round\n" + "".join(lines)
-    assert counts(answers_in(harbour, content, simulated=True)) == (0, Answer.objects.count(), 0)
+@pytest.mark.parametrize("name", ["cy@x", "CY@X", "cy@\u200bx"])
+def test_an_erased_person_does_not_come_back(pets, name):
+    erase(pets.participants.get(platform_id="cy@x"))
+    result = answers_in(pets, ANSWERS.replace("cy@x", name))
+    assert counts(result) == (0, 2, 2)
+    assert pets.participants.count() == 2
+    assert "erased" in result["warnings"][0]
+    assert name not in str(result)
 
 
-@pytest.mark.parametrize("where", ["here", "restored", "restored elsewhere", "erased in the copy"])
-def test_an_erased_person_does_not_come_back(pets, settings, where):
+@pytest.mark.parametrize("where", ["restored", "restored elsewhere", "erased in the copy"])
+def test_nor_do_they_come_back_in_a_copy(pets, settings, where):
     pseudonym = pets.participants.get(platform_id="cy@x").pseudonym
     study = copy_of(pets) if where == "erased in the copy" else pets
     erase(study.participants.get(pseudonym=pseudonym))
@@ -81,11 +89,75 @@ def test_an_erased_person_does_not_come_back(pets, settings, where):
         study = copy_of(study)
     if where == "restored elsewhere":
         settings.SECRET_KEY = "another installation's"
-    result = answers_in(study, ANSWERS)
-    assert counts(result) == (0, 2, 2)
+    with pytest.raises(Refusal, match="erased"):
+        answers_in(study, HEADER + "dog,cy@x,context,\n")
     assert study.participants.count() == 2
-    assert "erased" in result["warnings"][0]
-    assert "cy@x" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("jsmith", "JSmith"),
+        ("Zoë Ng", "ZOE\u0308  NG"),
+        ("Straße", "STRASSE"),
+        ("\u200bjo", "Jo"),
+    ],
+)
+def test_one_id_is_one_person_in_a_file_across_files_and_on_a_link(pets, first, second):
+    answers_in(pets, f"{HEADER}dog,{first},intuition,bone\ndog,{second},intuition,tail\n")
+    again = answers_in(pets, f"{HEADER}dog,{second},intuition,bone\ndog,{second},intuition,tail\n")
+    assert counts(again) == (0, 1, 0)
+    assert pets.participants.count() == 4
+    assert as_first_given(pets, second) == pets.participants.latest("pk").platform_id
+
+
+def test_a_withdrawn_id_in_capitals_does_not_count_again(pets):
+    withdraw(pets.participants.get(platform_id="ann@x"))
+    answers_in(pets, HEADER + "dog,ANN@X,intuition,bone\n")
+    assert Answer.objects.get(keywords=["bone"]).status == "excluded"
+
+
+def test_people_who_are_stored_apart_stay_apart(pets):
+    participant_for(pets, "ANN@X")
+    answers_in(pets, HEADER + "dog,ANN@X,intuition,bone\ndog,ann@x,intuition,tail\n")
+    assert [row[1:] for row in stored_answers(pets)[-2:]] == [
+        ("ANN@X", ["bone"]),
+        ("ann@x", ["tail"]),
+    ]
+
+
+BATCH = "item,participant,task,keyword,AssignmentStatus\n"
+
+
+def counted_words(study):
+    answers = Answer.objects.filter(ballot__study=study, status="counted").order_by("pk")
+    return [word for answer in answers for word in answer.keywords]
+
+
+@pytest.mark.parametrize("status", ["Rejected", "RETURNED", "Timed out", "TIMED-OUT"])
+@pytest.mark.parametrize("rest", ["", "dog,w1,intuition,bone,Approved\n"])
+def test_an_answer_that_a_later_file_rejects_no_longer_counts(pets, status, rest):
+    answers_in(pets, BATCH + "cat,w1,intuition,asdf,Submitted\ndog,w1,intuition,bone,Submitted\n")
+    for _ in range(2):
+        result = answers_in(pets, f"{BATCH}cat,W1,intuition,asdf,{status}\n{rest}", "later.csv")
+        assert counted_words(pets) == ["fur", "fur", "paw", "bone"]
+        assert "this file rejects them: 1 stored answer" in " ".join(result["warnings"])
+    undoing.redo(pets.answer_imports.get(name="later.csv, rejected rows"), quiet)
+    assert counted_words(pets) == ["fur", "fur", "paw", "asdf", "bone"]
+
+
+def test_redoing_its_import_does_not_bring_a_rejected_answer_back(pets):
+    source = pets.answer_imports.get()
+    undoing.undo(source, quiet)
+    answers_in(pets, BATCH + "cat,cy@x,intuition,paw,Rejected\n")
+    undoing.redo(source, quiet)
+    assert counted_words(pets) == ["fur", "fur"]
+
+
+def test_a_rejected_first_try_leaves_the_approved_second_one(pets):
+    rows = "cat,cy@x,intuition,paw,Rejected\ncat,cy@x,intuition,paw,Approved\n"
+    assert counts(answers_in(pets, BATCH + rows + "cat,ann@x,intuition,x,Rejected\n")) == (0, 1, 2)
+    assert counted_words(pets) == ["fur", "fur", "paw"]
 
 
 def test_nor_does_an_earlier_export_bring_them_back(pets):
@@ -102,9 +174,9 @@ def test_what_stays_of_an_erased_person_does_not_give_their_id(pets, settings):
         assert telling not in kept
     # Without the installation's key, even the right guess does not match.
     settings.SECRET_KEY = "a stranger's"
-    result = answers_in(pets, ANSWERS)
-    assert counts(result) == (2, 2, 0)
-    assert "1 erased person cannot be known by id" in " ".join(result["warnings"])
+    with pytest.raises(Refusal, match="erased"):
+        answers_in(pets, ANSWERS)
+    assert counts(answers_in(pets, ANSWERS, new_people=True)) == (2, 2, 0)
 
 
 def test_a_stopped_import_that_is_repeated_stores_what_a_clean_one_does(pets):
@@ -119,7 +191,7 @@ def test_a_stopped_import_that_is_repeated_stores_what_a_clean_one_does(pets):
     with pytest.raises(Superseded):
         import_answers(pets, io.BytesIO(content), "a.csv", stop_after_a_batch)
     assert counts(answers_in(pets, content)) == (150, 100, 0)
-    answers_in(clean, content)
+    answers_in(clean, content, new_people=True)
 
     def outcome(study):
         counted = Answer.objects.filter(ballot__study=study, status="counted").order_by("pk")
@@ -127,3 +199,10 @@ def test_a_stopped_import_that_is_repeated_stores_what_a_clean_one_does(pets):
         return everything, list(counted.values_list("keywords"))
 
     assert outcome(pets) == outcome(clean)
+
+
+def test_sona_is_a_name_and_sona_id_a_placeholder():
+    link = Link(kind=Link.Kind.OPEN)
+    assert checked_id(link, "Sona") == "Sona"
+    with pytest.raises(BadId, match="placeholder"):
+        checked_id(link, "SONA_ID")

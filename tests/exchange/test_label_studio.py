@@ -105,7 +105,7 @@ def test_a_comment_box_is_not_taken_for_keywords(photos):
     ("content", "cause"),
     [
         (export([typed("sun")])[:-9], "not valid JSON"),
-        ('[{"image": "img000.jpg", "keywords": "sun"}]', "not JSON-MIN"),
+        ('[{"image": "img000.jpg", "keywords": "sun", "annotation_id": 1}]', "not JSON-MIN"),
         ("[]", "holds no answer"),
         (export([typed("sun")], image="other.jpg"), "task 7: no item has .* “other.jpg”"),
         (export([typed("sun")], completed_by=None), "task 7, annotation 1: completed_by"),
@@ -124,3 +124,20 @@ def test_answers_to_another_kind_of_control_are_not_taken_for_none(photos):
     task["data"]["candidates"] = [{"value": "sun"}]
     with pytest.raises(Refusal, match="no answer to a TextArea or a Choices"):
         answers_in(photos, json.dumps([task]))
+
+
+@pytest.mark.parametrize("image", ["img000.jpg", "img001.jpg"])
+def test_the_users_of_two_servers_are_not_taken_for_each_other(photos, image):
+    answers_in(photos, export(*[[typed("sun")]] * 3))
+    other = export(*[[typed("sky")]] * 3, image=image)
+    with pytest.raises(Refusal, match="another server"):
+        answers_in(photos, other)
+    assert [answers_in(photos, other, server=2)["added"] for _ in range(2)] == [3, 0]
+    assert photos.participants.count() == 6
+
+
+def test_a_later_export_or_another_project_of_one_server_has_the_same_users(photos):
+    answers_in(photos, export([typed("sun")]))
+    assert answers_in(photos, export([typed("sun")], [typed("sky")]))["added"] == 1
+    assert answers_in(photos, export([typed("sea")], image="img001.jpg"), server=1)["added"] == 1
+    assert photos.participants.count() == 2

@@ -68,7 +68,14 @@ def test_skipped_rows_are_still_named_after_the_first_ten(pets):
     assert "12 answers to an unknown item. The others are at row 12; row 13." in said(result)
 
 
-@pytest.mark.parametrize("kinds", [("Survey Preview", "IP Address"), ("1", "0")])
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        ("Survey Preview", "IP Address"),
+        ("Imported Spam", "Offline"),
+        *[(n, "0") for n in ("1", "9", "12", "17")],
+    ],
+)
 def test_qualtrics_has_three_header_rows_and_previews(pets, kinds):
     ids = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in "abcd")
     content = (
@@ -237,3 +244,59 @@ def test_runs_from_other_tools_bug_reports(three, case, expected):
 def test_row_numbers_as_ids_from_label_studios_bug_report(three):
     with pytest.raises(Refusal, match="its id and its image name different items"):
         answers_in(three, shared("cases/label-studio-id-vs-image/export.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "participant,cat,dog",
+        "Email Address,Keywords for cat.jpg,Keywords for brown dog (1).jpg",
+        "Username,1. What is in it? [cat],2. What is in it? [dog]",
+        "PROLIFIC_PID,cat.jpg_1,brown dog (1).jpg_1",
+        "participant,Describe the cat,Describe the dog",
+    ],
+)
+def test_a_survey_may_have_a_column_for_each_image(pets, header):
+    result = answers_in(pets, f'{header}\nann,"fur, paw",bone\nbob,,tail\n')
+    assert stored_answers(pets) == [
+        ("cat", "ann", ["fur", "paw"]),
+        ("dog", "ann", ["bone"]),
+        ("dog", "bob", ["tail"]),
+    ]
+    assert (result["given"], result["skipped"]) == (4, 1)
+
+
+def test_qualtrics_names_the_image_in_its_row_of_questions(pets):
+    ids = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in "abcde")
+    content = (
+        "Status,ResponseId,1_Q1_1,1_Q1_2,2_Q1_1\nResponse Type,Response ID,cat.jpg - Type - Word 1,"
+        f"cat.jpg - Type - Word 2,brown dog (1).jpg - Type - Word 1\n{ids}\n"
+        "1,R_0,test,,test\n0,R_1,fur,paw,bone\n"
+    )
+    answers_in(pets, content)
+    assert stored_answers(pets) == [("cat", "R_1", ["fur", "paw"]), ("dog", "R_1", ["bone"])]
+
+
+def test_each_row_of_an_anonymous_form_is_a_person_and_a_blank_is_not_none_of_these(pets):
+    content = "Timestamp,cat,dog\n1/2/2026 9:00:00,fur;paw,\n1/2/2026 9:00:00,None of these,bone\n"
+    assert [answers_in(pets, content, columns=["task=context"])["added"] for _ in range(2)] == [
+        3,
+        0,
+    ]
+    assert [row[2] for row in stored_answers(pets)] == [["fur", "paw"], [], ["bone"]]
+    assert pets.participants.count() == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "cause"),
+    [
+        ("participant,Words for cat.jpg,How sure are you of cat.jpg?", [], "different things"),
+        ("Timestamp,Your name,cat.jpg", [], "no column named participant"),
+        ("participant,cat.jpg,Q2", ["keyword=cat.jpg", "keyword=Q2"], "“Q2” names no image"),
+        ("participant,cat.jpg,eel.jpg", [], "no item has the id or image name “eel.jpg”"),
+    ],
+)
+def test_a_survey_that_can_be_read_in_two_ways_is_asked_about(pets, header, columns, cause):
+    with pytest.raises(Question, match=cause):
+        answers_in(pets, f"{header}\nann,fur,very\n", columns=columns)
+    assert not Answer.objects.exists()

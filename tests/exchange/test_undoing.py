@@ -1,13 +1,22 @@
 """Undoing an import of answers excludes them, and deletes nothing (rule 2)."""
 
 import pytest
+from django.core.management import call_command
+from django.urls import reverse
 
 from goldstd.collect import participants, undoing
+from goldstd.collect.answers import submit
+from goldstd.collect.assignments import next_assignment
+from goldstd.collect.progress import task_progress
 from goldstd.errors import Refusal
 from goldstd.exchange import jobs
+from goldstd.golds.derive import item_golds
 from goldstd.jobs.execution import Superseded
 from goldstd.models import Answer
 from goldstd.recruit.erasure import erase
+from goldstd.runs import pools
+from goldstd.studies.changes import change_settings, fixed_settings
+from tests import factories
 from tests.exchange.helping import add_item, answers_in, exported, quiet, report, restored
 
 HEADER = "item,participant,task,keyword\n"
@@ -105,3 +114,95 @@ def test_the_page_undoes_and_the_api_redoes(study, wrong, researcher, api, work)
     assert api.post(f"{imports}{wrong.pk}/redo/").status_code == 202
     work()
     assert len(counted(study)) == 10
+
+
+def ticks(people=5, word="wrong", number=1):
+    rows = [f"cat,p{n},context,{word},{number}\n" for n in range(people)]
+    return "item,participant,task,keyword,round\n" + "".join(rows)
+
+
+def undo_last(study):
+    undoing.undo(study.answer_imports.latest("pk"), quiet)
+    study.refresh_from_db()
+
+
+def pools_of(study):
+    return list(study.ballots.filter(offered=True).values_list("words", flat=True))
+
+
+@pytest.fixture
+def cat(study):
+    item = add_item(study, "cat")
+    factories.add_run(study, "lex", {item: ["fur", "paw"]})
+    return item
+
+
+@pytest.mark.parametrize(("people", "number"), [(5, 1), (2, 1), (5, 2)])
+def test_undone_ticks_are_in_no_pool_and_no_gold(study, cat, work, people, number):
+    answers_in(study, ticks(people, number=number))
+    undo_last(study)
+    assert task_progress(study, "context").ballots == 0
+    work(pools.open_context(study))
+    assert pools_of(study) == [["fur", "paw"]]
+    for n in range(5):  # The very people whom the file named.
+        person = participants.participant_for(study, f"p{n}")
+        submit(study.pk, person.pk, next_assignment(study.pk, person.pk, "context").id, ["fur"])
+    [gold] = item_golds(study, "context")
+    assert (gold.left_out, gold.votes, gold.judged) == (None, {"fur": 5}, {"fur", "paw"})
+    assert task_progress(study, "context").is_complete
+
+
+@pytest.mark.parametrize(("seen", "pool"), [(False, []), (True, ["wrong"])])
+def test_undoing_takes_its_words_out_of_a_pool_that_nobody_has_seen(study, cat, work, seen, pool):
+    answers_in(study, ticks(2))
+    work(pools.open_context(study))
+    if seen:
+        next_assignment(study.pk, participants.participant_for(study, "live").pk, "context")
+    undo_last(study)
+    assert pools_of(study) == [["fur", "paw", *pool]]
+
+
+def test_an_excluded_persons_ticks_are_in_no_pool(study, cat, work):
+    answers_in(study, ticks(1))
+    participants.withdraw(study.participants.get())
+    work(pools.open_context(study))
+    assert pools_of(study) == [["fur", "paw"]]
+
+
+def test_the_settings_follow_the_answers_that_count(study, cat):
+    answers_in(study, GOOD + "cat,p0,context,fur\n")
+    assert fixed_settings(study).keys() == {"people_per_item", "keywords_per_answer", "show_text"}
+    undo_last(study)
+    assert fixed_settings(study) == {}
+    change_settings(study, {"people_per_item": 3})
+    undoing.redo(study.answer_imports.get(), quiet)
+    assert counted(study) == ["cat"] * 3 + ["fur"]
+    assert "people_per_item" in fixed_settings(study)
+
+
+def test_an_import_of_three_people_an_image_offers_three(study, cat, researcher):
+    result = answers_in(study, HEADER + "".join(f"cat,p{n},intuition,cat\n" for n in range(3)))
+    assert "--people-per-item 3" in result["warnings"][-1]
+    page = reverse("exchange-import", args=["pets"])
+    assert (offer := reverse("set-people", args=["pets", 3])) in researcher.get(page).text
+    assert offer not in researcher.post(offer, follow=True).text
+    assert [gold.votes for gold in item_golds(study, "intuition")] == [{"cat": 3}]
+
+
+def test_the_command_sets_the_people_per_image(study, cat, tmp_path):
+    (file := tmp_path / "answers.csv").write_text(GOOD)
+    call_command("import_answers", "pets", str(file), "--people-per-item", "2")
+    assert counted(study) == ["cat"] * 2
+
+
+@pytest.mark.parametrize("mistake", [True, False])
+def test_the_simulated_mark_follows_the_answers_that_are_not_undone(study, cat, work, mistake):
+    answers_in(study, GOOD, "first.csv", simulated=mistake)
+    undo_last(study)
+    assert not study.simulated
+    answers_in(study, GOOD, simulated=not mistake)
+    assert restored(exported(study, "bundle")).simulated == (not mistake)
+    job = work(jobs.start_undoing(study.answer_imports.get(name="first.csv"), redo=True))
+    assert "simulated" in job.error
+    assert not job.unsettled
+    assert counted(study) == ["cat"] * 5

@@ -1,22 +1,23 @@
-"""Answers from a table: with a row per keyword, or a survey's with a row per answer."""
+"""Answers from a table, with a row for each keyword, each answer or each person."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple
 
+from goldstd.collect.ids import tidy_id
 from goldstd.collect.keywords import MOST_ENTRIES
-from goldstd.corpus.tables import Field, Row, Table
+from goldstd.corpus.tables import Row, Table
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.cells import (
-    ITEM,
     MISSING,
     checked_keyword,
     checked_text,
     doubt_keyword,
     doubt_markup,
     filled,
+    is_list,
     keywords_in,
     normal_form,
     number_in,
@@ -25,25 +26,14 @@ from goldstd.exchange.imports.cells import (
 from goldstd.exchange.imports.findings import EXPORT_MARK, Findings, quoted
 from goldstd.exchange.imports.item_finder import ItemFinder
 from goldstd.exchange.imports.item_names import unknown_item
-from goldstd.exchange.imports.spool import Spool
+from goldstd.exchange.imports.layouts import rows_by_image, table_of
 from goldstd.exchange.imports.statuses import standing
 from goldstd.models import Task
 
-FIELDS = (
-    ITEM,
-    Field("participant", "Participant", required=True),
-    Field("task", "Task", required=True, values=tuple(Task.values)),
-    Field("keyword", "Keywords", required=True, several=True),
-    Field("shown", "Words shown"),
-    Field("status", "Status", also=("assignmentstatus",)),
-    Field("round", "Round"),
-    Field("rounds", "All the item's rounds"),
-    Field("order", "Order"),
-    Field("simulated", "Simulated"),
-)
 LONGEST_ID = 200
 LONGEST_DESCRIPTION = 10_000
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
+_NO_TICK = re.compile(r"none( of (these|them|the above))?\.?", re.IGNORECASE)
 _ROUND = "[1-9][0-9]?"
 
 
@@ -66,6 +56,10 @@ class FileAnswer(NamedTuple):
     """All the rounds that its item has, some of which may still have no answer."""
     simulated: bool | None = None
     description: str = ""
+    rejection: str = ""
+    """Why the file says that it is no work, such as “its status is Rejected”."""
+    is_extracted: bool = False
+    """Its keywords are to be taken from its description."""
 
 
 class _Part(NamedTuple):
@@ -80,42 +74,80 @@ class _Part(NamedTuple):
 
 
 def read_answer_table(
-    stream: IO[bytes], items: ItemFinder, findings: Findings, columns: Sequence[str]
+    stream: IO[bytes],
+    items: ItemFinder,
+    findings: Findings,
+    columns: Sequence[str],
+    id_of: Callable[[str], str],
 ) -> Iterator[FileAnswer]:
-    table = Table(stream, findings.name, FIELDS, columns)
-    with Spool[_Part]() as parts:
-        for row in findings.rows(table):
-            with findings.noting():
-                part = _part(row, table, items)
+    table, by_image = table_of(stream, findings.name, items, columns)
+    answers: dict[object, list[_Part]] = defaultdict(list)
+    so_far: Counter[object] = Counter()
+    for row in findings.rows(table):
+        with findings.noting():
+            if "description" in row:
+                yield from _descriptions(row, table, items, findings, so_far)
+                continue
+            for one in rows_by_image(row, by_image, so_far) if by_image else [row]:
+                part = _part(one, table, items, is_by_image=bool(by_image))
                 a = part.answer
-                whose = (a.item_id or row["item"], a.task, a.round, a.participant.casefold())
-                parts.add(repr((whose, part.left_out, part.is_whole and row.line)), part)
-        with Spool[list[_Part]]() as answers:
-            for group in parts.groups():
-                its_parts = list(islice(group, MOST_ENTRIES + 1))
-                answers.add("", its_parts, its_parts[0].answer.line)
-            for its_parts in answers:
-                with findings.noting():
-                    if answer := _answer(its_parts, findings):
-                        yield answer
+                whose = (a.item_id or one["item"], a.task, a.round, id_of(a.participant))
+                answers[whose, a.rejection, part.is_whole and row.line].append(part)
+    for parts in answers.values():
+        with findings.noting():
+            if answer := _answer(parts, findings):
+                yield answer
 
 
-def _part(row: Row, table: Table, items: ItemFinder) -> _Part:
-    task = one_of(row, "task", Task.values)
-    status, not_work = standing(row, table)
-    person = row["participant"]
-    if not not_work and not 0 < len(person) <= LONGEST_ID:
+def described(
+    where: str, line: int, item_id: int, person: str, text: str, findings: Findings
+) -> Iterator[FileAnswer]:
+    """A description as an intuition answer, whose keywords are still to be extracted."""
+    if text := checked_text(text.strip(), where, "description", LONGEST_DESCRIPTION):
+        doubt_markup(text, where, findings)
+        yield FileAnswer(
+            where, line, item_id, person, Task.INTUITION, [], description=text, is_extracted=True
+        )
+    else:
+        findings.skip("empty descriptions", where, "the description is empty")
+
+
+def describer(items: ItemFinder, item_id: int, number: int) -> str:
+    """Where a file does not say who wrote which, each description is by a person of its own."""
+    return f"description-{number}-{items.keys[item_id]}"[:LONGEST_ID]
+
+
+def _descriptions(
+    row: Row, table: Table, items: ItemFinder, findings: Findings, so_far: Counter[object]
+) -> Iterator[FileAnswer]:
+    item_id, (status, rejection) = items.find(row.where, row["item"]), standing(row, table)
+    for text in row.several("description"):
+        if not item_id:
+            findings.skip("answers to an unknown item", row.where, unknown_item(row["item"]))
+            continue
+        so_far[item_id] += 1
+        person = _id(row) if "participant" in row else describer(items, item_id, so_far[item_id])
+        for answer in described(row.where, row.line, item_id, person, text, findings):
+            yield answer._replace(status=status, rejection=rejection)
+
+
+def _id(row: Row) -> str:
+    if not tidy_id(row["participant"]) or len(row["participant"]) > LONGEST_ID:
         raise row.refusal(f"participant must be an id of 1 to {LONGEST_ID} characters")
+    return row["participant"]
+
+
+def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _Part:
+    task = one_of(row, "task", Task.values)
+    status, rejection = standing(row, table)
+    person = row["participant"] if rejection else _id(row)
     cells = [checked_keyword(cell, row.where) for cell in row.several("keyword")]
     number = number_in(row, "round")
     if number is not None and not re.fullmatch(_ROUND if task == "context" else "1", str(number)):
         raise row.refusal("round must be from 1 to 99 for context, and 1 for intuition")
-    item_id = None if not_work else items.find(row.where, row["item"])
-    left_out = None
-    if not_work:
-        left_out = "answers that are rejected or are trials", not_work
-    elif not item_id:
-        left_out = "answers to an unknown item", unknown_item(row["item"])
+    # A preview may name no item.
+    is_findable = not rejection or len(items.matching(row["item"])) == 1
+    item_id = items.find(row.where, row["item"]) if is_findable else None
     # Only in our own export. Mechanical Turk's column of that name describes the task.
     description = str(row.cells.get("description") or "") if EXPORT_MARK in row.cells else ""
     answer = FileAnswer(
@@ -132,10 +164,16 @@ def _part(row: Row, table: Table, items: ItemFinder) -> _Part:
         rounds=_rounds(row) if task == "context" else None,
         simulated=_TRUTH.get(one_of(row, "simulated", _TRUTH, optional=True)),
         description=checked_text(description, row.where, "description", LONGEST_DESCRIPTION),
+        rejection=rejection,
     )
     headings = row.headings["keyword"]
-    is_whole = len(headings) > 1 or isinstance(row.value("keyword"), list)
+    is_whole = is_by_image or len(headings) > 1 or isinstance(row.value("keyword"), list)
     is_survey = is_whole or headings[0].strip().casefold() != "keyword"
+    left_out = None
+    if not item_id:
+        left_out = "answers to an unknown item", unknown_item(row["item"])
+    elif is_by_image and not answer.keywords:
+        left_out = "blank answers", "its cell is empty"
     return _Part(answer, is_survey, is_whole, left_out)
 
 
@@ -168,7 +206,9 @@ def _rounds(row: Row) -> list[int] | None:
 
 def _answer(parts: list[_Part], findings: Findings) -> FileAnswer | None:
     first = parts[0].answer
-    if left_out := parts[0].left_out:
+    if (left_out := parts[0].left_out) and first.rejection:
+        return first
+    if left_out:
         findings.skip(left_out[0], first.where, left_out[1])
         return None
     answer = _agreed([part.answer for part in parts])
@@ -181,7 +221,7 @@ def _answer(parts: list[_Part], findings: Findings) -> FileAnswer | None:
             message = "an empty keyword was ignored, since the same answer also has ticks"
             findings.warn("empty keywords beside ticks", where, message)
     if not keywords and answer.task == "intuition" and not answer.description:
-        if parts[0].is_survey:
+        if parts[0].is_survey and not answer.rejection:
             findings.skip("blank answers", first.where, "it has no keyword")
             return None
         findings.warn("intuition answers with no keyword", first.where, "an answer with no keyword")
@@ -200,7 +240,7 @@ def _agreed(rows: list[FileAnswer]) -> FileAnswer:
         raise Refusal(
             f"{answer.where}: this answer has more than the {MOST_ENTRIES:,} rows allowed"
         )
-    for column in ("participant", "shown", "status", "order", "rounds", "simulated", "description"):
+    for column in ("shown", "status", "order", "rounds", "simulated", "description"):
         said = [row for row in rows if getattr(row, column) not in (None, "")]
         for row in said[1:]:
             if getattr(row, column) != getattr(said[0], column):
@@ -219,15 +259,18 @@ def _keywords(part: _Part, answer: FileAnswer, findings: Findings) -> list[str]:
     as_written = answer.order is not None or answer.task == "intuition"
     for cell in part.answer.keywords:
         doubt_markup(cell, where, findings)
-        if (as_written and not part.is_survey) or normal_form(cell) in (answer.shown or ()):
+        is_one = not part.is_survey and not (is_list(cell) and answer.order is None)
+        if (as_written and is_one) or normal_form(cell) in (answer.shown or ()):
             doubt_keyword(cell, where, findings)
             keywords.append(cell)
         elif cell.strip() in MISSING:
             findings.warn("cells read as empty", where, f"{quoted(cell)} was read as an empty cell")
+        elif part.is_survey and answer.task == "context" and _NO_TICK.fullmatch(cell.strip()):
+            continue
         elif len(several := keywords_in(cell)) > 1 or part.is_survey:
             keywords += several
             if len(several) > 1 and not part.is_survey:
-                message = f"{quoted(cell)} was read as {len(several)} ticks"
+                message = f"a cell was read as {len(several)} ticks"
                 findings.warn("cells read as several ticks", where, message)
         else:
             keywords.append(cell)

@@ -5,28 +5,32 @@ stored without it, and an answer that came in later would have lost its place am
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, cast
 
-from django.db.models import F
+from django.db.models import Count, F, Q
 
 from annotator.document import WordClasses
+from annotator.text import alt_keywords
 from goldstd.collect.ballots import add_ballots, new_ballot
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.collect.erasures import Erased
-from goldstd.collect.imported import Outcome, OutsideAnswer, add_answers
+from goldstd.collect.imported import Outcome, OutsideAnswer, add_answers, at_work
+from goldstd.collect.participants import stand_in_for
+from goldstd.collect.seats import settle
+from goldstd.collect.undoing import set_aside
 from goldstd.corpus.tables import check_columns
 from goldstd.database import batches, study_transaction
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.answer_table import FIELDS, FileAnswer, read_answer_table
+from goldstd.exchange.imports.answer_table import FileAnswer, read_answer_table
 from goldstd.exchange.imports.cells import normal_form
 from goldstd.exchange.imports.coco import is_coco, read_coco
-from goldstd.exchange.imports.findings import Findings, quoted
-from goldstd.exchange.imports.identities import person_named, recognise
+from goldstd.exchange.imports.findings import Findings
+from goldstd.exchange.imports.identities import People, check_newcomers, check_one_server
 from goldstd.exchange.imports.item_finder import ItemFinder
-from goldstd.exchange.imports.label_studio import is_json_list, read_label_studio
-from goldstd.exchange.imports.spool import Spool
-from goldstd.models import Answer, AnswerImport, Ballot, Job, Participant, Study, Task
+from goldstd.exchange.imports.label_studio import is_label_studio, read_label_studio
+from goldstd.exchange.imports.layouts import FIELDS
+from goldstd.models import Answer, AnswerImport, Ballot, Job, Study, Task
 from goldstd.wording import counted, plural
 
 
@@ -40,61 +44,71 @@ def import_answers(
     skip_unknown: bool = False,
     field: str = "",
     columns: Sequence[str] = (),
+    new_people: bool = False,
+    server: int = 0,
     job: Job | None = None,
 ) -> dict[str, Any]:
     """All that one `job` adds, however often it is stopped and finished, can be undone as one."""
-    findings = Findings(name, progress)
+    findings, people, erased = Findings(name, progress), People(study), Erased(study)
     items = ItemFinder(study, skip_unknown=skip_unknown)
-    with Spool[FileAnswer]() as spool:
-        answers = _read(study, stream, items, findings, field, columns)
-        marked, excluded = _check_and_sort(answers, spool, findings)
-        findings.refuse_if_any()
-        if not spool.count:
-            findings.refuse_as_empty("answers to this study's items")
-        given = spool.count + findings.skipped
-        erased = Erased(study)
-        restored = recognise(study, (a for a in spool if a.participant not in erased), findings)
-        if erased.unknown and not restored:
-            findings.note(
-                f"{counted(erased.unknown, 'erased person', 'erased people')} cannot be known by "
-                "id on this installation. If the file holds their answers, erase them again."
-            )
-        source = job and study.answer_imports.filter(job=job).first()
-        source = source or study.answer_imports.create(job=job, name=name)
-        writer = _Writer(source, findings, restored, excluded, simulated=simulated or marked)
-        for batch in batches(spool, 100):
-            progress("Storing answers", writer.outcomes.total(), spool.count)
-            writer.store(batch)
-    return _report(study, writer.outcomes, findings) | {"given": given}
-
-
-def _read(
-    study: Study,
-    stream: IO[bytes],
-    items: ItemFinder,
-    findings: Findings,
-    field: str,
-    columns: Sequence[str],
-) -> Iterator[FileAnswer]:
     chosen = check_columns(columns, FIELDS)
-    if is_json_list(stream):
+    if from_label_studio := is_label_studio(stream, name):
         if chosen.keys() - {"item"}:
-            raise Refusal(f"{findings.name} is Label Studio's, where only the item can be chosen.")
-        return read_label_studio(stream, items, findings, field, chosen.get("item", [""])[0])
-    if is_coco(stream):
+            raise Refusal(f"{name} is Label Studio's, where only the item can be chosen.")
+        item_in = chosen.get("item", [""])[0]
+        read = read_label_studio(stream, items, findings, field, item_in, server)
+    elif is_coco(stream):
         if chosen:
-            raise Refusal(f"{findings.name} is a COCO file, which has no columns to choose.")
-        return read_coco(stream, items, findings, cast(WordClasses, study.word_classes))
-    return read_answer_table(stream, items, findings, columns)
+            raise Refusal(f"{name} is a COCO file, which has no columns to choose.")
+        read = read_coco(stream, items, findings)
+    else:
+        read = read_answer_table(stream, items, findings, columns, people.id_of)
+
+    answers, rejected = [], []
+    for given in read:
+        answer = given._replace(participant=people.id_of(given.participant))
+        if answer.is_extracted:
+            answer = _with_keywords(answer, cast(WordClasses, study.word_classes), findings)
+        if answer.rejection:
+            findings.skip("answers that are rejected or are trials", answer.where, answer.rejection)
+            rejected.append(answer)
+        elif _may_come_in(given, erased, findings):
+            answers.append(answer)
+    marked, excluded = _check_marks(answers, findings)
+    findings.refuse_if_any()
+    if answers and from_label_studio and not server:
+        check_one_server(study, answers, findings)
+    if not new_people:
+        check_newcomers(study, [a for a in answers if a.participant not in people.known], name)
+    excluded_now = _exclude_rejected(study, rejected, answers, people, findings)
+    if not answers and not excluded_now:
+        findings.refuse_as_empty("answers to this study's items")
+
+    answers.sort(key=lambda a: (a.item_id, a.order or 0, a.status == Answer.Status.SURPLUS, a.line))
+    source = job and study.answer_imports.filter(job=job).first()
+    source = source or study.answer_imports.create(job=job, name=name)
+    writer = _Writer(source, findings, people, excluded, simulated=simulated or marked)
+    for batch in batches(answers, 100):
+        progress("Storing answers", writer.outcomes.total(), len(answers))
+        writer.store(batch)
+    return _report(study, writer.outcomes, findings)
 
 
-def _check_and_sort(
-    answers: Iterable[FileAnswer], spool: Spool[FileAnswer], findings: Findings
-) -> tuple[bool, set[str]]:
-    """Spool each ballot's answers, earliest first.
+def _with_keywords(answer: FileAnswer, word_classes: WordClasses, findings: Findings) -> FileAnswer:
+    if not (keywords := alt_keywords(answer.description, word_classes)):
+        message = "the description has no keyword, so its answer has none"
+        findings.warn("descriptions with no keyword", answer.where, message)
+    return answer._replace(keywords=keywords)
 
-    Gives whether the file marks them as simulated, and whom it marks as excluded.
-    """
+
+def _may_come_in(answer: FileAnswer, erased: Erased, findings: Findings) -> bool:
+    if is_erased := answer.participant in erased:
+        findings.skip("answers of erased people", answer.where, "this person was erased")
+    return not is_erased
+
+
+def _check_marks(answers: Iterable[FileAnswer], findings: Findings) -> tuple[bool, set[str]]:
+    """Whether the file marks its answers as simulated, and whom it marks as excluded."""
     marks: dict[bool, int] = {}
     standings: dict[str, tuple[bool, int]] = {}
     for answer in answers:
@@ -114,9 +128,39 @@ def _check_and_sort(
                         f"{answer.where}: status disagrees with line {line}. A participant is "
                         "excluded with all their answers or not at all"
                     )
-            late = answer.status == Answer.Status.SURPLUS
-            spool.add(f"{answer.item_id:020} {answer.order or 0:09} {late:d}", answer, answer.line)
     return True in marks, {name for name, (excluded, _) in standings.items() if excluded}
+
+
+def _exclude_rejected(
+    study: Study,
+    rejected: list[FileAnswer],
+    accepted: list[FileAnswer],
+    people: People,
+    findings: Findings,
+) -> int:
+    """Those that an earlier file brought in. They are listed as an undone import of their own."""
+
+    def said(a: FileAnswer) -> tuple[str, int, str, int, frozenset[str]]:
+        return a.participant, a.item_id, a.task, a.round, frozenset(a.keywords)
+
+    name, count = f"{findings.name}, rejected rows", 0
+    theirs = {said(answer) for answer in rejected if answer.participant in people.known}
+    for who, item, task, number, words in theirs.difference(map(said, accepted)):
+        person = people.known[who]
+        with study_transaction(study.pk):
+            ballot = Ballot.objects.filter(item=item, task=task, round=number)
+            whose = Q(participant=person) | Q(participant__undone_for=person)
+            stored = Answer.objects.filter(whose, ballot__in=ballot, imported=True)
+            for answer in (each for each in stored if set(each.keywords) == words):
+                source, _ = study.answer_imports.get_or_create(name=name, job=None)
+                Answer.objects.filter(pk=answer.pk).update(source=source)
+                if answer.participant == person:
+                    set_aside([answer], stand_in_for(person))
+                    settle([answer.ballot_id])
+                count += 1
+    if count:
+        findings.note(f"Excluded, since this file rejects them: {counted(count, 'stored answer')}.")
+    return count
 
 
 class _Writer:
@@ -124,7 +168,7 @@ class _Writer:
         self,
         source: AnswerImport,
         findings: Findings,
-        restored: dict[str, str],
+        people: People,
         excluded: set[str],
         *,
         simulated: bool,
@@ -132,23 +176,22 @@ class _Writer:
         self.outcomes: Counter[Outcome] = Counter()
         self._source, self._study = source, source.study
         self._findings = findings
-        self._restored = restored
+        self._people = people
         self._excluded = excluded
         self._simulated = simulated
-        self._people: dict[str, Participant] = {}
 
     def store(self, batch: list[FileAnswer]) -> None:
         study = self._study
         items = study.items.only("study", "duplicate_of").in_bulk({a.item_id for a in batch})
         with study_transaction(study.pk):
             erased = Erased(study)  # Someone may be erased while this runs.
-            batch = [answer for answer in batch if self._may_come_in(answer, erased)]
+            batch = [answer for answer in batch if _may_come_in(answer, erased, self._findings)]
             if not batch:
                 return
             answers = [
                 OutsideAnswer(
                     items[a.item_id],
-                    self._person(a.participant),
+                    self._people.person(a.participant, excluded=a.participant in self._excluded),
                     a.task,
                     a.keywords,
                     a.shown,
@@ -165,29 +208,6 @@ class _Writer:
         self.outcomes.update(outcomes)
         self._point_out(batch, outcomes)
 
-    def _may_come_in(self, answer: FileAnswer, erased: Erased) -> bool:
-        name = self._restored.get(answer.participant, answer.participant)
-        if name in erased:
-            self._findings.skip("answers of erased people", answer.where, "this person was erased")
-            return False
-        if erased.unknown and self._restored and answer.participant not in self._restored:
-            if self._study.participants.filter(platform_id=name).exists():
-                return True
-            cause = (
-                "this may be someone who was erased, and whose id this restored study cannot "
-                "know. If it is a new person, import their rows in a file of their own"
-            )
-            self._findings.skip("answers of people who may be erased", answer.where, cause)
-            return False
-        return True
-
-    def _person(self, name: str) -> Participant:
-        if name not in self._people:
-            self._people[name] = person_named(
-                self._study, self._restored.get(name, name), excluded=name in self._excluded
-            )
-        return self._people[name]
-
     def _point_out(self, batch: list[FileAnswer], outcomes: list[Outcome]) -> None:
         ballots = Ballot.objects.filter(item__in={answer.item_id for answer in batch})
         pools = {(b.item_id, b.round): b.words for b in ballots.filter(task=Task.CONTEXT)}
@@ -197,7 +217,7 @@ class _Writer:
         statuses = {row[:-1]: row[-1] for row in stored}
         warn = self._findings.warn
         for answer, outcome in zip(batch, outcomes, strict=True):
-            person = self._people[answer.participant]
+            person = self._people.known[answer.participant]
             if outcome == Outcome.CLASHES:
                 message = f"{person} already has another answer for this item, and that one stands"
                 warn("clashes", answer.where, message)
@@ -219,7 +239,7 @@ class _Writer:
     def _point_out_ticks(self, answer: FileAnswer, shown: list[str] | None) -> None:
         for tick in answer.keywords:
             if shown is not None and normal_form(tick) not in shown:
-                message = f"{quoted(tick)} was not among the words shown, but its tick is kept"
+                message = "a word that was not among those shown is ticked, and the tick is kept"
                 self._findings.warn("ticks of words that were not shown", answer.where, message)
 
 
@@ -239,5 +259,20 @@ def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dic
             f"{plural(short, 'has', 'have')} too few so far. This study asks for "
             f"{counted(study.people_per_item, 'person', 'people')} per image."
         )
+    if usual := fitting_people(study):
+        warnings.append(
+            f"Most images have {counted(usual, 'answer')}. To score them, set the people per image "
+            f"to {usual} in the settings, or repeat the command with --people-per-item {usual}."
+        )
     counts = {"added": added, "already_there": known, "clashes": clashes}
-    return {"summary": summary, "warnings": warnings, "skipped": findings.skipped, **counts}
+    counts |= {"skipped": findings.skipped, "given": outcomes.total() + findings.skipped}
+    return {"summary": summary, "warnings": warnings, **counts}
+
+
+def fitting_people(study: Study) -> int | None:
+    """How many answers most images have, if no image is full and people are not being asked."""
+    ballots = study.ballots.all()
+    if ballots.filter(Q(offered=True) | Q(answered=F("seats"))).exists() or at_work(study).exists():
+        return None
+    usual = ballots.filter(answered__gt=0).values("answered").annotate(images=Count("*"))
+    return usual.order_by("-images", "answered").values_list("answered", flat=True).first()

@@ -16,6 +16,7 @@ MISSING = ("NA", "NaN", "#N/A")
 ITEM = Field("item", "Item (its id, or its image's name or address)", required=True)
 
 _MARKUP = re.compile(r"</?[a-z][^<>]*>|&#?\w+;|\x1b\[")
+_QUOTED = r"'[^']*'|" + r'"[^"]*"'
 
 normal_form = lru_cache(maxsize=20_000)(normalise)
 
@@ -53,15 +54,21 @@ def checked_text(text: str, where: str, what: str, longest: int) -> str:
 
 def keywords_in(cell: str) -> list[str]:
     """As in a box here, a comma parts keywords. Mechanical Turk puts a bar between ticks."""
+    if is_list(cell):
+        cell = ";".join(word[1:-1] for word in re.findall(_QUOTED, cell))
     parts = split_keywords(cell.replace("|", ";"))
-    is_list = cell.strip().startswith("[")
-    return [part.strip("[]'\" ") for part in parts] if is_list else parts
+    return [part.strip("[]'\" ") for part in parts] if cell.strip().startswith("[") else parts
+
+
+def is_list(cell: str) -> bool:
+    """As Python and JSON write a list of words, or NumPy with no commas."""
+    return bool(re.fullmatch(rf"\s*\[\s*(({_QUOTED})[,\s]*)+\]\s*", cell))
 
 
 def doubt_markup(text: str, where: str, findings: Findings) -> None:
     if _MARKUP.search(text):
-        message = f"{quoted(text)} holds HTML or a terminal's codes, which count as words"
-        findings.warn("cells with markup", where, message.replace("\x1b", "␛"))
+        message = "a cell holds HTML or a terminal's codes, which count as words"
+        findings.warn("cells with markup", where, message)
 
 
 def doubt_keyword(keyword: str, where: str, findings: Findings) -> None:
@@ -70,5 +77,5 @@ def doubt_keyword(keyword: str, where: str, findings: Findings) -> None:
         message = f"{quoted(keyword)} counts as a keyword, though it may stand for an empty cell"
         findings.warn("keywords that may stand for an empty cell", where, message)
     elif not keyword.replace(" ", "").isalnum() and len(keywords_in(keyword)) > 1:
-        message = f"{quoted(keyword)} counts as one keyword. Each needs its own row"
+        message = "a cell with a separator counts as one keyword. Each needs its own row"
         findings.warn("cells that may hold several keywords", where, message)

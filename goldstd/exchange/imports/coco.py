@@ -1,20 +1,16 @@
-"""COCO captions as intuition answers. The file names no people, so each description is one."""
+"""Captions in COCO's or Karpathy's JSON. The file names no people, so each description is one."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
-from annotator.document import WordClasses
-from annotator.text import alt_keywords
 from goldstd.corpus.textfiles import json_values, opening
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.answer_table import LONGEST_DESCRIPTION, FileAnswer
-from goldstd.exchange.imports.cells import checked_text, doubt_markup
-from goldstd.exchange.imports.findings import Findings, quoted
+from goldstd.exchange.imports.answer_table import FileAnswer, described, describer
+from goldstd.exchange.imports.findings import Findings
 from goldstd.exchange.imports.item_finder import ItemFinder
 from goldstd.exchange.imports.item_names import unknown_item
-from goldstd.models import Task
 
 _LONGEST_ID = 80
 
@@ -26,10 +22,11 @@ def is_coco(stream: IO[bytes]) -> bool:
     return start.startswith(b"{") and bool(has_list) and not is_json_lines
 
 
-def read_coco(
-    stream: IO[bytes], items: ItemFinder, findings: Findings, word_classes: WordClasses
-) -> Iterator[FileAnswer]:
+def read_coco(stream: IO[bytes], items: ItemFinder, findings: Findings) -> Iterator[FileAnswer]:
     name = findings.name
+    if b'"sentences"' in opening(stream):
+        yield from _read_karpathy(stream, items, findings)
+        return
     files = {
         _id(image, "id"): image["file_name"]
         for image in json_values(stream, name, "images.item")
@@ -44,22 +41,37 @@ def read_coco(
             where = f"{name}, annotation {number}" if number else f"{name}, entry {place}"
             if not image or not isinstance(caption := entry.get("caption"), str):
                 raise Refusal(f"{where}: needs an image_id, and a caption that is text")
-            description = checked_text(caption.strip(), where, "description", LONGEST_DESCRIPTION)
             so_far[image] += 1
             file = files.get(image, "")
-            if not (item_id := _item(items, where, image, file)):
-                findings.skip("answers to an unknown item", where, unknown_item(file or image))
-            elif not description:
-                findings.skip("empty descriptions", where, "the description is empty")
+            person = f"coco-{image}-{number or so_far[image]}"
+            if item_id := _item(items, where, image, file):
+                yield from described(where, place, item_id, person, caption, findings)
             else:
-                if not (keywords := alt_keywords(description, word_classes)):
-                    message = f"{quoted(description)} has no keyword, so its answer has none"
-                    findings.warn("descriptions with no keyword", where, message)
-                doubt_markup(description, where, findings)
-                person = f"coco-{image}-{number or so_far[image]}"
-                yield FileAnswer(
-                    where, place, item_id, person, Task.INTUITION, keywords, description=description
-                )
+                findings.skip("answers to an unknown item", where, unknown_item(file or image))
+
+
+def _read_karpathy(
+    stream: IO[bytes], items: ItemFinder, findings: Findings
+) -> Iterator[FileAnswer]:
+    """People are named as from the data set's own captions, so that the two never add up."""
+    for place, image in enumerate(json_values(stream, findings.name, "images.item"), 1):
+        where = f"{findings.name}, image {place}"
+        with findings.noting():
+            match image:
+                case {"filename": str(file), "sentences": list(sentences)}:
+                    coco_id = _id(image, "cocoid")
+                    item_id = _item(items, where, coco_id, file)
+                case _:
+                    raise Refusal(f"{where}: needs a filename and a list of sentences")
+            for number, sentence in enumerate(sentences, 1):
+                if not isinstance(sentence, dict) or not isinstance(sentence.get("raw"), str):
+                    raise Refusal(f"{where}: each sentence needs its raw text")
+                if not item_id:
+                    findings.skip("answers to an unknown item", where, unknown_item(file))
+                    continue
+                person = f"coco-{coco_id}-{_id(sentence, 'sentid') or number}"
+                person = person if coco_id else describer(items, item_id, number)
+                yield from described(where, place, item_id, person, sentence["raw"], findings)
 
 
 def _item(items: ItemFinder, where: str, image: str, file: str) -> int | None:

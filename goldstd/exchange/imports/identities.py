@@ -1,130 +1,89 @@
-"""Who the people in a file of answers are: known, restored without their ids, erased, or new."""
+"""Who the people in a file of answers are. Where their ids cannot tell, the researcher is asked."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from django.db.models import F
-from django.db.models.functions import Coalesce
 
+from goldstd.collect.erasures import Erased
+from goldstd.collect.ids import folded_id, tidy_id
+from goldstd.collect.imported import not_undone
 from goldstd.collect.participants import exclude, participant_for
+from goldstd.errors import Refusal
 from goldstd.exchange.imports.answer_table import FileAnswer
 from goldstd.exchange.imports.findings import Findings
-from goldstd.models import Answer, Participant, Study
+from goldstd.models import Participant, Study
 from goldstd.wording import counted
 
+NEW_PEOPLE_ADVICE = "If they are all new to the study, import it again and say so."
+SERVER_ADVICE = "Import it again with the server's number: 1 for the first, 2 for another."
 _PSEUDONYM = re.compile(r"P-[0-9a-f]{6}")
 
-_Ballot = tuple[int, str, int]
-_Said = dict[_Ballot, int]
-"""One person's answers, each as a hash."""
+
+class People:
+    """A study's people, by id or pseudonym. Those who are stored apart stay apart."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self.known: dict[str, Participant] = {}
+        self._spellings: dict[str, str] = {}
+        for person in study.participants.order_by("pk"):
+            for name in (person.platform_id, person.pseudonym):
+                self.known.setdefault(name, person)
+                self._spellings.setdefault(folded_id(name), person.platform_id)
+
+    def id_of(self, name: str) -> str:
+        """As it is stored, or else as the file first gave it."""
+        if person := self.known.get(name) or self.known.get(tidy_id(name)):
+            return person.platform_id
+        return self._spellings.setdefault(folded_id(name), tidy_id(name))
+
+    def person(self, name: str, *, excluded: bool) -> Participant:
+        """Found, or else created. Only a newcomer's standing comes from the file."""
+        if name not in self.known:
+            self.known[name] = person = participant_for(self._study, name)
+            if _PSEUDONYM.fullmatch(name):  # So that both studies' exports call them the same.
+                person.pseudonym = name
+                person.save(update_fields=["pseudonym"])
+            if excluded:
+                exclude(person)
+        return self.known[name]
 
 
-def person_named(study: Study, name: str, *, excluded: bool) -> Participant:
-    """Found by pseudonym or id, or else created. Only a newcomer's standing comes from the file."""
-    is_pseudonym = bool(_PSEUDONYM.fullmatch(name))
-    if is_pseudonym and (known := study.participants.filter(pseudonym=name).first()):
-        return known
-    if known := study.participants.filter(platform_id=name).first():
-        return known
-    person = participant_for(study, name)
-    if is_pseudonym:
-        # So that the exports of both studies call them the same.
-        person.pseudonym = name
-        person.save(update_fields=["pseudonym"])
-    if excluded:
-        exclude(person)
-    return person
-
-
-def recognise(study: Study, answers: Iterable[FileAnswer], findings: Findings) -> dict[str, str]:
-    """The pseudonyms of the file's people whom a bundle restored, and so without their ids.
-
-    They are known by their answers. One person may repeat another's by chance, so this holds only
-    if it is true of most of the file's people, or of all who were restored on its ballots.
-    """
-    if not (restored := _people_without_ids(study)):
-        return {}
-    given: dict[str, _Said] = defaultdict(dict)
-    for a in answers:
-        said = given[a.participant]
-        said.setdefault((a.item_id, a.task, a.round), _hashed(a.keywords, a.description))
-    known = {
-        name for pair in study.participants.values_list("platform_id", "pseudonym") for name in pair
-    }
-    strangers = {
-        name: said
-        for name, said in given.items()
-        if name not in known and not _PSEUDONYM.fullmatch(name)
-    }
-    ballots = {ballot for said in given.values() for ballot in said}
-    restored = {
-        pseudonym: said
-        for pseudonym, said in restored.items()
-        if pseudonym not in given and not ballots.isdisjoint(said)
-    }
-    if not (pairs := _paired(strangers, restored)):
-        return {}
-    people = counted(len(pairs), "person", "people")
-    if len(pairs) == len(restored) or 2 * len(pairs) > len(given):
-        findings.note(
-            f"This study has people without their ids, as a bundle restores them. It recognised "
-            f"{people} in {findings.name} by their answers, and does not count them twice."
+def check_newcomers(study: Study, newcomers: Sequence[FileAnswer], name: str) -> None:
+    """Refuse people who may be in the study already, or have left it, under no id that we know."""
+    named = {a.participant for a in newcomers if not _PSEUDONYM.fullmatch(a.participant)}
+    theirs = {(a.item_id, a.task) for a in newcomers if a.participant in named}
+    without_id = study.participants.filter(platform_id=F("pseudonym"), undone_for=None)
+    answered = not_undone(study).filter(participant__in=without_id)
+    if named and (
+        Erased(study).unknown
+        or without_id.filter(withdrawn=True).exists()
+        or not theirs.isdisjoint(answered.values_list("ballot__item", "ballot__task"))
+    ):
+        raise Refusal(
+            f"Nothing was imported. {name} has {counted(len(named), 'person', 'people')} with an "
+            "unknown id, and this study lacks the ids of some who answered, withdrew or were "
+            "erased, as after restoring a bundle. So the same person could count twice, or count "
+            f"again. {NEW_PEOPLE_ADVICE}"
         )
-        return pairs
-    findings.note(
-        f"{people} in {findings.name} gave the same answers as someone who was restored without "
-        "an id. As the rest of the file differs, they were taken for new people. If they are not, "
-        "exclude them on the Participants page."
-    )
-    return {}
 
 
-def _people_without_ids(study: Study) -> dict[str, _Said]:
-    def owners(name: str) -> Coalesce:
-        return Coalesce(f"participant__undone_for__{name}", f"participant__{name}")
-
-    imported = Answer.objects.filter(participant__study=study, imported=True).annotate(
-        platform_id=owners("platform_id"), pseudonym=owners("pseudonym")
-    )
-    answers = imported.filter(platform_id=F("pseudonym")).values_list(
-        "pseudonym",
-        "ballot__item",
-        "ballot__task",
-        "ballot__round",
-        "keywords",
-        "description",
-    )
-    people: dict[str, _Said] = defaultdict(dict)
-    for pseudonym, item, task, number, keywords, description in answers.order_by("pk"):
-        people[pseudonym][item, task, number] = _hashed(keywords, description)
-    return people
-
-
-def _paired(given: dict[str, _Said], stored: dict[str, _Said]) -> dict[str, str]:
-    """Two are one person if they never differ, and share most of the shorter one's answers.
-
-    The file may have grown, and the person may have been in other files too.
-    """
-    who_said = defaultdict(list)
-    for place, (pseudonym, said) in enumerate(stored.items()):
-        for answer in said.items():
-            who_said[answer].append((place, pseudonym))
-    candidates = []
-    for order, (name, said) in enumerate(given.items()):
-        alike = Counter(each for answer in said.items() for each in who_said.get(answer, ()))
-        for (place, pseudonym), same in alike.items():
-            theirs = stored[pseudonym].keys()
-            if 2 * same > min(len(said), len(theirs)) and same == len(theirs & said.keys()):
-                candidates.append((-same, len(theirs ^ said.keys()), order, place, name, pseudonym))
-    pairs: dict[str, str] = {}
-    taken = set()
-    for *_, name, pseudonym in sorted(candidates):
-        if name not in pairs and pseudonym not in taken:
-            pairs[name] = pseudonym
-            taken.add(pseudonym)
-    return pairs
-
-
-def _hashed(keywords: list[str], description: str) -> int:
-    return hash(description or frozenset(keywords))
+def check_one_server(study: Study, answers: Sequence[FileAnswer], findings: Findings) -> None:
+    """Every Label Studio server numbers its users from 1, and no export names its server."""
+    earlier = not_undone(study).filter(participant__platform_id__regex="^label-studio-[0-9]+$")
+    columns = ("participant__platform_id", "ballot__item", "keywords")
+    in_task = earlier.filter(ballot__task=answers[0].task).values_list(*columns)
+    stored = {(person, item, tuple(words)) for person, item, words in in_task}
+    # A later export of a project holds all that an earlier one did.
+    if stored - {(a.participant, a.item_id, tuple(a.keywords)) for a in answers}:
+        raise Refusal(
+            f"Nothing was imported. This study has Label Studio answers that are not in "
+            f"{findings.name}, which may be from another server, where the same user numbers are "
+            f"other people. {SERVER_ADVICE}"
+        )
+    if not stored and earlier.exists():
+        findings.note(
+            "These users were taken to be those of the other task's Label Studio server. If they "
+            "are not, undo this import and repeat it with 2 as the server's number."
+        )

@@ -1,7 +1,6 @@
 """Finding the item of a study that a file means."""
 
 from goldstd.collect.imported import first_rounds
-from goldstd.database import batches
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.item_names import ItemNames
 from goldstd.models import Study, Task
@@ -14,9 +13,12 @@ class ItemFinder(ItemNames):
         super().__init__(((item.pk, item) for item in items), skip_unknown=skip_unknown)
         if not self._ids:
             raise Refusal("This study has no items yet. Import them first.")
-        self._first_rounds: dict[int, int] = {}
-        for batch in batches(self._keys):
-            self._first_rounds |= first_rounds(batch)
+        self._folders = {
+            pk: str(folder)
+            for pk, folder in study.items.values_list("pk", "extra__folder")
+            if folder
+        }
+        self._first_rounds = first_rounds(study)
 
     def first_round(self, item_id: int | None, task: str) -> int:
         """Where an answer that names no round belongs. An item that came late has no round 1."""

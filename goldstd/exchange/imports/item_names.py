@@ -5,16 +5,20 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Protocol
 from urllib.parse import parse_qsl, unquote
 
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.findings import quoted
 from goldstd.exchange.names import image_stem
+from goldstd.wording import listed
 
 SKIP_ADVICE = "Correct it, or choose to skip items that are not in the study"
 # Label Studio puts this before the name of a file that is uploaded to it.
 _UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")
+IMAGE_FILE = re.compile(r"\.(jpe?g|png|webp|gif|tiff?|avif|hei[cf])(?![a-z0-9])", re.I)
+_SERVED = re.compile(r"\w+://|/data/(upload|local-files)/")
 
 
 class Named(Protocol):
@@ -37,12 +41,15 @@ class ItemNames:
         """Each item comes with the number, from 1, that stands for it."""
         self._skip_unknown = skip_unknown
         self._ids: dict[str, int] = {}
-        self._keys: dict[int, str] = {}
+        self.keys: dict[int, str] = {}
         self._by_image: dict[str, list[int]] = defaultdict(list)
         self._by_upload: dict[str, list[int]] = defaultdict(list)
         self._by_source: dict[str, list[int]] = defaultdict(list)
+        self._by_number: dict[str, list[int]] = defaultdict(list)
+        self._folders: dict[int, str] = {}
+        self._paths: dict[int, str] = {}
         for number, item in items:
-            self._keys[number] = item.key
+            self.keys[number] = item.key
             self._ids[item.key] = number
             for other in (_composed(item.key), item.blind_key):
                 self._ids.setdefault(other, number)
@@ -55,6 +62,8 @@ class ItemNames:
                 self._by_image[name].append(number)
             self._by_upload[_as_uploaded(_file_name(item.image_name))].append(number)
             self._by_source[item.source_url].append(number)
+            if digits := _number(item.key):
+                self._by_number[digits].append(number)
         self.with_image = lru_cache(1000)(self._with_image)
 
     def with_id(self, name: str) -> int | None:
@@ -70,34 +79,66 @@ class ItemNames:
             *(self._by_upload.get(_as_uploaded(file)) for file in uploads),
             self._by_source.get(name) if name else None,
         ]
-        return next(filter(None, found), [])
+        named = next(filter(None, found), [])
+        folder = _folders_of(name)[-1:]
+        there = [each for each in named if [_file_name(self._folders.get(each, ""))] == folder]
+        if not folder or _SERVED.match(name):  # A server may have folders of its own.
+            return there or named
+        return there or [each for each in named if each not in self._folders]
+
+    def matching(self, name: str) -> list[int]:
+        if item_id := self.with_id(name):
+            return [item_id]
+        return self.with_image(name) or self._by_number.get(_number(name), [])
 
     def find(self, where: str, name: str) -> int | None:
         """None if there is no such item, and that is allowed."""
-        if item_id := self.with_id(name):
-            return item_id
-        return self.one_of(where, name, self.with_image(name))
+        return self.one_of(where, name, self.matching(name))
 
     def one_of(self, where: str, name: str, found: list[int]) -> int | None:
         if len(found) > 1:
+            sharing = "have the number" if _number(name) else "have an image named"
             raise Refusal(
-                f"{where}: {len(found)} items have an image named {quoted(name)}, such as "
+                f"{where}: {len(found)} items {sharing} {quoted(name)}, such as "
                 f"{self.key(found[0])} and {self.key(found[1])}. Give the item's id instead"
             )
         if not name:
             raise Refusal(f"{where}: names no item")
         if not found and not self._skip_unknown:
-            raise Refusal(f"{where}: {unknown_item(name)}. {SKIP_ADVICE}")
+            ids = listed(map(self.key, islice(self.keys, 2)))
+            raise Refusal(f"{where}: {unknown_item(name)}. Ids here include {ids}. {SKIP_ADVICE}")
+        if found and _folders_of(name) and not _SERVED.match(name):
+            self._check_one_path(where, name, found[0])
         return found[0] if found else None
+
+    def _check_one_path(self, where: str, name: str, item_id: int) -> None:
+        first = self._paths.setdefault(item_id, name)
+        pairs = zip(reversed(_folders_of(first)), reversed(_folders_of(name)), strict=False)
+        if any(one != other for one, other in pairs):
+            raise Refusal(
+                f"{where}: {quoted(name)} and {quoted(first)} are in different folders, but only "
+                f"the item {self.key(item_id)} has that file name. Give the item's id instead"
+            )
 
     def key(self, item_id: int) -> str:
         """For messages."""
-        return quoted(self._keys[item_id])
+        return quoted(self.keys[item_id])
 
 
 def unknown_item(name: str) -> str:
     shown = name if len(name) <= 80 else name.partition("?")[0].rpartition("/")[2]
     return f"no item has the id or image name {quoted(shown or name)}"
+
+
+def _number(name: str) -> str:
+    """Without the leading zeros, which a spreadsheet drops. Empty if it is no whole number."""
+    number = re.fullmatch(r"([0-9]+)(\.0)?", name)
+    return (number[1].lstrip("0") or "0") if number else ""
+
+
+def _folders_of(path: str) -> list[str]:
+    *folders, _ = _composed(unquote(path)).casefold().replace("\\", "/").split("/")
+    return [folder for folder in folders if folder not in ("", ".", "..")]
 
 
 def _file_names(address: str) -> Iterator[str]:

@@ -12,20 +12,23 @@ from goldstd.exchange.imports.answer_table import FileAnswer, shown_words
 from goldstd.exchange.imports.cells import checked_keyword
 from goldstd.exchange.imports.findings import Findings, quoted
 from goldstd.exchange.imports.item_finder import ItemFinder
-from goldstd.exchange.imports.item_names import unknown_item
+from goldstd.exchange.imports.item_names import IMAGE_FILE, unknown_item
 from goldstd.models import Task
 
 FIELD_ADVICE = "Name the field that holds the keywords."
 _TASK_OF_CONTROL = {"textarea": Task.INTUITION.value, "choices": Task.CONTEXT.value}
-_IMAGE_FILE = re.compile(r"\.(jpe?g|png|webp|gif|tiff?|avif|hei[cf])([?&#]|$)", re.I)
 
 
-def is_json_list(stream: IO[bytes]) -> bool:
-    return bool(re.match(rb"\[\s*[{\]]", opening(stream)))
+def is_label_studio(stream: IO[bytes], name: str) -> bool:
+    """Any other JSON list is a table."""
+    if not re.match(rb"\[\s*[{\]]", opening(stream)):
+        return False
+    first = next(json_values(stream, name, "item"), {"data": {}})
+    return bool({"data", "annotations", "annotation_id"} & first.keys())
 
 
 def read_label_studio(
-    stream: IO[bytes], items: ItemFinder, findings: Findings, field: str = "", item_in: str = ""
+    stream: IO[bytes], items: ItemFinder, findings: Findings, field: str, item_in: str, server: int
 ) -> Iterator[FileAnswer]:
     """`field` names the control that holds the keywords, if the project has several.
 
@@ -57,7 +60,7 @@ def read_label_studio(
                     at,
                     number,
                     item_id,
-                    _person(annotation, at),
+                    _person(annotation, at, server),
                     kind,
                     keywords,
                     round=items.first_round(item_id, kind),
@@ -126,7 +129,7 @@ def _item(
         return items.find(where, name := texts.get(item_in, "")), name
     ids = [texts[key] for key in ("item", "id") if texts.get(key)]
     paths = (
-        [texts["image"]] if "image" in texts else list(filter(_IMAGE_FILE.search, texts.values()))
+        [texts["image"]] if "image" in texts else list(filter(IMAGE_FILE.search, texts.values()))
     )
     image = next(filter(items.with_image, paths), paths[0] if paths else "")
     pictured = items.with_image(image)
@@ -174,10 +177,10 @@ def _keywords(entry: str, task: str) -> list[str]:
     return split_keywords(entry) if task == Task.INTUITION else [entry] * bool(entry.strip())
 
 
-def _person(annotation: dict[str, Any], where: str) -> str:
+def _person(annotation: dict[str, Any], where: str, server: int) -> str:
     """By number, which both kinds of export have. Names and e-mail addresses are not kept."""
     person = annotation.get("completed_by")
     number = person.get("id") if isinstance(person, dict) else person
     if not isinstance(number, int) or not 0 <= number < 10**15:
         raise Refusal(f"{where}: completed_by does not give the number of the person who answered")
-    return f"label-studio-{number}"
+    return f"label-studio-{server}-{number}" if server > 1 else f"label-studio-{number}"
