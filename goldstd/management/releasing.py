@@ -20,6 +20,11 @@ def add_release_options(parser: ArgumentParser) -> None:
         if each.name == "authors":
             told = "“Family name, Given names”; repeat it for each author"
             parser.add_argument("--author", action="append", default=[], metavar="NAME", help=told)
+        elif each.name == "fields":
+            told = "a column of the items to publish; repeat it for each (default: none)"
+            parser.add_argument(
+                "--field", dest="fields", action="append", default=[], metavar="NAME", help=told
+            )
         elif "longest" in about:
             spellings = [flag] + ["--license"] * (each.name == "licence")
             parser.add_argument(*spellings, default="", metavar="TEXT", help=told)

@@ -1,16 +1,28 @@
 """What keeps a frozen version whole, and the ways to it."""
 
+import hashlib
 import secrets
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
+from goldstd.addresses import public_url
 from goldstd.models.golds import Version
 from goldstd.models.studies import Study
 
 
 def new_share_code() -> str:
     return secrets.token_hex(16)
+
+
+def edition_of(study: Study) -> str:
+    """Ends the name of a stored release, which is served only while the same items are held back.
+
+    One whose name has none was made before rule 18.
+    """
+    held = study.items.filter(held_back=True).order_by("pk").values_list("pk", flat=True)
+    return hashlib.sha256(str(list(held)).encode()).hexdigest()[:16]
 
 
 class FormerPicture(models.Model):
@@ -41,4 +53,8 @@ class ShareLink(models.Model):
 
     @property
     def folder(self) -> str:
-        return f"{self.version.releases_folder}/link-{self.pk}"
+        return f"{self.version.releases_folder}/link-{self.pk}-{edition_of(self.version.study)}"
+
+    @property
+    def address(self) -> str:
+        return public_url(reverse("shared", args=[self.code]))

@@ -27,6 +27,8 @@ class ReleaseSerializer(serializers.Serializer[Any]):
             if longest := about.pop("longest", None):
                 field = serializers.CharField(max_length=longest, allow_blank=True, **about)
                 found[each.name] = field
+            elif each.name == "fields":
+                found[each.name] = serializers.ListField(child=serializers.CharField(), **about)
             else:
                 found[each.name] = serializers.BooleanField(**about)
         return found
@@ -37,15 +39,12 @@ class NewShareLinkSerializer(ReleaseSerializer):
 
 
 class ShareLinkSerializer(serializers.ModelSerializer[ShareLink]):
-    url = serializers.SerializerMethodField()
+    url = serializers.CharField(source="address", read_only=True)
     ready = serializers.SerializerMethodField()
 
     class Meta:
         model = ShareLink
         fields = ["id", "name", "url", "ready", "details", "created"]
-
-    def get_url(self, link: ShareLink) -> str:
-        return links.address_of(link)
 
     def get_ready(self, link: ShareLink) -> bool:
         return links.is_ready(link)
@@ -69,7 +68,7 @@ class ReleaseView(StudyAPIView):
 
     @property
     def frozen(self) -> Version:
-        return get_object_or_404(self.study.versions.defer("summary"), name=self.kwargs["name"])
+        return get_object_or_404(self.study.versions, name=self.kwargs["name"])
 
     def get_queryset(self) -> QuerySet[ShareLink]:
         return self.frozen.share_links.order_by("pk")

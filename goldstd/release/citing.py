@@ -47,6 +47,8 @@ def citation_file(source: Source) -> str:
         {"family-names": a.family, "given-names": a.given} if a.given else {"name": a.family}
         for a in details.named
     ]
+    # The format's list of licences is older than this one.
+    spdx = None if details.spdx == "CDLA-Permissive-2.0" else details.spdx
     fields: dict[str, Any] = {
         "cff-version": "1.2.0",
         "message": "If you use this data set, please cite it as below.",
@@ -56,8 +58,8 @@ def citation_file(source: Source) -> str:
         "version": head.version,
         "date-released": head.frozen.date().isoformat(),
         "abstract": summary(source),
-        "license": details.spdx,
-        "license-url": None if details.spdx else details.licence_url,
+        "license": spdx,
+        "license-url": None if spdx else details.licence_url,
         "doi": details.doi,
         "url": details.url,
     }

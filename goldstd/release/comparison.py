@@ -8,7 +8,7 @@ from evaluation.tally import mark
 from goldstd.golds.item_gold import ItemGold, LeftOut
 from goldstd.golds.voting import Rule
 from goldstd.models import Gold, Task
-from goldstd.release.data import TEXTS
+from goldstd.release.contents import TEXTS
 from goldstd.release.source import Released, Source
 from goldstd.results.compare.comparison import gold_row, marked
 from goldstd.results.compare.views import said
@@ -60,7 +60,7 @@ def comparison(source: Source, each: Released, gold: str) -> dict[str, Any]:
 def _shown(each: Released) -> dict[str, Any]:
     return {
         "name": (each.has_texts and each.item.title) or each.item.key,
-        "picture": None if each.item.held_back else each.picture,
+        "picture": each.picture,
     }
 
 

@@ -9,6 +9,7 @@ from goldstd.exchange.exports.card import GOLDS
 from goldstd.release import citing, layout
 from goldstd.release.data import GOLD_COLUMNS, RUN_COLUMNS
 from goldstd.release.datasheet import Datasheet
+from goldstd.release.details import Author
 from goldstd.release.source import Source
 
 _TERMS = (
@@ -22,6 +23,7 @@ _CONTEXT = {
     "sc": "https://schema.org/",
     "cr": "http://mlcommons.org/croissant/",
     "rai": "http://mlcommons.org/croissant/RAI/",
+    "prov": "http://www.w3.org/ns/prov#",
     "dct": "http://purl.org/dc/terms/",
     "conformsTo": "dct:conformsTo",
     "data": {"@id": "cr:data", "@type": "@json"},
@@ -77,14 +79,19 @@ def croissant(source: Source, sheet: Datasheet, folder: Path) -> dict[str, Any]:
     fields = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
-        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "conformsTo": [f"http://mlcommons.org/croissant/{spec}" for spec in ("1.0", "RAI/1.0")],
         "name": source.title,
         "description": citing.summary(source),
         "version": head.version,
         "datePublished": head.frozen.date().isoformat(),
-        "creator": [{"@type": "sc:Person", "name": str(author)} for author in details.named],
-        "license": details.licence_url or details.licence,
-        "url": details.url,
+        # The specification requires these three.
+        "creator": [
+            {"@type": "sc:Person" if author.given else "sc:Organization", "name": str(author)}
+            for author in details.named or [Author(citing.byline(source), "")]
+        ],
+        "license": details.licence_url
+        or {"@type": "sc:CreativeWork", "name": details.licence or "Not stated"},
+        "url": details.url or "index.html",
         "citeAs": citing.bibtex(source),
         "inLanguage": "en",
         "rai:dataCollection": sheet.on("Size", "Sources", "Licences of the items"),
@@ -99,14 +106,27 @@ def croissant(source: Source, sheet: Datasheet, folder: Path) -> dict[str, Any]:
         "rai:annotatorDemographics": sheet.on("Who answered"),
         "rai:annotationsPerItem": any(head.golds[gold].rule for gold in source.sizes)
         and f"{head.people_per_item} answers for each image and task",
-        "rai:dataUseCases": details.purpose,
-        "rai:dataLimitations": details.limitations,
+        "rai:dataUseCases": sheet.on("Purpose"),
+        "rai:dataLimitations": sheet.on("Limitations"),
+        "rai:dataBiases": sheet.on("Biases"),
+        "rai:dataSocialImpact": sheet.on("Social impact"),
+        "rai:hasSyntheticData": head.simulated,
+        "prov:wasDerivedFrom": [
+            {"@id": f"https://{site}/"} for site in sorted(source.counts.sites) if site
+        ]
+        or sheet.on("Sources"),
+        "prov:wasGeneratedBy": {
+            "@type": "prov:Activity",
+            "description": sheet.on("Gold standards", "Who answered"),
+        },
         "rai:personalSensitiveInformation": _PERSONAL,
         "rai:dataReleaseMaintenancePlan": f"It never changes. Contact: {sheet.on('Contact')}",
         "distribution": [_file(folder, name) for name in tables],
         "recordSet": [_records(name, columns) for name, columns in tables.items()],
     }
-    return {name: value for name, value in fields.items() if value}
+    return {
+        name: value for name, value in fields.items() if value or name == "rai:hasSyntheticData"
+    }
 
 
 def _described(columns: Iterable[str], caption: str) -> dict[str, str]:

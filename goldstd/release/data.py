@@ -11,10 +11,10 @@ from goldstd.exchange.exports.formats.inputs import input_record
 from goldstd.exchange.exports.writing import as_json, attribution, copy_stored, open_text
 from goldstd.jobs.execution import Progress
 from goldstd.release import layout
+from goldstd.release.contents import TEXTS
 from goldstd.release.source import Released, Source
 
 IMAGES, THUMBNAILS = f"{layout.DATA}images", "thumbnails"
-TEXTS = ("title", "text", "caption", "alt")
 GOLD_COLUMNS = ("item", "split", "gold", "keyword", "votes", "correct", "gold_rule", "simulated")
 RUN_COLUMNS = ("item", "system", "caption", "rank", "keyword", "run", "learnt_from")
 
@@ -26,7 +26,7 @@ def write_data(source: Source, folder: Path, progress: Progress) -> None:
             out.write(as_json(_item(source, each)) + "\n")
             if each.picture:
                 _copy_picture(source, each, folder)
-    if source.material:
+    if source.version.material:
         for mode in dict.fromkeys(["seen", *map(layout.caption_mode, source.sizes)]):
             progress("Writing the inputs", 0, 0)
             with open_text(folder / layout.INPUTS[mode]) as out:
@@ -46,12 +46,13 @@ def _item(source: Source, each: Released) -> dict[str, Any]:
     item, golds = each.item, each.record.golds
     return {
         "id": item.key,
-        "input_id": each.record.entry.blind_id or item.key,
+        "input_id": item.key,
         "split": item.split,
         "image": each.picture and f"images/{each.picture}",
-        "original_sha256": item.image_sha256,
+        "original_sha256": each.record.entry.image_sha256,
         **{name: getattr(item, name) if each.has_texts else None for name in TEXTS},
         **attribution(item),
+        "fields": {name: item.extra.get(name) for name in source.details.fields},
         **{f"gold_{g}": list(golds[g].keywords) if g in golds else None for g in source.sizes},
         "simulated": source.frozen.head.simulated,
     }

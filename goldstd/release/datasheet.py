@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from goldstd.golds.voting import Rule
 from goldstd.models import Gold, Split
@@ -58,6 +57,8 @@ def datasheet(source: Source) -> Datasheet:
                 of_authors("Address", details.url or "", "a DOI or web address"),
                 _typed("Licence", details.licence, "the licence of the golds and runs"),
                 _typed("Limitations", details.limitations, "known limitations"),
+                _typed("Biases", details.biases, "known biases"),
+                _typed("Social impact", details.impact, "the social impact"),
             ],
             "Items": [
                 Entry("Size", [_size(source)]),
@@ -82,12 +83,14 @@ def datasheet(source: Source) -> Datasheet:
 
 
 def left_out(source: Source) -> Iterator[str]:
-    if not source.material:
+    if not source.version.material:
         yield (
             "The images, texts and runs: this version was frozen before versions held them. It has "
             "the golds, and the scores as they were."
         )
         return
+    if held := source.held_back:
+        yield f"{counted(held, 'image')} that the researchers held back."
     if images := source.counts.without_image:
         yield f"The {plural(images, 'image')} of {counted(images, 'item')}."
     if texts := source.counts.without_texts:
@@ -101,10 +104,7 @@ def _typed(title: str, typed: str, missing: str) -> Entry:
 def _size(source: Source) -> str:
     splits = source.counts.splits
     parts = listed(f"{splits[split]:,} {split}" for split in Split.values if splits[split])
-    size = f"{counted(splits.total(), 'image')}: {parts}."
-    if held := source.counts.held_back:
-        size += f" The study held {held:,} back from participants, so the pages do not show them."
-    return size
+    return f"{counted(splits.total(), 'image')}: {parts}."
 
 
 def _origins(source: Source) -> list[Entry]:
@@ -158,10 +158,14 @@ def _agreement(source: Source) -> Iterator[str]:
 
 
 def _runs(source: Source) -> Iterator[str]:
-    for label, run in source.frozen.head.runs.items():
-        made: dict[str, Any] = (source.conduct or {})["runs"][label]
+    is_blind = source.details.anonymous and not source.details.keep_settings
+    for frozen_as, made in (source.conduct or {}).get("runs", {}).items():
+        label = source.names.run(frozen_as)
+        run = source.frozen.head.runs[label]
         facts = [f"goldstd's {made['built_in']}" if run.built_in else "made outside goldstd"]
         facts += ["caption withheld"] * (run.caption == "withheld")
         facts += [f"taught on the {run.learnt_from} gold"] * bool(run.learnt_from)
-        facts += [f"{name} = {value}" for name, value in made["settings"].items()]
+        for name, value in made["settings"].items():
+            is_hidden = is_blind and not isinstance(value, int | float)
+            facts.append(f"{name} = {'(not released)' if is_hidden else value}")
         yield f"{run.name} (run {label}): {'; '.join(facts)}."

@@ -46,10 +46,26 @@ class Details:
     people: str = _text("Who answered", "Such as countries and languages. Name nobody.")
     consent: str = _text("Consent and ethical review", "What the study itself has not recorded.")
     pay: str = _text("Pay", "What the study itself has not recorded.")
-    limitations: str = _text("Limitations", "Known biases, and uses that it does not suit.")
+    limitations: str = _text("Limitations", "What it lacks, and uses that it does not suit.")
+    biases: str = _text("Biases", "Who or what its images and people under-represent.")
+    impact: str = _text("Social impact", "The good and the harm that it could do.")
+    fields: list[str] = field(
+        default_factory=list,
+        metadata={"label": "Columns", "help_text": "The items' own columns to publish."},
+    )
     anonymous: bool = _option(
-        "Leave out the authors",
-        "For blind review. The contact, address, consent texts and instructions go too.",
+        "Leave out the authors, and all that could tell who they are",
+        "For blind review: their contact and address, and the study's name and title.",
+    )
+    keep_names: bool = _option(
+        "Keep the names of the version and systems", "In a blind review they are numbered."
+    )
+    keep_settings: bool = _option(
+        "Keep the runs' prompts and models",
+        "In a blind review, only numbers stay.",
+    )
+    keep_consent: bool = _option(
+        "Keep the consent, ethical review and instructions", "A blind review leaves them out."
     )
     no_images: bool = _option("Leave out the images", "The golds and scores stay.")
     no_texts: bool = _option(
@@ -70,13 +86,19 @@ class Details:
                     raise Refusal(f"“{label}” can have {longest:,} characters at most.")
                 lines = [" ".join(line.split()) for line in typed.strip().splitlines()]
                 texts[each.name] = (" " if longest == LINE else "\n").join(lines)
-        clean = replace(self, **texts)
+        clean = replace(self, **texts, fields=sorted(set(self.fields)))
         if clean.address and not clean.url:
             raise Refusal(
                 f"“{clean.address[:80]}” is neither a DOI, such as 10.5281/zenodo.123, nor a web "
                 "address that starts with https://."
             )
+        if self.hides_consent:
+            clean = replace(clean, consent="")
         return replace(clean, authors="", contact="", address="") if self.anonymous else clean
+
+    @property
+    def hides_consent(self) -> bool:
+        return self.anonymous and not self.keep_consent
 
     @property
     def named(self) -> list[Author]:

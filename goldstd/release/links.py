@@ -6,14 +6,14 @@ from typing import IO
 
 from django.core.files.storage import default_storage
 from django.db.models import F, Q
-from django.urls import reverse
 
-from goldstd.addresses import public_url
 from goldstd.database import study_transaction
 from goldstd.errors import Refusal
 from goldstd.files import delete_folder
 from goldstd.models import ShareLink, Task, Version
+from goldstd.models.releases import edition_of
 from goldstd.release.details import Details
+from goldstd.results.versions.leavers import counts_a_leaver
 from goldstd.storable import check_storable
 from goldstd.wording import counted
 
@@ -23,21 +23,18 @@ ZIP = "release.zip"
 
 def link_for(version: Version, details: Details, name: str) -> ShareLink:
     """Asking twice gives one link. Links with other names can be revoked one by one."""
-    name, form = " ".join(name.split()), asdict(details)
+    name = " ".join(name.split())
     check_storable(name, "A link's name")
     if len(name) > LONGEST_NAME:
         raise Refusal(f"A link's name can have {LONGEST_NAME} characters at most.")
     with study_transaction(version.study_id, changes_results=False):
-        twins = (link for link in version.share_links.filter(name=name) if link.details == form)
-        return next(twins, None) or version.share_links.create(name=name, details=form)
-
-
-def address_of(link: ShareLink) -> str:
-    return public_url(reverse("shared", args=[link.code]))
+        named = version.share_links.filter(name=name)
+        twin = next((link for link in named if Details(**link.details).cleaned() == details), None)
+        return twin or version.share_links.create(name=name, details=asdict(details))
 
 
 def is_ready(link: ShareLink) -> bool:
-    return default_storage.exists(link.folder)
+    return default_storage.exists(link.folder) and not counts_a_leaver(link.version)
 
 
 def open_shared(link: ShareLink, name: str) -> IO[bytes] | None:
@@ -54,6 +51,16 @@ def revoke(link: ShareLink) -> None:
     with study_transaction(link.version.study_id, changes_results=False):
         link.delete()
     delete_folder(folder)
+    clear_outdated(link.version)
+
+
+def clear_outdated(version: Version) -> None:
+    """Delete the releases that are no longer served."""
+    folder, edition = version.releases_folder, edition_of(version.study)
+    for path in Path(default_storage.path(folder)).glob("*"):
+        if not path.stem.endswith(edition):
+            delete = delete_folder if path.is_dir() else default_storage.delete
+            delete(f"{folder}/{path.name}")
 
 
 def open_task_warnings(version: Version) -> list[str]:

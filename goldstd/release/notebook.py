@@ -93,6 +93,7 @@ class Release:
         baseline: str = "",
         analysis: str | Iterable[str] = (),
         skip_unknown: bool = False,
+        caption_withheld: bool = False,
     ) -> Scores:
         """Score a system beside the released runs, or those alone. The options are `evaluate`'s.
 
@@ -125,6 +126,8 @@ class Release:
             rows = _rows(system)
             new = new_runs(self._frozen, rows, findings, name or "mine", gold, skip_unknown)
             warnings = findings.warnings()
+        if caption_withheld:
+            new = [replace(run, caption="withheld") for run in new]
         report = report_for(self._opened, choices, new)
         cautions = [Caution("run", text) for text in warnings]
         return Scores(replace(report, warnings=[*report.warnings, *cautions]))
@@ -152,7 +155,7 @@ class Release:
             "image": sum(not each.image for each in given),
             "text": sum(each.text is None for each in given),
         }
-        return [NewRun(name, words)], [
+        return [NewRun(name, words, caption_mode(choices.gold))], [
             f"The release leaves out the {part} of {counted(count, 'item')}, so {name} saw none."
             for part, count in lacking.items()
             if count

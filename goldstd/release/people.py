@@ -48,12 +48,14 @@ def entries(source: Source) -> dict[str, Told]:
             "who the people were, such as their countries and languages",
         ),
         (
-            list(_instructions(tasks, details.anonymous)),
+            list(_instructions(tasks, details.hides_consent)),
             f"the instructions{unseen}" * has_gaps,
         ),
         with_typed(
-            list(_consents(conduct["consents"], details.anonymous)),
-            details.consent,
+            list(_consents(conduct["consents"], details.hides_consent)),
+            "The ethical review is left out for blind review."
+            if details.hides_consent
+            else details.consent,
             f"consent{unseen}, and ethical review" if no_consent else "ethical review",
         ),
         with_typed(
@@ -109,8 +111,8 @@ def _quoted(text: str) -> str:
 
 
 def _pay(name: str, link: dict[str, Any]) -> Iterator[str]:
-    share = link["images_per_person"]
     for pay in link["pay"]:
+        share = pay.get("images", link["images_per_person"])
         amount = f"{pay['reward'] / 100:.2f} {pay['currency']}".strip()
         work = f" for {counted(share, 'image')}" if share else ""
         yield f"{name}: the reward on Prolific was {amount} a person{work}."

@@ -19,7 +19,11 @@ from goldstd.release import layout
 from goldstd.results.versions.contents import Frozen, Text
 from goldstd.wording import counted
 
-LARGEST_FILE = 2**30
+MB = 10**6
+LARGEST_FILE = 1000 * MB
+_LARGEST = {layout.ABOUT: MB, layout.CHECKSUMS: 20 * MB}
+# A zip that unpacks to more than 100 MB may be at most this many times smaller.
+MOST_PACKED = 100
 _CHECKSUM_LINE = re.compile(r"([0-9a-f]{64}) [ *]((?:[\w.-]+/)*[\w.-]+)")
 
 Reader = Callable[[str], bytes | None]
@@ -51,7 +55,7 @@ class Opened:
         if not path.exists():
             raise Refusal(f"There is no file or folder {path}.")
         if path.is_file() and not _is_zip(path):
-            self.frozen = Frozen(io.BytesIO(path.read_bytes()), self.name)
+            self.frozen = Frozen(io.BytesIO(_from_folder(path.parent, path.name) or b""), self.name)
             return
         self._read = partial(_from_folder, path) if path.is_dir() else _zip_reader(path)
         self._check_format()
@@ -130,7 +134,15 @@ def _is_zip(path: Path) -> bool:
 
 def _from_folder(folder: Path, name: str) -> bytes | None:
     file = folder / name
-    return file.read_bytes() if file.is_file() and file.stat().st_size <= LARGEST_FILE else None
+    if not file.is_file():
+        return None
+    _check_size(file, name, file.stat().st_size)
+    return file.read_bytes()
+
+
+def _check_size(shown: Path, name: str, size: int) -> None:
+    if size > (most := _LARGEST.get(name, LARGEST_FILE)):
+        raise Refusal(f"{shown} has {size // MB:,} MB, and the limit for it is {most // MB:,} MB.")
 
 
 def _zip_reader(path: Path) -> Reader:
@@ -143,11 +155,19 @@ def _zip_reader(path: Path) -> Reader:
     tops = [name.parent for name in names if name.name in (layout.ABOUT, layout.CHECKSUMS)]
     top = min(tops, key=lambda folder: len(folder.parts), default=PurePosixPath())
 
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+
     def read(name: str) -> bytes | None:
         try:
             entry = archive.getinfo(str(top / name))
+            _check_size(path / name, name, entry.file_size)
+            if unpacked > max(100 * MB, MOST_PACKED * path.stat().st_size):
+                raise Refusal(
+                    f"{path} unpacks to {unpacked // MB:,} MB, past the limit of {MOST_PACKED} "
+                    "times its size. If you trust it, unzip it and give the folder."
+                )
             with archive.open(entry) as file:
-                return file.read(entry.file_size) if entry.file_size <= LARGEST_FILE else None
+                return file.read(entry.file_size)
         except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError):
             return None
 

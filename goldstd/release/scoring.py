@@ -14,7 +14,7 @@ from goldstd.release.layout import caption_mode
 from goldstd.release.reading import Opened
 from goldstd.results.choices import OPTIONS, Choices
 from goldstd.results.report.types import Caution, Report
-from goldstd.results.versions.contents import Frozen
+from goldstd.results.versions.contents import Frozen, digest
 from goldstd.results.versions.scoring import NewRun, evidence_of, report_on
 from goldstd.runs.names import LONGEST_NAME
 from goldstd.wording import listed
@@ -54,15 +54,18 @@ def runs_of_file(
     name: str = "",
     columns: Sequence[str] = (),
     skip_unknown: bool = False,
-    clean: bool = False,
+    caption_withheld: bool = False,
 ) -> tuple[list[NewRun], list[str]]:
     """With the warnings. One run is named after its file; several keep their own names."""
     findings = RunFindings(file.name)
     with file.open("rb") as stream:
-        words = list(read_run(stream, findings, columns, clean=clean))
+        words = list(read_run(stream, findings, columns))
     several = len({word.run.system for word in words}) > 1
     name = name or (EVERY_SYSTEM if several else file.stem[:LONGEST_NAME])
-    return new_runs(frozen, words, findings, name, gold, skip_unknown, clean), findings.warnings()
+    runs = new_runs(frozen, words, findings, name, gold, skip_unknown)
+    if caption_withheld or all(word.run.caption == "withheld" for word in words):
+        runs = [replace(run, caption="withheld") for run in runs]
+    return runs, findings.warnings()
 
 
 def new_runs(
@@ -72,20 +75,23 @@ def new_runs(
     name: str,
     gold: str,
     skip_unknown: bool,
-    clean: bool = False,
 ) -> list[NewRun]:
-    known = [
-        _Known(entry.item, entry.blind_id or entry.item, entry.image_name, entry.image_sha256)
-        for entry in (record.entry for record in frozen.records())
-    ]
+    entries = list(map(frozen.entry, frozen.splits))
+    known = [_Known(e.item, e.blind_id or e.item, e.image_name, e.image_sha256) for e in entries]
+    # An id that the release replaced finds its item still, as does the file that it was made from.
+    uses = Counter(mark for entry in entries for mark in entry.known_as)
+    ids = {mark: entry.item for entry in entries for mark in entry.known_as if uses[mark] == 1}
+    study, time = frozen.head.study, frozen.head.frozen
+    words = (w._replace(item=ids.get(digest(w.item, study, time), w.item)) for w in words)
     # Format 1 lists only the items that have a gold.
     items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.head.format == 1)
-    with runs_in(words, items, findings, name, caption_mode(gold), clean=clean) as found:
+    with runs_in(words, items, findings, name, caption_mode(gold)) as found:
         namesakes = Counter(run.system for run in found.runs)
         return [
             NewRun(
                 run.system + f" (taught on {run.learnt_from})" * (namesakes[run.system] > 1),
                 {known[number - 1].key: ranked for number, ranked in outputs},
+                "unknown" if gold == "caption" else "seen",
             )
             for run, outputs in found.runs.items()
         ]

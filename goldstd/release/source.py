@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO, Any
+from typing import Any
 
 from evaluation.matching import Edits
 from goldstd.exchange.exports.card import GOLDS
 from goldstd.exchange.names import image_stem
+from goldstd.golds.item_gold import LeftOut
 from goldstd.models import Gold, Item, Version
+from goldstd.release.contents import Names
 from goldstd.release.details import Details
 from goldstd.results.choices import DEEPEST
 from goldstd.results.reading import site_of
@@ -36,7 +38,6 @@ class Counts:
     sites: Counter[str] = field(default_factory=Counter)
     without_image: int = 0
     without_texts: int = 0
-    held_back: int = 0
     unlicensed_passed_on: int = 0
 
 
@@ -44,23 +45,29 @@ class Counts:
 class Source:
     version: Version
     frozen: Frozen
-    material: IO[bytes] | None
-    """A version of format 1 has none."""
+    """The public copy of its file."""
     details: Details
+    names: Names
 
     @property
     def title(self) -> str:
-        return self.details.title or self.frozen.head.title
+        return self.frozen.head.title
 
     @cached_property
     def conduct(self) -> dict[str, Any] | None:
-        return material.read_conduct(self.material) if self.material else None
+        return material.read_conduct(self.version)
 
     @cached_property
     def sizes(self) -> dict[str, int]:
         """How many items have each gold, for the golds that any has."""
-        golds = self.version.summary["golds"]
-        return {gold: golds[gold]["items"] for gold in Gold.values if golds[gold]["items"]}
+        sizes = Counter(gold for record in self.frozen.records() for gold in record.golds)
+        return {gold: sizes[gold] for gold in Gold.values if sizes[gold]}
+
+    @property
+    def held_back(self) -> int:
+        """The most that any gold lacks for that reason."""
+        absent = (each for gold in self.frozen.head.golds.values() for each in gold.left_out)
+        return max((each.items for each in absent if each.reason == LeftOut.HELD_BACK), default=0)
 
     def made_of(self, gold: str) -> str:
         if self.version.summary["golds"][gold].get("from_descriptions"):
@@ -84,7 +91,6 @@ class Source:
             counts.sites[site_of(item.source_url)] += 1
             counts.without_image += not has_image
             counts.without_texts += any_text and not has_texts
-            counts.held_back += item.held_back and has_image
             passed_on = has_image or (has_texts and any_text)
             counts.unlicensed_passed_on += passed_on and not item.licence.strip()
         return counts
@@ -96,13 +102,14 @@ class Source:
             yield Released(item, self.frozen.record(item.key), picture, has_texts)
 
     def _items(self) -> Iterator[Item]:
-        if self.material:
-            return material.read_items(self.material)
-        return (Item(key=key, split=split) for key, split in self.frozen.splits.items())
+        for item in material.read_items(self.version):
+            item.key, item.key_is_given = item.blind_key, True
+            if item.key in self.frozen.splits:
+                yield item
 
     def _passes_on(self, item: Item) -> tuple[bool, bool]:
         """Its image, and its texts."""
         details = self.details
-        if not self.material or (details.licensed_only and not item.licence.strip()):
+        if not self.version.material or (details.licensed_only and not item.licence.strip()):
             return False, False
         return not details.no_images, not details.no_texts

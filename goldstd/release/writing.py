@@ -1,19 +1,21 @@
 """Writing a release. The same version and details give the same bytes."""
 
+import hashlib
 import json
-import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from goldstd import __version__
+from goldstd.errors import Refusal
 from goldstd.exchange.exports.card import SIMULATED, plain, table
 from goldstd.exchange.exports.delivery import write_checksums
 from goldstd.exchange.exports.writing import open_text
 from goldstd.jobs.execution import Progress
 from goldstd.models import Version
 from goldstd.release import citing, layout
+from goldstd.release.contents import Names, PublicCopy
 from goldstd.release.croissant import croissant
 from goldstd.release.data import write_data
 from goldstd.release.datasheet import Datasheet, datasheet, left_out
@@ -21,29 +23,34 @@ from goldstd.release.details import Details
 from goldstd.release.pages import Site
 from goldstd.release.source import Source
 from goldstd.results.versions.contents import Frozen
-from goldstd.results.versions.freezing import file_name, open_checked, open_material
-from goldstd.wording import counted, plural
+from goldstd.results.versions.freezing import file_name, open_checked
+from goldstd.wording import counted, listed, plural
 
 
 @contextmanager
-def source_of(version: Version, details: Details) -> Iterator[Source]:
-    with ExitStack() as stack:
-        frozen = Frozen(stack.enter_context(open_checked(version)), file_name(version))
-        material = stack.enter_context(open_material(version)) if version.material else None
-        yield Source(version, frozen, material, details)
+def source_of(version: Version, details: Details, folder: Path) -> Iterator[Source]:
+    """It writes the public copy of the version, from which all the rest is made."""
+    names = Names(version, details)
+    folder.mkdir()
+    with (folder / layout.VERSION).open("w+b") as copy:
+        with open_checked(version) as stored:
+            PublicCopy(version, Frozen(stored, file_name(version)), details, names).write(copy)
+        copy.flush()
+        source = Source(version, Frozen(copy, layout.VERSION), details, names)
+        if not source.sizes:
+            raise Refusal("Every image of this version that has a gold is held back.")
+        yield source
 
 
 def write_release(source: Source, folder: Path, progress: Progress) -> Site:
     sheet = datasheet(source)
     write_data(source, folder, progress)
-    with open_checked(source.version) as frozen, (folder / layout.VERSION).open("wb") as copy:
-        shutil.copyfileobj(frozen, copy)
     site = Site(source, sheet, folder)
     site.write(progress)
     about = {
         "format": layout.FORMAT,
         "made_with": f"goldstd {__version__}",
-        "version_sha256": source.version.sha256,
+        "version_sha256": hashlib.sha256((folder / layout.VERSION).read_bytes()).hexdigest(),
         "simulated": source.frozen.head.simulated,
         "details": asdict(source.details),
         "not_stated": sheet.missing,
@@ -66,15 +73,17 @@ def write_release(source: Source, folder: Path, progress: Progress) -> Site:
 
 
 def warnings(source: Source, sheet: Datasheet) -> Iterator[str]:
-    if not source.material:
+    if not source.version.material:
         yield f"Left out: {''.join(left_out(source))}"
     if bare := source.counts.unlicensed_passed_on:
         yield (
             f"{counted(bare, 'item')} in it {plural(bare, 'has', 'have')} no licence. Check that "
             "you may pass on their images and texts, or leave those out."
         )
-    if held := source.counts.held_back:
-        yield f"Its data has {counted(held, 'image')} that you held back. Its pages show none."
+    if renamed := [f"{name} is {alias}" for name, alias in source.names.systems.items()]:
+        yield f"For blind review, {listed(renamed)}."
+    if held := source.held_back:
+        yield f"It leaves out {counted(held, 'image')} that you held back."
     if source.details.licence and not source.details.licence_url:
         yield (
             "The citation file gives no licence, because it takes only a standard name, such as "

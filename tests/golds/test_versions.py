@@ -180,6 +180,13 @@ def test_a_gold_outside_the_scored_split_has_keywords_and_no_scores(study, work,
     )
 
 
+def test_a_run_that_is_unfinished_is_named(study, pets, work, visit):
+    study.runs.create(system="slow", label="slow-1", fingerprint="slow")
+    warnings = work(start_freezing(study, "v1")).result["warnings"]
+    assert "Run slow-1 is unfinished, so the version does not hold it." in warnings
+    assert "unfinished: slow-1" in visit("version", "v1").text()
+
+
 def test_half_done_work_is_not_frozen(study, pets, work):
     queued = start_freezing(study, "v1")
     stop_an_import(study)
@@ -233,5 +240,8 @@ def test_the_command_saves_a_copy_and_prints_its_checksum(installation, tmp_path
     printed = installation.run("freeze", "pets", "v1", "--out", tmp_path).stdout
     copy = tmp_path / "pets-v1.json"
     assert printed == f"{hashlib.sha256(copy.read_bytes()).hexdigest()}  {copy}\n"
+    copy.unlink()  # as if the command had been killed, and a worker had finished its job
+    assert installation.run("freeze", "pets", "v1", "--out", tmp_path).stdout == printed
+    assert copy.exists()
     again = installation.run("freeze", "pets", "v1", check=False)
     assert (again.returncode, "never changes" in again.stderr) == (1, True)

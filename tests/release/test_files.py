@@ -92,7 +92,7 @@ def test_nothing_that_happens_later_changes_a_byte(study, small):
     add_run(study, "mine", {dog: ["dog", "cat"]})
     version = frozen(study)
     before = zipped(version, authors="Doe, Jane")
-    participants.erase(study.participants.get(platform_id="p0"))
+    participants.exclude(study.participants.get(platform_id="p0"))
     answer(dog, "intuition", ["wolf"], first_person=7)
     edits.strike(study, ["dog"])
     add_run(study, "mine", {dog: ["wolf"]})
@@ -134,12 +134,6 @@ def test_images_and_texts_can_be_left_out(study, small, tmp_path, option, images
     assert [text for text in ("Rex", "Spare") if text in all_text(folder)] == texts
     warnings = " ".join(study.jobs.latest("pk").result["warnings"])
     assert ("1 item in it has no licence" in warnings) == warned
-
-
-def test_a_picture_that_is_held_back_is_on_no_page(study, small, tmp_path):
-    study.items.update(held_back=True)
-    folder = released(frozen(study), tmp_path)
-    assert not any("<img" in page.read_text() for page in folder.rglob("*.html"))
 
 
 def test_simulated_answers_are_marked_everywhere(harbour, tmp_path):
@@ -199,3 +193,17 @@ def test_both_descriptions_are_valid_with_an_empty_form(study, small, tmp_path):
     assert len(list(mlcroissant.Dataset(folder / "croissant.json").records("items"))) == 2
     cited = validate_citation(folder)
     assert (cited["authors"], "license" in cited) == ([{"name": "Authors not stated"}], False)
+    described = json.loads((folder / "croissant.json").read_text())
+    assert "http://mlcommons.org/croissant/RAI/1.0" in described["conformsTo"]
+    # What Croissant 1.0 requires of a data set, and what NeurIPS adds.
+    required = "name description license url creator datePublished"
+    required += " rai:dataLimitations rai:dataBiases rai:personalSensitiveInformation"
+    required += " rai:dataUseCases rai:dataSocialImpact prov:wasDerivedFrom prov:wasGeneratedBy"
+    assert [name for name in required.split() if not described.get(name)] == []
+    assert described["rai:hasSyntheticData"] is False
+
+
+def test_a_licence_that_the_citation_format_lacks_is_given_by_its_address(study, small, tmp_path):
+    folder = released(frozen(study), tmp_path, licence="CDLA Permissive 2.0")
+    address = "https://spdx.org/licenses/CDLA-Permissive-2.0.html"
+    assert validate_citation(folder)["license-url"] == address

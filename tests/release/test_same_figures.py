@@ -25,7 +25,10 @@ def frozen_then_imported(study, tmp_path):
 
 
 def assert_same(study, file, run, gold, **choices):
-    ours = scored(file, run, f"--gold={gold}", *(f"--{n}={v}" for n, v in choices.items()))
+    flags = [f"--{n}={v}" for n, v in choices.items()]
+    if gold == "caption":
+        flags.append("--caption-withheld")
+    ours = scored(file, run, f"--gold={gold}", *flags)
     theirs = report_of(study, gold, **choices)
     assert {score["system"] for score in ours["scores"]} >= {"tfidf", "mine"}
     # The study's run without captions is its second.

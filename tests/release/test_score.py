@@ -7,6 +7,7 @@ import random
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,32 @@ def test_checksums_cannot_lead_out_of_the_folder(copy, run):
     with (copy / "goldstd-release.sha256").open("a") as checksums:
         checksums.write(f"{hashlib.sha256(run.read_bytes()).hexdigest()}  data/../../mine.csv\n")
     assert "goldstd-release.sha256 is missing or cannot be read" in refusal(copy, run)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("goldstd-release.sha256", "the limit for it is 20 MB"),
+        ("version.json", "unpacks to 120 MB"),
+    ],
+)
+def test_a_small_zip_of_a_huge_file_is_refused_unread(run, tmp_path, name, cause):
+    with zipfile.ZipFile(tmp_path / "r.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+        packed.writestr(name, b"\n" * (120 if name == "version.json" else 21) * 10**6)
+        packed.writestr("release.json", '{"format": 1}')
+    assert cause in refusal(tmp_path / "r.zip", run)
+
+
+def test_a_run_has_the_caption_withheld_only_if_someone_says_so(release, run):
+    def told(*options):
+        report = scored(release, run, "--gold=caption", *options)
+        [caption] = [each["caption"] for each in report["runs"] if each["system"] == "mine"]
+        return caption, "caption_unknown" in [each["kind"] for each in report["warnings"]]
+
+    assert told() == ("unknown", True)
+    assert told("--caption-withheld") == ("withheld", False)
+    run.write_text("item,rank,keyword,caption\nphoto0,1,dog,withheld\n")
+    assert told() == ("withheld", False)
 
 
 def test_a_newer_release_or_version_says_so(copy, run):

@@ -5,7 +5,7 @@ from typing import Any
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
 from goldstd.results.choices import OPTIONS
-from goldstd.results.versions.freezing import file_name, open_checked
+from goldstd.results.versions.freezing import clean_name, file_name, open_checked
 from goldstd.results.versions.tasks import start_freezing
 from goldstd.scratch import write_whole
 
@@ -27,8 +27,17 @@ class Command(GoldstdCommand):
         # Asked first, because a name can be frozen only once.
         if out and not out.parent.is_dir():
             raise Refusal(f"There is no folder {out.parent} to save it in.")
-        job = start_freezing(study, options["name"], options["split"], options["average"])
-        version = study.versions.get(name=self.wait_for(job)["version"])
+        # A worker may have finished the job of a command that was killed before it saved its copy.
+        scoring = {"split": options["split"], "average": options["average"]}
+        version = study.versions.filter(name=clean_name(options["name"])).first()
+        if out and version and scoring.items() <= version.summary.items():
+            self.stderr.write(
+                f"“{version}” was frozen on {version.frozen:%Y-%m-%d at %H:%M} UTC, and never "
+                "changes. This is a copy of it."
+            )
+        else:
+            job = start_freezing(study, options["name"], **scoring)
+            version = study.versions.get(name=self.wait_for(job)["version"])
         if out:
             out = out / file_name(version) if out.is_dir() else out
             with open_checked(version) as frozen:

@@ -1,10 +1,9 @@
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from goldstd.errors import Question, Refusal
 from goldstd.exchange.imports.item_names import SKIP_ADVICE
-from goldstd.exchange.imports.run_cleaning import CLEAN_ADVICE
 from goldstd.management.plain import PlainCommand
 from goldstd.management.scoring import add_scoring_options, chosen_in, print_report
 from goldstd.release.reading import Opened
@@ -25,7 +24,8 @@ class Command(PlainCommand):
             help="the run's name (default: its file's); in a file of several, the one to score",
         )
         add("--skip-unknown", action="store_true", help="skip items that are not in the release")
-        add("--clean", action="store_true", help="remove a model's numbering, markup and remarks")
+        add("--caption-withheld", action="store_true", help="its system did not see the captions")
+        add("--clean", action="store_true", help=SUPPRESS)
         add(
             "--column",
             action="append",
@@ -45,7 +45,7 @@ class Command(PlainCommand):
                     name=options["name"],
                     columns=options["column"],
                     skip_unknown=options["skip_unknown"],
-                    clean=options["clean"],
+                    caption_withheld=options["caption_withheld"],
                 )
             except Question as question:
                 raise Refusal(f"{question} Choose each with --column FIELD=HEADING.") from None
@@ -54,7 +54,5 @@ class Command(PlainCommand):
                 raise Refusal(f"{refusal}{hint}") from None
             new += runs
             for warning in warnings:
-                self.stderr.write(
-                    warning + " To clean them, add --clean." * (CLEAN_ADVICE in warning)
-                )
+                self.stderr.write(warning)
         print_report(self, report_for(release, choices, new), options)

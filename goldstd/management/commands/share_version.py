@@ -25,7 +25,7 @@ class Command(GoldstdCommand):
         made = version.share_links.order_by("pk")
         if options["list"]:
             for link in made:
-                self.stdout.write(f"{links.address_of(link)} {link.name}".strip())
+                self.stdout.write(f"{link.address} {link.name}".strip())
         elif options["revoke"] is not None:
             if not (named := [link for link in made if link.code in options["revoke"]]):
                 raise Refusal("This version has no such link. --list prints those that it has.")
@@ -36,4 +36,4 @@ class Command(GoldstdCommand):
             self.wait_for(job)
             if warning := address_warning():
                 self.stderr.write(warning)
-            self.stdout.write(links.address_of(link))
+            self.stdout.write(link.address)

@@ -68,6 +68,10 @@ class ItemEntry:
     """The values by which it can be grouped."""
     left_out: dict[str, str] = field(default_factory=dict)
     runs: dict[str, list[Text]] = field(default_factory=dict)
+    order: int = 0
+    """In a release, its place among the study's own ids, on which seeded tests depend."""
+    known_as: list[str] = field(default_factory=list)
+    """In a release that replaced its id, digests by which a run that has the study's finds it."""
 
 
 @dataclass(frozen=True)
@@ -145,8 +149,8 @@ Place = int | dict[str, Any]
 """Where an item's line begins; or the entry itself, in a file that someone has laid out anew."""
 
 
-def struck_digest(word: str, study: str, frozen: datetime) -> str:
-    """Tells whether a system's word was struck out, without listing those that were."""
+def digest(word: str, study: str, frozen: datetime) -> str:
+    """Tells a word that was struck out, or an id that was replaced, without spelling it."""
     salt = f"{study} {frozen.isoformat(timespec='seconds')}"
     return hashlib.sha256(f"{salt} {word}".encode()).hexdigest()
 
@@ -162,7 +166,7 @@ class Frozen:
         self._places: dict[str, dict[str, Place]] = defaultdict(dict)
         self.splits: dict[str, str] = {}
         """Each item's, in the order of the file."""
-        if self.head.format > 1:
+        if self.head.format > 1 or "items" in document:
             self._index("", document.get("items"))
         for gold in self.head.golds:
             self._index(gold, document["golds"][gold].get("items"))
@@ -178,11 +182,17 @@ class Frozen:
         """The study's values of k."""
         return next((g.report.cutoffs for g in self.head.golds.values() if g.report), [10, 15, 20])
 
+    def entry(self, key: str) -> ItemEntry:
+        place = self._places[key].get("", {"item": key, "split": self.splits[key]})
+        return self._checked(_ITEM, self._entry(place), "items")
+
+    def gold(self, key: str, name: str) -> GoldEntry | None:
+        place = self._places[key].get(name)
+        return self._checked(_GOLD, self._entry(place), name) if place else None
+
     def record(self, key: str) -> Record:
-        entries = {part: self._entry(place) for part, place in self._places[key].items()}
-        entry = entries.pop("", {"item": key, "split": self.splits[key]})
-        golds = {gold: self._checked(_GOLD, each, gold) for gold, each in entries.items()}
-        return Record(self._checked(_ITEM, entry, "items"), golds)
+        golds = {name: entry for name in self.head.golds if (entry := self.gold(key, name))}
+        return Record(self.entry(key), golds)
 
     def records(self) -> Iterator[Record]:
         return map(self.record, self.splits)

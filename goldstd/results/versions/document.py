@@ -3,17 +3,24 @@
 `contents` says what is in it, and reads it without a database.
 """
 
+import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import asdict, replace
 from datetime import datetime
-from typing import IO, Any
+from io import BufferedIOBase
+from itertools import takewhile
+from typing import IO, Any, cast
+
+from django.core.files import File
+from django.core.files.storage import default_storage
 
 from annotator.text import NORMALISER_VERSION
 from evaluation.matching import Edits
 from goldstd.database import in_pages
-from goldstd.golds.derive import item_golds
+from goldstd.errors import Conflict
+from goldstd.golds.derive import edits_in_use, item_golds, items_not_held_back
 from goldstd.golds.edits import edits_of
 from goldstd.golds.item_gold import ItemGold, left_out_counts
 from goldstd.golds.rules import rule_of
@@ -26,8 +33,15 @@ from goldstd.results.report.agreement import agreement
 from goldstd.results.report.facts import facts as facts_of
 from goldstd.results.report.marking import Marking
 from goldstd.results.subsets import NONE
-from goldstd.results.versions.contents import FORMAT, STRUCK_OUT, Answered, struck_digest
-from goldstd.runs.current import current_runs, display_name
+from goldstd.results.versions.contents import (
+    FORMAT,
+    STRUCK_OUT,
+    Answered,
+    GoldEntry,
+    SplitName,
+    digest,
+)
+from goldstd.runs.current import current_runs, display_name, unfinished_runs
 
 PER_PAGE = 50
 _OUR_FIELDS = ("site", "text_length", "has_caption")
@@ -50,6 +64,7 @@ def write(
     runs = list(dict.fromkeys(run for runs in current.values() for run in runs))
     file.write(as_json(_head(study, name, frozen, edits, runs))[:-1] + b',\n"golds": {')
     golds = {}
+    people: set[int] = set()
     absent: dict[str, dict[str, str]] = defaultdict(dict)
     for done, gold in enumerate(Gold.values):
         progress(f"Freezing {Gold(gold).label}", done, len(Gold))
@@ -57,8 +72,8 @@ def write(
         others = _other_splits(study, evidence.choices)
         pools = {item.key: item.pooled for each in [evidence, *others] for item in each.items}
         file.write(b",\n" * bool(done) + as_json(gold) + b': {"items": [')
-        entries = _gold_entries(item_golds(study, gold, edits=edits), gold, pools, absent)
-        pages, items = _write_lines(file, entries)
+        entries = _gold_entries(item_golds(study, gold, edits=edits), gold, pools, absent, people)
+        items = write_lines(file, entries)
         answers = Answer.objects.filter(
             ballot__study=study, ballot__task=gold, status=Answer.Status.COUNTED
         )
@@ -75,22 +90,52 @@ def write(
             "other_splits": {each.choices.split: asdict(_answered(each)) for each in others},
         }
         file.write(b"\n],\n" + as_json(facts | for_scoring)[1:])
-        golds[gold] = facts | {"items": items, "pages": pages}
+        golds[gold] = facts | {"items": items}
     file.write(b'},\n"items": [')
-    _write_lines(file, _item_entries(study, runs, edits, absent, progress))
+    write_lines(file, _item_entries(study, runs, edits, absent, progress))
     file.write(b"\n]}\n")
-    return {"simulated": study.simulated, "edits": len(edits), "golds": golds, **scoring}
+    everyone = study.participants.values_list("pk", "pseudonym")
+    return {
+        "simulated": study.simulated,
+        "edits": len(edits),
+        "golds": golds,
+        "counted": sorted(marks_of(name for pk, name in everyone if pk in people)),
+        "unfinished_runs": [run.title for run in unfinished_runs(study)],
+        **scoring,
+    }
 
 
-def read_items(version: Version, gold: str, page: int) -> list[dict[str, Any]]:
-    """One page of a gold, from the file itself. Pages count from 1."""
-    frozen = version.summary["golds"][gold]
-    count = min(PER_PAGE, frozen["items"] - (page - 1) * PER_PAGE)
-    if count <= 0:
-        return []
+def marks_of(pseudonyms: Iterable[str]) -> set[str]:
+    """How a version remembers whom it counted, so that an erasure leaves no pseudonym behind."""
+    return {hashlib.sha256(name.encode()).hexdigest()[:16] for name in pseudonyms}
+
+
+def read_lines(version: Version, gold: str = "") -> Iterator[bytes]:
+    """A gold's entries, or else the items', without reading the whole file as JSON."""
+    opening = b'"%s": {"items": [\n' % gold.encode() if gold else b'"items": [\n'
     with version.file.storage.open(str(version.file.name)) as file:
-        file.seek(frozen["pages"][page - 1])
-        return [json.loads(file.readline().rstrip(b",\n")) for _ in range(count)]
+        lines = iter(file.readline, b"")
+        if any(line.removeprefix(b'"golds": {') == opening for line in lines):
+            yield from (line.rstrip(b",\n") for line in takewhile(lambda x: x[:1] == b"{", lines))
+
+
+def open_stored(version: Version, name: str, sha256: str | None) -> "File[Any]":
+    if default_storage.exists(name):
+        file = default_storage.open(name)
+        if sha256_of(file) == sha256:
+            return file
+        file.close()
+    raise Conflict(
+        f"The stored file of “{version.name}” is missing or no longer has its checksum. "
+        f"Restore {name} from a backup."
+    )
+
+
+def sha256_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    sha256 = hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
+    file.seek(0)
+    return sha256
 
 
 def as_json(value: Any) -> bytes:
@@ -111,10 +156,10 @@ def _head(
         "normaliser": NORMALISER_VERSION,
         "word_classes": study.word_classes,
         "people_per_item": study.people_per_item,
-        "merged": {word: into for word, into in sorted(edits.items()) if into},
+        "merged": {word: into for word, into in sorted(edits_in_use(study, edits).items()) if into},
         # Not spelt out: a keyword may have been struck out to keep it from being published.
         "struck_out": len(struck),
-        "struck_out_sha256": sorted(struck_digest(word, study.name, frozen) for word in struck),
+        "struck_out_sha256": sorted(digest(word, study.name, frozen) for word in struck),
         "runs": {
             run.label: {
                 "system": run.system,
@@ -144,25 +189,36 @@ def _answered(evidence: Evidence) -> Answered:
 
 
 def _gold_entries(
-    golds: Iterable[ItemGold], name: str, pools: Pools, absent: dict[str, dict[str, str]]
+    golds: Iterable[ItemGold],
+    name: str,
+    pools: Pools,
+    absent: dict[str, dict[str, str]],
+    people: set[int],
 ) -> Iterator[dict[str, Any]]:
-    """For the items that have the gold. Why any other has none is added to `absent`."""
+    """For the items that have the gold. It adds to `people`, and why any has none to `absent`."""
     for gold in golds:
         if gold.left_out:
             absent[gold.key][name] = gold.left_out.value
             continue
-        entry: dict[str, Any] = {"item": gold.key, "split": gold.split, "keywords": gold.keywords}
-        if gold.judged is not None:
-            entry["judged"] = sorted(gold.judged)
-        if_any = {
-            "dropped": {word: n for word, n in gold.votes.items() if word not in gold.keywords},
-            "people": len({vote.person for vote in gold.answers}),
-            "pooled": {
-                run: sorted(words) for run, words in sorted(pools.get(gold.key, {}).items())
-            },
-            "topping_up": gold.topping_up,
-        }
-        yield entry | {field: value for field, value in if_any.items() if value}
+        voters = {vote.person for vote in gold.answers}
+        people |= voters
+        entry = GoldEntry(
+            item=gold.key,
+            split=cast(SplitName, gold.split),
+            keywords=dict(gold.keywords),
+            judged=None if gold.judged is None else sorted(gold.judged),
+            dropped={word: n for word, n in gold.votes.items() if word not in gold.keywords},
+            people=len(voters),
+            pooled={run: sorted(words) for run, words in sorted(pools.get(gold.key, {}).items())},
+            topping_up=gold.topping_up,
+        )
+        yield gold_line(entry)
+
+
+def gold_line(entry: GoldEntry) -> dict[str, Any]:
+    """Without the fields that are at their defaults."""
+    defaults = {"judged": None, "dropped": {}, "people": 0, "pooled": {}, "topping_up": False}
+    return {name: v for name, v in vars(entry).items() if (name, v) not in defaults.items()}
 
 
 def _item_entries(
@@ -172,8 +228,9 @@ def _item_entries(
     absent: Mapping[str, Mapping[str, str]],
     progress: Callable[[str, int, int], None],
 ) -> Iterator[dict[str, Any]]:
-    done, total, fields = 0, study.items.count(), _grouping_fields(study)
-    for page in in_pages(study.items.defer("text", "extra"), 50):
+    items = items_not_held_back(study)
+    done, total, fields = 0, items.count(), _grouping_fields(study)
+    for page in in_pages(items.defer("text", "extra"), 50):
         progress("Freezing the runs", done, total)
         done += len(page)
         outputs = Output.objects.filter(item__in=page, run__in=runs, error="")
@@ -219,13 +276,9 @@ def _publishable(words: list[str], edits: Edits) -> list[str]:
     return [word if edits.get(word, word) else f"{STRUCK_OUT}{rank}" for rank, word in ranked]
 
 
-def _write_lines(file: IO[bytes], entries: Iterable[dict[str, Any]]) -> tuple[list[int], int]:
-    """Returns where each page begins, and how many entries there were."""
-    pages, count = [], 0
-    for entry in entries:
-        file.write(b",\n" if count else b"\n")
-        if count % PER_PAGE == 0:
-            pages.append(file.tell())
-        count += 1
-        file.write(as_json(entry))
-    return pages, count
+def write_lines(file: IO[bytes], entries: Iterable[dict[str, Any]]) -> int:
+    """Returns how many there were."""
+    count = 0
+    for count, entry in enumerate(entries, 1):
+        file.write((b",\n" if count > 1 else b"\n") + as_json(entry))
+    return count

@@ -13,6 +13,7 @@ from django.core.files.storage import default_storage
 from django.db.models import Min
 from django.utils import timezone
 
+from goldstd.collect.recruitment import read_statuses_first
 from goldstd.database import study_transaction
 from goldstd.errors import Conflict, Refusal
 from goldstd.files import delete_folder
@@ -44,6 +45,7 @@ def freeze(
     study: Study, name: str, scoring: dict[str, str], progress: Callable[[str, int, int], None]
 ) -> Version:
     """All its golds and scores are of one moment, even while answers arrive."""
+    read_statuses_first(study)
     store_text_golds(study, progress)
     with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as rest:
         with snapshot() as aside:
@@ -54,7 +56,7 @@ def freeze(
             )
             _check_has_scores(summary)
             material.write(rest, study)
-        summary["material_sha256"] = _sha256(rest)
+        summary["material_sha256"] = document.sha256_of(rest)
         return _store(Version(study=study, name=name, frozen=frozen, summary=summary), file, rest)
 
 
@@ -76,7 +78,7 @@ def _store(version: Version, file: IO[bytes], rest: IO[bytes]) -> Version:
     folders = [f"{version.study.folder}/{name}" for name in ("versions", "material")]
     prefix = hashlib.sha256(version.name.encode()).hexdigest()[:16] + "-"
     ours = prefix + uuid.uuid4().hex
-    version.sha256 = _sha256(file)
+    version.sha256 = document.sha256_of(file)
     version.file = default_storage.save(f"{folders[0]}/{ours}.json", File(file))
     version.material = default_storage.save(f"{folders[1]}/{ours}.jsonl", File(rest))
     with study_transaction(version.study_id, changes_results=False):
@@ -93,30 +95,9 @@ def file_name(version: Version) -> str:
     return f"{version.study.name}-{version.name}.json"
 
 
-def checksum_line(version: Version) -> str:
-    """As `sha256sum --check` reads it."""
-    return f"{version.sha256}  {file_name(version)}"
-
-
 def open_checked(version: Version) -> "File[Any]":
     """The version's file, unless it is no longer what was frozen."""
-    return _opened(version, str(version.file.name), version.sha256)
-
-
-def open_material(version: Version) -> "File[Any]":
-    return _opened(version, str(version.material.name), version.summary.get("material_sha256"))
-
-
-def _opened(version: Version, name: str, sha256: str | None) -> "File[Any]":
-    if default_storage.exists(name):
-        file = default_storage.open(name)
-        if _sha256(file) == sha256:
-            return file
-        file.close()
-    raise Conflict(
-        f"The stored file of “{version.name}” is missing or no longer has its checksum. "
-        f"Restore {name} from a backup."
-    )
+    return document.open_stored(version, str(version.file.name), version.sha256)
 
 
 def delete(version: Version) -> None:
@@ -132,12 +113,3 @@ def delete(version: Version) -> None:
     for name in filter(None, [version.file.name, version.material.name, *files]):
         default_storage.delete(name)
     delete_folder(releases)
-
-
-def _sha256(file: IO[bytes]) -> str:
-    file.seek(0)
-    digest = hashlib.sha256()
-    while block := file.read(1 << 20):
-        digest.update(block)
-    file.seek(0)
-    return digest.hexdigest()

@@ -17,9 +17,9 @@ from goldstd.results.versions.contents import (
     FrozenGold,
     GoldEntry,
     Head,
-    struck_digest,
+    digest,
 )
-from goldstd.wording import counted
+from goldstd.wording import counted, listed
 
 NEEDS_ANSWERS = "it needs single people's answers, which a version does not hold"
 _OF_ANSWERS = (
@@ -35,6 +35,8 @@ class NewRun:
     system: str
     words: Mapping[str, Sequence[str]]
     """By an item's id, in normal form."""
+    caption: str
+    """`seen`, `withheld`, or `unknown` if nobody has said."""
 
 
 def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) -> Evidence:
@@ -44,8 +46,9 @@ def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) ->
     runs, added = _runs(head, gold, choices, new)
     reasons = {absence.reason: absence.label for absence in gold.left_out}
     items, left_out, fields = [], {}, {}
-    for key in sorted(key for key, split in frozen.splits.items() if split == choices.split):
-        record = frozen.record(key)
+    records = [frozen.record(key) for key, split in frozen.splits.items() if split == choices.split]
+    for record in sorted(records, key=lambda record: (record.entry.order, record.entry.item)):
+        key = record.entry.item
         if record.entry.fields:
             fields[key] = record.entry.fields
         if entry := record.golds.get(choices.gold):
@@ -89,9 +92,15 @@ def report_on(frozen: Frozen, evidence: Evidence) -> Report:
         agreement = replace(agreement, alpha=None, overlap=None, reasons=reasons)
         known = "are those of the whole split" if answered else "are unknown"
         cautions.append(Caution("uncounted", f"The counts of people and answers {known}."))
-    if head.format == 1 and gold.report and gold.report.split == choices.split:
+    if gold.report and gold.report.split == choices.split and not choices.where:
         report = replace(report, left_out=gold.report.left_out)
         facts = replace(facts, has_captions=gold.report.facts.has_captions)
+    if unknown := [run.name for run in evidence.runs.values() if run.caption == "unknown"]:
+        text = (
+            f"Nothing says that {listed(unknown)} ran without the captions. A system that saw them "
+            "has seen this gold. If it did not, say so with --caption-withheld."
+        )
+        cautions.append(Caution("caption_unknown", text))
     return replace(
         report,
         agreement=agreement,
@@ -132,8 +141,7 @@ def _runs(
         while system in taken or f"{system}-1" in labels:
             system += " (new)"
         taken.add(system)
-        caption = "withheld" if choices.gold == "caption" else "seen"
-        runs[system] = RunEvidence(f"{system}-1", system, caption)
+        runs[system] = RunEvidence(f"{system}-1", system, run.caption)
         added[f"{system}-1"] = run
     built_in = [run.system for _, run in released if run.built_in]
     return {system: runs[system] for system in [*built_in, *sorted({*runs} - {*built_in})]}, added
@@ -162,7 +170,7 @@ def _edits(head: Head, lists: Iterable[Sequence[str]]) -> Edits:
     struck = [
         word
         for word in {word for words in lists for word in words[:DEEPEST]}
-        if word.startswith(STRUCK_OUT) or struck_digest(word, head.study, head.frozen) in digests
+        if word.startswith(STRUCK_OUT) or digest(word, head.study, head.frozen) in digests
     ]
     return {**head.merged, **dict.fromkeys(struck)}
 

@@ -42,5 +42,9 @@ def freeze_version(job: Job, name: str, scoring: dict[str, str]) -> dict[str, An
             f"Answers for {gold} are still being collected. It holds only the finished images."
             for gold, report in reports.items()
             if report and report["collecting"]
+        ]
+        + [
+            f"Run {run} is unfinished, so the version does not hold it."
+            for run in version.summary.get("unfinished_runs", ())
         ],
     }

@@ -1,3 +1,5 @@
+import json
+from itertools import islice
 from typing import Any
 
 from django import forms
@@ -19,6 +21,7 @@ from goldstd.results.html import section_context
 from goldstd.results.render.sections import SECTIONS, charts_of
 from goldstd.results.report.types import Report
 from goldstd.results.versions import document, freezing
+from goldstd.results.versions.leavers import counts_a_leaver
 from goldstd.results.versions.tasks import freeze_version, start_freezing
 
 
@@ -58,7 +61,8 @@ def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
         "golds": _golds(found),
         "is_scored": any(_is_scored(found, gold) for gold in Gold.values),
         "file_name": freezing.file_name(found),
-        "checksum_line": freezing.checksum_line(found),
+        "links": found.share_links.order_by("pk"),
+        "has_leaver": counts_a_leaver(found),
         "average": OPTIONS["average"][found.summary["average"]],
     }
     return render(request, "golds/version.html", context)
@@ -150,5 +154,7 @@ def _golds(version: Version) -> list[dict[str, Any]]:
 
 def _keyword_rows(version: Version, gold: str, page: int) -> list[dict[str, Any]]:
     # As pairs: in a template, a keyword could hide a method of the dictionary.
-    entries = document.read_items(version, gold, page)
+    first = (page - 1) * document.PER_PAGE
+    lines = islice(document.read_lines(version, gold), first, first + document.PER_PAGE)
+    entries = map(json.loads, lines)
     return [entry | {"keywords": list(entry["keywords"].items())} for entry in entries]
