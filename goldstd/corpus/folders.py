@@ -248,11 +248,6 @@ class Locator:
             self._by_last_name[last_name(place[1])].append(place)
 
     def find(self, document: Place, path: str) -> Place:
-        if leaves_folder(path):
-            raise Refusal(
-                f"{path} is outside the manifest's folder. Put the image in or under that folder, "
-                "and give its path from there"
-            )
         folder, start = document[0], posixpath.dirname(document[1])
         if name := folder.find(path, start):
             return folder, name

@@ -24,7 +24,14 @@ from goldstd.corpus.contents import (
     why_unread,
 )
 from goldstd.corpus.fetch import configured_fetcher
-from goldstd.corpus.folders import MAX_UNPACKED_BYTES, Folder, Locator, Place, last_name
+from goldstd.corpus.folders import (
+    MAX_UNPACKED_BYTES,
+    Folder,
+    Locator,
+    Place,
+    last_name,
+    leaves_folder,
+)
 from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.options import ImportOptions, split_of_folder
 from goldstd.corpus.pagefiles import page_files, parts_folders
@@ -154,9 +161,6 @@ class Reader:
         self._fetcher = configured_fetcher()
         self._image_fetcher = self._fetcher if options.fetch_images else None
         self._splits = _splits_by_folder(sources)
-        self._anywhere = Locator([(each.folder, name) for each in sources for name in each.photos])
-        plain = [each for each in sources if not each.documents]
-        self._among_photos = Locator([(each.folder, n) for each in plain for n in each.photos])
         kinds = {(each.folder, n): kind for each in sources for n, kind in each.documents.items()}
         self.tables = {
             place: manifests.header_fault(*place, options.columns)
@@ -216,18 +220,24 @@ class Reader:
         elif kind is Kind.ADDRESSES:
             yield from self._addresses(list(listed_addresses(folder, name)))
         elif kind is Kind.COCO:
-            yield from self._coco(folder, name)
+            yield from self._coco(source, name)
         else:
-            yield from self._table(folder, name)
+            yield from self._table(source, name)
 
-    def _table(self, folder: Folder, name: str) -> Iterator[Read]:
+    def _table(self, source: Source, name: str) -> Iterator[Read]:
+        folder = source.folder
         # The chosen columns may be meant for another table.
         is_meant = not self.tables[folder, name] or all(self.tables.values())
         columns = self._options.columns if is_meant else ()
         paths = list(manifests.image_cells(folder, name, columns))
-        locator = self._locator(folder, name, paths)
+        locator = self._locator(source, name, paths)
 
         def load(path: str) -> tuple[bytes, str | None]:
+            if leaves_folder(path):
+                raise Refusal(
+                    f"{path} is outside the manifest's folder. Put the image in or under that "
+                    "folder, and give its path from there"
+                )
             if not is_web_address(path):
                 place = locator.find((folder, name), path)
                 return place[0].read(place[1], MAX_IMAGE_BYTES), self._splits.get(place)
@@ -267,9 +277,10 @@ class Reader:
         if table.unread or columns:
             self._report.columns = self._report.columns or table.preview
 
-    def _coco(self, folder: Folder, name: str) -> Iterator[Read]:
+    def _coco(self, source: Source, name: str) -> Iterator[Read]:
+        folder = source.folder
         licences, paths = coco.licences(folder, name), list(coco.file_names(folder, name))
-        locator = self._locator(folder, name, paths)
+        locator = self._locator(source, name, paths)
 
         def draft(image: object) -> Draft:
             place = locator.find((folder, name), coco.file_name(image))
@@ -283,11 +294,13 @@ class Reader:
             raise Refusal("it lists no images")
         self._report.note(name, "only its images were read. Import it as answers for its captions")
 
-    def _locator(self, folder: Folder, name: str, paths: Collection[str]) -> Locator:
-        """If its pictures lie beside it, a missing one is not a namesake from another set."""
-        here = name.rpartition("/")[0]
-        is_beside = any(folder.find(path, here) for path in paths)
-        return self._among_photos if is_beside else self._anywhere
+    def _locator(self, source: Source, name: str, paths: Collection[str]) -> Locator:
+        """If its pictures came with it, a missing one is not a namesake from another set."""
+        among = [each for each in self._sources if not each.documents]
+        if not any(source.folder.find(path, name.rpartition("/")[0]) for path in paths):
+            is_own = set(map(last_name, paths)) & set(map(last_name, source.photos))
+            among = [source] if is_own else list(self._sources)
+        return Locator((each.folder, photo) for each in among for photo in each.photos)
 
     def _addresses(self, urls: Sequence[str]) -> Iterator[Read]:
         def fetched(url: str) -> Iterator[Read]:

@@ -94,6 +94,18 @@ def test_a_missing_picture_is_not_taken_from_another_set(give, study):
     assert job.notes.get(skipped=True).message.count("row 3: no file at 2.jpg") == 1
 
 
+@pytest.mark.parametrize("path", ["1.jpg", "../images/1.jpg", "/home/ann/images/1.jpg"])
+@pytest.mark.parametrize("kind", ["", ".zip"])
+def test_each_of_two_coco_sets_finds_its_own_pictures(bring, study, tmp_path, path, kind):
+    for seed in range(2):
+        files = {"annotations/a.json": coco(path), "images/1.jpg": jpeg(seed)}
+        write(tmp_path / str(seed), files)
+        write(tmp_path, {f"{seed}.zip": zipped(files)})
+    bring(tmp_path / f"0{kind}", tmp_path / f"1{kind}")
+    assert [item.read_image() for item in study.items.order_by("pk")] == [jpeg(0), jpeg(1)]
+    assert stored(study)[0] == ("70",)
+
+
 def test_a_page_finds_the_folder_of_its_parts_beside_other_photos(give, study):
     files = {"p.html": page("p_files/x.jpg"), "p_files/x.jpg": jpeg(0), "p_files/ad.jpg": jpeg(1)}
     assert give(files | {"trip/y.jpg": jpeg(2)}).result["summary"] == "Added 2 items."

@@ -12,7 +12,7 @@ from goldstd.corpus.textfiles import MAX_LINE_CHARACTERS
 from goldstd.errors import Refusal
 
 MAX_ROW_GROUP_BYTES = 1_000_000_000
-_BYTES_AT_A_TIME = 100_000_000
+_BYTES_AT_A_TIME = 30_000_000
 
 
 def read_parquet(stream: IO[bytes], name: str) -> Sheet:
