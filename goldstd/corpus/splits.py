@@ -4,12 +4,19 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
+from django.db.models import Count
 from scipy.cluster.hierarchy import DisjointSet
 
 from goldstd.corpus.options import parse_shares
 from goldstd.database import batches, study_transaction
 from goldstd.errors import Conflict
-from goldstd.models import Study
+from goldstd.models import Split, Study
+
+
+def split_counts(study: Study) -> dict[str, int]:
+    """The number of items in train, dev and test, in that order."""
+    counts = dict(study.items.values_list("split").annotate(Count("pk")))
+    return {split: counts.get(split, 0) for split in Split.values}
 
 
 def can_split(study: Study) -> bool:

@@ -10,12 +10,11 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from goldstd.corpus import corrections
-from goldstd.corpus.counts import split_counts
 from goldstd.corpus.folders import MAX_ZIP_BYTES, ZipFolder
 from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.options import ImportOptions, parse_shares
 from goldstd.corpus.sources import Reader, Source, find_sources
-from goldstd.corpus.splits import check_can_split, split_study
+from goldstd.corpus.splits import check_can_split, split_counts, split_study
 from goldstd.corpus.storage import Adder, Report
 from goldstd.errors import Conflict, Refusal
 from goldstd.jobs.execution import job_kind, progress_of

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.collect.progress import TaskProgress, task_progress
-from goldstd.corpus.counts import split_counts
+from goldstd.corpus.splits import split_counts
 from goldstd.corpus.starting import import_jobs
 from goldstd.items.listing import chosen_items
 from goldstd.models import Gold, Study, Task

@@ -4,8 +4,8 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from goldstd.corpus.destination import study_to_import_into
 from goldstd.errors import Refusal
+from goldstd.management.commands.import_items import study_to_import_into
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import TEXT, manifest, page, row, write
 

@@ -1,9 +1,8 @@
 import pytest
 
 from goldstd.access import create_study
-from goldstd.corpus.counts import split_counts
 from goldstd.corpus.options import parse_shares
-from goldstd.corpus.splits import quotas, split_study
+from goldstd.corpus.splits import quotas, split_counts, split_study
 from goldstd.corpus.tasks import start_split
 from goldstd.errors import Conflict, Refusal
 from tests.corpus.pictures import jpeg

@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 from goldstd.access import create_study
 from goldstd.corpus import splits, storage
 from goldstd.corpus.corrections import remove_item
-from goldstd.corpus.counts import split_counts
 from goldstd.corpus.options import ImportOptions
+from goldstd.corpus.splits import split_counts
 from goldstd.corpus.starting import start_import
 from goldstd.corpus.tasks import start_split
 from goldstd.errors import Conflict

@@ -3,9 +3,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from goldstd.access import create_study, find_study
 from goldstd.collect.ballots import open_intuition
-from goldstd.corpus.destination import study_to_import_into
 from goldstd.corpus.starting import start_import
 from goldstd.errors import Conflict
+from goldstd.management.commands.import_items import study_to_import_into
 from goldstd.models import Study
 from goldstd.runs.pools import open_context
 from goldstd.studies.steps import next_step, steps_of

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import lru_cache
@@ -15,7 +15,6 @@ from typing import IO, Any
 from goldstd.corpus.tables.columns import Field, Match, check_columns, distinct, match
 from goldstd.corpus.tables.delimited import read_delimited
 from goldstd.corpus.tables.grids import LINES_BEFORE_HEADER, Sheet
-from goldstd.corpus.tables.json_lines import read_json_lines, read_json_list
 from goldstd.corpus.tables.parquet import read_parquet
 from goldstd.corpus.tables.rows import Embedded, Nameless, Row, Unreadable
 from goldstd.corpus.tables.workbooks import read_workbook
@@ -103,7 +102,7 @@ class Table:
             return read_workbook(_with_quick_seeks(stream, stack), name, matcher, self._note, stack)
         start = opening(stream)
         if re.match(rb"\[\s*(\{|\]|$)", start):
-            return read_json_list(json_values(stream, name, "item", self._note), name)
+            return _read_json_list(json_values(stream, name, "item", self._note), name)
         if re.match(rb"\{\s*[\r\n]", start):
             raise Refusal(
                 f"{name} is one JSON object, not rows. Write a list with an object for each row, "
@@ -114,7 +113,7 @@ class Table:
             raise Refusal(f"{name} must hold JSON objects and no more, but begins with “{begins}”.")
         lines = read_lines(stream, name, self._note)
         if start.startswith(b"{") or name.lower().endswith((".jsonl", ".ndjson")):
-            return read_json_lines(lines, name)
+            return _read_json_lines(lines, name)
         return read_delimited(lines, name, matcher, self._note)
 
     def _check_header(self, header: list[str], first: list[Row], *, is_shared: bool) -> None:
@@ -182,6 +181,35 @@ class Table:
     def _note(self, sentence: str) -> None:
         if len(self.notes) < _MOST_NOTES and sentence not in self.notes:
             self.notes.append(sentence)
+
+
+def _read_json_lines(lines: Iterable[str], name: str) -> Sheet:
+    numbered = enumerate(lines, start=1)
+    return Sheet(None, (_row(f"{name}, line {n}", n, line) for n, line in numbered if line.strip()))
+
+
+def _read_json_list(entries: Iterable[Any], name: str) -> Sheet:
+    numbered = enumerate(entries, start=1)
+    return Sheet(None, (_record(f"{name}, entry {n}", n, entry) for n, entry in numbered))
+
+
+def _row(where: str, number: int, line: str) -> Row:
+    try:
+        # NaN is how data frames write an empty cell.
+        record = json.loads(line, parse_constant=lambda _: None)
+        json.dumps(record, allow_nan=False)  # 1e999 reads as infinity, which no database takes.
+    except (ValueError, RecursionError) as error:
+        cause = str(error).replace("line 1 ", "")
+        problem = f"not valid JSON ({cause}). Each line must be one whole object"
+        return Row(where, number, problem=problem)
+    return _record(where, number, record)
+
+
+def _record(where: str, number: int, record: Any) -> Row:
+    if not isinstance(record, dict):
+        problem = 'each row must be a JSON object, such as {"name": "value"}'
+        return Row(where, number, problem=problem)
+    return Row(where, number, record)
 
 
 def _with_quick_seeks(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:

@@ -2,14 +2,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from goldstd.access import find_researcher
+from django.core.exceptions import ValidationError
+
+from goldstd.access import create_study, find_researcher, study_called
 from goldstd.corpus.contents import is_web_address
-from goldstd.corpus.destination import SETTINGS, study_to_import_into
 from goldstd.corpus.options import FLAGS, PAPERS_SPLIT, ImportOptions
 from goldstd.corpus.starting import check_import, start_import
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Study
+
+SETTINGS = ("people_per_item", "keywords_per_answer", "pool_depth", "word_classes", "annotated")
 
 
 class Command(GoldstdCommand):
@@ -79,6 +82,28 @@ class Command(GoldstdCommand):
         if not result["added"] and not result["already_there"]:
             raise Refusal("Nothing could be imported.")
         self.stdout.write(result["summary"])
+
+
+def study_to_import_into(title: str, settings: dict[str, Any]) -> Study:
+    """A new study with these settings, or the one of that name if it has them too."""
+    if study := study_called(title):
+        if differing := [name for name in settings if getattr(study, name) != settings[name]]:
+            raise Refusal(
+                f"“{study.name}” exists, and {_option(differing[0])} is for a new study. "
+                "Leave it out, and change the study on its settings page."
+            )
+        return study
+    others = {field.name for field in Study._meta.fields} - set(settings)
+    try:
+        Study(**settings).clean_fields(exclude=others)
+    except ValidationError as error:
+        name, messages = next(iter(error.message_dict.items()))
+        raise Refusal(f"{_option(name)}: {messages[0]}") from None
+    return create_study(title, **settings)
+
+
+def _option(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
 
 
 def _with_flags(message: str) -> str:
