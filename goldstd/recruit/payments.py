@@ -63,6 +63,12 @@ class Account:
         return max([(self.submission and self.submission.bonus_paid) or 0, *self.marked.values()])
 
     @property
+    def is_paid_known(self) -> bool:
+        if not self.submission:
+            return bool(self.marked)
+        return self.submission.bonus_paid is not None or any(self.marked.values())
+
+    @property
     def is_approved(self) -> bool:
         return self.status in Submission.PAID or Kind.APPROVAL in self.marked
 
@@ -76,12 +82,12 @@ class Account:
 
     def partial_pay(self, reward: Decimal | None = None) -> int | None:
         """What they earned before they timed out. None if that needs the reward to be given."""
-        enrolment = self.enrolment
+        enrolment, person = self.enrolment, self.enrolment.participant
         if not self.submission or self.status != Status.TIMED_OUT or self.is_approved:
             return 0
         if self.has_earned:
             done = Decimal(1)
-        elif enrolment.outcome == Enrolment.Outcome.TIMED_OUT and not self.has_withdrawn:
+        elif enrolment.outcome == Enrolment.Outcome.TIMED_OUT and not wants_out(person):
             done = min(Decimal(1), Decimal(enrolment.answered) / (enrolment.images_per_person or 1))
         else:
             return 0
@@ -90,10 +96,6 @@ class Account:
         if Kind.PARTIAL in self.marked or not done:
             return self.marked.get(Kind.PARTIAL, 0)
         return _rounded(reward * 100 * done) if reward else None
-
-    @property
-    def has_withdrawn(self) -> bool:
-        return wants_out(self.enrolment.participant)
 
 
 def accounts(link: Link, prolific_study: str | None = None) -> list[Account]:
@@ -220,7 +222,7 @@ def unknown_payments(people: Sequence[Account]) -> str:
         for each in people
         if each.enrolment.payments_unknown
         and (each.has_earned or each.partial_pay() != 0)
-        and not (each.marked or (each.submission and each.submission.bonus_paid is not None))
+        and not each.is_paid_known
     ]
     if not unknown:
         return ""
@@ -269,7 +271,7 @@ def roll(link: Link) -> str:
                 enrolment.outcome or "unfinished",
                 enrolment.answered,
                 enrolment.checks_failed,
-                "yes" if account.has_withdrawn else "no",
+                "yes" if wants_out(enrolment.participant) else "no",
                 versions[enrolment.consent_id],
                 account.status,
                 enrolment.prolific_study,

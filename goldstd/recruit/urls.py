@@ -139,8 +139,6 @@ study_api = [
     path("links/<int:pk>/bonuses/", link_api.Bonuses.as_view()),
     path("links/<int:pk>/everyone/", link_api.Everyone.as_view()),
     path("links/<int:pk>/partial-pay/", link_api.PartialPay.as_view()),
-    path("links/<int:pk>/payments/", link_api.DownloadedList.as_view()),
-    path("links/<int:pk>/payments/<int:number>/", link_api.DownloadedDetail.as_view()),
     path("links/<int:pk>/qr/", address_views.QrCode.as_view()),
     path("links/<int:pk>/prolific/", prolific_api.Overview.as_view()),
     path("links/<int:pk>/prolific/draft/", prolific_api.Draft.as_view()),

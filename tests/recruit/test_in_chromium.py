@@ -407,3 +407,35 @@ def test_pasting_is_recorded_even_after_a_reload_but_moving_ones_own_words_is_no
     reaches(page, "Image 3")
     answers = "Answer.objects.filter(participant__platform_id='paster').order_by('pk')"
     assert site.python(f"print([answer.pasted for answer in {answers}])").strip() == "[False, True]"
+
+
+def test_the_browser_that_earned_a_code_finds_it_again_and_another_does_not(site, new_page):
+    page = start(new_page(), site, "intuition", "anna")
+    fill(page)
+    press(page, "Send")
+    reaches(page, "Image 2")
+    press(page, "Finish here")
+    reaches(page, "Thank you")
+    code = page.locator("#code").inner_text()
+    # With a set number, coming back leads to the last page and not to more images.
+    site.python(
+        "from goldstd.models import Enrolment\n"
+        "Enrolment.objects.filter(participant__platform_id='anna').update(images_per_person=1)"
+    )
+    page.goto(f"{site.links['intuition']}?participant=anna")
+    expect(page.locator("#code")).to_have_text(code)
+    other = new_page()
+    other.goto(f"{site.links['intuition']}?participant=anna")
+    expect(other.locator("main")).to_contain_text("someone else has used this id")
+    assert code not in other.content()
+
+
+def test_someone_who_is_erased_while_typing_is_told_so(site, new_page):
+    page = start(new_page(), site, "intuition", "erased-meanwhile")
+    fill(page)
+    site.python(
+        "from goldstd.models import Participant\nfrom goldstd.recruit.erasure import erase\n"
+        "erase(Participant.objects.get(platform_id='erased-meanwhile'))"
+    )
+    press(page, "Send")
+    expect(page.locator("main")).to_contain_text("erased, that has been done")

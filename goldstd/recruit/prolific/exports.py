@@ -59,8 +59,8 @@ def _rows(file: IO[bytes], name: str) -> list[_Row]:
             submission, person = prolific_id(row["submission_id"]), row["participant_id"]
             if not (submission and row["status"]):
                 raise row.refusal("a submission's id or status is missing")
-            said = {"status": row["status"], "code": row["code"]}
-            rows.append(_Row(id=submission, participant_id=person, **said))
+            status, code = row["status"], row["code"]
+            rows.append(_Row(id=submission, participant_id=person, status=status, code=code))
     except Question:
         raise Refusal(
             f"{name} is not Prolific's export, which has the columns “Submission id”, "

@@ -53,13 +53,12 @@ class RemoteStudy(Named):
     filters: list[dict[str, Any]] | None = None
 
 
-class RemoteSubmission(BaseModel):
+class Bonuses(BaseModel):
+    bonus_payments: list[Amount] | None = None
+
+
+class RemoteSubmission(Bonuses):
     id: Id
     participant_id: str
     status: Status
     return_requested: str | None = None
-    bonus_payments: list[Amount] | None = None
-
-
-class Bonuses(BaseModel):
-    bonus_payments: list[Amount] | None = None

@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from rest_framework import serializers
 
 from goldstd.errors import Refusal
-from goldstd.models import Link, PaymentList
+from goldstd.models import Link
 from goldstd.recruit import payments
 from goldstd.recruit.payments import Account, Kind
 from goldstd.recruit.prolific.syncing import sync_if_able
@@ -47,16 +47,6 @@ class PartialPaySerializer(PartSerializer):
         required=False,
         help_text="For a whole submission, in pounds or dollars, if Prolific has not told us.",
     )
-
-
-class DownloadedSerializer(serializers.ModelSerializer[PaymentList]):
-    people = serializers.IntegerField(read_only=True)
-    kind = serializers.CharField(read_only=True, help_text="approval, partial or bonus")
-
-    class Meta:
-        model = PaymentList
-        fields = ["id", "kind", "downloaded", "people", "total", "paid"]
-        read_only_fields = ["downloaded", "total"]
 
 
 def read_query(

@@ -10,14 +10,13 @@ from rest_framework.generics import (
     ListAPIView,
     ListCreateAPIView,
     RetrieveUpdateAPIView,
-    UpdateAPIView,
 )
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from goldstd.api import StudyAPIView, valid
-from goldstd.models import Invitation, Link, PaymentList
+from goldstd.models import Invitation, Link
 from goldstd.recruit import invitations
 from goldstd.recruit.prolific.places import set_link_state
 from goldstd.recruit.researcher import downloads, serializers
@@ -87,46 +86,25 @@ class InvitationDetail(InvitationView):
 
 
 @extend_schema(tags=["payment lists"])
-class DownloadedView(LinkView):
-    serializer_class = downloads.DownloadedSerializer
-    lookup_url_kwarg = "number"
-
-    def get_queryset(self) -> QuerySet[Any]:
-        return get_object_or_404(self.study.links, pk=self.kwargs["pk"]).payment_lists.order_by(
-            "pk"
-        )
-
-
-class DownloadedList(DownloadedView, ListAPIView[PaymentList]):
-    """The lists that have been downloaded."""
-
-
-class DownloadedDetail(DownloadedView, UpdateAPIView[PaymentList]):
-    """Mark a list as paid, or take that back."""
-
-    http_method_names = ["patch", "options"]
-
-
-@extend_schema(tags=["payment lists"])
-class ListFile(LinkView):
+class PaymentList(LinkView):
     """A list is text, and a refusal is JSON."""
 
 
-class Approvals(ListFile):
+class Approvals(PaymentList):
     @extend_schema(parameters=[downloads.PartSerializer], responses={(200, "text/plain"): str})
     def get(self, request: Request, **address: Any) -> HttpResponse:
         """The ids of those who are still to be approved: one a line, 1,000 a part."""
         return downloads.approvals(self.get_object(), request.query_params)
 
 
-class Bonuses(ListFile):
+class Bonuses(PaymentList):
     @extend_schema(parameters=[downloads.BonusSerializer], responses={(200, "text/plain"): str})
     def get(self, request: Request, **address: Any) -> HttpResponse:
         """Prolific's bonus list: `id,amount` lines, 200 a part."""
         return downloads.bonuses(self.get_object(), request.query_params)
 
 
-class PartialPay(ListFile):
+class PartialPay(PaymentList):
     @extend_schema(
         parameters=[downloads.PartialPaySerializer], responses={(200, "text/plain"): str}
     )
@@ -135,7 +113,7 @@ class PartialPay(ListFile):
         return downloads.partial_pay(self.get_object(), request.query_params)
 
 
-class Everyone(ListFile):
+class Everyone(PaymentList):
     @extend_schema(responses={(200, "text/csv"): str})
     def get(self, request: Request, **address: Any) -> HttpResponse:
         """Everyone who consented on the link, with their id, code and outcome."""

@@ -97,19 +97,18 @@ def test_a_mark_covers_the_list_as_it_was_downloaded_and_can_be_undone(study):
     assert page.download("approvals") == "listed\nlater\n"
 
 
-def test_the_command_and_the_api_mark_a_list_too(study, prolific, command, upload, api):
+def test_the_command_marks_a_list_too(study, prolific, command, upload):
     link, study_id = published(study, prolific)
     Worker(prolific, study_id, "half").start(1).leave("TIMED-OUT")
     upload(link, study_id)
     with pytest.raises(CommandError, match="Give the reward"):
         command("partial-pay")
     assert command("partial-pay", "--reward=0.90").startswith("half,0.45\nOnce you have paid")
-    address = f"/api/v1/studies/pets/links/{link.pk}/payments/"
-    [listed] = api.get(address).json()["results"]
-    assert (listed["people"], listed["total"], listed["paid"]) == (1, "0.45", False)
-    assert "0.45 in all, marked as paid" in command("paid", listed["id"])
+    assert "1 person, 0.45 in all, not marked" in command("paid")
+    number = link.payment_lists.get().pk
+    assert "0.45 in all, marked as paid" in command("paid", number)
     assert command("partial-pay") == command("partial-pay", "--reward=1.20") == ""
-    api.patch(f"{address}{listed['id']}/", {"paid": False}, "json")
+    command("paid", number, "--undo")
     assert "half,0.45" in command("partial-pay", "--reward=0.90")
     with pytest.raises(CommandError, match="has no list 999"):
         command("paid", 999)
@@ -206,7 +205,9 @@ def test_an_older_study_says_that_its_payments_are_unknown(study, prolific, comm
     upload(link, study_id)
     assert "Earlier payments are unknown for 1 person" in command("bonuses", "--per-answer=1")
     page = Researcher(link)
-    assert "Earlier payments are unknown" in page.text
+    page.download("approvals")
+    link.payment_lists.filter(kind="approval").update(paid=True)  # That says nothing of bonuses.
+    assert "Earlier payments are unknown" in page.look().text
     assert "Earlier payments are unknown" not in page.press("Mark as paid").text
 
 
