@@ -8,7 +8,7 @@ from enum import Enum, auto
 from django.db.models import Min, Q, QuerySet
 
 from annotator.text import normalise
-from goldstd.collect.ballots import in_use, new_ballot
+from goldstd.collect.ballots import in_use, is_open, new_ballot
 from goldstd.collect.seats import settle
 from goldstd.database import study_transaction
 from goldstd.errors import Refusal
@@ -73,6 +73,11 @@ def at_work(study: Study) -> QuerySet[Assignment]:
     """What people were shown here and have answered, or may yet."""
     live = Q(state=Assignment.State.OPEN) | Q(answer__imported=False)
     return Assignment.objects.filter(live, ballot__study=study, participant__excluded=False)
+
+
+def is_asking(study: Study) -> bool:
+    """Whether people are asked here, or were, so that the answers are not all imported."""
+    return any(is_open(study, task) for task in Task.values) or at_work(study).exists()
 
 
 def first_rounds(study: Study) -> dict[int, int]:

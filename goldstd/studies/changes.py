@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import F
 
-from goldstd.collect.ballots import is_open
-from goldstd.collect.imported import at_work
+from goldstd.collect.imported import at_work, is_asking
 from goldstd.collect.seats import settle
 from goldstd.database import study_transaction
 from goldstd.errors import Conflict, Refusal
@@ -32,10 +30,8 @@ def fixed_settings(study: Study) -> dict[str, str]:
     fixed = {}
     working = at_work(study)
     counted = Answer.objects.filter(ballot__study=study, status=Answer.Status.COUNTED)
-    if working.exists() or any(is_open(study, task) for task in Task.values):
-        fixed["people_per_item"] = "a task has opened"
-    elif study.ballots.filter(answered=F("seats")).exists():
-        fixed["people_per_item"] = "an image has all its answers"
+    if counted.exists() or is_asking(study):
+        fixed["people_per_item"] = "a task has opened or answers were imported"
     if any(rows.filter(ballot__task=Task.INTUITION).exists() for rows in (counted, working)):
         fixed["keywords_per_answer"] = "people have been asked for keywords"
     if counted.filter(ballot__task=Task.CONTEXT).exists():
@@ -57,14 +53,26 @@ def change_settings(study: Study, settings: Mapping[str, Any]) -> Job | None:
         Study.objects.filter(pk=study.pk).update(**changed)
         study.refresh_from_db()
         if "people_per_item" in changed:
-            study.ballots.update(seats=study.people_per_item, answered=0, taken=0)
-            settle(study.ballots.filter(claimed__gt=0).values_list("pk", flat=True))
+            _reseat(study)
         return follow_annotated(study) if "annotated" in changed else None
 
 
 def set_people(study: Study, people: int) -> None:
+    """Fit the people per image to imported answers, which nobody gave under that setting."""
     try:
         Study._meta.get_field("people_per_item").run_validators(people)
     except ValidationError as error:
         raise Refusal(f"People per image: {error.messages[0]}") from None
-    change_settings(study, {"people_per_item": people})
+    with study_transaction(study.pk):
+        if people != study.people_per_item and is_asking(study):
+            raise Conflict("The people per image cannot change, because a task has opened.")
+        study.people_per_item = people
+        study.save(update_fields=["people_per_item"])
+        _reseat(study)
+
+
+def _reseat(study: Study) -> None:
+    others = study.ballots.exclude(seats=study.people_per_item)
+    answered = list(others.filter(answered__gt=0).values_list("pk", flat=True))
+    others.update(seats=study.people_per_item, answered=0, taken=0)
+    settle(answered)

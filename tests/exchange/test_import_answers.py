@@ -231,6 +231,7 @@ def test_a_path_in_another_folder_is_another_photo(pets):
         ("['grey heron' 'river'\n 'reed']", ["grey heron", "river", "reed"]),
         ("""["bird's nest" 'egg']""", ["bird's nest", "egg"]),
         ("['river', 'bird']", ["river", "bird"]),
+        (r'["caf\u00e9", "cup"]', ["café", "cup"]),
     ],
 )
 def test_a_list_from_a_data_frame_is_its_words(pets, heading, cell, keywords):

@@ -7,6 +7,7 @@ from django.urls import reverse
 from goldstd.collect import participants, undoing
 from goldstd.collect.answers import submit
 from goldstd.collect.assignments import next_assignment
+from goldstd.collect.ballots import open_intuition
 from goldstd.collect.progress import task_progress
 from goldstd.errors import Refusal
 from goldstd.exchange import jobs
@@ -15,7 +16,7 @@ from goldstd.jobs.execution import Superseded
 from goldstd.models import Answer
 from goldstd.recruit.erasure import erase
 from goldstd.runs import pools
-from goldstd.studies.changes import change_settings, fixed_settings
+from goldstd.studies.changes import change_settings, fixed_settings, set_people
 from tests import factories
 from tests.exchange.helping import add_item, answers_in, exported, quiet, report, restored
 
@@ -206,3 +207,10 @@ def test_the_simulated_mark_follows_the_answers_that_are_not_undone(study, cat, 
     assert "simulated" in job.error
     assert not job.unsettled
     assert counted(study) == ["cat"] * 5
+
+
+def test_the_offer_is_refused_once_a_task_has_opened(study, cat):
+    answers_in(study, ticks(2))
+    open_intuition(study)
+    with pytest.raises(Refusal, match="a task has opened"):
+        set_people(study, 2)

@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, cast
 
-from django.db.models import Count, F, Q
+from django.db.models import F, Q
 
 from annotator.document import WordClasses
 from annotator.text import alt_keywords
 from goldstd.collect.ballots import add_ballots, new_ballot
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.collect.erasures import Erased
-from goldstd.collect.imported import Outcome, OutsideAnswer, add_answers, at_work
+from goldstd.collect.imported import Outcome, OutsideAnswer, add_answers, is_asking
 from goldstd.collect.participants import stand_in_for
 from goldstd.collect.seats import settle
 from goldstd.collect.undoing import set_aside
@@ -261,8 +261,8 @@ def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dic
         )
     if usual := fitting_people(study):
         warnings.append(
-            f"Most images have {counted(usual, 'answer')}. To score them, set the people per image "
-            f"to {usual} in the settings, or repeat the command with --people-per-item {usual}."
+            f"Most have {counted(usual, 'answer')}. To score those, use the button on the import "
+            f"page, or repeat the command with --people-per-item {usual}."
         )
     counts = {"added": added, "already_there": known, "clashes": clashes}
     counts |= {"skipped": findings.skipped, "given": outcomes.total() + findings.skipped}
@@ -270,9 +270,7 @@ def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dic
 
 
 def fitting_people(study: Study) -> int | None:
-    """How many answers most images have, if no image is full and people are not being asked."""
-    ballots = study.ballots.all()
-    if ballots.filter(Q(offered=True) | Q(answered=F("seats"))).exists() or at_work(study).exists():
-        return None
-    usual = ballots.filter(answered__gt=0).values("answered").annotate(images=Count("*"))
-    return usual.order_by("-images", "answered").values_list("answered", flat=True).first()
+    """How many answers most images have, if that is too few and nobody is being asked for more."""
+    counts = Counter(study.ballots.filter(answered__gt=0).values_list("answered", flat=True))
+    usual = max(sorted(counts), key=counts.__getitem__, default=study.people_per_item)
+    return usual if usual < study.people_per_item and not is_asking(study) else None

@@ -1,5 +1,6 @@
 """The cells that answers and runs have in common."""
 
+import json
 import re
 from collections.abc import Collection
 from functools import lru_cache
@@ -8,7 +9,7 @@ from annotator.text import normalise, split_keywords
 from goldstd.corpus.tables import Field, Row
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.findings import Findings, quoted
-from goldstd.storable import check_storable
+from goldstd.storable import check_storable, made_storable
 
 LONGEST_KEYWORD = 1000
 MISSING = ("NA", "NaN", "#N/A")
@@ -16,7 +17,7 @@ MISSING = ("NA", "NaN", "#N/A")
 ITEM = Field("item", "Item (its id, or its image's name or address)", required=True)
 
 _MARKUP = re.compile(r"</?[a-z][^<>]*>|&#?\w+;|\x1b\[")
-_QUOTED = r"'[^']*'|" + r'"[^"]*"'
+_QUOTED = r"'[^']*'|" + r'"(?:[^"\\]|\\["\\/nrt]|\\u[0-9a-fA-F]{4})*"'
 
 normal_form = lru_cache(maxsize=20_000)(normalise)
 
@@ -55,7 +56,9 @@ def checked_text(text: str, where: str, what: str, longest: int) -> str:
 def keywords_in(cell: str) -> list[str]:
     """As in a box here, a comma parts keywords. Mechanical Turk puts a bar between ticks."""
     if is_list(cell):
-        cell = ";".join(word[1:-1] for word in re.findall(_QUOTED, cell))
+        words = re.findall(_QUOTED, cell)
+        words = [json.loads(w, strict=False) if w[0] == '"' else w[1:-1] for w in words]
+        cell = made_storable(";".join(words))
     parts = split_keywords(cell.replace("|", ";"))
     return [part.strip("[]'\" ") for part in parts] if cell.strip().startswith("[") else parts
 

@@ -47,7 +47,7 @@ class Command(GoldstdCommand):
         parser.add_argument(
             "--new-people", action="store_true", help="in a restored study, unknown ids are new"
         )
-        parser.add_argument("--people-per-item", type=int, help="first change the study's setting")
+        parser.add_argument("--people-per-item", type=int, help="how many answers an image needs")
 
     def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
         names = ("simulated", "skip_unknown", "field", "column", "new_people", "server")
