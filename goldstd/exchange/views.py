@@ -10,8 +10,7 @@ from goldstd.access import researcher, researchers_only, study_view
 from goldstd.errors import Refusal
 from goldstd.exchange import jobs
 from goldstd.exchange.exports import stored
-from goldstd.exchange.exports.format import Format
-from goldstd.exchange.exports.formats import NAMES, get_format
+from goldstd.exchange.exports.formats import FORMATS, NAMES, Format
 from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.forms import AnswersForm, BundleForm, ExportForm, RunForm
 from goldstd.exchange.imports.answers import fitting_people
@@ -37,7 +36,7 @@ def exports(request: HttpRequest, study: Study) -> HttpResponse:
     offered = {
         name: job for name, job in newest.items() if not job.finished or stored.is_stored(job)
     }
-    formats = [_Listed(name, get_format(name), offered.get(name)) for name in NAMES]
+    formats = [_Listed(name, FORMATS[name], offered.get(name)) for name in NAMES]
     context = {"study": study, "formats": formats, "has_items": study.items.exists()}
     return render(request, "exchange/exports.html", context)
 
@@ -58,7 +57,7 @@ def export(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "job": job,
-        "format": get_format(job.arguments["format"]),
+        "format": FORMATS[job.arguments["format"]],
         "file_name": stored.download_name(job),
         "is_stored": stored.is_stored(job),
     }

@@ -13,9 +13,8 @@ from goldstd.collect.participants import participant_for
 from goldstd.errors import Conflict, Refusal
 from goldstd.exchange import jobs
 from goldstd.exchange.bundle.reading import Bundle
-from goldstd.exchange.bundle.restoring import restore
+from goldstd.exchange.bundle.restoring import restore, unpack
 from goldstd.exchange.bundle.tables import LEFT_OUT, STUDY, TABLES
-from goldstd.exchange.bundle.unpacking import unpack
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.models import Derived, Item, Study
 from tests.exchange.helping import (

@@ -1,7 +1,8 @@
-"""Writing a bundle's files."""
+"""Writing a bundle: the whole study in one zip."""
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -11,17 +12,38 @@ from django.core.files.storage import default_storage
 from django.db.models import FileField, Model, Q, QuerySet
 
 from annotator.text import NORMALISER_VERSION
+from goldstd.corpus.folders import MAX_ZIP_BYTES
 from goldstd.exchange.bundle.tables import FORMAT, STUDY, TABLES, VERSION, Table
+from goldstd.exchange.exports.card import write_card
 from goldstd.exchange.exports.source import Source
-from goldstd.exchange.exports.writing import open_text
+from goldstd.exchange.exports.writing import open_text, zip_folder
 from goldstd.golds.derive import WITHDRAWN, anyone_left, unused_edits, unused_words
 from goldstd.models import Run, Study, Task, Version
 from goldstd.results.versions.contents import Frozen
 from goldstd.results.versions.freezing import open_checked
 from goldstd.results.versions.leavers import counts_a_leaver
 
+_ABOUT = (
+    "A whole goldstd study: items, runs, ballots, answers, edits and frozen versions. Restore it "
+    "with `goldstd import_bundle FILE`. People appear only under pseudonyms, and it holds no "
+    "link, completion code or withdrawn answer. It is a private copy: it has the original image "
+    "files with their metadata, and those that were held back."
+)
 
-def pack(source: Source, folder: Path) -> None:
+
+def write_bundle(source: Source, path: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        _pack(source, Path(folder))
+        write_card(source, Path(folder), [_ABOUT])
+        zip_folder(Path(folder), path, source.progress)
+    if path.stat().st_size > MAX_ZIP_BYTES:
+        source.warnings.append(
+            f"This bundle is larger than the {MAX_ZIP_BYTES // 10**9} GB that can be imported. "
+            "To move or back up this study, copy the whole installation."
+        )
+
+
+def _pack(source: Source, folder: Path) -> None:
     packer = _Packer(source, folder)
     sizes = {table.name: packer.write(table) for table in TABLES}
     [study] = packer.records(STUDY)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from django.utils.text import slugify
 
 from goldstd.errors import Refusal
-from goldstd.exchange.exports.format import Format
-from goldstd.exchange.exports.formats import NAMES, get_format
+from goldstd.exchange.exports.formats import FORMATS, NAMES, Format
 from goldstd.models import CaptionMode
 
 
@@ -20,15 +19,15 @@ class ExportRequest:
         if self.format not in NAMES:
             raise Refusal(f"There is no format “{self.format[:40]}”. Choose {', '.join(NAMES)}.")
         if self.withholds and not self.kind.withholds:
-            able = ", ".join(name for name in NAMES if get_format(name).withholds)
+            able = ", ".join(name for name in NAMES if FORMATS[name].withholds)
             raise Refusal(f"Captions can be withheld only from: {able}.")
         if self.provisional and not self.kind.provisional:
-            able = ", ".join(name for name in NAMES if get_format(name).provisional)
+            able = ", ".join(name for name in NAMES if FORMATS[name].provisional)
             raise Refusal(f"Only these formats can mark provisional golds: {able}.")
 
     @property
     def kind(self) -> Format:
-        return get_format(self.format)
+        return FORMATS[self.format]
 
     @property
     def withholds(self) -> bool:

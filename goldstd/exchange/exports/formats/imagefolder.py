@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from goldstd.exchange.exports.card import table, write_card
-from goldstd.exchange.exports.format import Format
 from goldstd.exchange.exports.pictures import without_metadata
 from goldstd.exchange.exports.source import Source
 from goldstd.exchange.exports.writing import as_json, attribution, in_key_order, open_text
@@ -123,12 +122,3 @@ def _front_matter(source: Source) -> str:
         f"---\npretty_name: {as_json(title)}\nlicense: other\n"
         f"task_categories: [image-to-text]\ntags: {as_json(tags)}\n---\n\n"
     )
-
-
-FORMAT = Format(
-    "Hugging Face",
-    "An image folder with golds and a data card, for the datasets library.",
-    write,
-    provisional=True,
-    has_text_golds=True,
-)

@@ -6,7 +6,6 @@ from typing import Any
 from annotator.document import Document
 from annotator.text import withhold_caption
 from goldstd.exchange.exports.card import write_card
-from goldstd.exchange.exports.format import Format
 from goldstd.exchange.exports.source import Source
 from goldstd.exchange.exports.writing import as_json, copy_stored, open_text
 from goldstd.exchange.names import image_stem
@@ -60,11 +59,3 @@ def _without(text: str, hidden: list[str]) -> str:
     for quotation in hidden:
         text = withhold_caption(Document("", text, quotation)).text
     return text
-
-
-FORMAT = Format(
-    "Inputs",
-    "Images and texts for a system of your own, without alt text or golds.",
-    write,
-    withholds=True,
-)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from annotator.text import NORMALISER_VERSION
-from goldstd.exchange.exports.format import Format
 from goldstd.exchange.exports.source import Source
 from goldstd.exchange.exports.writing import as_json, attribution, in_key_order, open_text
 from goldstd.golds.item_gold import ItemGold
@@ -81,13 +80,3 @@ def _gold(gold: ItemGold) -> dict[str, Any]:
         "left_out": gold.left_out,
         "judged": None if gold.judged is None else sorted(gold.judged),
     }
-
-
-FORMAT = Format(
-    "JSON",
-    "Items, golds, answers and every run in one file.",
-    write,
-    ".json",
-    provisional=True,
-    has_text_golds=True,
-)

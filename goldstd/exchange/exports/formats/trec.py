@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from goldstd.exchange.exports.card import table, write_card
-from goldstd.exchange.exports.format import Format
 from goldstd.exchange.exports.source import Source
 from goldstd.exchange.exports.writing import open_text, write_item_table
 from goldstd.exchange.names import trec_field
@@ -98,12 +97,3 @@ def _items(source: Source) -> Iterator[tuple[Item, list[Any]]]:
     for page in source.pages():
         for item in page:
             yield item, [item.key, trec_field(item.key), item.split]
-
-
-FORMAT = Format(
-    "TREC",
-    "Qrels and runs for trec_eval and ir-measures.",
-    write,
-    has_text_golds=True,
-    if_empty="The study has no finished gold standard and no run yet.",
-)
