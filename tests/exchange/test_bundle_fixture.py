@@ -18,7 +18,8 @@ answers are simulated.
 An excluded and a surplus answer to the boat both say "harbour", which must not count.
 
 Bundle 2 adds an undone import, a hidden run, an erasure and the version v2, which has a picture
-that was removed afterwards. Release 1 is of that version.
+that was removed afterwards. Release 1 is of that version. Bundle 3 adds a refused parameter to a
+reply, and lacks the answers of the person who withdrew.
 """
 
 import pytest
@@ -59,7 +60,7 @@ def assert_scores(report_on):
         assert score["f"] == pytest.approx(2 * correct / (proposed + relevant))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_bundle_has_every_kind_of_row_and_keeps_its_scores(db, version):
     study = bundle(version)
     tables = [table for table in TABLES if in_version(table.name, version)]
