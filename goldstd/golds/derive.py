@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice
 
-from django.db.models import BigIntegerField, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet
 
 from evaluation.matching import Edits
+from goldstd.collect.ballots import items_not_held_back
 from goldstd.database import in_pages
 from goldstd.golds.answers import answer_golds
 from goldstd.golds.edits import edits_of
@@ -18,7 +18,6 @@ from goldstd.jobs.execution import Progress
 from goldstd.models import Answer, Ballot, Gold, Item, Output, Participant, Study, Task
 
 PAGE = 400
-_PICTURE = Coalesce("duplicate_of", "pk", output_field=BigIntegerField())
 _ASKED = Participant.objects.filter(Q(withdrawn=True) | Q(withdrawal_request__isnull=False))
 WITHDRAWN = Participant.objects.filter(Q(pk__in=_ASKED) | Q(undone_for__in=_ASKED))
 """Confirmed by the researcher or not, and with the holders of their undone answers. A subquery."""
@@ -75,12 +74,6 @@ def unions_so_far(study: Study, items: Sequence[Item], gold: str, edits: Edits) 
 
 def anyone_left(study: Study) -> bool:
     return study.erasures.exists() or WITHDRAWN.filter(study=study).exists()
-
-
-def items_not_held_back(study: Study) -> QuerySet[Item]:
-    """Nor showing the picture of one that is."""
-    items = study.items.alias(picture=_PICTURE)
-    return items.exclude(picture__in=items.filter(held_back=True).values(its_picture=_PICTURE))
 
 
 def edits_in_use(study: Study, edits: Edits) -> dict[str, str | None]:

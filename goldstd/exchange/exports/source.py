@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from goldstd.collect.ballots import items_not_held_back
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.database import in_pages
-from goldstd.golds.derive import WITHDRAWN, edits_in_use, item_golds, items_not_held_back
+from goldstd.golds.derive import WITHDRAWN, edits_in_use, item_golds
 from goldstd.golds.edits import edits_of
 from goldstd.golds.item_gold import ItemGold, LeftOut
 from goldstd.golds.rules import rule_of
