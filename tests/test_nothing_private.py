@@ -30,7 +30,6 @@ from goldstd.recruit.erasure import erase
 from goldstd.recruit.invitations import invite
 from goldstd.recruit.links import save_link
 from goldstd.release.details import Details
-from goldstd.release.links import address_of
 from goldstd.release.tasks import open_zip, start_release, start_sharing
 from tests.corpus.samples import manifest, write
 from tests.exchange import helping as exchange
@@ -149,7 +148,7 @@ def shared_files(link):
     """Whatever a stranger is given for any file that is stored for the link."""
     folder = Path(default_storage.path(link.folder))
     names = ["", *(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())]
-    replies = {name: Client().get(urlsplit(address_of(link)).path + name) for name in names}
+    replies = {name: Client().get(urlsplit(link.address).path + name) for name in names}
     return {name or "home": r.getvalue() for name, r in replies.items() if r.status_code == 200}
 
 

@@ -167,4 +167,4 @@ def _run(run: Run) -> dict[str, Any]:
 
 
 def _is_a_place(text: str) -> bool:
-    return "://" in text or text.startswith(("/", "~", "\\")) or text[1:3] in (":\\", ":/")
+    return "://" in text or text.startswith(("/", "~", "\\", ".")) or text[1:3] in (":\\", ":/")
