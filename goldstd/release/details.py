@@ -8,6 +8,7 @@ from goldstd.errors import Refusal
 from goldstd.storable import check_storable
 
 LINE, PARAGRAPHS = 300, 5000
+_OTHERS = "Any other release has them."
 _SPDX = (
     "CC-BY-4.0 CC-BY-SA-4.0 CC-BY-NC-4.0 CC-BY-NC-SA-4.0 CC-BY-ND-4.0 CC-BY-NC-ND-4.0 CC0-1.0 "
     "ODbL-1.0 ODC-By-1.0 PDDL-1.0 CDLA-Permissive-2.0 MIT Apache-2.0"
@@ -54,19 +55,12 @@ class Details:
         metadata={"label": "Columns", "help_text": "The items' own columns to publish."},
     )
     anonymous: bool = _option(
-        "Leave out the authors, and all that could tell who they are",
-        "For blind review: their contact and address, and the study's name and title.",
+        "Leave out the authors, for blind review",
+        "Also their contact and address, the study's name and title, and the parts below.",
     )
-    keep_names: bool = _option(
-        "Keep the names of the version and systems", "In a blind review they are numbered."
-    )
-    keep_settings: bool = _option(
-        "Keep the runs' prompts and models",
-        "In a blind review, only numbers stay.",
-    )
-    keep_consent: bool = _option(
-        "Keep the consent, ethical review and instructions", "A blind review leaves them out."
-    )
+    keep_names: bool = _option("Keep the version's and systems' names in a blind review", _OTHERS)
+    keep_settings: bool = _option("Keep the prompts and models in a blind review", _OTHERS)
+    keep_consent: bool = _option("Keep the consent and instructions in a blind review", _OTHERS)
     no_images: bool = _option("Leave out the images", "The golds and scores stay.")
     no_texts: bool = _option(
         "Leave out the texts", "Titles, page texts, captions and alt texts. Their keywords stay."
