@@ -27,15 +27,16 @@ from benchmarks.photos import timed, write_photos
 ITEMS, PEOPLE, TARGET = 180, 20, 1.3
 ISSUE_TOKEN = "from goldstd.tokens import issue_token; print(issue_token(User.objects.get(), 'b'))"
 BARE_CLIENT = """
-import base64, pathlib, sys, openai
+import base64, pathlib, sys, urllib3
 from concurrent.futures import ThreadPoolExecutor
 
-client = openai.OpenAI(base_url=sys.argv[1], api_key="none")
+client = urllib3.PoolManager(maxsize=64)
 
 def ask(path):
     url = "data:image/jpeg;base64," + base64.b64encode(path.read_bytes()).decode()
     content = [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": "Words?"}]
-    client.chat.completions.create(model="bare", messages=[{"role": "user", "content": content}])
+    request = {"model": "bare", "messages": [{"role": "user", "content": content}]}
+    client.request("POST", sys.argv[1] + "/chat/completions", json=request)
 
 with ThreadPoolExecutor(int(sys.argv[3])) as threads:
     list(threads.map(ask, pathlib.Path(sys.argv[2]).glob("*/*.jpg")))

@@ -31,6 +31,8 @@ class Response:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     seconds: float = 0
+    trickle: float = 0
+    """Seconds between one byte of the body and the next."""
 
 
 def completion(text: object, *, seconds: float = 0, finish: str = "stop") -> Response:
@@ -92,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in {**usual, **response.headers}.items():
                 self.send_header(name, value)
             self.end_headers()
+            while response.trickle and data and not server.closing.wait(response.trickle):
+                data = data[self.wfile.write(data[:1]) :]
             self.wfile.write(data)
 
     def log_message(self, format: str, *args: Any) -> None:

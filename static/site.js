@@ -19,6 +19,26 @@ function isInUse(element) {
   return selected || element.querySelector("input:focus, select:focus, textarea:focus");
 }
 
+// What was typed or ticked outlasts the reload.
+const fields = () => [...document.querySelectorAll("form[method=post] :is(input, select, textarea)[id]")];
+const edited = new Set();
+document.addEventListener("input", ({ target }) => /file|password/.test(target.type) || edited.add(target.id));
+
+function reload() {
+  const kept = fields().filter(({ id }) => edited.has(id));
+  sessionStorage.typed = JSON.stringify(kept.map((f) => [f.id, f.value, f.checked, f === document.activeElement]));
+  location.replace(location.href.split("#")[0]);
+}
+
+for (const [id, value, checked, focused] of JSON.parse(sessionStorage.typed ?? "[]")) {
+  const field = document.getElementById(id);
+  if (!field) continue;
+  edited.add(id);
+  Object.assign(field, { value, checked }).closest("details")?.setAttribute("open", "");
+  if (focused) field.focus();
+}
+delete sessionStorage.typed;
+
 async function refresh(element) {
   if (!element.isConnected) return;
   if (document.hidden || isInUse(element)) return refreshLater(element);
@@ -31,7 +51,7 @@ async function refresh(element) {
   } catch {
     return refreshLater(element); // The server may be restarting.
   }
-  if ("reload" in element.dataset && !twin?.dataset.refresh) return location.replace(location.href.split("#")[0]);
+  if ("reload" in element.dataset && !twin?.dataset.refresh) return reload();
   if (!twin) return;
   for (const noscript of twin.querySelectorAll("noscript")) noscript.remove();
   if (isInUse(element) || twin.outerHTML === element.served) return refreshLater(element);

@@ -1,11 +1,15 @@
-"""From the settings of `vlm` to its questions, and to whoever answers them."""
+"""From the settings of `vlm` to its questions, to whoever answers them, and to keywords."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from annotator._vlm import endpoint, local
-from annotator._vlm.questions import GoOn, Outcomes, Question, page_text
-from annotator.document import Document
+from annotator._vlm.questions import Fault, GoOn, Outcomes, Question
+from annotator.document import Document, WordClasses
+from annotator.text._cleaning import NotUnderstood, described_keywords, listed_keywords
+from annotator.text.tokens import paragraphs
 
 CAPTION_PROMPT = "Describe this photo in one short sentence."
 LIST_PROMPT = (
@@ -16,6 +20,18 @@ PACE = ("concurrency", "timeout")
 """The settings that change no reply."""
 LOCAL_TOKENS = 32
 
+_SCHEMA = json.dumps(
+    {
+        "type": "object",
+        "properties": {"keywords": {"type": "array", "items": {"type": "string"}}},
+        "required": ["keywords"],
+        "additionalProperties": False,
+    }
+)
+_ASKS_FOR_PROSE = re.compile(
+    r"(?is)(?!.*\b(keyword|tag|list|comma|json|words?\b)).*\b(describe|caption)\b"
+)
+
 
 def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
     """With each default that depends on the others spelt out, as a run records it."""
@@ -25,11 +41,11 @@ def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
     prompt = settings["prompt"].replace("\r\n", "\n").strip()
     form = settings["reply"]
     if form == "auto":
-        form = "list" if where else "description"
+        form = "list" if where and not _ASKS_FOR_PROSE.match(prompt) else "description"
     return {
         **settings,
         "endpoint": where,
-        "model": settings["model"].strip() or local.MODELS[0],
+        "model": settings["model"].strip() or ("" if where else local.MODELS[0]),
         "prompt": prompt or (LIST_PROMPT if form == "list" else CAPTION_PROMPT),
         "reply": form,
         "max_tokens": settings["max_tokens"] or (0 if where else LOCAL_TOKENS),
@@ -39,7 +55,7 @@ def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
 def question_about(document: Document, settings: Mapping[str, Any], seed: int) -> Question:
     sees, text = settings["sees"], settings["prompt"]
     if sees != "image" and (document.title or document.text or document.caption):
-        page = page_text(document, settings["text_words"])
+        page = _page_text(document, settings["text_words"])
         text = f"This is the page that the image is on.\n\n<page>\n{page}\n</page>\n\n{text}"
     return Question(
         settings["endpoint"],
@@ -49,19 +65,53 @@ def question_about(document: Document, settings: Mapping[str, Any], seed: int) -
         settings["max_tokens"],
         float(settings["temperature"]),
         seed if settings["temperature"] else 0,
+        _SCHEMA if settings["endpoint"] and settings["reply"] == "list" else "",
     )
+
+
+def _page_text(document: Document, most_words: int) -> str:
+    """The title, the caption and the words nearest to the image, with its place marked."""
+    parts, split = paragraphs(document.text), max(0, document.paragraphs_before_image)
+    before, after = ("\n\n".join(side).split(" ") for side in (parts[:split], parts[split:]))
+    kept_before = min(len(before), max(most_words // 2, most_words - len(after)))
+    lines = [
+        document.title and f"Title: {document.title}",
+        " ".join(before[len(before) - kept_before :]),
+        "[The image stands here.]",
+        document.caption and f"Caption: {document.caption}",
+        " ".join(after[: most_words - kept_before]),
+    ]
+    return "\n\n".join(filter(None, lines))
+
+
+def keywords_of(text: str, cut_off: bool, form: str, word_classes: WordClasses) -> list[str]:
+    """It raises `NotUnderstood` (rule 19)."""
+    if form == "description":
+        return described_keywords(text, word_classes)
+    return listed_keywords(text, cut_off=cut_off)
+
+
+def keyword_fault(question: Question, text: str, cut_off: bool) -> str:
+    """Why an endpoint's reply gives no keywords, if it does not."""
+    try:
+        keywords_of(text, cut_off, "list" if question.schema else "description", "content")
+    except NotUnderstood as error:
+        return str(error)
+    return ""
 
 
 def ask(
     questions: Iterable[Question],
     settings: Mapping[str, Any],
     go_on: GoOn = lambda: True,
+    fault: Fault = lambda *_: "",
     *,
     is_proven: bool = False,
 ) -> Outcomes:
     if where := settings["endpoint"]:
         pace = {name: settings[name] for name in PACE}
-        return endpoint.ask(questions, go_on, endpoint=where, is_proven=is_proven, **pace)
+        client = endpoint.Client(where, endpoint.key_for(where), **pace)
+        return client.ask(questions, go_on, fault, is_proven=is_proven)
     # Other models give images of different shapes different numbers of tokens.
     is_regular = settings["sees"] == "image" and settings["model"] in local.MODELS
     return local.ask(questions, go_on, in_batches=is_regular and not settings["temperature"])

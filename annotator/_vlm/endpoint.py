@@ -4,27 +4,41 @@ import base64
 import io
 import json
 import os
+import re
+import socket
+import ssl
 import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from http.client import HTTPException
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
+import certifi
+import urllib3
+from urllib3.exceptions import HTTPError, InvalidHeader
 
-from annotator._vlm.questions import GoOn, NoReply, Outcomes, Question, Reply
-from annotator.text._cleaning import LONGEST_REPLY
+from annotator._vlm.questions import Fault, GoOn, NoReply, Outcomes, Question, Reply
 from annotator.vision.embeddings import ModelUnavailable
 
 _OPENAI = "https://api.openai.com/v1"
 _ON_TRIAL = 8
 """If so many questions fail before any succeeds, the fault is not theirs."""
-_TRIES = {429: 8, 500: 3, 502: 3, 503: 5, 529: 5}
+_TRIES = {402: 8, 429: 8, 500: 3, 502: 3, 503: 5, 529: 5}
 _LONGEST_WAIT = 600
-_PLAIN_HEADERS = ("accept", "content-type", "user-agent")
+_MOST_BYTES = 2_000_000
+_NO_CREDIT = re.compile(r"insufficient_quota|budget_exceeded|credit balance|API usage limits")
+_UNFINISHED = re.compile(r"filter|error|abort|safety|refus|recitation|insufficient|prohibited")
+_OPTIONAL = {
+    "response_format": r"response.format|schema|json.mode|structured|grammar",
+    "max_tokens": "max_tokens",
+    "seed": "seed",
+    "temperature": "temperature",
+}
+"""The parameters that a server may refuse, and how its error would name each."""
 
 
 def address(typed: str) -> str:
@@ -45,179 +59,238 @@ def address(typed: str) -> str:
     return f"{parts.scheme}://{host}{parts.path.rstrip('/').removesuffix('/chat/completions')}"
 
 
-def ask(
-    questions: Iterable[Question],
-    go_on: GoOn,
-    *,
-    endpoint: str,
-    concurrency: int,
-    timeout: float,
-    is_proven: bool = False,
-) -> Outcomes:
-    """Outcomes as they come. `is_proven` says that it has answered such questions before.
-
-    Whatever ends the asking, the replies that were on their way are given first: they are paid for.
-    """
-    waiting, sent = iter(questions), 0
-    flying: dict[Future[Reply | None], Question] = {}
-    doubtful: list[tuple[Question, NoReply]] = []
-    fatal = None
-    client = _Client(endpoint, timeout)
-    with client.sdk, ThreadPoolExecutor(concurrency) as threads:
-        try:
-            while True:
-                if fatal or not go_on():
-                    client.stopped.set()
-                while (
-                    not client.stopped.is_set()
-                    and len(flying) < concurrency
-                    and (is_proven or sent < max(concurrency, _ON_TRIAL))
-                    and (question := next(waiting, None))
-                ):
-                    flying[threads.submit(client.reply_to, question)] = question
-                    sent += 1
-                if not flying:
-                    break
-                for future in wait(flying, 0.5, FIRST_COMPLETED).done:
-                    asked = flying.pop(future)
-                    try:
-                        if reply := future.result():
-                            is_proven = True
-                            yield asked, reply
-                    except NoReply as error:
-                        doubtful.append((asked, error))
-                    except ModelUnavailable as error:
-                        fatal = fatal or error
-                while is_proven and doubtful:
-                    yield doubtful.pop()
-        finally:
-            client.stopped.set()
-    if fatal:
-        raise fatal
-    if doubtful and go_on():
-        raise ModelUnavailable(str(doubtful[0][1]))
+def key_for(endpoint: str) -> str:
+    """The environment's key goes only to the address that it was given for."""
+    with suppress(ValueError):
+        if endpoint == address(os.environ.get("OPENAI_BASE_URL") or _OPENAI):
+            key = os.environ.get("OPENAI_API_KEY", "").strip()
+            if not (key.isascii() and key.isprintable()):
+                raise ModelUnavailable("OPENAI_API_KEY holds a character that no key has.")
+            return key
+    return ""
 
 
-class _Client:
-    def __init__(self, endpoint: str, timeout: float) -> None:
-        import openai
+class Client:
+    """For one round of asking. A request that may have been paid for is never sent again."""
 
-        self.stopped = threading.Event()
-        self._endpoint, self._timeout = endpoint, timeout
-        self._not_before = 0.0
-        self._secret = os.environ.get("OPENAI_API_KEY", "").strip()
-        self._has_key = bool(self._secret) and endpoint == _keys_address()
-        if self._has_key and not (self._secret.isascii() and self._secret.isprintable()):
-            raise ModelUnavailable("OPENAI_API_KEY holds a character that no key has.")
-        self.sdk = openai.OpenAI(
-            base_url=endpoint,
-            api_key=self._secret if self._has_key else "none",
-            timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
-            # Its own retries repeat a request that timed out, which may have been paid for.
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
-        )
-        # It also takes an organisation, a project and other headers from the environment.
-        private = () if endpoint == _keys_address() else self.sdk.default_headers
-        self._headers = {
-            name: openai.omit
-            for name in [*private, *["Authorization"] * (not self._has_key)]
-            if name.lower() not in _PLAIN_HEADERS
-        }
+    def __init__(self, endpoint: str, key: str, *, concurrency: int, timeout: float) -> None:
+        self._endpoint, self._key = endpoint, key
+        self._concurrency, self._timeout = concurrency, timeout
+        self._stopped = threading.Event()
+        self._not_before = self._last_reply = 0.0
+        self._refused: frozenset[str] = frozenset()
+        self._tls = ssl.create_default_context()
+        self._tls.load_verify_locations(certifi.where())
 
-    def reply_to(self, question: Question) -> Reply | None:
-        """None if it was stopped while it waited its turn."""
-        import openai
+    def ask(
+        self, questions: Iterable[Question], go_on: GoOn, fault: Fault, *, is_proven: bool
+    ) -> Outcomes:
+        """Outcomes as they come. `is_proven` says that it has answered such questions well before.
 
-        request, tries = _request(question), 0
-        while self._has_waited():
-            tries += 1
+        Whatever ends the asking, the replies that were on their way come first: they are paid for.
+        """
+        waiting, sent = iter(questions), 0
+        flying: dict[Future[Reply | None], Question] = {}
+        doubtful: list[tuple[Question, NoReply]] = []
+        fatal, useless = None, ""
+        with ThreadPoolExecutor(self._concurrency) as threads:
             try:
-                response = self.sdk.chat.completions.with_raw_response.create(
-                    **request, extra_headers=self._headers
-                )
-                return self._read(response.text, question)
-            except openai.APITimeoutError:
-                raise self._fault(f"gave no reply within {self._timeout:g} seconds.") from None
-            except openai.APIConnectionError as error:
-                cause = str(error.__cause__ or error)
-                raise self._fault("could not be reached, or hung up:", cause) from None
-            except openai.APIStatusError as error:
-                self._wait_or_fail(error, tries)
+                while True:
+                    if fatal or not go_on():
+                        self._stopped.set()
+                    while (
+                        not self._stopped.is_set()
+                        and len(flying) < self._concurrency
+                        and (is_proven or sent < max(self._concurrency, _ON_TRIAL))
+                        and (question := next(waiting, None))
+                    ):
+                        flying[threads.submit(self._reply_to, question)] = question
+                        sent += 1
+                    if not flying:
+                        break
+                    for future in wait(flying, 0.5, FIRST_COMPLETED).done:
+                        asked = flying.pop(future)
+                        try:
+                            if reply := future.result():
+                                yield asked, reply
+                                useless = (
+                                    "" if is_proven else fault(asked, reply.text, reply.cut_off)
+                                )
+                                is_proven = not useless
+                        except NoReply as error:
+                            doubtful.append((asked, error))
+                        except ModelUnavailable as error:
+                            fatal = fatal or error
+                    while is_proven and doubtful:
+                        yield doubtful.pop()
+            finally:
+                self._stopped.set()
+        if fatal:
+            raise fatal
+        if not is_proven and sent >= _ON_TRIAL and go_on():
+            raise ModelUnavailable(f"The first {sent} requests failed. {useless or doubtful[0][1]}")
+        yield from doubtful
+
+    def _reply_to(self, question: Question) -> Reply | None:
+        """None if it was stopped while it waited its turn."""
+        whole, refused, tries = _request(question), self._refused, 0
+        while self._has_waited():
+            request = {name: value for name, value in whole.items() if name not in refused}
+            if "max_tokens" in refused & whole.keys():
+                request["max_completion_tokens"] = question.max_tokens
+            status, retry_after, body = self._post(request)
+            status, reason = _status_of(status, body)
+            if status == 200:
+                self._refused |= refused  # Only now is it known that they were the cause.
+                self._last_reply = time.monotonic()
+                return self._read(body, question, sorted(refused & whole.keys()))
+            named = [n for n in _OPTIONAL if n in request and re.search(_OPTIONAL[n], body, re.I)]
+            if named and status in (400, 422, 500, 501):
+                refused |= {named[0]}
+            else:
+                tries += 1
+                self._wait_or_fail(status, reason, body, retry_after, tries)
         return None
 
     def _has_waited(self) -> bool:
-        while (pause := self._not_before - time.monotonic()) > 0 and not self.stopped.wait(pause):
+        while (pause := self._not_before - time.monotonic()) > 0 and not self._stopped.wait(pause):
             pass
-        return not self.stopped.is_set()
+        return not self._stopped.is_set()
 
-    def _wait_or_fail(self, error: Any, tries: int) -> None:
-        status, body = error.status_code, error.body
-        reason = body.get("message") or body.get("detail") if isinstance(body, dict) else body
-        fault = self._fault(f"answered {status}:", str(reason or error.response.text))
-        if status in (401, 403) and not self._has_key:
+    def _post(self, request: dict[str, Any]) -> tuple[int, float, str]:
+        """The status, the seconds that it asks to wait, and the body."""
+        url, done, late = f"{self._endpoint}/chat/completions", threading.Event(), threading.Event()
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        watch = self._hang_up_when_late
+        try:
+            with self._manager() as manager:
+                pool: Any = manager.connection_from_url(url)
+
+                class Watched(pool.ConnectionCls):  # type: ignore[misc]
+                    def getresponse(self) -> Any:
+                        threading.Thread(target=watch, args=(self.sock, done, late)).start()
+                        return super().getresponse()
+
+                pool.ConnectionCls = Watched
+                with manager.request(
+                    "POST",
+                    url,
+                    json=request,
+                    headers=headers,
+                    timeout=urllib3.Timeout(connect=self._timeout, read=None),
+                    retries=False,
+                    redirect=False,
+                    preload_content=False,
+                ) as response:
+                    body = response.read(_MOST_BYTES + 1)
+        except (HTTPError, HTTPException, OSError) as error:
+            if not late.is_set():
+                raise self._fault("could not be reached, or hung up:", str(error)) from None
+        finally:
+            done.set()
+        if late.is_set():
+            raise self._fault(f"gave no reply within {self._timeout:g} seconds.")
+        if len(body) > _MOST_BYTES:
+            raise self._fault(f"sent more than the limit of {_MOST_BYTES // 10**6} MB.")
+        asked = _retry_after(response.headers.get("retry-after"))
+        return response.status, asked, body.decode(errors="replace")
+
+    def _manager(self) -> urllib3.PoolManager:
+        parts = urlsplit(self._endpoint)
+        if not (proxy := getproxies().get(parts.scheme)) or proxy_bypass(parts.netloc):
+            return urllib3.PoolManager(ssl_context=self._tls)
+        via = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        headers = urllib3.make_headers(proxy_basic_auth=via.auth and unquote(via.auth))
+        return urllib3.ProxyManager(via.url, proxy_headers=headers, ssl_context=self._tls)
+
+    def _hang_up_when_late(
+        self, connected: socket.socket, done: threading.Event, late: threading.Event
+    ) -> None:
+        """A socket's own timeout starts again with every byte, so a trickle would never end.
+
+        A server such as Ollama takes requests one at a time, so the time runs from its last reply.
+        """
+        sent = time.monotonic()
+        latest_turn = sent + self._timeout * (self._concurrency - 1)
+        while not done.wait(0.1):
+            if time.monotonic() > min(max(sent, self._last_reply), latest_turn) + self._timeout:
+                late.set()
+                with suppress(OSError):
+                    connected.shutdown(socket.SHUT_RDWR)
+                return
+
+    def _wait_or_fail(self, status: int, reason: str, body: str, asked: float, tries: int) -> None:
+        fault = self._fault(f"answered {status}:", reason)
+        if status in (401, 403) and not self._key:
             fault = NoReply(
                 f"{fault} No key was sent: OPENAI_API_KEY goes only to the address in "
                 "OPENAI_BASE_URL."
             )
-        if status in (401, 402, 404) or error.code == "insufficient_quota":
-            raise ModelUnavailable(str(fault)) from None
-        asked = _retry_after(error.response.headers.get("retry-after"))
+        if status in (401, 404) or (status == 402 and not asked) or _NO_CREDIT.search(body):
+            raise ModelUnavailable(str(fault))
         if asked > _LONGEST_WAIT:
-            raise ModelUnavailable(f"{fault} It asks to wait {asked:,.0f} seconds.") from None
+            raise ModelUnavailable(f"{fault} It asks to wait {asked:,.0f} seconds.")
         pause = asked or min(0.5 * 2 ** (tries - 1), 30)
         if asked or status == 429:  # A limit is the account's, so every request waits.
             self._not_before = max(self._not_before, time.monotonic() + pause)
         if tries >= _TRIES.get(status, 1):
-            raise fault from None
-        self.stopped.wait(pause)
+            raise fault
+        self._stopped.wait(pause)
 
-    def _read(self, body: str, question: Question) -> Reply:
+    def _read(self, body: str, question: Question, refused: list[str]) -> Reply:
         try:
             whole = json.loads(body)
             choice = whole["choices"][0]
-            cut_off = choice.get("finish_reason") == "length"
-            text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+            finish, message = str(choice.get("finish_reason")).lower(), choice["message"]
+            text = message.get("content") or ""
             if isinstance(text, list):
                 text = "".join(part["text"] for part in text if part["type"] == "text")
             text = text.strip()
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._fault("sent something that is not a chat completion:", body) from None
+        cut_off = finish in ("length", "model_length", "max_tokens")
+        if message.get("refusal"):
+            raise self._fault("refused:", str(message["refusal"]))
+        if _UNFINISHED.search(finish) or choice.get("error"):
+            raise self._fault(
+                f"ended its reply with “{finish[:40]}”.", str(choice.get("error") or text)
+            )
         if not text:
-            raise self._fault("sent an empty reply." + " Raise max_tokens." * cut_off)
+            raise self._fault("sent an empty reply." + (" Raise max_tokens." if cut_off else ""))
         usage = whole["usage"] if isinstance(whole.get("usage"), dict) else {}
         prompt_tokens, reply_tokens = (
             count if type(count := usage.get(name)) is int and 0 <= count < 2**31 else None
             for name in ("prompt_tokens", "completion_tokens")
         )
-        return Reply(
-            self._without_key(text)[:LONGEST_REPLY],
-            self._without_key(str(whole.get("model") or question.model))[:200],
-            prompt_tokens,
-            reply_tokens,
-            cut_off,
-        )
+        model = self._without_key(str(whole.get("model") or question.model))[:200]
+        return Reply(self._without_key(text), model, prompt_tokens, reply_tokens, cut_off, refused)
 
     def _fault(self, what: str, quoted: str = "") -> NoReply:
         quoted = " ".join(self._without_key(quoted).split())[:400]
-        return NoReply(f"{self._endpoint} {what}" + f" “{quoted}”" * bool(quoted))
+        return NoReply(f"{self._endpoint} {what}" + (f" “{quoted}”" if quoted else ""))
 
     def _without_key(self, text: str) -> str:
         # Anything shorter is a stand-in such as "ollama" or "x", and may well be a word.
-        return text.replace(self._secret, "[key]") if len(self._secret) >= 8 else text
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
-def _keys_address() -> str:
-    with suppress(ValueError):
-        return address(os.environ.get("OPENAI_BASE_URL") or _OPENAI)
-    return ""
+def _status_of(status: int, body: str) -> tuple[int, str]:
+    """With the error's message. A router that has sent 200 already gives the status in the body."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        error = json.loads(body)["error"]
+        if status == 200 and re.fullmatch(r"[45]\d\d", str(error.get("code"))):
+            status = int(error["code"])
+        elif status == 200 and error:
+            status = 429 if "rate_limit" in str(error) else 400
+        return status, str(error["message"])
+    return status, body
 
 
 def _retry_after(header: str | None) -> float:
     with suppress(ValueError):
         return max(0, float(header or 0))
     with suppress(InvalidHeader, ValueError, OverflowError):
-        return Retry().parse_retry_after(header or "")
+        return urllib3.Retry().parse_retry_after(header or "")
     return 0
 
 
@@ -234,10 +307,15 @@ def _request(question: Question) -> dict[str, Any]:
             {"type": "image_url", "image_url": {"url": url}},
             {"type": "text", "text": question.text},
         ]
-    optional = {"max_tokens": question.max_tokens, "seed": question.seed}
-    return {
-        "model": question.model,
+    request = {
         "messages": [{"role": "user", "content": content}],
         "temperature": question.temperature,
-        **{name: value for name, value in optional.items() if value},
     }
+    optional = {"model": question.model, "max_tokens": question.max_tokens}
+    request |= {name: value for name, value in optional.items() if value}
+    if question.temperature:
+        request["seed"] = question.seed
+    if question.schema:
+        schema = {"name": "reply", "strict": True, "schema": json.loads(question.schema)}
+        request["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return request

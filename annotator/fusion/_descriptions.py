@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from annotator._progress import Progress
 from annotator._vlm import asking, local
-from annotator._vlm.questions import NoReply, Question, keywords_of
+from annotator._vlm.questions import NoReply, Question
 from annotator.cache import cache_folder
 from annotator.document import Picture, WordClasses
 from annotator.fusion.cues import Columns, by_rank, column
 from annotator.fusion.reading import hypernyms_of
 from annotator.text import NORMALISER_VERSION
+from annotator.text._cleaning import NotUnderstood, described_keywords
 
 MODEL = local.MODELS[0]
 
@@ -45,8 +47,11 @@ def descriptions(
     for done, (question, reply) in enumerate(replies, 1):
         if isinstance(reply, NoReply):
             raise reply
+        words = []
+        with suppress(NotUnderstood):  # The other cues still speak.
+            words = described_keywords(reply.text, word_classes)
         with NamedTemporaryFile("w", dir=files[question].parent, delete=False) as draft:
-            json.dump(keywords_of(reply.text, reply.cut_off, "description", word_classes), draft)
+            json.dump(words, draft)
         Path(draft.name).replace(files[question])
         if learning:
             learning("Describing the images in words", done, len(new))

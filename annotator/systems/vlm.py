@@ -5,7 +5,7 @@ from typing import Any
 
 from annotator._vlm import asking
 from annotator._vlm.local import MODELS, missing
-from annotator._vlm.questions import NoReply, keywords_of
+from annotator._vlm.questions import NoReply
 from annotator.document import Document, Ranking
 from annotator.systems.base import ANY_TEXT, Parameter, Setup, System, best_first
 
@@ -23,7 +23,7 @@ def rank(document: Document, setup: Setup) -> Ranking:
     [(_, reply)] = asking.ask([asking.question_about(document, settings, setup.seed)], settings)
     if isinstance(reply, NoReply):
         raise reply
-    words = keywords_of(reply.text, reply.cut_off, settings["reply"], setup.word_classes)
+    words = asking.keywords_of(reply.text, reply.cut_off, settings["reply"], setup.word_classes)
     return best_first({word: 1 / place for place, word in enumerate(words, 1)})
 
 
@@ -31,17 +31,18 @@ SYSTEM: System = _Vlm(
     name="vlm",
     summary="A vision-language model with your prompt, on this machine or behind an endpoint.",
     rank=rank,
+    version=2,
     parameters={
         "endpoint": Parameter("", "An OpenAI-compatible address. With none, the model runs here."),
-        "model": Parameter("", f"Its name at the endpoint. By default it is {MODELS[0]}."),
+        "model": Parameter("", f"Its name at the endpoint. Here, the default is {MODELS[0]}."),
         "prompt": Parameter("", "By default it asks for a caption or for keywords, to suit."),
         "sees": Parameter(
             "image", "The page is the title, text and caption.", ("image", "page", "both")
         ),
         "reply": Parameter(
             "auto",
-            "A list is cleaned, and a description has its keywords extracted. “auto” expects a "
-            "list from an endpoint, and a description from a model that runs here.",
+            "A description has its keywords extracted. “auto” expects one from a model that runs "
+            "here or is asked to describe, and otherwise a list.",
             ("auto", "list", "description"),
         ),
         "max_tokens": Parameter(
@@ -52,7 +53,7 @@ SYSTEM: System = _Vlm(
             1000, "How many words of the text it sees, nearest to the image.", (), 0, 100_000
         ),
         "concurrency": Parameter(8, "How many requests an endpoint gets at once.", (), 1, 64),
-        "timeout": Parameter(120.0, "Seconds to wait for an endpoint's reply.", (), 0.1, 3600),
+        "timeout": Parameter(120.0, "Seconds to wait for an endpoint's next reply.", (), 0.1, 3600),
     },
     slow=True,
     missing=missing,

@@ -1,157 +1,172 @@
-"""The one cleaner of what a model wrote. It comes before the normaliser, and never reads people."""
+"""The one reader of what a model wrote (rule 19). It never reads people.
 
+It knows a few forms that cannot be misread, and refuses all else.
+"""
+
+import ast
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
 
+from annotator.document import Keyword, Ranking, WordClasses
+from annotator.text.extraction import alt_keywords
 from annotator.text.normaliser import normalise, split_keywords
 
 LONGEST_REPLY = 100_000
-_MOST_WORDS, _MOST_LETTERS = 6, 200
-"""Anything longer is a sentence about the keywords, and not one of them."""
 
 _THOUGHT = r"(?:think|thinking|thought|reasoning|analysis)"
-# Some servers leave out the opening tag, and a reply that was cut off lacks the closing one.
+# By its end alone, since some servers leave out the opening tag.
 _REASONING = re.compile(
-    rf"\A.*(?:</{_THOUGHT}>|\[/think\]|<\|channel\|>final<\|message\|>)"
-    rf"|(?:<{_THOUGHT}>|\[think\]).*",
-    re.IGNORECASE | re.DOTALL,
+    rf"(?is)\A.*(?:[<\[◁]/{_THOUGHT}[>\]▷]|<channel\|>|<\|channel\|>final<\|message\|>)"
 )
-_TAG = re.compile(r"<\|[^<>]*\|>|</?[a-z_]+ ?/?>|```[a-z]*(?=\s)|```", re.IGNORECASE)
-_LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\s]*\)")
-_EMPHASIS = re.compile(r"[*`]+|__+")
-_HTML_EMPHASIS = re.compile(r"</?(?:b|i|u|em|strong)>")
-_MARKER = re.compile(
-    r"^(?:[\s>]*(?:[-+–—](?=\s|[^\W\d])|[•·‣◦▪●]|\[[ x]\]"
-    r"|[(\[#]?\d{1,3}(?:[.)\]:](?!\d)| [-–—] )|#\d{1,3}\s|\(?[a-z]\)\s))+\s*"
+_DRESS = re.compile(
+    r"</?(?:answer|b|i|em|strong)>|<\|(?:im_end|end|return|eot_id|(?:begin|end)_of_box)\|>"
+    r"|<end_of_turn>|```[a-z]*(?=\s)|`+|\*\*+|__+"
 )
-_NUMBER_IN_LINE = re.compile(r"(?<!\S)\d{1,2}[.)]\s+(?=\S)")
-_TABLE_HEAD = re.compile(r"^\|.*\n\|[-:| ]+$", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?:(?<=[a-z]{3}\.)|(?<=[!?]))\s+(?=[A-Z])")
-_REMARK = re.compile(
-    r"(?:sure|certainly|of course|okay|ok|absolutely|sorry|unfortunately|enjoy)(?:[,!]|\.$)"
-    r"|(?:here (?:is|are|you)|here['’]s|below (?:is|are)|let me|hope (?:this|that|these)|feel free"
-    r"|please (?:note|let|provide|upload)|would you|do you|if you|is there|as an ai|note that"
-    r"|i['’](?:m|d|ll|ve)|i (?:am|can|cannot|could|do|don|hope|have|apologi[sz]e|will|would)"
-    r"|(?:these|those|the above|this list|they) \w+|no (?:keywords|image))\b|note:",
-    re.IGNORECASE,
+_MARKUP = re.compile(rf"(?i)<[^<>\n]*>|[◁▷]|\[{_THOUGHT}\]")
+_REFUSAL = re.compile(
+    r"(?i)\b(?:sorry|unfortunately|apologi[sz]e|unable to|as an ai|please \w+"
+    r"|i(?: am|['’]m)? (?:not|do not|cannot|can not|could not|\w+n['’]t)|cannot|can['’]t"
+    r"|no (?:image|picture|photo|keyword)s?"
+    r"|not (?:available|found|provided|attached|supported))\b"
 )
 _LEAD_IN = re.compile(
-    r"^.{0,80}?\b(?:(?:keywords?|tags)\b[^,]{0,60}? (?:are|is|includes?|would be)"
-    r"|(?:image|photo|photograph|picture) (?:shows|depicts|features|contains)|i (?:can )?see) ",
-    re.IGNORECASE,
+    r"(?im)\b(?:key ?words|tags|here (?:are|you go|they are)|here(?: is|['’]s) \w+ list)\b"
+    r"[^:\n]{0,80}:|^#* ?(?:keywords|tags)$"
 )
-_KEYS = re.compile(r"(?:key_?)?(?:words?|phrases?)|tags?|labels?|terms?|names?", re.IGNORECASE)
-_HEADING = re.compile(
-    r"\b(?:key ?words?|tags?|labels?|answer|output|results?|assistant|objects?|subjects?|people"
-    r"|animals|colou?rs?|setting|scene|actions?|mood|style|background|foreground|other)\b",
-    re.IGNORECASE,
+_SECTION = r"^#* ?(?:title|description|caption|summary|note|explanation|alt text)(?::|$)"
+_FAREWELL = r"(?:^|(?<=[.!] ))(?:(?:i )?hope th|let me know|would you like|feel free|note:|---$).*"
+_MARKER = re.compile(r"^(?:[-+*–—]\s|[•·‣◦▪●]|\(?\d{1,3}[.)](?!\d))\s*")
+_ARTICLE = re.compile(r"(?i)^(?:an?|the) (?!(?:cappella|la|priori|posteriori|hague)\b)(?=\W*\w)")
+_NO_KEYWORD = re.compile(
+    r"(?i)[!?。！？|{}\[\]()=→]|(?<!\d):|:(?!\d)|\s[-–—]\s|^#+\s|\w{3}\.\s|\s\d+[.)]\s|\s0\.\d+$"
+    r"|^(?:i|you|we|it|they|he|she|this|there)(?:\s|['’])|\s(?:is|are|was|were|shows|depicts)\s"
+    r"|^(?:none|null|n/a|error|sure|okay|certainly|hmm|yes|no|maybe|perhaps)$"
 )
-_GLOSS = re.compile(r"(?<=\S) \([^()]*\)")
-_ARTICLE = re.compile(
-    r"^(?:(?:and|or) )?(?:(?:an?|the) (?!(?:cappella|la|priori|posteriori|hague)\b))?(?=\W*\w)",
-    re.IGNORECASE,
-)
+_KEYS = re.compile(r"(?i)(?:key_?)?words?|tags?|labels?")
 
 
-def listed_keywords(reply: str) -> list[str]:
-    """The distinct keywords of a list, in order and in normal form.
+class NotUnderstood(ValueError):
+    def __init__(self, reply: str, why: str = "is not a plain list of keywords") -> None:
+        shown = " ".join(reply[:2000].split())
+        super().__init__(f"The reply {why}: “{shown[:300]}{'…' if shown[300:] else ''}”")
 
-    >>> listed_keywords("Sure! Here you go:\\n1. **A dog**\\n2. 3D printers")
+
+def listed_keywords(reply: str, *, cut_off: bool = False) -> list[str]:
+    """The distinct keywords of JSON or a plain list, in order and in normal form.
+
+    >>> listed_keywords("Here you go:\\n1. **A dog**\\n2. 3D printers")
     ['dog', '3d printer']
     """
-    entries = (
-        entry
-        for line in _lines(reply)
-        for sentence in _SENTENCE_END.split(line)
-        for entry in _entries(sentence)
-    )
-    return list(dict.fromkeys(word for word in map(normalise, entries) if word))
+    text = _said(reply)
+    if not text.startswith(("{", "[")):
+        if _REFUSAL.search(text):
+            raise NotUnderstood(reply)
+        if lead_in := _LEAD_IN.search(text):
+            text = re.sub(rf"(?ims){_SECTION}.*", "", text[lead_in.end() :])
+        text = re.sub(rf"(?ims){_FAREWELL}", "", text).strip()
+    is_json = text.startswith(("{", "["))
+    if cut_off:  # Its last keyword may be half a word.
+        text = text[: max(0, *map(text.rfind, "," if is_json else ",;\n"))]
+        text += {"{": "]}", "[": "]"}.get(text[:1], "")
+    entries = _in_json(text) if is_json else _in_plain_list(text)
+    if entries is None:
+        raise NotUnderstood(reply)
+    return distinct_keywords(entries)
 
 
-def prose(reply: str) -> str:
-    """A description without its markup, its headings and its remarks to the reader."""
-    kept = []
-    for line in _lines(reply):
-        label, colon, rest = line.partition(": ")
-        if colon and (_REMARK.match(label) or label.lower() in ("caption", "description")):
-            line = rest * (label.lower() != "note")
-        # Unlike a list, a description may well go on with "They are..." or "I can see...".
-        kept += [
-            sentence
-            for sentence in _SENTENCE_END.split(line)
-            if not _REMARK.match(sentence) or re.match("The[sy]|Those|I can see", sentence)
-        ]
-    return "\n\n".join(kept)
+def described_keywords(reply: str, word_classes: WordClasses) -> list[str]:
+    """The keywords of a description, extracted as an alt text's are."""
+    text = re.sub(rf"(?im){_FAREWELL}|{_SECTION}|^.*\bhere(?: is|['’]s)\b.*:", "", _said(reply))
+    if _REFUSAL.search(text) or not (words := alt_keywords(text, word_classes)):
+        raise NotUnderstood(reply, "describes nothing")
+    return words
 
 
-def without_reasoning(reply: str) -> str:
-    return _REASONING.sub("", reply)
+def distinct_keywords(entries: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(one_keyword, entries))))
 
 
-def _lines(reply: str) -> Iterator[str]:
-    text = _TAG.sub("\n", _HTML_EMPHASIS.sub("", without_reasoning(reply[:LONGEST_REPLY])))
-    text = _TABLE_HEAD.sub("", _without_json(_LINK.sub(r"\1", text)))
-    for line in text.splitlines():
-        line = _EMPHASIS.sub("", line).strip()
-        if line.startswith("|"):
-            line = next((cell for cell in line.split("|") if re.search(r"[^\W\d]", cell)), "")
-        if line.endswith(":") or re.match(r"#+\s", line):
-            continue
-        if len(_NUMBER_IN_LINE.findall(line)) > 1:
-            yield from _lines(_NUMBER_IN_LINE.sub("\n", line))
-        elif line := _MARKER.sub("", line).strip():
-            yield line
+def one_keyword(entry: str) -> str:
+    """An entry that stands alone is one keyword, less its number, emphasis and article."""
+    text = _DRESS.sub("", entry).strip()
+    if _MARKUP.search(text) or "\n" in text:
+        raise NotUnderstood(entry, "has an entry that is not one keyword")
+    if text.endswith(":"):  # A heading.
+        return ""
+    return normalise(_ARTICLE.sub("", _MARKER.sub("", text).lstrip("*_'\"“‘"))) or normalise(text)
 
 
-def _entries(sentence: str) -> list[str]:
-    label, colon, rest = sentence.partition(": ")
-    if colon and label.lower() != "note":
-        # "Objects: dog, ball" lists keywords, while "Dog: the main subject" explains one.
-        is_heading = _HEADING.search(label) or _REMARK.match(label) or len(label.split()) > 3
-        pieces = split_keywords(rest)
-        is_list = len(pieces) > 2 and all(len(piece.split()) < 3 for piece in pieces)
-        sentence = rest if is_heading or is_list else label
-    sentence = _LEAD_IN.sub("", sentence)
-    if _REMARK.match(sentence):
-        return []
-    sentence = re.split(r" [-–—] ", _GLOSS.sub("", sentence))[0]
-    pieces = split_keywords(re.sub(r"[|•]|(?<!\S)#(?=\w)| and (?=(?:an?|the) )", ";", sentence))
-    entries = [_ARTICLE.sub("", _MARKER.sub("", each.lstrip("[{'\"“‘_ "))) for each in pieces]
-    if entries and len(entries[0].split()) > _MOST_WORDS:
-        return []
-    short = [e for e in entries if len(e.split()) <= _MOST_WORDS and len(e) <= _MOST_LETTERS]
-    return [entry for entry in short if normalise(entry) != "etc"]
+def entries_of(given: object) -> list[str]:
+    """Words in order, with or without their scores, or scores by word. All else is a TypeError."""
+    if isinstance(given, Ranking):
+        given = given.words
+    elif isinstance(given, Mapping):
+        scores = {word: float(score) for word, score in given.items()}
+        given = sorted(scores, key=scores.__getitem__, reverse=True)
+    if not isinstance(given, Iterable) or isinstance(given, set | frozenset):
+        raise TypeError(f"It must return words in order, best first, not {type(given).__name__}.")
+    return list(map(_word, islice(given, 1000)))
 
 
-def _without_json(text: str) -> str:
-    """Each JSON value gives way to its keywords, one a line."""
-    pieces, end = [], 0
-    for opening in re.finditer(r'\[\s*[\["{]|\{\s*"', text):
-        if opening.start() < end:
-            continue
-        try:
-            value, after = json.JSONDecoder().raw_decode(text, opening.start())
-            pieces += [text[end : opening.start()], *_strings(value)]
-            end = after
-        except ValueError:
-            continue
-        except RecursionError:
-            return ""
-    return "\n".join([*pieces, text[end:]])
+def _word(entry: object) -> str:
+    if isinstance(entry, Keyword):
+        return entry.word
+    entry = list(entry.values()) if isinstance(entry, Mapping) else entry
+    parts = entry if isinstance(entry, tuple | list) else [entry]
+    if len(words := [part for part in parts if isinstance(part, str)]) != 1:
+        raise TypeError(f"It returned {entry!r:.80} among its words.")
+    return words[0]
 
 
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, dict):
-        if all(isinstance(each, int | float) for each in value.values()):
-            return sorted(value, key=lambda word: -value[word])
-        named = [each for key, each in value.items() if _KEYS.fullmatch(key)]
-        value = (
-            named
-            or [each for each in value.values() if isinstance(each, list | dict)]
-            or [*value.values()]
-        )
-    if isinstance(value, list):
-        return [string for each in value for string in _strings(each)]
-    return [value] if isinstance(value, str) else []
+def _said(reply: str) -> str:
+    if len(reply) > LONGEST_REPLY:
+        raise NotUnderstood(reply, f"is longer than the limit of {LONGEST_REPLY:,} characters")
+    text = _DRESS.sub("", _REASONING.sub("", reply)).replace("\r", "").strip()
+    if _MARKUP.search(text):
+        raise NotUnderstood(reply, "holds unfinished reasoning or unknown markup")
+    return text
+
+
+def _in_json(text: str) -> list[str] | None:
+    """Or as Python prints it, or NumPy, which leaves out the commas."""
+    text = re.sub(r"""(?<=[^\s,\[]['"])\s+(?=['"]\w)""", ", ", text)
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            value = parse(text)
+            if isinstance(value, dict) and (keys := list(filter(_KEYS.fullmatch, value))):
+                [value] = [value[key] for key in keys]
+            if isinstance(value, str):
+                return _in_plain_list(value)
+            # A model that is held to a schema puts its refusal, or its whole list, in one string.
+            if len(entries := entries_of(value)) == 1:
+                return _in_plain_list(f"- {entries[0]}")
+            doubtful = [entry for entry in entries if not _is_keyword(entry, 6)]
+            return None if 2 * len(doubtful) >= len(entries) > 0 else entries
+    return None
+
+
+def _in_plain_list(text: str) -> list[str] | None:
+    """Lines that differ in shape may be headings or remarks, so they must all be alike."""
+    lines = re.sub(r",[ \t]*\n", ", ", text).splitlines()
+    entries, shapes = [], set()
+    for line in filter(str.strip, lines):
+        marker = _MARKER.match(line.strip())
+        body = re.sub(r"(?<=\w) \([^(),]*\)", "", _MARKER.sub("", line.strip()))
+        parts = split_keywords(re.sub(r"،|(?<!\S)#(?=\w)|, and | and (?=(?:an?|the) )", ";", body))
+        kind = ("marked", len(marker[0].strip()) > 1) if marker else ("bare", len(parts) > 1)
+        shapes.add((kind, line.startswith(("  ", "\t"))))
+        # A full stop, or having no company, is a sign of a sentence. Then an entry must be short.
+        signs = [body.endswith("."), not marker and len(parts) == len(lines) == 1]
+        most_words = 2 if all(signs) else 3 if any(signs) else 6
+        if not all(_is_keyword(part, most_words) for part in parts):
+            return None
+        entries += [part for part in parts if part != "etc."]
+    return entries if entries and len(shapes) == 1 else None
+
+
+def _is_keyword(entry: str, most_words: int) -> bool:
+    is_short = len(entry.split()) <= most_words and len(entry) <= 100
+    return is_short and not _NO_KEYWORD.search(entry) and not _REFUSAL.search(entry)

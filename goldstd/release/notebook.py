@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.document import Document
+from annotator.text._cleaning import NotUnderstood, entries_of
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.run_rows import RankedWord, RunName
 from goldstd.release.layout import caption_mode
@@ -135,7 +136,7 @@ class Release:
     def _called(
         self, function: Callable[[Document], object], name: str, choices: Choices
     ) -> tuple[list[NewRun], list[str]]:
-        """Its words are cleaned as `run_systems --function` cleans them."""
+        """Its words are read as `run_systems --function` reads them."""
         name, items = check_system_name(name), self.items(choices.split, choices.gold)
         inputs = self._opened.inputs(caption_mode(choices.gold))
         given = [inputs.get(item.id, Input()) for item in items]
@@ -144,18 +145,22 @@ class Release:
                 f"{self._opened.name} has no images or texts for a function to read. Score a "
                 "dictionary of words by item id instead."
             )
-        words = {}
+        words, failed = {}, []
         for item in items:
             try:
-                words[item.id] = returned.keywords(returned.raw_text(function(item.document)))
+                words[item.id] = returned.read(function(item.document))[1]
+            except NotUnderstood as error:
+                failed.append(f"{name} failed on {item.id}, which is not scored. {error}")
             except Exception as error:
                 error.add_note(f"goldstd was calling {name} on the item {item.id!r}.")
                 raise
+        if failed and not words:
+            raise Refusal(failed[0])
         lacking = {
             "image": sum(not each.image for each in given),
             "text": sum(each.text is None for each in given),
         }
-        return [NewRun(name, words, caption_mode(choices.gold))], [
+        return [NewRun(name, words, caption_mode(choices.gold))], failed + [
             f"The release leaves out the {part} of {counted(count, 'item')}, so {name} saw none."
             for part, count in lacking.items()
             if count
@@ -172,11 +177,12 @@ def _several(given: Any) -> list[Any]:
 
 
 def _rows(words_by_item: Mapping[Any, object]) -> Iterator[RankedWord]:
-    """As a run's file would have them. A whole reply is cleaned into its words."""
+    """As a run's file would have them."""
     if not hasattr(words_by_item, "items"):
         raise TypeError("A system is a function, a dictionary of words by item id, or a path.")
     for key, given in words_by_item.items():
-        raw = returned.raw_text(given)
-        words = returned.keywords(raw) if isinstance(given, str) else raw.split("\n")
-        for rank, word in enumerate(words or [""], start=1):
+        if isinstance(given, str):
+            yield RankedWord(f"item {key!r}", 1, RunName(), str(key), given, 1, form="list")
+            continue
+        for rank, word in enumerate(entries_of(given) or [""], start=1):
             yield RankedWord(f"item {key!r}", rank, RunName(), str(key), word, rank)

@@ -85,12 +85,17 @@ def new_runs(
     words = (w._replace(item=ids.get(digest(w.item, study, time), w.item)) for w in words)
     # Format 1 lists only the items that have a gold.
     items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.head.format == 1)
-    with runs_in(words, items, findings, name, caption_mode(gold)) as found:
+    with runs_in(
+        words, items, findings, name, caption_mode(gold), frozen.head.word_classes
+    ) as found:
+        for outputs in found.runs.values():
+            if all(output.error for output in outputs):
+                findings.refuse_as_empty("reply that was understood")
         namesakes = Counter(run.system for run in found.runs)
         return [
             NewRun(
                 run.system + f" (taught on {run.learnt_from})" * (namesakes[run.system] > 1),
-                {known[number - 1].key: ranked for number, ranked in outputs},
+                {known[each.item_id - 1].key: each.words for each in outputs if not each.error},
                 "unknown" if gold == "caption" else "seen",
             )
             for run, outputs in found.runs.items()

@@ -67,6 +67,7 @@ def read_in_snapshot(study: Study, choices: Choices) -> Evidence:
     finished = list(study.runs.filter(state=Run.State.DONE))
     runs = {run.system: run for run in current_among(finished, study, gold)}
     shown = {run.system for run in finished if not run.hidden}
+    shown -= {run.system for run in suiting(finished, study, gold)}
     rounds = _judged_rounds(study, scored) if gold == Gold.CONTEXT else []
     items = list(_items(study, choices, scored, list(runs.values()), rounds, edits))
     if "errors" in choices.analyses:
@@ -83,7 +84,7 @@ def read_in_snapshot(study: Study, choices: Choices) -> Evidence:
         items=tuple(items),
         runs={system: _run(run) for system, run in runs.items()},
         left_out={item.key: str(item.left_out.label) for item in by_key if item.left_out},
-        unscored=tuple(map(display_name, sorted(shown - set(runs)))),
+        unscored=tuple(map(display_name, sorted(shown))),
         hidden_runs=sum(run.hidden for run in suiting(finished, study, gold)),
         edits=edits,
         pool_depths=tuple(round_.depth for round_ in rounds),

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from django.db.models import QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from annotator.document import Document
 from annotator.systems import get_system
 from annotator.systems.base import Setup, System
 from annotator.vision.embeddings import ModelUnavailable
-from goldstd.database import study_transaction
+from goldstd.database import batches, study_transaction
 from goldstd.jobs.execution import describe
 from goldstd.models import CaptionMode, Item, Output, Run
 from goldstd.runs.coverage import readable
@@ -20,14 +20,17 @@ from goldstd.runs.setups import document_of, model_of, setup_of, system_of
 logger = logging.getLogger(__name__)
 
 
-def items_left(run: Run, last_item: int) -> list[int]:
-    """The items that the run has yet to annotate. A learner's training images are none of them."""
+def items_left(run: Run, last_item: int, retry_to: int = 0) -> list[int]:
+    """The items that the run has yet to annotate. A learner's training images are none of them.
+
+    Failed outputs with ids up to `retry_to` get another go. Each stands until it is replaced.
+    """
     items = run.study.items.filter(pk__lte=last_item)
     rows = list(items.order_by("pk").values_list("pk", "image_sha256", "duplicate_of"))
     model = model_of(run)
     learnt = model.image_hashes if model else frozenset()
     learnt_pictures = {first or pk for pk, sha256, first in rows if sha256 in learnt}
-    skipped = {*run.outputs.values_list("item", flat=True)}
+    skipped = {*run.outputs.filter(Q(error="") | Q(pk__gt=retry_to)).values_list("item", flat=True)}
     skipped.update(_without_text(run, last_item).values_list("pk", flat=True))
     if run.trained_model and (teacher := run.trained_model.study_id) != run.study_id:
         # Its training left out the crops of that study's test photos, not of this one's.
@@ -51,8 +54,21 @@ def annotate(runs: Sequence[Run], items: Sequence[Item]) -> None:
             if in_mode := [each for each in prepared if each[0].caption == mode]:
                 document = document_of(item, mode)
                 outputs += filter(None, (_output(*each, item, document) for each in in_mode))
-    # A repeated step makes the same outputs, so those already there can stand.
-    Output.objects.bulk_create(outputs, ignore_conflicts=True)
+    for run in runs:
+        store(run, [output for output in outputs if output.run == run])
+
+
+def store(run: Run, outputs: Sequence[Output]) -> None:
+    """They replace failures. Keywords stand, since a repeated step makes the same ones."""
+    is_scored = run.state == Run.State.DONE
+    for batch in batches(outputs, 500):
+        with study_transaction(run.study_id, changes_results=is_scored):
+            failed = run.outputs.exclude(error="")
+            failed.filter(item__in=[output.item_id for output in batch]).delete()
+            Output.objects.bulk_create(batch, ignore_conflicts=True)
+            if is_scored:
+                covered = run.outputs.filter(error="").count()
+                Run.objects.filter(pk=run.pk).update(covered=covered, failures=failed.count())
 
 
 def _output(
@@ -94,10 +110,5 @@ def close(run: Run, last_item: int) -> None:
         run.save(update_fields=["state", "error", "covered", "failures", "without_text"])
 
 
-def reopen(run: Run) -> None:
-    """Have another go at whatever failed. The keywords that the run has stay as they are."""
-    with study_transaction(run.study_id):
-        run.outputs.exclude(error="").delete()
-        Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(
-            state=Run.State.RUNNING, error=""
-        )
+def last_output() -> int:
+    return Output.objects.aggregate(last=Max("pk"))["last"] or 0

@@ -34,7 +34,7 @@ class SystemSerializer(serializers.Serializer[Any]):
 
 class PromptSerializer(serializers.Serializer[Any]):
     prompt = serializers.CharField()
-    name = serializers.CharField(required=False, help_text="By default vlm-a, vlm-b and so on.")
+    name = serializers.CharField(required=False, help_text="By default, after the model.")
 
 
 class RunRequestSerializer(serializers.Serializer[Any]):

@@ -11,15 +11,15 @@ from django.utils import timezone
 
 from annotator.document import Document
 from annotator.systems import NAMES
-from goldstd.database import batches, in_pages
+from annotator.text._cleaning import LONGEST_REPLY, NotUnderstood
+from goldstd.database import in_pages, study_transaction
 from goldstd.errors import Refusal
 from goldstd.jobs.execution import Progress, describe
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import CaptionMode, Item, Output, Run, Study
-from goldstd.runs import annotating
-from goldstd.runs.labels import check_distinct, create_run, fingerprint
+from goldstd.runs import annotating, returned
+from goldstd.runs.labels import create_run, fingerprint
 from goldstd.runs.names import check_system_name
-from goldstd.runs.returned import keywords, raw_text
 from goldstd.runs.setups import document_of
 from goldstd.storable import made_storable
 
@@ -34,7 +34,26 @@ def run_function(study: Study, spec: str, name: str, progress: Progress) -> list
     name = check_system_name(name or attribute)
     if name.lower() in NAMES:
         raise Refusal(f"“{name}” is a built-in system. Give your function another name in tables.")
-    check_distinct(study, [name])
+    # While a run is unfinished, items cannot change. The real runs are known only by their words.
+    digest = fingerprint(name, spec)
+    unfinished = create_run(study, name, fingerprint=digest, parameters={"function": spec})
+    placeholder = study.runs.filter(pk=unfinished.pk)
+    try:
+        outputs = _outputs(study, spec, progress)
+        with study_transaction(study.pk):
+            if not placeholder.delete()[0]:
+                raise Refusal(f"{unfinished} was deleted meanwhile, so the items may have changed.")
+            runs = [_create(study, name, spec, mode, made) for mode, made in outputs.items()]
+    finally:
+        placeholder.delete()
+    for run, made in zip(runs, outputs.values(), strict=True):
+        annotating.store(run, [Output(run=run, item=item, **each) for item, each in made.items()])
+        annotating.close(run, max(item.pk for item in made))
+    return runs
+
+
+def _outputs(study: Study, spec: str, progress: Progress) -> dict[str, dict[Item, dict[str, Any]]]:
+    """By caption mode."""
     items = [item for page in in_pages(study.items.all()) for item in page]
     if not items:
         raise Refusal("The study has no items yet. Import some first.")
@@ -43,7 +62,7 @@ def run_function(study: Study, spec: str, name: str, progress: Progress) -> list
     modes = CaptionMode.values if has_captions else [CaptionMode.SEEN.value]
     outputs: dict[str, dict[Item, dict[str, Any]]] = {mode: {} for mode in modes}
     with redirect_stdout(sys.stderr):
-        function = _load(module, attribute)
+        function = _load(*spec.rsplit(":", 1))
         for done, item in enumerate(items):
             progress(f"Calling {spec}", done, len(items))
             documents = {mode: document_of(item, mode) for mode in modes}
@@ -53,7 +72,7 @@ def run_function(study: Study, spec: str, name: str, progress: Progress) -> list
     errors = [output.get("error") for mode in modes for output in outputs[mode].values()]
     if all(errors):
         raise Refusal(f"{spec} failed on every item, so no run was made. {errors[0]}")
-    return [_store(study, name, spec, mode, outputs[mode]) for mode in modes]
+    return outputs
 
 
 def _load(module: str, attribute: str) -> Function:
@@ -70,20 +89,20 @@ def _load(module: str, attribute: str) -> Function:
 
 
 def _call(function: Function, document: Document) -> dict[str, Any]:
+    given: object = ""
     try:
-        raw = raw_text(function(document))
+        raw, words = returned.read(given := function(document))
+    except NotUnderstood as error:
+        return {"error": str(error), "raw": made_storable(str(given)[:LONGEST_REPLY])}
     except (Exception, SystemExit) as error:  # One item must not cost all the others.
         return {"error": made_storable(describe(error))[:1000]}
-    return {"raw": raw, "words": keywords(raw)}
+    return {"raw": raw, "words": words}
 
 
-def _store(
+def _create(
     study: Study, name: str, spec: str, mode: str, outputs: Mapping[Item, dict[str, Any]]
 ) -> Run:
     digest = fingerprint(name, spec, mode, [(item.key, made) for item, made in outputs.items()])
     run = create_run(study, name, fingerprint=digest, caption=mode, parameters={"function": spec})
-    for batch in batches(Output(run=run, item=item, **made) for item, made in outputs.items()):
-        Output.objects.bulk_create(batch, ignore_conflicts=True)
     Run.objects.filter(pk=run.pk).update(asked_for=timezone.now(), hidden=False)
-    annotating.close(run, max(item.pk for item in outputs))
     return run

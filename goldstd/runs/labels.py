@@ -37,6 +37,10 @@ def check_distinct(study: Study, names: Iterable[str], besides: str = "") -> Non
         known.add(name)
 
 
+def is_free(name: str, taken: Iterable[str]) -> bool:
+    return not any(_looks(name) & _looks(other) for other in taken)
+
+
 def _looks(system: str) -> set[str]:
     """Without case, accents, or the kind of gap between words. "4-1" still differs from "41"."""
     looks = set()

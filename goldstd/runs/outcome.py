@@ -51,8 +51,13 @@ def _doubtful_replies(runs: Sequence[Run]) -> Iterator[str]:
     for run in runs:
         if empty := run.usage.get("without_keywords"):
             yield (
-                f"{run.title} found no keyword in its reply for {counted(empty, 'item')}, which "
-                f"will score as empty. Each reply was read as a {run.parameters['reply']}."
+                f"{run.title} replied with an empty list for {counted(empty, 'item')}, which "
+                "will score as empty."
+            )
+        if "temperature" in run.usage.get("refused", ()):
+            yield (
+                f"The model of {run.title} refused the temperature, so it was asked without one. "
+                "Its replies may vary from one asking to the next."
             )
         if cut := run.usage.get("cut_off"):
             replies = counted(cut, "reply", "replies")

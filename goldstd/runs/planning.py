@@ -39,6 +39,8 @@ class Plan:
     pictures: dict[str, list[int]] = field(default_factory=dict)
     """For a system that looks at images, the items whose images it is to learn from."""
     warnings: list[str] = field(default_factory=list)
+    retry_to: int = 0
+    """The newest output when the plan was made. Failures up to it get another go."""
 
 
 def plan_runs(study: Study, request: RunRequest, progress: Progress) -> Plan:
@@ -92,7 +94,9 @@ class _Planner:
         if not items:
             raise Refusal("The study has no items any more.")
         self.items_digest = fingerprint(list(items.values()))
-        self.plan = Plan(last_item=max(items), teacher=self.training_study.pk)
+        self.plan = Plan(
+            last_item=max(items), teacher=self.training_study.pk, retry_to=annotating.last_output()
+        )
         self.crops: set[str] = set()
         self.progress: Progress | None = None
         self.text = coverage.text_in(study)
@@ -126,7 +130,8 @@ class _Planner:
         Run.objects.filter(pk=run.pk).update(
             asked_for=timezone.now(), hidden=False, parameters=parameters
         )
-        annotating.reopen(run)
+        failed = Run.objects.filter(pk=run.pk, state=Run.State.FAILED)
+        failed.update(state=Run.State.RUNNING, error="")
         self.plan.runs.append(run.pk)
         return run
 

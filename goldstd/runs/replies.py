@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, cast
 
 from django.db.models import Count, Q, QuerySet, Sum
@@ -12,15 +13,16 @@ from filelock import FileLock, Timeout
 
 from annotator._vlm import asking
 from annotator._vlm.local import BATCH
-from annotator._vlm.questions import NoReply, Question, keywords_of
+from annotator._vlm.questions import Fault, NoReply, Question
 from annotator.cache import cache_folder
 from annotator.document import WordClasses
 from annotator.systems.base import MAX_KEYWORDS
+from annotator.text._cleaning import NotUnderstood
 from annotator.vision.embeddings import ModelUnavailable
 from goldstd.database import batches, study_transaction
 from goldstd.jobs.execution import Progress, Superseded
 from goldstd.models import Output, Reply, Run, Study
-from goldstd.runs.annotating import items_left
+from goldstd.runs.annotating import items_left, store
 from goldstd.runs.labels import fingerprint
 from goldstd.runs.setups import document_of, system_of
 from goldstd.storable import made_storable
@@ -37,7 +39,7 @@ def replies_to(
 ) -> Outcomes:
     """The stored replies, and new ones for the rest. It raises if the model cannot be used."""
     with _turn(study, settings, progress):
-        return _replies_to(study, questions, settings, progress, is_proven=False)
+        return _replies_to(study, questions, settings, progress, lambda *_: "", is_proven=False)
 
 
 def _replies_to(
@@ -45,33 +47,39 @@ def _replies_to(
     questions: Sequence[Question],
     settings: Mapping[str, Any],
     progress: Progress,
+    fault: Fault,
     is_proven: bool,
 ) -> Outcomes:
     by_key = {question.key: question for question in questions}
-    outcomes: dict[Question, Reply | str] = {
-        by_key[reply.key]: reply
-        for keys in batches(by_key, 500)
+    # A server that takes no schema has answered the bare question, and that reply serves for both.
+    bare = {question: replace(question, schema="").key for question in questions}
+    stored = {
+        reply.key: reply
+        for keys in batches({*by_key, *bare.values()}, 500)
         for reply in study.replies.filter(key__in=keys)
     }
+    known = {q: found for q in bare if (found := stored.get(q.key) or stored.get(bare[q]))}
+    outcomes: dict[Question, Reply | str] = {**known}
     # By hash, so that the first few, on which an endpoint is judged, are a fair sample.
     new = [by_key[key] for key in sorted(by_key) if by_key[key] not in outcomes]
     if not new:
         return outcomes
 
+    is_proven = is_proven or any(not fault(q, r.text, r.cut_off) for q, r in known.items())
+
     def report() -> None:
-        progress(f"Replies from {settings['model']}", len(outcomes), len(by_key))
+        progress(f"Replies from {settings['model'] or 'the model'}", len(outcomes), len(by_key))
 
     with _stopping_gently(report) as go_on:
-        for question, reply in asking.ask(
-            new, settings, go_on, is_proven=is_proven or bool(outcomes)
-        ):
+        for question, reply in asking.ask(new, settings, go_on, fault, is_proven=is_proven):
             if isinstance(reply, NoReply):
                 outcomes[question] = made_storable(str(reply))
                 continue
             texts = {"text": made_storable(reply.text), "model": made_storable(reply.model)}
+            key = question.key if "{" in reply.text else bare[question]
             with study_transaction(study.pk, changes_results=False):
                 outcomes[question], _ = study.replies.get_or_create(
-                    key=question.key, defaults=vars(reply) | texts
+                    key=key, defaults=vars(reply) | texts
                 )
     return outcomes
 
@@ -104,9 +112,15 @@ def _stopping_gently(report: Callable[[], None]) -> Iterator[Callable[[], bool]]
         raise reasons[0]
 
 
-def keywords_in(reply: Reply, settings: Mapping[str, Any], word_classes: str) -> list[str]:
-    classes = cast(WordClasses, word_classes)
-    return keywords_of(reply.text, reply.cut_off, settings["reply"], classes)[:MAX_KEYWORDS]
+def read(outcome: Reply | str, form: str, word_classes: str) -> tuple[list[str], str]:
+    """The keywords, or else why there are none (rule 19)."""
+    if isinstance(outcome, str):
+        return [], outcome
+    try:
+        classes = cast(WordClasses, word_classes)
+        return asking.keywords_of(outcome.text, outcome.cut_off, form, classes)[:MAX_KEYWORDS], ""
+    except NotUnderstood as error:
+        return [], f"{error} It was cut off: raise max_tokens." if outcome.cut_off else str(error)
 
 
 def items_per_step(settings: Mapping[str, Any]) -> int:
@@ -114,7 +128,7 @@ def items_per_step(settings: Mapping[str, Any]) -> int:
     return 8 * int(settings["concurrency"]) if settings["endpoint"] else BATCH
 
 
-def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress) -> None:
+def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress, retry_to: int) -> None:
     """Give these items their keywords, in runs of `vlm` that differ only in prompt and caption."""
     if not (first := runs.first()):
         return
@@ -123,10 +137,13 @@ def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress) -> 
     with _turn(study, settings, progress):
         # Only now, since whoever had the turn before may have found the model unusable.
         going = runs.exclude(state=Run.State.FAILED)
-        wanted = _questions(list(going), item_ids)
+        wanted = _questions(list(going), item_ids, retry_to)
+        _set_aside(Output.objects.filter(run__in=going, pk__lte=retry_to), item_ids)
         is_proven = going.filter(outputs__error="").exists()
         try:
-            outcomes = _replies_to(study, list(wanted), settings, progress, is_proven)
+            outcomes = _replies_to(
+                study, list(wanted), settings, progress, asking.keyword_fault, is_proven
+            )
         except ModelUnavailable as error:
             fatal = made_storable(str(error))
             # A run that is done stays so, and the items that it tried again have failed again.
@@ -134,15 +151,24 @@ def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress) -> 
             outcomes = dict.fromkeys(wanted, fatal)
         # A command has no job, so nothing keeps its runs from being deleted meanwhile.
         for run in going.all():
-            outputs = (
+            outputs = [
                 _output(run, item_id, outcomes[question])
                 for question, uses in wanted.items()
                 for user, item_id in uses
                 if user == run
-            )
-            for batch in batches(outputs):
-                Output.objects.bulk_create(batch, ignore_conflicts=True)
+            ]
+            store(run, outputs)
             runs.filter(pk=run.pk).update(usage=_usage(run))
+
+
+def _set_aside(outputs: QuerySet[Output], item_ids: Collection[int]) -> None:
+    """Replies that were not understood stay stored, under keys that let them be asked again."""
+    failed = (
+        outputs.exclude(error="").exclude(reply=None).values_list("item", "reply", "reply__key")
+    )
+    for item_id, pk, key in failed:
+        if item_id in item_ids:
+            Reply.objects.filter(pk=pk).update(key=fingerprint(key, pk))
 
 
 @contextmanager
@@ -162,11 +188,11 @@ def _turn(study: Study, settings: Mapping[str, Any], progress: Progress) -> Iter
 
 
 def _questions(
-    runs: Sequence[Run], item_ids: Collection[int]
+    runs: Sequence[Run], item_ids: Collection[int], retry_to: int
 ) -> dict[Question, list[tuple[Run, int]]]:
     wanted = defaultdict(list)
     for run in runs:
-        left = set(items_left(run, max(item_ids, default=0))).intersection(item_ids)
+        left = set(items_left(run, max(item_ids, default=0), retry_to)).intersection(item_ids)
         for ids in batches(sorted(left), 500):
             for item in run.study.items.filter(pk__in=ids):
                 document = document_of(item, run.caption)
@@ -176,10 +202,10 @@ def _questions(
 
 
 def _output(run: Run, item_id: int, outcome: Reply | str) -> Output:
-    if isinstance(outcome, str):
-        return Output(run=run, item_id=item_id, error=outcome)
-    words = keywords_in(outcome, run.parameters, run.word_classes)
-    return Output(run=run, item_id=item_id, words=words, raw=outcome.text, reply=outcome)
+    words, error = read(outcome, run.parameters["reply"], run.word_classes)
+    reply = None if isinstance(outcome, str) else outcome
+    raw = reply.text if reply else ""
+    return Output(run=run, item_id=item_id, words=words, error=error, raw=raw, reply=reply)
 
 
 def _usage(run: Run) -> dict[str, Any]:
@@ -192,5 +218,8 @@ def _usage(run: Run) -> dict[str, Any]:
     )
     return totals | {
         "models": sorted(replies.values_list("model", flat=True).distinct()),
+        "refused": sorted(
+            {n for names in replies.values_list("refused", flat=True) for n in names}
+        ),
         "without_keywords": run.outputs.filter(error="", words=[]).count(),
     }

@@ -16,8 +16,8 @@ from goldstd.errors import Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Gold, Study
 from goldstd.runs import knowledge
-from goldstd.runs.labels import check_distinct
-from goldstd.runs.names import check_system_name
+from goldstd.runs.labels import check_distinct, is_free
+from goldstd.runs.names import LONGEST_NAME, check_system_name
 from goldstd.storable import check_storable
 
 LARGEST_SEED = 2**31 - 1
@@ -43,7 +43,7 @@ class RunRequest:
     name: str = ""
     """For a variant of one system, to stand in tables beside the original."""
     prompts: list[dict[str, str]] = field(default_factory=list)
-    """Several variants of `vlm`, each a "prompt" and perhaps a "name"."""
+    """Several variants of `vlm`, each a "prompt", perhaps a "name", and once checked a "reply"."""
 
     def variants(self) -> list["RunRequest"]:
         """A request for each prompt."""
@@ -51,7 +51,7 @@ class RunRequest:
             replace(
                 self,
                 name=each["name"],
-                parameters=self.parameters | {"prompt": each["prompt"]},
+                parameters=self.parameters | {n: each[n] for n in each if n != "name"},
                 prompts=[],
             )
             for each in self.prompts
@@ -106,7 +106,7 @@ def _variant_name(typed: str, systems: list[System]) -> str:
 
 
 def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> RunRequest:
-    """With the settings of `vlm` spelt out, and a name for each of several prompts."""
+    """With the settings of `vlm` spelt out, and a name for each prompt."""
     if len(request.prompts) > MOST_PROMPTS:
         raise Refusal(f"At most {MOST_PROMPTS} prompts can be run at once.")
     given = request.parameters_of(get_system(VLM))
@@ -114,36 +114,46 @@ def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> R
         settings = completed(given)
     except ValueError as error:
         raise Refusal(str(error)) from None
-    variants = study.runs.filter(built_in=VLM).order_by("asked_for")
-    known = {run.system: _asked_of(run.parameters) for run in variants}
-    taken = {*study.runs.values_list("system", flat=True)}
+    known = _asked_so_far(study)
+    taken = {*UNASKED, *known, *study.runs.values_list("system", flat=True)}
     taken.update(each.get("name", "") for each in request.prompts)
-    prompts: dict[str, str] = {}
-    for each in request.prompts:
+    model = " ".join(settings["model"].rstrip("/").rpartition("/")[2].split())
+    stem = request.name or model[: LONGEST_NAME - 2] or VLM
+    names = [f"{stem}-{letter}" for letter in ascii_lowercase]
+    is_alone = len(request.prompts) < 2
+    if is_alone:
+        names[0] = stem
+    prompts: list[dict[str, str]] = []
+    for each in request.prompts or [{"prompt": given["prompt"]}]:
         own = completed(given | _checked_parameters(systems, {"prompt": each["prompt"]}))
-        name = each.get("name", "")
-        if not name and len(request.prompts) == 1:
-            name = request.name
-        elif not name:
-            # A prompt keeps its letter when it is asked for again, and a new one gets a new letter.
-            names = [f"{request.name or VLM}-{letter}" for letter in ascii_lowercase]
-            fitting = [n for n in names if known.get(n) == _asked_of(own)]
-            fitting += [n for n in names if n not in taken]
-            if not (name := next((n for n in fitting if n not in prompts), "")):
+        name = _variant_name(each.get("name") or (request.name if is_alone else ""), systems)
+        if not name:
+            # A model and prompt keep their row, even once it is renamed. New ones get a new row.
+            rows = names if request.name else known
+            fitting = [n for n in rows if known.get(n) == _asked_of(own)]
+            fitting += [n for n in names if is_free(n, taken)]
+            if not fitting:
                 raise Refusal("The letters for prompts have run out. Give these a name.")
-        name = _variant_name(name, systems)
-        if name in prompts or own["prompt"] in prompts.values():
+            name = check_system_name(fitting[0])
+        if any(name == other["name"] or own["prompt"] == other["prompt"] for other in prompts):
             raise Refusal("Two of the prompts, or their names, are the same.")
-        prompts[name] = own["prompt"]
-    return replace(
-        request,
-        parameters=request.parameters | settings,
-        prompts=[{"name": name, "prompt": prompt} for name, prompt in prompts.items()],
-    )
+        taken.add(name)
+        prompts.append({"name": name, "prompt": own["prompt"], "reply": own["reply"]})
+    return replace(request, parameters=request.parameters | settings, prompts=prompts)
+
+
+def _asked_so_far(study: Study) -> dict[str, list[Any]]:
+    """By the name in tables, for the runs of `vlm` that are made or queued."""
+    runs = study.runs.filter(built_in=VLM).order_by("asked_for")
+    known = {run.system: _asked_of(run.parameters) for run in runs}
+    for job in study.jobs.filter(kind="runs.systems", finished=None):
+        if (queued := RunRequest(**job.arguments["request"])).prompts:
+            known |= {each.name: _asked_of(each.parameters) for each in queued.variants()}
+    return known
 
 
 def _asked_of(settings: Mapping[str, Any]) -> list[Any]:
-    return [settings.get(name) for name in ("endpoint", "model", "prompt", "sees")]
+    return [settings.get(name) for name in ("endpoint", "model", "prompt", "sees", "temperature")]
 
 
 def _checked_parameters(systems: list[System], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def run_model_here(study: Study, request: RunRequest, progress: Progress) -> dic
     plan = plan_runs(study, request, progress)
     runs = study.runs.filter(pk__in=plan.runs).order_by("pk")
     items = study.items.filter(pk__lte=plan.last_item).values_list("pk", flat=True)
-    replies.fill(runs, set(items), progress)
+    replies.fill(runs, set(items), progress, plan.retry_to)
     for run in runs.exclude(state=Run.State.FAILED):
         annotating.close(run, plan.last_item)
     return outcome(study, list(runs.all()), plan)
@@ -58,7 +58,7 @@ def retry_failures(run: Run) -> Job:
     if run.learnt_from and not run.trained_model:
         raise Refusal(f"The model of {run.label} is gone. Run the system again.")
     if not run.built_in:
-        raise Refusal(f"{run.label} came from a function, which only the command line can run.")
+        raise Refusal(f"{run.label} came from a file or a function. Import it or run it again.")
     if run.built_in == VLM:
         check_allowed(run.parameters)
     return enqueue(retry_items, run.study, key=f"retry {run.pk}", run_id=run.pk)
@@ -76,9 +76,7 @@ def retry_items(job: Job, run_id: int) -> dict[str, Any] | Steps:
     if not plan:
         run = job.study.runs.get(pk=run_id)
         last_item = job.study.items.filter(outputs__run=run).aggregate(last=Max("pk"))["last"]
-        plan = Plan(last_item, [run.pk])
-        Job.objects.filter(pk=job.pk).update(result={"plan": asdict(plan)})
-        annotating.reopen(run)
+        plan = Plan(last_item, [run.pk], retry_to=annotating.last_output())
     return _go_on(job, plan)
 
 
@@ -121,11 +119,11 @@ def annotate(job: Job, run_ids: list[int], item_ids: list[int]) -> None:
 
 
 @job_kind("runs.ask", "Asking the model")
-def ask(job: Job, run_ids: list[int], item_ids: list[int]) -> None:
+def ask(job: Job, run_ids: list[int], item_ids: list[int], retry_to: int = 0) -> None:
     runs = job.study.runs.filter(pk__in=run_ids).order_by("pk")
     for run in runs:
         check_allowed(run.parameters)  # This worker may have been started with other endpoints.
-    replies.fill(runs, item_ids, progress_of(job))
+    replies.fill(runs, item_ids, progress_of(job), retry_to)
 
 
 def _plan_so_far(job: Job) -> Plan | None:
@@ -147,7 +145,7 @@ def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
         run.pk for run in unfinished if run not in ready and run.state == Run.State.RUNNING
     }
 
-    stage, steps = "Annotating the items", list(_annotation_steps(ready, plan.last_item))
+    stage, steps = "Annotating the items", list(_annotation_steps(ready, plan))
     if not steps and plan.pictures:
         stage = "Describing the images"
         steps = [
@@ -165,7 +163,7 @@ def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
         ]
     if not steps and to_ask:
         size = replies.items_per_step(to_ask[0].parameters)
-        stage, steps = ask.title, list(_annotation_steps(to_ask, plan.last_item, ask, size))
+        stage, steps = ask.title, list(_annotation_steps(to_ask, plan, ask, size))
     Job.objects.filter(pk=job.pk).update(result={"plan": asdict(plan)})
     if steps:
         return Steps(stage, steps, [len(given.get("item_ids", ())) or 1 for _, given in steps])
@@ -173,21 +171,22 @@ def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
 
 
 def _annotation_steps(
-    runs: Sequence[Run], last_item: int, kind: Kind = annotate, size: int = ITEMS_PER_STEP
+    runs: Sequence[Run], plan: Plan, kind: Kind = annotate, size: int = ITEMS_PER_STEP
 ) -> Iterator[Step]:
     """Steps for what the runs have left, each item in one. A run with nothing left is closed."""
     runs_of: dict[int, list[int]] = defaultdict(list)
     for run in runs:
-        if not (left := annotating.items_left(run, last_item)):
-            annotating.close(run, last_item)
+        if not (left := annotating.items_left(run, plan.last_item, plan.retry_to)):
+            annotating.close(run, plan.last_item)
         for item_id in left:
             runs_of[item_id].append(run.pk)
     waiting: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for item_id in sorted(runs_of):
         waiting[tuple(runs_of[item_id])].append(item_id)
+    more = {"retry_to": plan.retry_to} if kind is ask else {}
     for run_ids, item_ids in waiting.items():
         for chunk in _chunks(item_ids, size):
-            yield kind, {"run_ids": list(run_ids), "item_ids": chunk}
+            yield kind, {"run_ids": list(run_ids), "item_ids": chunk, **more}
 
 
 def _chunks(item_ids: Sequence[int], size: int = ITEMS_PER_STEP) -> Iterator[list[int]]:

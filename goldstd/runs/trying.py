@@ -14,7 +14,7 @@ from goldstd.jobs.queue import enqueue, key_of
 from goldstd.models import CaptionMode, Item, Job, Reply, Split, Study
 from goldstd.runs.coverage import readable
 from goldstd.runs.endpoints import check_allowed
-from goldstd.runs.replies import keywords_in, replies_to
+from goldstd.runs.replies import read, replies_to
 from goldstd.runs.request import VLM, RunRequest, checked
 from goldstd.storable import made_storable
 from goldstd.wording import counted
@@ -58,15 +58,15 @@ def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[s
         outcomes = replies_to(study, [question for *_, question in asked], settings, progress)
     except ModelUnavailable as error:
         raise Refusal(made_storable(str(error))) from None
+    if not any(isinstance(reply, Reply) for reply in outcomes.values()):
+        raise Refusal(str(next(iter(outcomes.values()))))
     rows = []
     for variant, item, question in asked:
         row = {"system": variant.name or VLM, "prompt": variant.parameters["prompt"]}
         reply = outcomes[question]
-        if isinstance(reply, Reply):
-            words = keywords_in(reply, settings, study.word_classes)
-            row |= {"reply": reply.text, "cut_off": reply.cut_off, "keywords": words, "error": ""}
-        else:
-            row |= {"reply": "", "cut_off": False, "keywords": [], "error": reply}
+        words, fault = read(reply, variant.parameters["reply"], study.word_classes)
+        text, cut_off = (reply.text, reply.cut_off) if isinstance(reply, Reply) else ("", False)
+        row |= {"reply": text, "cut_off": cut_off, "keywords": words, "error": fault}
         rows.append({"item": item.key, **row})
     warning = (
         "These images are in the test split, since the study has no others. A prompt that is "
@@ -75,7 +75,7 @@ def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[s
     prompts = counted(len(request.variants()), "prompt")
     return {
         "summary": f"Tried {prompts} on {counted(len(items), 'image')}. No run was made.",
-        "warnings": [warning] * (items[0].split == Split.TEST),
+        "warnings": [warning] if items[0].split == Split.TEST else [],
         "replies": rows,
     }
 

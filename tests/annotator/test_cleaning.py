@@ -1,50 +1,60 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.text import normalise
-from annotator.text._cleaning import listed_keywords, prose
+from annotator.text._cleaning import (
+    NotUnderstood,
+    described_keywords,
+    listed_keywords,
+    one_keyword,
+)
 
 DOG_BALL_GRASS = [
     "dog, ball, grass",
     "Dog; Balls; Grass.",
     "1. dog\n2. ball\n3. grass",
     "1) A dog\r\n2) A ball\r\n3) The grass",
-    "1. dog 2. ball 3. grass",
     "1.dog\n2.ball\n3.grass",
     "(1) dog\n(2) ball\n(3) grass",
-    "a) dog\nb) ball\nc) grass",
     "- dog\n* ball\n• grass",
     "#dog #ball #grass",
-    "dog | ball | grass",
     "a dog, a ball, and grass",
     "a dog, a ball and the grass",
     "dog, ball, grass, etc.",
     '"dog", "ball", "grass"',
     "Keywords: dog, ball, grass",
     "**Keywords:** *dog*, `ball`, __grass__",
-    "## Keywords\n\n1. **Dog** - the main subject\n2. **Ball**: a toy\n3. Grass (green)",
-    "**Objects:**\n- dog\n- ball\n\n**Setting:**\n- grass",
-    "| # | Keyword | Why |\n|---|---|---|\n| 1 | dog | big |\n| 2 | ball | red |\n|3|grass|wet|",
     '["dog", "ball", "grass"]',
     "['dog', 'ball', 'grass']",
     '```json\n{"description": "A pet at play", "keywords": ["a dog", "ball", "grass"]}\n```',
     '[{"keyword": "dog", "score": 0.9}, {"keyword": "ball"}, {"keyword": "grass"}]',
     '{"ball": 0.5, "dog": 0.9, "grass": 0.1}',
     '{"keywords": "dog, ball, grass"}',
-    '{"keywords": ["dog", "ball", "grass"',
     '{\n  "keywords": [\n    "dog",\n    "ball",\n    "grass",\n  ]\n}',
     "Sure! Here are three keywords for the image:\n\ndog, ball, grass\n\nI hope this helps!",
     "Sure, here are the keywords: dog, ball, grass. Let me know if you need more.",
-    "Here are some keywords.\n- dog\n- ball\n- grass\nThese keywords cover the scene, its mood.",
-    "Based on the image, the keywords are dog, ball, grass.",
-    "The image shows a dog, a ball, and grass.",
     "dog, ball, grass\n\nNote: the breed, age and owner are unclear.",
     "dog, ball, grass\n---\nWould you like more?",
     "<think>A cat? No.\n1. cat</think>\ndog, ball, grass",
     "Perhaps a cat, or a fox.</think>dog, ball, grass",
     "<answer>dog, ball, grass</answer><|im_end|>",
     "dog, Dogs, a dog, ball, grass",
+    "<|channel>thought\nA pet. Maybe a fox, a wolf.\n<channel|>dog, ball, grass",
+    "◁think▷Perhaps a fox, or a wolf.◁/think▷dog, ball, grass",
+    "[THINK]fox, wolf[/THINK]dog, ball, grass",
+    "<|channel|>analysis<|message|>fox<|end|><|channel|>final<|message|>dog, ball, grass",
+    "<think>fox</think><|begin_of_box|>dog, ball, grass<|end_of_box|>",
+    "Title: Play\nDescription: A pet runs, barking.\nKeywords: dog, ball, grass",
+    "Title:\nPlay time\n\nKeywords:\ndog, ball, grass\n\nDescription:\nA pet, running",
+    "## Title\nPlay\n## Keywords\n- dog\n- ball\n- grass (green)",
+    "['dog' 'ball'\n 'grass']",
+    "[('dog', 0.9), ('ball', 0.5), ('grass', 0.1)]",
+    '{"keywords": ["dog, ball, grass"]}',
+    "dog, ball,\ngrass",
+    "dog، ball، grass",
 ]
 
 
@@ -91,7 +101,7 @@ def test_however_a_list_is_dressed_it_gives_the_same_keywords(reply):
     ],
 )
 def test_a_keyword_that_only_looks_dressed_stays(word):
-    assert listed_keywords(word) == [normalise(word)]
+    assert one_keyword(word) == normalise(word)
     assert listed_keywords(f"1. {word}\n2. dog") == [normalise(word), "dog"]
 
 
@@ -100,6 +110,42 @@ def test_a_keyword_that_only_looks_dressed_stays(word):
     [
         "",
         "???",
+        "a) dog\nb) ball\nc) grass",
+        "1. dog 2. ball 3. grass",
+        "dog | ball | grass",
+        "## Keywords\n\n1. **Dog** - the main subject\n2. **Ball**: a toy\n3. Grass (green)",
+        "**Objects:**\n- dog\n- ball\n\n**Setting:**\n- grass",
+        "| # | Keyword | Why |\n|---|---|---|\n| 1 | dog | big |\n| 2 | ball | red |\n|3|grass|wet|",
+        '{"keywords": ["dog", "ball", "grass"',
+        "Here are some keywords.\n- dog\n- ball\n- grass\nThese keywords cover the scene, its mood.",
+        "Based on the image, the keywords are dog, ball, grass.",
+        "The image shows a dog, a ball, and grass.",
+        "I see no image",
+        "No image provided",
+        "None",
+        "N/A",
+        "Unable to process image",
+        "I'm glad to help, but no picture came through. What does it show?",
+        "Lo siento, no puedo ver la imagen.",
+        "Je ne vois aucune image",
+        "抱歉，我无法看到图片。",
+        "I can't see it, but here are some generic keywords: nature, outdoor",
+        "Possible reasons:\n- broken link\n- wrong format",
+        '{"keywords": ["no image provided"]}',
+        '{"keywords": ["sorry", "cannot see"]}',
+        '{"error": "quota"}',
+        '{"title": "Play", "mood": "happy"}',
+        "**Clothing:** suit, tie",
+        "Keywords:\nClothing: suit, tie\nSetting: office",
+        "**Animals**\ndog, cat",
+        "Animals\n- dog\n- cat",
+        "- Animals\n  - dog\n  - cat",
+        "<seed:think>fox, wolf</seed:think>dog",
+        "A dog runs.",
+        "A plump, striped cat lies on a sofa.",
+        "dog, ball\n\nWait, it may be a fox.",
+        "dog 0.9, ball 0.5",
+        "dog, " * 30_000,
         "I'm sorry, but I can't help with that.",
         "I cannot see an image. Please upload one.",
         "<think>dog, ball, and then it was cut off",
@@ -107,16 +153,35 @@ def test_a_keyword_that_only_looks_dressed_stays(word):
     ],
     ids=lambda reply: reply[:20],
 )
-def test_a_refusal_or_nonsense_gives_no_keyword(reply):
-    assert listed_keywords(reply) == []
+def test_anything_else_is_not_understood(reply):
+    with pytest.raises(NotUnderstood):
+        listed_keywords(reply)
+
+
+def test_only_json_can_say_that_there_is_no_keyword():
+    assert listed_keywords('{"keywords": []}') == []
+
+
+@pytest.mark.parametrize("reply", ["dog, ball, gra", '{"keywords": ["dog", "ball", "gra'])
+def test_a_list_that_was_cut_off_loses_its_last_entry(reply):
+    assert listed_keywords(reply, cut_off=True) == ["dog", "ball"]
 
 
 def test_a_description_loses_its_reasoning_markup_and_remarks():
-    reply = "<think>A cat?</think>Sure! Here is a caption:\n**Two dogs** run. They are wet. Enjoy!"
-    assert prose(reply) == "Two dogs run.\n\nThey are wet."
+    reply = "<think>A cat?</think>Sure! Here is a caption:\n**Two dogs** run. Hope this helps!"
+    assert described_keywords(reply, "nouns") == ["dog"]
+
+
+@pytest.mark.parametrize(
+    "reply", ["I don't see a picture, only a placeholder.", "<think>A cat", "…"]
+)
+def test_a_refusal_is_no_description(reply):
+    with pytest.raises(NotUnderstood):
+        described_keywords(reply, "nouns")
 
 
 @given(st.text('abT1. ,:-*#|\n[]{}"<>/()'))
-def test_any_text_gives_distinct_keywords_in_normal_form(reply):
-    words = listed_keywords(reply)
-    assert words == list(dict.fromkeys(filter(None, map(normalise, words))))
+def test_any_text_gives_distinct_keywords_in_normal_form_or_is_not_understood(reply):
+    with suppress(NotUnderstood):
+        words = listed_keywords(reply)
+        assert words == list(dict.fromkeys(filter(None, map(normalise, words))))

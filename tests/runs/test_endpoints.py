@@ -5,6 +5,7 @@ import io
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from email.utils import formatdate
 from threading import Barrier
 
@@ -33,7 +34,7 @@ def here(study, server, progress=quiet, **settings):
 
 def test_a_run_records_model_prompt_replies_and_tokens(study, server, ask):
     add_items(study, 3)
-    assert ask(prompt="Name things.").result["runs"] == ["vlm-1"]
+    assert ask(prompt="Name things.").result["runs"] == ["seer-1"]
     run = study.runs.get()
     assert (run.parameters["model"], run.parameters["prompt"]) == ("seer", "Name things.")
     assert [run.usage[n] for n in ("prompt_tokens", "reply_tokens")] == [300, 21]
@@ -53,7 +54,7 @@ def test_a_reply_can_be_read_as_a_description_without_asking_again(study, server
     server.answer = lambda _: completion("A photo of two dogs chasing a ball.")
     ask()
     ask(reply="description", prompt=server.received[0].text)
-    assert study.runs.get(label="vlm-2").outputs.get().words == ["dog", "ball"]
+    assert study.runs.get(label="seer-2").outputs.get().words == ["dog", "ball"]
     assert len(server.received) == 1
 
 
@@ -66,7 +67,7 @@ def test_it_sees_no_exam_and_the_same_input_is_sent_once(study, server, ask, see
         caption="A zebra grazes here.",
         alt="A giraffe.",
     )
-    assert ask(sees=sees).result["runs"] == ["vlm-1", "vlm-2"]
+    assert ask(sees=sees).result["runs"] == ["seer-1", "seer-2"]
     bodies = [json.dumps(request.body) for request in server.received]
     assert len(bodies) == sent
     assert not any("giraffe" in body or "a.jpg" in body for body in bodies)
@@ -94,8 +95,8 @@ def test_requests_go_side_by_side_and_no_more_than_was_set(study, server, ask):
 def test_nothing_is_paid_for_twice(study, server, ask, command):
     add_items(study, 3)
     ask()
-    assert ask(concurrency=2, timeout=5).result["runs"] == ["vlm-1"]
-    command("runs", "--delete", "vlm")
+    assert ask(concurrency=2, timeout=5).result["runs"] == ["seer-1"]
+    command("runs", "--delete", "seer")
     add_items(study, 1)
     ask()
     assert (len(server.received), study.runs.get().covered) == (4, 4)
@@ -128,7 +129,7 @@ def test_two_commands_at_once_pay_once(study, server):
             connections.close_all()
 
     with ThreadPoolExecutor(2) as threads:
-        assert list(threads.map(run, "ab")) == [["vlm-1"], ["vlm-1"]]
+        assert list(threads.map(run, "ab")) == [["seer-1"], ["seer-1"]]
     assert len(server.received) == 6
 
 
@@ -155,6 +156,14 @@ def test_retry_after_is_obeyed(study, server, ask, as_date):
         (Response(b"<html>Log in</html>"), "not a chat completion: “<html>Log in"),
         (Response({"choices": []}), "not a chat completion"),
         (Response(b"\xff\x00"), "not a chat completion"),
+        (completion("dog, gra", finish="content_filter"), "with “content_filter”. “dog, gra”"),
+        (completion("dog, gra", finish="error"), "with “error”"),
+        (Response({"choices": [{"message": {"refusal": "Not this"}}]}), "refused: “Not this”"),
+        (completion("**Clothing:** suit, tie"), "not a plain list of keywords: “**Clothing:**"),
+        (completion("dog, " * 10_000_000), "more than the limit of 2 MB"),
+        (completion("dog, " * 30_000), "longer than the limit of 100,000 characters"),
+        (replace(completion("dog"), trickle=0.5), "no reply within 2 seconds"),
+        (Response({"error": {"message": "Flagged", "code": 403}}), "answered 403: “Flagged”"),
         (completion(42), "not a chat completion"),
         (completion(None, finish="length"), "empty reply. Raise max_tokens."),
     ],
@@ -183,10 +192,10 @@ def test_odd_replies_are_stored_and_pointed_out(study, server, ask):
     ]
     server.answer = lambda request: replies[request.number]
     warnings = " ".join(ask().result["warnings"])
-    assert "no keyword in its reply for 1 item" in warnings
+    assert "not a plain list of keywords: “I'm sorry, I can't.”" in warnings
     assert "1 reply cut off" in warnings
-    words = study.runs.get().outputs.values_list("words", flat=True)
-    assert sorted(words) == [[], ["cat"], ["dog", "ball"]]
+    words = study.runs.get().outputs.filter(error="").values_list("words", flat=True)
+    assert sorted(words) == [["cat"], ["dog", "ball"]]
 
 
 @pytest.mark.parametrize(
@@ -197,6 +206,9 @@ def test_odd_replies_are_stored_and_pointed_out(study, server, ask):
         refusal(404, "The model `seer` does not exist"),
         refusal(400, "seer is not a valid model"),
         refusal(429, "You exceeded your quota", "insufficient_quota"),
+        Response({"error": {"message": "No funds", "type": "insufficient_quota", "code": 7}}, 429),
+        refusal(400, "Your credit balance is too low to access the Anthropic API."),
+        refusal(402, "Insufficient credits"),
         refusal(429, "Come back tomorrow", retry_after="86400"),
     ],
     ids=lambda response: response.body["error"]["message"],
@@ -205,10 +217,11 @@ def test_a_wrong_key_or_model_fails_at_once_with_the_servers_reason(study, serve
     add_items(study, 20)
     server.answer = lambda _: response
     assert response.body["error"]["message"] in ask(concurrency=1).error
-    assert len(server.received) <= 8
+    is_fatal = response.status not in (400, 403) or "credit" in str(response.body)
+    assert len(server.received) == (1 if is_fatal else 8)
     assert study.runs.get().state == "failed"
     server.answer = lambda _: completion("dog")
-    assert ask().result["runs"] == ["vlm-1"]
+    assert ask().result["runs"] == ["seer-1"]
 
 
 def test_a_server_that_is_not_there_is_named(study, command):
@@ -240,7 +253,7 @@ def test_a_key_that_the_server_repeats_is_stored_nowhere(study, server, ask, mon
         add_stored_item(study, key)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    replies = [completion(f"dog, {KEY}"), refusal(400, f"Bad request with {KEY}")]
+    replies = [completion(f"Title: {KEY}\nKeywords: dog"), refusal(400, f"Bad request with {KEY}")]
     server.answer = lambda request: replies[request.number]
     assert "Bad request with [key]" in ask().result["warnings"][0]
     kept = [unzipped(exported(study, "bundle")), list(study.jobs.values()), caplog.text]

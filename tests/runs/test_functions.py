@@ -3,6 +3,7 @@ import sys
 import pytest
 from django.core.management import CommandError
 
+from annotator.text import normalise
 from goldstd.runs.current import current_runs
 from tests.factories import add_item
 
@@ -89,3 +90,27 @@ def test_a_function_that_cannot_work_makes_no_run(study, run, body, spec, reason
 def test_the_api_runs_no_code(study, run, api):
     for asked in ({"function": "mine:tag"}, {"parameters": {"function": "mine:tag"}}):
         assert api.post("/api/v1/studies/pets/runs/", asked, format="json").status_code == 400
+
+
+def test_a_reply_that_is_not_understood_fails_its_item(study, run):
+    run("return 'cat, sofa' if document.text == 'lion' else 'I see no image'")
+    assert words(study) == {
+        "a": ["cat", "sofa"],
+        "b": "The reply is not a plain list of keywords: “I see no image”",
+    }
+
+
+def test_each_entry_of_a_list_is_one_keyword(study, run):
+    run("return ['those people', 'salt, pepper']")
+    assert words(study)["a"] == [normalise("those people"), "salt pepper"]
+
+
+def test_no_item_can_change_while_it_runs(study, run):
+    with pytest.raises(CommandError, match="While a run is unfinished, items cannot be changed"):
+        run("from goldstd.models import Item; raise ValueError(Item.objects.last().why_fixed())")
+    assert study.items.last().why_fixed() == ""
+
+
+def test_deleting_the_run_meanwhile_ends_it_with_a_reason(study, run):
+    with pytest.raises(CommandError, match="tag-1 was deleted meanwhile"):
+        run("from goldstd.models import Run; Run.objects.all().delete(); return ['cat']")

@@ -4,6 +4,7 @@ import re
 import shlex
 import signal
 from pathlib import Path
+from threading import Event
 
 import pytest
 from playwright.sync_api import expect
@@ -35,24 +36,29 @@ def test_the_readmes_three_commands_and_then_a_new_prompt_and_a_function(site, p
     block = re.sub(r"endpoint=\S+", f"endpoint={site.model.url}", block).replace("\\\n", "")
     first, second, third = (shlex.split(line, comments=True)[1:] for line in block.splitlines())
     site.run(*first)
-    assert "vlm-1: 6 items" in site.run(*second).stdout
+    assert "qwen2.5vl-1: 6 items" in site.run(*second).stdout
     site.serve(*third[1:], command=third[0])
     site.sign_up(page)
     study = first[1]
     systems = f"{site.url}/studies/{study}/systems/"
     page.goto(systems)
     assert faults_of(page) == []
-    page.get_by_role("link", name="vlm", exact=True).click()
+    page.get_by_role("link", name="qwen2.5vl", exact=True).click()
     expect(page.get_by_role("cell", name="dog, ball")).to_have_count(6)
     expect(page.get_by_role("cell", name="1. A dog")).to_have_count(6)
 
-    site.model.answer = lambda _: completion("Sure! Here you go:\n- an owl")
     page.goto(systems)
     page.get_by_label("Prompt", exact=True).fill("Which birds?")
     page.get_by_label("Name in tables", exact=True).fill("birds")
     page.get_by_label("Where it runs").select_option(site.model.url)
+    typed = Event()
+    site.model.answer = lambda _: typed.wait(120) and completion("Sure! Here you go:\n- an owl")
     page.get_by_role("button", name="Try on five images").click()
+    page.wait_for_url("**/tries/*/")
+    page.get_by_label("Name in tables", exact=True).fill("owls")
+    typed.set()
     expect(page.get_by_text("owl", exact=True)).to_have_count(5, timeout=120_000)
+    expect(page.get_by_label("Name in tables", exact=True)).to_have_value("owls")
     assert faults_of(page) == []
     page.get_by_role("button", name="Run on every item").click()
     page.get_by_text("1 system has run.").wait_for()

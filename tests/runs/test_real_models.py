@@ -94,7 +94,7 @@ def test_it_runs_against_transformers_serve(study, command, real_server):
     # The server cuts an image into tiles, and a strip has the fewest.
     add_photo(study, "cat", data.chelsea()[70:180])
     options = ["--system=vlm", f"--set=endpoint={real_server}", "--set=timeout=600"]
-    asked = ["prompt=What animal is this?", "max_tokens=12", f"model={SMALL}"]
+    asked = ["prompt=What animal is this?", "reply=description", "max_tokens=12", f"model={SMALL}"]
     command("run_systems", *options, *(f"--set={setting}" for setting in asked))
     run = study.runs.get()
     assert "cat" in run.outputs.get().words

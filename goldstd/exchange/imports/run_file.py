@@ -3,14 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from annotator.document import WordClasses
+from annotator.text._cleaning import (
+    LONGEST_REPLY,
+    NotUnderstood,
+    described_keywords,
+    listed_keywords,
+    one_keyword,
+)
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.cells import normal_form
 from goldstd.exchange.imports.findings import Findings, quoted
 from goldstd.exchange.imports.item_names import ItemNames, unknown_item
-from goldstd.exchange.imports.run_cleaning import Cleaner
 from goldstd.exchange.imports.run_rows import RankedWord, RunName
 from goldstd.exchange.imports.spool import Spool
 from goldstd.runs.names import check_system_name
@@ -20,7 +28,18 @@ EVERY_SYSTEM = "all"
 MOST_RUNS = 200
 MOST_WORDS = 10_000
 
-Outputs = Spool[tuple[int, list[str]]]
+_one_keyword = lru_cache(maxsize=20_000)(one_keyword)
+
+
+class ItemWords(NamedTuple):
+    item_id: int
+    words: list[str]
+    raw: str = ""
+    """The cells that the words were read from, if they said more than the words."""
+    error: str = ""
+
+
+Outputs = Spool[ItemWords]
 
 
 class RunFile(NamedTuple):
@@ -28,8 +47,6 @@ class RunFile(NamedTuple):
     kept: Counter[RunName]
     """How many rows of each."""
     given: int
-    raw: dict[RunName, Spool[str]]
-    """For each of a run's outputs, the cells that cleaning changed it from; empty if it did not."""
 
 
 @contextmanager
@@ -39,8 +56,7 @@ def runs_in(
     findings: Findings,
     system: str,
     caption: str,
-    *,
-    clean: bool = False,
+    word_classes: WordClasses = "nouns",
 ) -> Iterator[RunFile]:
     """`system` and `caption` name the file's run, or choose among its runs if it has several."""
     name = findings.name
@@ -61,9 +77,7 @@ def runs_in(
         given = rows.count + findings.skipped
         chosen = _chosen(list(numbers), name, system, caption)
         runs: dict[RunName, Outputs] = {}
-        raw: dict[RunName, Spool[str]] = {}
         kept: Counter[RunName] = Counter()
-        cleaner = Cleaner(is_on=clean)
         for group in rows.groups():
             found = list(islice(group, MOST_WORDS + 1))
             item_id, first = found[0]
@@ -72,21 +86,17 @@ def runs_in(
                 continue
             if run not in runs:
                 runs[run] = stack.enter_context(Outputs())
-                raw[run] = stack.enter_context(Spool[str]())
             with findings.noting():
-                skipped, changed = findings.skipped, cleaner.changed
+                skipped = findings.skipped
                 ranked = _in_order([word for _, word in found], findings)
-                runs[run].add("", (item_id, _distinct(ranked, cleaner, findings)))
-                is_cleaned = clean and cleaner.changed > changed
-                raw[run].add("", "\n".join(row.keyword for row in ranked) * is_cleaned)
+                runs[run].add("", _output(item_id, ranked, word_classes, findings))
                 kept[run] += len(found) - (findings.skipped - skipped)
         findings.refuse_if_any()
         if not runs:
             findings.refuse_as_empty("keywords for this study's items")
         if others := [", ".join(filter(None, run)) for run in numbers if run not in chosen]:
             findings.note(f"{name}: not asked for, and so skipped: {listed(map(quoted, others))}.")
-        cleaner.report(findings)
-        yield RunFile(runs, kept, given, raw)
+        yield RunFile(runs, kept, given)
 
 
 def _chosen(found: list[RunName], name: str, system: str, caption: str) -> dict[RunName, RunName]:
@@ -131,17 +141,22 @@ def _in_order(rows: list[RankedWord], findings: Findings) -> list[RankedWord]:
         raise Refusal(f"{rows[0].where}: this item has more than the {MOST_WORDS:,} words allowed")
     # TREC's own tools go by the score, whatever the rank says, and then backwards by the word.
     rows = sorted((row for row in rows if row.keyword), key=lambda row: row.line)
+    if rows and rows[0].rank is None:
+        findings.note(f"{findings.name} has no ranks, so the highest score was put first.")
+        return sorted(rows, key=_place)
     if rows and rows[0].score is not None:
         rows.sort(key=lambda row: row.keyword, reverse=True)
     rows.sort(key=_place)
     for earlier, row in pairwise(rows):
         if _place(row) != _place(earlier):
-            if row.rank < earlier.rank:
+            if (row.rank or 0) < (earlier.rank or 0):
                 message = "the score and the rank disagree, and the higher score was put first"
                 findings.warn("ranks that disagree with their scores", row.where, message)
         elif row.score is not None:
             message = f"ties with {quoted(earlier.keyword)}, and follows it as in trec_eval"
             findings.warn("ties of both score and rank", row.where, message)
+        elif row.form != "keyword":
+            raise Refusal(f"{row.where}: this image has a description already, at {earlier.where}")
         elif normal_form(row.keyword) != normal_form(earlier.keyword):
             raise Refusal(
                 f"{row.where}: rank {row.rank} of this item already went to "
@@ -150,21 +165,40 @@ def _in_order(rows: list[RankedWord], findings: Findings) -> list[RankedWord]:
     return rows
 
 
-def _distinct(rows: list[RankedWord], cleaner: Cleaner, findings: Findings) -> list[str]:
-    words: dict[str, None] = {}
-    for row, given in zip(rows, cleaner.keywords(rows), strict=True):
-        if not normal_form(row.keyword):
-            cause = f"{quoted(row.keyword)} has no letter or digit"
-            findings.skip("keywords with no letter or digit", row.where, cause)
-        elif not given:
-            cause = f"cleaning left no keyword of {quoted(row.keyword)}"
-            findings.skip("cells with no keyword once cleaned", row.where, cause)
-        elif all(word in words for word in given):
-            cause = f"{quoted(row.keyword)} repeats the better-ranked {quoted(given[0])}"
+def _output(
+    item_id: int, rows: list[RankedWord], word_classes: WordClasses, findings: Findings
+) -> ItemWords:
+    """A reply that is not understood fails its item (rule 19)."""
+    raw = "\n".join(row.keyword for row in rows)
+    form = rows[0].form if rows else "keyword"
+    try:
+        if form != "keyword":
+            words = (
+                listed_keywords(raw) if form == "list" else described_keywords(raw, word_classes)
+            )
+            return ItemWords(item_id, words[:MOST_WORDS], raw)
+        given = [_one_keyword(row.keyword) for row in rows]
+    except NotUnderstood as error:
+        findings.warn(
+            "failed items", rows[0].where, f"this item failed, and is not scored. {error}"
+        )
+        findings.skipped += len(rows)
+        return ItemWords(item_id, [], raw[:LONGEST_REPLY], str(error))
+    is_changed, distinct = False, dict[str, None]()
+    for row, word in zip(rows, given, strict=True):
+        is_changed |= word != normal_form(row.keyword)
+        if not word:
+            cause = "is a heading" if normal_form(row.keyword) else "has no letter or digit"
+            findings.skip("cells with no keyword", row.where, f"{quoted(row.keyword)} {cause}")
+        elif word in distinct:
+            cause = f"{quoted(row.keyword)} repeats the better-ranked {quoted(word)}"
             findings.skip("repeated keywords", row.where, cause)
-        words |= dict.fromkeys(given)
-    return list(words)[:MOST_WORDS]
+        else:
+            distinct[word] = None
+    if is_changed:
+        findings.note(f"{findings.name}: numbering, emphasis and leading articles were taken off.")
+    return ItemWords(item_id, list(distinct), raw if is_changed else "")
 
 
 def _place(row: RankedWord) -> tuple[float, int]:
-    return -(row.score or 0), row.rank
+    return -(row.score or 0), row.rank or 0

@@ -3,16 +3,18 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.utils import timezone
 
+from annotator.document import WordClasses
 from goldstd.database import batches, study_transaction
 from goldstd.exchange.imports.findings import Findings
 from goldstd.exchange.imports.item_finder import ItemFinder
 from goldstd.exchange.imports.run_file import Outputs, RunFile, runs_in
 from goldstd.exchange.imports.run_rows import RunName, read_run
 from goldstd.models import Output, Run, Study
+from goldstd.runs.annotating import close
 from goldstd.runs.labels import check_distinct, create_run
 from goldstd.wording import counted
 
@@ -29,11 +31,16 @@ def import_run(
     columns: Sequence[str] = (),
     clean: bool = False,
 ) -> dict[str, Any]:
-    """`system` and `caption` name the file's run, or choose among its runs if it has several."""
+    """`system` and `caption` name the file's run, or choose among its runs if it has several.
+
+    `clean` changes nothing. A stored job may hold it.
+    """
     findings = Findings(name, progress)
     items = ItemFinder(study, skip_unknown=skip_unknown)
-    words = read_run(stream, findings, columns, clean=clean)
-    with runs_in(words, items, findings, system, caption, clean=clean) as file:
+    words = read_run(stream, findings, columns)
+    with runs_in(
+        words, items, findings, system, caption, cast(WordClasses, study.word_classes)
+    ) as file:
         return _store(study, file, progress, findings) | {"given": file.given}
 
 
@@ -43,51 +50,49 @@ def _store(
     runs, kept = file.runs, file.kept
     check_distinct(study, sorted({name.system for name in runs}))
     earlier = list(study.runs.filter(state=Run.State.DONE).order_by("asked_for"))
-    made: dict[Run, int] = {}
+    made: list[Run] = []
     counts = {"added": 0, "already_there": 0, "skipped": findings.skipped}
     try:
         for name, outputs in sorted(runs.items(), key=lambda pair: pair[0]):
             fingerprint = _fingerprint(study, name, outputs)
             run = create_run(study, fingerprint=fingerprint, **name._asdict())
-            made[run] = outputs.count
+            made.append(run)
             counts["already_there" if run in earlier else "added"] += kept[name]
-            with_raw = zip(outputs, file.raw[name], strict=True)
-            for batch in batches(with_raw if run.state != Run.State.DONE else []):
+            for batch in batches(outputs if run.state != Run.State.DONE else []):
                 progress(f"Storing {run}", len(made) - 1, len(runs))
                 with study_transaction(study.pk, changes_results=False):
-                    new = [
-                        Output(run=run, item_id=item, words=words, raw=raw)
-                        for (item, words), raw in batch
-                    ]
+                    new = [Output(run=run, **output._asdict()) for output in batch]
                     Output.objects.bulk_create(new, ignore_conflicts=True)
         with study_transaction(study.pk):
-            for run, covered in made.items():
-                study.runs.filter(pk=run.pk).update(
-                    state=Run.State.DONE, covered=covered, hidden=False, asked_for=timezone.now()
-                )
+            for run in made:
+                close(run, 0)
+                study.runs.filter(pk=run.pk).update(hidden=False, asked_for=timezone.now())
     finally:
-        study.runs.filter(pk__in=[run.pk for run in made]).exclude(state=Run.State.DONE).delete()
+        study.runs.filter(pk__in=[run.pk for run in made], state=Run.State.RUNNING).delete()
 
-    told = [
-        f"{run} was already there."
-        if run in earlier
-        else f"Imported {run}, caption {run.caption}, for {counted(covered, 'item')}."
-        for run, covered in made.items()
-    ]
-    told += [f"Skipped: {counted(findings.skipped, 'keyword')}."] * bool(findings.skipped)
+    told = [f"{run} was already there." if run in earlier else _imported(run) for run in made]
+    if findings.skipped:
+        told.append(f"Skipped: {counted(findings.skipped, 'keyword')}.")
     warnings = findings.warnings() + [
-        each for run in made for each in _cautions(study, run, earlier)
+        each for run in made if run.covered for each in _cautions(study, run, earlier)
     ]
     labels = [run.label for run in made]
     return {"summary": " ".join(told), "warnings": warnings, "runs": labels, **counts}
+
+
+def _imported(run: Run) -> str:
+    if not run.covered:
+        return f"No reply of {run} was understood, so it has failed and is not scored."
+    failed = f" It failed on {counted(run.failures, 'other')}." if run.failures else ""
+    return f"Imported {run}, caption {run.caption}, for {counted(run.covered, 'item')}.{failed}"
 
 
 def _fingerprint(study: Study, name: RunName, outputs: Outputs) -> str:
     """By items' ids and not row numbers, so that it holds in a restored bundle too."""
     keys = dict(study.items.values_list("pk", "key"))
     digest = hashlib.sha256(json.dumps(name).encode())
-    for item_id, words in outputs:
-        digest.update(json.dumps([keys.get(item_id), words]).encode())
+    for item_id, words, _, error in outputs:
+        digest.update(json.dumps([keys.get(item_id), error or words]).encode())
     return digest.hexdigest()
 
 
@@ -102,7 +107,7 @@ def _cautions(study: Study, run: Run, earlier: Iterable[Run]) -> list[str]:
     if not run.outputs.exclude(words=[]).exists():
         cautions.append(f"{run} has no keyword for any item. Is the keyword column empty?")
     tested = study.items.filter(split="test")
-    if missed := tested.exclude(outputs__run=run).count():
+    if missed := tested.exclude(pk__in=run.outputs.filter(error="").values("item")).count():
         cautions.append(
             f"{run} does not cover {missed:,} of the test split's "
             f"{counted(tested.count(), 'item')}. It is scored on those that it covers."

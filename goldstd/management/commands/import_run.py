@@ -1,11 +1,10 @@
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.files import File
 
 from goldstd.exchange.imports.item_names import SKIP_ADVICE
-from goldstd.exchange.imports.run_cleaning import CLEAN_ADVICE
 from goldstd.exchange.jobs import start_run_import
 from goldstd.exchange.tasks import run_job
 from goldstd.management.base import GoldstdCommand
@@ -13,7 +12,7 @@ from goldstd.models import CaptionMode
 
 
 class Command(GoldstdCommand):
-    help = "Import another system's keywords: a table of item,rank,keyword, or a TREC run."
+    help = "Import another system's keywords: a table of item,rank,keyword, replies, or TREC."
     hints = {SKIP_ADVICE: "To skip them, add --skip-unknown."}
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -31,11 +30,7 @@ class Command(GoldstdCommand):
         parser.add_argument(
             "--skip-unknown", action="store_true", help="skip items that are not in the study"
         )
-        parser.add_argument(
-            "--clean",
-            action="store_true",
-            help="remove a model's numbering, markup, remarks and articles; a cell may be a reply",
-        )
+        parser.add_argument("--clean", action="store_true", help=SUPPRESS)
         parser.add_argument(
             "--column",
             action="append",
@@ -45,11 +40,8 @@ class Command(GoldstdCommand):
         )
 
     def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
-        chosen = {n: options[n] for n in ("name", "caption", "skip_unknown", "column", "clean")}
+        chosen = {n: options[n] for n in ("name", "caption", "skip_unknown", "column")}
         found = self.settled_study(study, besides=run_job)
         with file.open("rb") as stream:
             job = start_run_import(found, File(stream), **chosen)
-        result = self.wait_for(job)
-        if any(CLEAN_ADVICE in warning for warning in result["warnings"]):
-            self.stderr.write("To clean them, add --clean.")
-        self.stdout.write(result["summary"])
+        self.stdout.write(self.wait_for(job)["summary"])
