@@ -182,18 +182,19 @@ def test_the_settings_follow_the_answers_that_count(study, cat):
 
 
 def test_an_import_of_three_people_an_image_offers_three(study, cat, researcher):
-    result = answers_in(study, HEADER + "".join(f"cat,p{n},intuition,cat\n" for n in range(3)))
-    assert "--people-per-item 3" in result["warnings"][-1]
+    answers_in(study, HEADER + "".join(f"cat,p{n},intuition,cat\n" for n in range(3)))
     page = reverse("exchange-import", args=["pets"])
     assert (offer := reverse("set-people", args=["pets", 3])) in researcher.get(page).text
     assert offer not in researcher.post(offer, follow=True).text
     assert [gold.votes for gold in item_golds(study, "intuition")] == [{"cat": 3}]
 
 
-def test_the_command_sets_the_people_per_image(study, cat, tmp_path):
-    (file := tmp_path / "answers.csv").write_text(GOOD)
+def test_the_command_offers_and_sets_the_people_per_image(study, cat, tmp_path, capsys):
+    (file := tmp_path / "answers.csv").write_text(ticks(2))
+    call_command("import_answers", "pets", str(file))
+    assert "--people-per-item 2" in capsys.readouterr().err
     call_command("import_answers", "pets", str(file), "--people-per-item", "2")
-    assert counted(study) == ["cat"] * 2
+    assert task_progress(study, "context").is_complete
 
 
 @pytest.mark.parametrize("mistake", [True, False])

@@ -26,8 +26,7 @@ from goldstd.exchange.imports.cells import (
 from goldstd.exchange.imports.findings import EXPORT_MARK, Findings, quoted
 from goldstd.exchange.imports.item_finder import ItemFinder
 from goldstd.exchange.imports.item_names import unknown_item
-from goldstd.exchange.imports.layouts import rows_by_image, table_of
-from goldstd.exchange.imports.statuses import standing
+from goldstd.exchange.imports.layouts import rows_by_image, standing, table_of
 from goldstd.models import Task
 
 LONGEST_ID = 200

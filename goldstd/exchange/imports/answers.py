@@ -259,11 +259,6 @@ def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dic
             f"{plural(short, 'has', 'have')} too few so far. This study asks for "
             f"{counted(study.people_per_item, 'person', 'people')} per image."
         )
-    if usual := fitting_people(study):
-        warnings.append(
-            f"Most have {counted(usual, 'answer')}. To score those, use the button on the import "
-            f"page, or repeat the command with --people-per-item {usual}."
-        )
     counts = {"added": added, "already_there": known, "clashes": clashes}
     counts |= {"skipped": findings.skipped, "given": outcomes.total() + findings.skipped}
     return {"summary": summary, "warnings": warnings, **counts}

@@ -23,7 +23,7 @@ def is_label_studio(stream: IO[bytes], name: str) -> bool:
     """Any other JSON list is a table."""
     if not re.match(rb"\[\s*[{\]]", opening(stream)):
         return False
-    first = next(json_values(stream, name, "item"), {"data": {}})
+    first: dict[str, Any] = next(json_values(stream, name, "item"), {"data": {}})
     return bool({"data", "annotations", "annotation_id"} & first.keys())
 
 

@@ -1,4 +1,4 @@
-"""How a table of answers is laid out: which columns hold keywords, or descriptions, of what."""
+"""How a table of answers is laid out: which columns hold keywords or descriptions, and statuses."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,11 +10,11 @@ from typing import IO
 
 from goldstd.corpus.tables import Field, Row, Table, check_columns
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.cells import ITEM, keywords_in
+from goldstd.exchange.imports.cells import ITEM, filled, keywords_in
 from goldstd.exchange.imports.findings import quoted
 from goldstd.exchange.imports.item_finder import ItemFinder
 from goldstd.exchange.imports.item_names import IMAGE_FILE
-from goldstd.models import Task
+from goldstd.models import Answer, Task
 
 _PERSON = Field("participant", "Participant", required=True)
 _TASK = Field("task", "Task", required=True, values=tuple(Task.values))
@@ -45,6 +45,22 @@ _SURVEY_IDS = ("prolific_pid", "workerid", "email_address", "username", "respons
 _BY_IMAGE = (replace(_PERSON, also=_SURVEY_IDS), _TASK, _KEYWORD, _STATUS)
 FIELDS = (*_OF_KEYWORDS, _DESCRIPTION)
 """All that a column may be chosen as."""
+
+# Mechanical Turk's and Prolific's, then Qualtrics' kinds of response.
+_WORK = {"", "approved", "submitted", "awaiting review", "partially approved"}
+_WORK |= {"ip address", "imported", "offline"}
+_NOT_WORK = re.compile(r"rejected|returned|timed out|screened out|.*(preview|survey test|spam)")
+_QUALTRICS_NUMBERS = {
+    "0": "IP Address",
+    "1": "Survey Preview",
+    "2": "Survey Test",
+    "4": "Imported",
+    "8": "Spam",
+    "9": "Survey Preview Spam",
+    "12": "Imported Spam",
+    "16": "Offline",
+    "17": "Offline Survey Preview",
+}
 
 
 def table_of(
@@ -79,6 +95,23 @@ def rows_by_image(row: Row, by_image: dict[str, list[str]], seen: Counter[object
         where = f"{row.where}, column {quoted(headings[0])}"
         its_own = {**row.headings, "keyword": headings}
         yield replace(row, where=where, headings=its_own, fixed=fixed | {"item": image})
+
+
+def standing(row: Row, table: Table) -> tuple[str | None, str]:
+    """The answer's status here, if the row gives one, and any cause to leave the row out."""
+    cell = filled(row, "status")
+    if {"ResponseId", "ResponseID", "StartDate"} & row.cells.keys():
+        cell = _QUALTRICS_NUMBERS.get(cell.removesuffix(".0"), cell)
+    if (status := re.sub(r"[\s_-]+", " ", cell.lower())) in Answer.Status.values:
+        return status, ""
+    if _NOT_WORK.fullmatch(status):
+        return None, f"its status is {quoted(cell)}"
+    if status in _WORK:
+        return None, ""
+    raise table.question(
+        f"{row.where}: status must be counted, surplus, excluded, approved or rejected, but is "
+        f"{quoted(cell)}. Mend it, or choose no column for the status."
+    )
 
 
 def _first_row(stream: IO[bytes], name: str, fields: Sequence[Field]) -> Row:

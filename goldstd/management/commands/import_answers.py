@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.files import File
 
+from goldstd.exchange.imports.answers import fitting_people
 from goldstd.exchange.imports.identities import NEW_PEOPLE_ADVICE, SERVER_ADVICE
 from goldstd.exchange.imports.item_names import SKIP_ADVICE
 from goldstd.exchange.imports.label_studio import FIELD_ADVICE
@@ -58,3 +59,5 @@ class Command(GoldstdCommand):
                 set_people(found, options["people_per_item"])
             job = start_answers_import(found, File(stream), **chosen)
         self.stdout.write(self.wait_for(job)["summary"])
+        if usual := fitting_people(found):
+            self.stderr.write(f"To score them as they are, repeat with --people-per-item {usual}.")
