@@ -74,9 +74,7 @@ class RunFileSerializer(serializers.Serializer[None]):
     )
     skip_unknown = serializers.BooleanField(default=False, help_text=_SKIP_UNKNOWN)
     column = column_field(required=False)
-    clean = serializers.BooleanField(
-        default=False, help_text="Remove a model's numbering, markup, remarks and articles."
-    )
+    clean = serializers.BooleanField(required=False, help_text="Changes nothing.")
 
 
 class AnswerImportSerializer(serializers.ModelSerializer[AnswerImport]):
@@ -172,6 +170,7 @@ class RunImport(StudyAPIView):
         """Import another system's run: a table of `item,rank,keyword`, or a TREC run."""
         sent = valid(RunFileSerializer, request.data)
         sent.setdefault("caption", "")
+        sent.pop("clean", None)
         return accepted(jobs.start_run_import(self.study, **sent))
 
 

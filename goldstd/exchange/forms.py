@@ -66,13 +66,6 @@ class RunForm(forms.Form):
         ],
         help_text="Only a run made without captions is scored against them.",
     )
-    # Django takes fields out of the class, so this one does not hide the method.
-    clean = forms.BooleanField(  # type: ignore[assignment]
-        label="Clean the keywords, as a model's output",
-        required=False,
-        initial=True,
-        help_text="“1. A dog” becomes dog, and a cell may be a whole reply. The original is kept.",
-    )
     skip_unknown = forms.BooleanField(label=_SKIP_UNKNOWN, required=False)
 
 

@@ -78,10 +78,8 @@ def start_run_import(
     caption: str,
     skip_unknown: bool,
     column: Sequence[str] = (),
-    clean: bool = False,
 ) -> Job:
     options: dict[str, Any] = {"caption": caption, "skip_unknown": skip_unknown}
-    options |= {"clean": True} if clean else {}
     options |= _columns(column, run_rows.FIELDS)
     return enqueue_with_file(
         tasks.run_job, study, file, MAX_TABLE_BYTES, system=check_system_name(name), **options
