@@ -76,9 +76,9 @@ def test_the_release_keeps_its_scores_and_its_pictures():
 
 def test_the_second_bundles_version_is_released_as_it_was(db, tmp_path):
     again = goldstd.load(released(bundle(2).versions.get(name="v2"), tmp_path))
-    assert [(i.id, i.golds, i.runs) for i in again] == [
-        (i.id, i.golds, i.runs) for i in goldstd.load(RELEASE)
-    ]
+    assert [(i.golds, i.runs) for i in again] == [(i.golds, i.runs) for i in goldstd.load(RELEASE)]
+    # Rule 18: "boat" is the name of its image's file, and nothing says that a manifest gave it.
+    assert "boat" not in [item.id for item in again]
 
 
 def without_newer_fields(new, old):
