@@ -18,9 +18,10 @@ from django.core.files.storage import default_storage
 
 from annotator.text import NORMALISER_VERSION
 from evaluation.matching import Edits
+from goldstd.collect.ballots import items_not_held_back
 from goldstd.database import in_pages
 from goldstd.errors import Conflict
-from goldstd.golds.derive import edits_in_use, item_golds, items_not_held_back
+from goldstd.golds.derive import edits_in_use, item_golds
 from goldstd.golds.edits import edits_of
 from goldstd.golds.item_gold import ItemGold, left_out_counts
 from goldstd.golds.rules import rule_of
@@ -217,8 +218,9 @@ def _gold_entries(
 
 def gold_line(entry: GoldEntry) -> dict[str, Any]:
     """Without the fields that are at their defaults."""
-    defaults = {"judged": None, "dropped": {}, "people": 0, "pooled": {}, "topping_up": False}
-    return {name: v for name, v in vars(entry).items() if (name, v) not in defaults.items()}
+    bare = GoldEntry(entry.item, entry.split, entry.keywords)
+    given = {name: value for name, value in vars(entry).items() if value != getattr(bare, name)}
+    return {"item": entry.item, "split": entry.split, "keywords": entry.keywords} | given
 
 
 def _item_entries(

@@ -11,9 +11,9 @@ from typing import IO, Any
 
 from django.db.models import Count, Max, Min, Q
 
+from goldstd.collect.ballots import items_not_held_back
 from goldstd.collect.recruitment import recorded_pay
 from goldstd.database import in_pages
-from goldstd.golds.derive import items_not_held_back
 from goldstd.models import Answer, Gold, Item, Link, Run, Study, Task, Version
 from goldstd.results.reading import site_of
 from goldstd.results.subsets import NONE, as_value, length_band
