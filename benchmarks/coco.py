@@ -71,7 +71,7 @@ def main() -> None:
             print_table(site, {})
             return
         add_photos(site, given.folder, "val2017", "--annotated=all")
-        seconds = {"vlm": cpu_seconds(site, "vlm")}
+        seconds = {"SmolVLM": cpu_seconds(site, "vlm", "--name=SmolVLM")}
         cpu_seconds(site, "siglip")  # Its time depends on which vectors are in the cache.
         add_photos(site, given.folder, "train2017", "--split=1:0:0")
         cpu_seconds(site, "prior")

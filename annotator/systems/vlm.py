@@ -34,7 +34,9 @@ SYSTEM: System = _Vlm(
     version=2,
     parameters={
         "endpoint": Parameter("", "An OpenAI-compatible address. With none, the model runs here."),
-        "model": Parameter("", f"Its name at the endpoint. Here, the default is {MODELS[0]}."),
+        "model": Parameter(
+            "", f"Its name at the endpoint. On this machine the default is {MODELS[0]}."
+        ),
         "prompt": Parameter("", "By default it asks for a caption or for keywords, to suit."),
         "sees": Parameter(
             "image", "The page is the title, text and caption.", ("image", "page", "both")

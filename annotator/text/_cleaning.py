@@ -6,11 +6,9 @@ It knows a few forms that cannot be misread, and refuses all else.
 import ast
 import json
 import re
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import islice
 
-from annotator.document import Keyword, Ranking, WordClasses
+from annotator.document import WordClasses
 from annotator.text.extraction import alt_keywords
 from annotator.text.normaliser import normalise, split_keywords
 
@@ -29,7 +27,7 @@ _MARKUP = re.compile(rf"(?i)<[^<>\n]*>|[◁▷]|\[{_THOUGHT}\]")
 _REFUSAL = re.compile(
     r"(?i)\b(?:sorry|unfortunately|apologi[sz]e|unable to|as an ai|please \w+"
     r"|i(?: am|['’]m)? (?:not|do not|cannot|can not|could not|\w+n['’]t)|cannot|can['’]t"
-    r"|no (?:image|picture|photo|keyword)s?"
+    r"|no (?:image|picture|photo|keyword)s?|(?:image|picture|photo) (?:not|missing|unavailable)"
     r"|not (?:available|found|provided|attached|supported))\b"
 )
 _LEAD_IN = re.compile(
@@ -42,7 +40,8 @@ _MARKER = re.compile(r"^(?:[-+*–—]\s|[•·‣◦▪●]|\(?\d{1,3}[.)](?!\d
 _ARTICLE = re.compile(r"(?i)^(?:an?|the) (?!(?:cappella|la|priori|posteriori|hague)\b)(?=\W*\w)")
 _NO_KEYWORD = re.compile(
     r"(?i)[!?。！？|{}\[\]()=→]|(?<!\d):|:(?!\d)|\s[-–—]\s|^#+\s|\w{3}\.\s|\s\d+[.)]\s|\s0\.\d+$"
-    r"|^(?:i|you|we|it|they|he|she|this|there)(?:\s|['’])|\s(?:is|are|was|were|shows|depicts)\s"
+    r"|^(?:i|you|we|it|they|he|she|this|there|with|but|which|while|because)(?:\s|['’])"
+    r"|\s(?:is|are|was|were|shows|depicts)\s"
     r"|^(?:none|null|n/a|error|sure|okay|certainly|hmm|yes|no|maybe|perhaps)$"
 )
 _KEYS = re.compile(r"(?i)(?:key_?)?words?|tags?|labels?")
@@ -74,19 +73,17 @@ def listed_keywords(reply: str, *, cut_off: bool = False) -> list[str]:
     entries = _in_json(text) if is_json else _in_plain_list(text)
     if entries is None:
         raise NotUnderstood(reply)
-    return distinct_keywords(entries)
+    return list(dict.fromkeys(filter(None, map(one_keyword, entries))))
 
 
 def described_keywords(reply: str, word_classes: WordClasses) -> list[str]:
     """The keywords of a description, extracted as an alt text's are."""
-    text = re.sub(rf"(?im){_FAREWELL}|{_SECTION}|^.*\bhere(?: is|['’]s)\b.*:", "", _said(reply))
+    text = re.sub(
+        rf"(?im){_FAREWELL}|{_SECTION}|^.{{0,40}}\bhere(?: is|['’]s) .{{0,80}}:", "", _said(reply)
+    )
     if _REFUSAL.search(text) or not (words := alt_keywords(text, word_classes)):
         raise NotUnderstood(reply, "describes nothing")
     return words
-
-
-def distinct_keywords(entries: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(one_keyword, entries))))
 
 
 def one_keyword(entry: str) -> str:
@@ -99,22 +96,10 @@ def one_keyword(entry: str) -> str:
     return normalise(_ARTICLE.sub("", _MARKER.sub("", text).lstrip("*_'\"“‘"))) or normalise(text)
 
 
-def entries_of(given: object) -> list[str]:
-    """Words in order, with or without their scores, or scores by word. All else is a TypeError."""
-    if isinstance(given, Ranking):
-        given = given.words
-    elif isinstance(given, Mapping):
-        scores = {word: float(score) for word, score in given.items()}
-        given = sorted(scores, key=scores.__getitem__, reverse=True)
-    if not isinstance(given, Iterable) or isinstance(given, set | frozenset):
-        raise TypeError(f"It must return words in order, best first, not {type(given).__name__}.")
-    return list(map(_word, islice(given, 1000)))
-
-
-def _word(entry: object) -> str:
-    if isinstance(entry, Keyword):
-        return entry.word
-    entry = list(entry.values()) if isinstance(entry, Mapping) else entry
+def word_in(entry: object) -> str:
+    """A word, alone or with its score as KeyBERT and YAKE give it. All else is a TypeError."""
+    if isinstance(entry, dict):
+        entry = [entry[key] for key in entry if _KEYS.fullmatch(key)]
     parts = entry if isinstance(entry, tuple | list) else [entry]
     if len(words := [part for part in parts if isinstance(part, str)]) != 1:
         raise TypeError(f"It returned {entry!r:.80} among its words.")
@@ -136,12 +121,11 @@ def _in_json(text: str) -> list[str] | None:
     for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             value = parse(text)
-            if isinstance(value, dict) and (keys := list(filter(_KEYS.fullmatch, value))):
-                [value] = [value[key] for key in keys]
-            if isinstance(value, str):
-                return _in_plain_list(value)
+            if isinstance(value, dict):
+                [value] = [value[key] for key in value if _KEYS.fullmatch(key)]
+            entries = list(map(word_in, value if isinstance(value, list) else [value]))
             # A model that is held to a schema puts its refusal, or its whole list, in one string.
-            if len(entries := entries_of(value)) == 1:
+            if len(entries) == 1:
                 return _in_plain_list(f"- {entries[0]}")
             doubtful = [entry for entry in entries if not _is_keyword(entry, 6)]
             return None if 2 * len(doubtful) >= len(entries) > 0 else entries

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.document import Document
-from annotator.text._cleaning import NotUnderstood, entries_of
+from annotator.text._cleaning import NotUnderstood
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.run_rows import RankedWord, RunName
 from goldstd.release.layout import caption_mode
@@ -184,5 +184,5 @@ def _rows(words_by_item: Mapping[Any, object]) -> Iterator[RankedWord]:
         if isinstance(given, str):
             yield RankedWord(f"item {key!r}", 1, RunName(), str(key), given, 1, form="list")
             continue
-        for rank, word in enumerate(entries_of(given) or [""], start=1):
+        for rank, word in enumerate(returned.entries_of(given) or [""], start=1):
             yield RankedWord(f"item {key!r}", rank, RunName(), str(key), word, rank)

@@ -1,7 +1,11 @@
 """From what a researcher's function returned to its keywords. It needs no database."""
 
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
+from annotator.document import Keyword, Ranking
 from annotator.systems.base import MAX_KEYWORDS
-from annotator.text._cleaning import distinct_keywords, entries_of, listed_keywords
+from annotator.text._cleaning import listed_keywords, one_keyword, word_in
 from goldstd.storable import made_storable
 
 
@@ -13,5 +17,17 @@ def read(given: object) -> tuple[str, list[str]]:
     if isinstance(given, str):
         raw = made_storable(given)
         return raw, listed_keywords(raw)[:MAX_KEYWORDS]
-    entries = list(map(made_storable, entries_of(given)))
-    return "\n".join(entries), distinct_keywords(entries)[:MAX_KEYWORDS]
+    entries = entries_of(given)
+    words = dict.fromkeys(filter(None, map(one_keyword, entries)))
+    return "\n".join(entries), list(words)[:MAX_KEYWORDS]
+
+
+def entries_of(given: object) -> list[str]:
+    if isinstance(given, Ranking):
+        given = given.words
+    elif isinstance(given, Mapping):
+        given = sorted(given, key=given.__getitem__, reverse=True)
+    if not isinstance(given, Iterable) or isinstance(given, set | frozenset):
+        raise TypeError(f"It must return words in order, best first, not {type(given).__name__}.")
+    first = islice(given, 1000)  # A generator may never end.
+    return [made_storable(e.word if isinstance(e, Keyword) else word_in(e)) for e in first]

@@ -9,6 +9,7 @@ from goldstd.errors import Refusal
 from goldstd.models import Output
 from goldstd.runs.current import current_runs
 from tests.exchange.helping import add_item, run_in
+from tests.outside import shared
 
 DRESSED = (
     "item,rank,keyword\ncat,1,1. A cat\ncat,2,**vitamin a**\ncat,3,the cats\ncat,4,Here you go:\n"
@@ -107,6 +108,22 @@ def test_cocos_results_are_read_as_descriptions(study):
     assert words() == {"101": ["heron", "river"]}
     with pytest.raises(Refusal, match="has a description already"):
         run_in(study, json.dumps([*results, {"image_id": 101, "caption": "a bird"}]))
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("reasoning-as-keywords/replies.csv", ["heron river reed", "cat sofa", "boat pier"]),
+        ("reply-with-sections/replies.csv", ["heron river reed", "cat sofa"]),
+        ("refusal-as-keyword/replies.csv", []),
+        ("run-as-json-or-scores/results.json", ["heron river", "cat sofa"]),
+    ],
+)
+def test_replies_that_were_once_misread(study, file, expected):
+    for key in ("heron", "boat", "101", "102"):
+        add_item(study, key)
+    run_in(study, shared(f"cases/{file}").read_text(), name=file.partition("/")[2])
+    assert sorted(words().values()) == sorted(each.split() for each in expected)
 
 
 def test_the_api_makes_the_same_run_with_or_without_clean(study, api, work):
