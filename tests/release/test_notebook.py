@@ -109,3 +109,15 @@ def test_scores_show_markup_as_text_and_name_what_they_have(release, tmp_path):
     assert (tmp_path / "curve.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(Refusal, match="They have: scores, "):
         scores.to_pandas("nothing")
+
+
+def test_a_reply_that_is_not_understood_is_not_scored(release):
+    study = goldstd.load(release)
+    replies = {item.id: "dog, ball" for item in study}
+    refused = study.score(replies | {"photo1": "I see no image"}, "context").report
+    del replies["photo1"]
+    assert refused.as_json()["runs"] == study.score(replies, "context").report.as_json()["runs"]
+    assert "“I see no image”" in refused.warnings[-1].text
+    for system in ({"photo1": "I see no image"}, lambda _: "I see no image"):
+        with pytest.raises(Refusal, match="I see no image"):
+            study.score(system, "context")
