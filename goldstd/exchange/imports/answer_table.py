@@ -91,11 +91,24 @@ def read_answer_table(
                 part = _part(one, table, items, is_by_image=bool(by_image))
                 a = part.answer
                 whose = (a.item_id or one["item"], a.task, a.round, id_of(a.participant))
-                answers[whose, a.rejection, part.is_whole and row.line].append(part)
+                _add(answers[whose, a.rejection, part.is_whole and row.line], part)
     for parts in answers.values():
         with findings.noting():
             if answer := _answer(parts, findings):
                 yield answer
+
+
+def _add(parts: list[_Part], part: _Part) -> None:
+    """To save memory, a row that only adds a word that needs no note joins the row before it."""
+    new, last = part.answer, parts[-1].answer if parts else None
+    word = "".join(new.keywords).replace(" ", "")
+    is_plain = word.isalnum() and word not in MISSING
+    if is_plain and last and last.keywords:
+        in_its_place = new._replace(where=last.where, line=last.line, keywords=last.keywords)
+        if in_its_place == last:
+            last.keywords.extend(new.keywords)
+            return
+    parts.append(part)
 
 
 def described(
