@@ -129,13 +129,14 @@ class Play:
             [downloads.approvals, downloads.bonuses, downloads.partial_pay]
         )
         study_id = study_id or self.draw.choice(list(self.links))
-        lists = self.links[study_id].payment_lists
-        lists.filter(paid=False).delete()  # So that the one to mark is the only one.
         lines = self.download(make, study_id)
         pay = self.prolific.approve if make is downloads.approvals else self.prolific.pay_bonuses
         self.unreported.append((pay, study_id, lines))
         # Either they mark it, or they wait until Prolific has paid.
         if self.draw.random() < 0.5:
+            lists = self.links[study_id].payment_lists
+            lists.filter(paid=False).delete()  # So that the one to mark is the only one.
+            assert self.download(make, study_id) == lines
             lists.update(paid=True)
         else:
             self.catch_up()
