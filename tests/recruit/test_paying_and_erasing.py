@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from decimal import Decimal
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -146,3 +147,16 @@ def test_an_erased_id_is_in_none_of_the_databases_files(study, work, someone_is_
     assert study.jobs.count() == someone_is_reading
     work()
     assert files_with_the_id() == []
+
+
+def test_people_from_before_payments_were_recorded_keep_their_terms_and_their_code(study):
+    link = opened(study, images_per_person=2)
+    done, _ = Visitor(link, "done").answer().answer(), Visitor(link, "halfway").answer()
+    study.links.update(images_per_person=3)
+    Enrolment.objects.update(images_per_person=None, browsers="")
+    import_module("goldstd.migrations.0009_terms_of_earlier_people").keep_terms(apps, None)
+    terms = Enrolment.objects.order_by("pk").values_list("images_per_person", "payments_unknown")
+    assert list(terms) == [(2, True), (3, True)]
+    earlier = Enrolment.objects.earliest("pk")
+    assert Visitor().open(f"/take-part/{earlier.first_token}/").code == earlier.code == done.code
+    assert "unknown for 1 person" in payments.unknown_payments(payments.accounts(link))
