@@ -98,6 +98,7 @@ def furnish():
         "payments": link.payment_lists.create(kind="bonus", paid_up_to={}, total=0).pk,
         "personal_link": personal.pk,
         "participants": person.pseudonym,
+        "people": study.people_per_item,
         "run_import": run_import.pk,
         "exports": export.pk,
         "versions": "v1",
