@@ -91,9 +91,8 @@ def one_keyword(entry: str) -> str:
     text = _DRESS.sub("", entry).strip()
     if _MARKUP.search(text) or "\n" in text:
         raise NotUnderstood(entry, "has an entry that is not one keyword")
-    if text.endswith(":"):  # A heading.
-        return ""
-    return normalise(_ARTICLE.sub("", _MARKER.sub("", text).lstrip("*_'\"“‘"))) or normalise(text)
+    bare = _ARTICLE.sub("", _MARKER.sub("", text).lstrip("*_'\"“‘"))
+    return "" if text.endswith(":") else normalise(bare) or normalise(text)
 
 
 def word_in(entry: object) -> str:
@@ -142,9 +141,10 @@ def _in_plain_list(text: str) -> list[str] | None:
         parts = split_keywords(re.sub(r"،|(?<!\S)#(?=\w)|, and | and (?=(?:an?|the) )", ";", body))
         kind = ("marked", len(marker[0].strip()) > 1) if marker else ("bare", len(parts) > 1)
         shapes.add((kind, line.startswith(("  ", "\t"))))
-        # A full stop, or having no company, is a sign of a sentence. Then an entry must be short.
-        signs = [body.endswith("."), not marker and len(parts) == len(lines) == 1]
-        most_words = 2 if all(signs) else 3 if any(signs) else 6
+        # Where there are signs of a sentence, an entry must be short.
+        stop, lone = body.endswith("."), not marker and len(parts) == len(lines) == 1
+        wordy = len(parts) > 1 and (_ARTICLE.match(body) or len(body.split()) > 3 * len(parts))
+        most_words = 2 if stop and lone else 3 if stop or lone or wordy else 6
         if not all(_is_keyword(part, most_words) for part in parts):
             return None
         entries += [part for part in parts if part != "etc."]

@@ -143,6 +143,7 @@ def test_a_keyword_that_only_looks_dressed_stays(word):
         "A dog runs.",
         "A dog, running in a park, with a ball",
         "Image not clear",
+        "A living area with a television and a table",
         '{"width": 640, "height": 480}',
         '[{"error": "quota"}]',
         "A plump, striped cat lies on a sofa.",

@@ -48,6 +48,11 @@ def test_a_ranked_row_is_one_keyword_whatever_it_says(study, cell):
     assert words() == {"cat": [normalise(cell)]}
 
 
+def test_a_terminals_codes_in_a_ranked_row_are_pointed_out(study):
+    result = run_in(study, "item,rank,keyword\ncat,1,\x1b[32mpaw\x1b[0m\n")
+    assert "a terminal's codes" in result["warnings"][0]
+
+
 def test_an_unranked_cell_is_a_whole_reply(study):
     reply = "<think>" + "Hm. " * 400 + "</think>Keywords:\n- a cat\n- sofas\n\nI hope this helps!"
     run_in(study, replies(["cat", reply]))

@@ -15,6 +15,7 @@ from goldstd.exchange.imports.cells import (
     MISSING,
     checked_keyword,
     doubt_keyword,
+    doubt_markup,
     filled,
     number_in,
     one_of,
@@ -133,6 +134,8 @@ def _keyword(cell: str, where: str, findings: Findings) -> str:
         message = f"{quoted(cell)} was read as the keyword {quoted(pair[2])}"
         findings.warn("keywords written with their scores", where, message)
         return pair[2]
+    if "<" not in cell:  # Tags are taken off, or fail the item.
+        doubt_markup(cell, where, findings)
     if re.search(r"[\s:(]-?[01]\.\d+\)?$", cell):
         message = f"{quoted(cell)} counts as a keyword, though it may end in a score"
         findings.warn("keywords that may end in a score", where, message)
