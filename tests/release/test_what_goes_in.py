@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.test import Client
 
 from goldstd.collect import participants
@@ -284,3 +285,13 @@ def test_the_datasheet_has_the_recorded_pay_and_platform(study, items, tmp_path)
     text = (released(frozen(study), tmp_path) / "README.md").read_text().replace("\\", "")
     assert "People came through SONA and through Prolific." in text
     assert "the reward on Prolific was 0.90 GBP a person for 2 images" in text
+
+
+def test_the_command_and_the_api_take_the_columns(study, items, api, tmp_path):
+    frozen(study)
+    call_command("release", "pets", "v1", "--field=gps", "--out", tmp_path / "out")
+    first = json.loads((tmp_path / "out/data/items.jsonl").read_text().splitlines()[0])
+    assert first["fields"] == {"gps": "SECRET-51.5"}
+    shares = "/api/v1/studies/pets/versions/v1/shares/"
+    assert api.post(shares, {"fields": ["gps"]}, "json").json()["details"]["fields"] == ["gps"]
+    assert api.post(shares, {"fields": ["nothing"]}, "json").status_code == 400
