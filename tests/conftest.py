@@ -9,6 +9,7 @@ from rest_framework.test import APIClient
 from goldstd.access import create_study
 from goldstd.models import Job
 from goldstd.tokens import issue_token
+from tests.commands import run_command
 from tests.factories import do_jobs
 from tests.installation import Installation
 from tests.outside import missing
@@ -18,6 +19,11 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure(config):
+    about = "of other browsers, proxies, real models or kills; `make test-slow` runs these"
+    config.addinivalue_line("markers", f"slow: {about}")
 
 
 @pytest.hookimpl(trylast=True)
@@ -59,6 +65,12 @@ def work(db):
         return job and Job.objects.get(pk=job.pk)
 
     return finished
+
+
+@pytest.fixture
+def command(db):
+    """`command("export", "pets", check=False)` gives `stdout`, `stderr` and `returncode`."""
+    return run_command
 
 
 @pytest.fixture
