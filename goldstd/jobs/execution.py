@@ -4,10 +4,10 @@ import errno
 import logging
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
-from celery import shared_task
-from django.db import OperationalError, close_old_connections, transaction
+from django.db import OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
@@ -23,6 +23,10 @@ Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and of how much."""
 
 MOST_CRASHES = 3
+TASK_MODULES = [
+    f"goldstd.{folder}.tasks"
+    for folder in "corpus golds runs results recruit exchange release studies".split()  # noqa: SIM905
+]
 KINDS: dict[str, Kind] = {}
 WORKER_NAME = "inline"
 """A worker, or a command that does its own job, sets its name here."""
@@ -41,7 +45,7 @@ def job_kind(
     until_done: bool = False,
     page: str = "job",
 ) -> Callable[[Work], Kind]:
-    """Declare `work(job, **arguments)` as a Celery task that takes a job's id.
+    """Declare `work(job, **arguments)` as a kind of job.
 
     The work must be safe to repeat. It returns the job's result, in which "summary" (a sentence)
     and "warnings" (sentences) are shown to the researcher. A `Refusal` becomes the job's error.
@@ -51,15 +55,23 @@ def job_kind(
     """
 
     def declare(work: Work) -> Kind:
-        @shared_task(name=name)  # type: ignore[untyped-decorator]
-        def task(job_id: int) -> None:
-            close_old_connections()
-            execute(job_id)
-
         KINDS[name] = Kind(name, title, work, routine, changes_study, until_done, page)
         return KINDS[name]
 
     return declare
+
+
+def load_kinds() -> None:
+    for module in TASK_MODULES:
+        import_module(module)
+
+
+def _work_of(job: Job) -> Work:
+    if job.kind not in KINDS:  # A command imports only the kinds that it queues.
+        load_kinds()
+    if job.kind not in KINDS:
+        raise Refusal("goldstd no longer has this kind of job.")
+    return KINDS[job.kind].work
 
 
 def page_of(job: Job) -> str:
@@ -94,7 +106,7 @@ def execute(job_id: int) -> None:
         return
     job = Job.objects.select_related("study").get(pk=job_id)
     try:
-        outcome = KINDS[job.kind].work(job, **job.arguments)
+        outcome = _work_of(job)(job, **job.arguments)
     except Superseded:
         return
     except Refusal as refusal:

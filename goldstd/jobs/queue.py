@@ -5,19 +5,21 @@ import json
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
-from celery import current_app
+from django.conf import settings
 from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from goldstd.errors import Refusal
-from goldstd.models import Job, Study
+from goldstd.models import Job, Study, Worker
 
 logger = logging.getLogger(__name__)
 
-# Workers take from the two in turn, so a dashboard never waits behind all the steps of a long job.
-JOBS_QUEUE, STEPS_QUEUE = "jobs", "steps"
+COMMAND = "command-"
+"""Begins the name of a command that does its own job, and takes no other."""
 
 
 @dataclass(frozen=True)
@@ -113,14 +115,30 @@ def stop(job: Job) -> None:
         job.steps.all().delete()
 
 
+def patience() -> timedelta:
+    return timedelta(seconds=settings.GOLDSTD_WORKER_TIMEOUT)
+
+
+def beating() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen__gte=timezone.now() - patience())
+
+
+def living_workers(job: Job | None = None) -> QuerySet[Worker]:
+    """Those that take any job, and the command that is doing this one, if one is."""
+    its_command = Q(name=job.worker if job else "")
+    return beating().filter(~Q(name__startswith=COMMAND) | its_command)
+
+
 def nudge(jobs: Sequence[Job]) -> None:
     """Tell the workers, on commit. A message that is lost or doubled does no harm."""
 
     def send() -> None:
         try:
-            for job in jobs:
-                queue = STEPS_QUEUE if job.parent_id else JOBS_QUEUE
-                current_app.send_task(job.kind, args=[job.pk], queue=queue, retry=False)
+            if living_workers().exists():  # One that starts later looks for itself.
+                from goldstd.jobs import broker
+
+                for job in jobs:
+                    broker.send(job.pk, is_step=bool(job.parent_id))
         except Exception as error:  # Each broker has errors of its own.
             logger.warning("The broker is out of reach, so jobs will start late: %s", error)
 

@@ -3,32 +3,16 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from django.conf import settings
-from django.db.models import F, Q, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from goldstd.jobs.execution import KINDS, MOST_CRASHES, finish
-from goldstd.jobs.queue import nudge
+from goldstd.jobs.queue import beating, nudge, patience
+from goldstd.jobs.queue import living_workers as living_workers
 from goldstd.models import Job, Worker
 from goldstd.scratch import clear_abandoned
 
 KEEP_ROUTINE_JOBS = timedelta(hours=1)
-COMMAND = "command-"
-"""Begins the name of a command that does its own job, and takes no other."""
-
-
-def _patience() -> timedelta:
-    return timedelta(seconds=settings.GOLDSTD_WORKER_TIMEOUT)
-
-
-def _beating() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen__gte=timezone.now() - _patience())
-
-
-def living_workers(job: Job | None = None) -> QuerySet[Worker]:
-    """Those that take any job, and the command that is doing this one, if one is."""
-    its_command = Q(name=job.worker if job else "")
-    return _beating().filter(~Q(name__startswith=COMMAND) | its_command)
 
 
 def beat(worker: str) -> None:
@@ -52,7 +36,7 @@ def retire(worker: str, *, crashed: bool) -> None:
 
 def retire_the_silent() -> None:
     running = Job.objects.filter(state=Job.State.RUNNING)
-    orphaned = running.exclude(worker__in=_beating().values("name"))
+    orphaned = running.exclude(worker__in=beating().values("name"))
     for worker in set(orphaned.values_list("worker", flat=True)):
         retire(worker, crashed=True)
 
@@ -65,20 +49,20 @@ def sweep(*, idle: bool) -> None:
     # The error stays, so that a job which keeps failing can be seen to.
     kinds = [kind.name for kind in KINDS.values() if kind.until_done]
     failed = Job.objects.filter(
-        state=Job.State.FAILED, kind__in=kinds, finished__lt=now - _patience() / 2
+        state=Job.State.FAILED, kind__in=kinds, finished__lt=now - patience() / 2
     )
     if again := list(failed):
         failed.update(state=Job.State.QUEUED, finished=None, crashes=0, nudged=now)
         nudge(again)
 
     # While a worker is idle, a job that stays queued must have lost its message.
-    queued = Job.objects.filter(state=Job.State.QUEUED, nudged__lt=now - _patience() / 4)
+    queued = Job.objects.filter(state=Job.State.QUEUED, nudged__lt=now - patience() / 4)
     if idle and (lost := list(queued.order_by("pk"))):
         queued.update(nudged=now)
         nudge(lost)
 
     forgettable = Job.objects.filter(routine=True, finished__lt=now - KEEP_ROUTINE_JOBS)
-    for rows in (forgettable, Worker.objects.filter(seen__lt=now - _patience())):
+    for rows in (forgettable, Worker.objects.filter(seen__lt=now - patience())):
         if rows.exists():
             rows.delete()
 

@@ -21,7 +21,6 @@ from goldstd.management.plain import PlainCommand
 from goldstd.models import Job, Study
 from goldstd.scratch import clear_abandoned
 from goldstd.site.backup import check_not_half_restored
-from goldstd.site.celery import prepare_broker
 from goldstd.site.home import prepare_database
 from goldstd.site.supervisor import work_here
 
@@ -40,7 +39,6 @@ class GoldstdCommand(PlainCommand):
                 check_not_half_restored()
                 clear_abandoned()
                 prepare_database(settings.GOLDSTD_HOME)
-                prepare_broker()
             yield
         except Unsettled as refusal:
             command, job = f"goldstd jobs {refusal.job.study.name}", refusal.job.pk

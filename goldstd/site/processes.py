@@ -7,29 +7,40 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
-
-from threadpoolctl import threadpool_limits
 
 from goldstd.site.cli import set_up_django
 
 
-def run_worker(name: str) -> None:
+def run_worker(name: str, job_id: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     _end_with_parent()
     use_one_core()
     set_up_django()
-    from goldstd.site.worker import work
+    if job_id:
+        from goldstd.models import Job
+        from goldstd.site.supervisor import work_here
 
-    work(name)
+        with suppress(Job.DoesNotExist):  # Its command says that the study was deleted.
+            work_here(Job.objects.get(pk=job_id), lambda *_: None, name=name)
+    else:
+        from goldstd.site.worker import work
+
+        work(name)
 
 
 def use_one_core() -> None:
     """More workers then use more cores, and give the same numbers (rule 9)."""
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
-    threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))  # Those that are loaded already.
+    if "numpy" in sys.modules:  # It read those when it was loaded.
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))
 
 
 def web_application(*_: Any) -> Any:
@@ -42,6 +53,7 @@ def web_application(*_: Any) -> Any:
 
     get_resolver().url_patterns  # noqa: B018  Import every view now, not in the first request.
     normalise("words")  # Likewise its table, which takes seconds to build the first time.
+    import_module("goldstd.jobs.broker")
     application = get_wsgi_application()
     gc.freeze()  # Else a page that reads long lists waits while all the libraries are swept.
     return application

@@ -15,8 +15,8 @@ from django.db import DatabaseError, connection
 from django.db.models import Q
 
 from goldstd.jobs import execution, upkeep
+from goldstd.jobs.queue import COMMAND
 from goldstd.models import Job
-from goldstd.site.celery import app
 from goldstd.site.processes import run_worker, use_one_core
 
 logger = logging.getLogger(__name__)
@@ -26,11 +26,15 @@ DEFAULT_WORKERS = 2
 
 
 @contextmanager
-def workers(count: int) -> Iterator[None]:
-    """Keep this many workers alive for the length of the block."""
-    processes = [_start() for _ in range(count)]
+def workers(count: int, job_id: int | None = None) -> Iterator[None]:
+    """Keep this many workers alive for the length of the block: Celery's, or one job's helpers."""
+    if not job_id:
+        from goldstd.jobs.broker import prepare_broker
+
+        prepare_broker()
+    processes = [_start(job_id) for _ in range(count)]
     stopping = threading.Event()
-    overseer = threading.Thread(target=_oversee, args=(processes, stopping), daemon=True)
+    overseer = threading.Thread(target=_oversee, args=(processes, stopping, job_id), daemon=True)
     overseer.start()
     try:
         yield
@@ -45,12 +49,11 @@ def workers(count: int) -> Iterator[None]:
             _retire(process.name, crashed=False)
 
 
-def work_here(job: Job, progress: execution.Progress, helpers: int = 0) -> None:
+def work_here(job: Job, progress: execution.Progress, helpers: int = 0, name: str = "") -> None:
     """Do a job and its steps in this process, as a worker would. Helpers share the steps."""
-    name = execution.WORKER_NAME = upkeep.COMMAND + uuid.uuid4().hex[:16]
+    name = execution.WORKER_NAME = name or _new_name(for_one_job=True)
     queued = Job.objects.filter(Q(pk=job.pk) | Q(parent=job), state=Job.State.QUEUED)
     use_one_core()
-    app.loader.import_default_modules()
     upkeep.beat(name)
     progress(job.title, 0, 0)
     done = threading.Event()
@@ -63,7 +66,7 @@ def work_here(job: Job, progress: execution.Progress, helpers: int = 0) -> None:
         while not job.finished:
             waiting = list(queued.order_by("pk").values_list("pk", flat=True)[:2])
             if helpers > 0 and len(waiting) > 1:
-                stack.enter_context(workers(helpers))
+                stack.enter_context(workers(helpers, job.pk))
                 helpers = 0
             if waiting:
                 execution.execute(waiting[0])
@@ -88,16 +91,20 @@ def _report(job_id: int, name: str, progress: execution.Progress, done: threadin
     connection.close()
 
 
-def _start() -> BaseProcess:
-    name = uuid.uuid4().hex
+def _new_name(*, for_one_job: bool) -> str:
+    return (COMMAND if for_one_job else "") + uuid.uuid4().hex[:24]
+
+
+def _start(job_id: int | None) -> BaseProcess:
+    name = _new_name(for_one_job=bool(job_id))
     process = multiprocessing.get_context("spawn").Process(
-        target=run_worker, args=(name,), name=name
+        target=run_worker, args=(name, job_id), name=name
     )
     process.start()
     return process
 
 
-def _oversee(processes: list[BaseProcess], stopping: threading.Event) -> None:
+def _oversee(processes: list[BaseProcess], stopping: threading.Event, job_id: int | None) -> None:
     while processes and not stopping.is_set():
         wait([process.sentinel for process in processes], timeout=0.2)
         for place, process in enumerate(processes):
@@ -105,7 +112,7 @@ def _oversee(processes: list[BaseProcess], stopping: threading.Event) -> None:
             if not process.is_alive() and not stopping.wait(1):
                 logger.warning("A worker died (exit code %s). Starting another.", process.exitcode)
                 _retire(process.name, crashed=True)
-                processes[place] = _start()
+                processes[place] = _start(job_id)
     connection.close()
 
 

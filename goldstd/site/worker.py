@@ -4,32 +4,37 @@ import logging
 import os
 import threading
 import time
-from typing import Any
 
-from celery.signals import task_postrun, task_prerun
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, close_old_connections, connection
 from kombu.transport import sqlalchemy as embedded
 
 from goldstd.jobs import execution, upkeep
-from goldstd.site.celery import app
+from goldstd.jobs.broker import TASK, app
+from goldstd.jobs.queue import nudge
+from goldstd.models import Job
 
 logger = logging.getLogger(__name__)
 
 
-class _Activity:
-    """Since when this worker has had no task, if it has none."""
+_idle_since: float | None = 0.0
+"""Since when this worker has had no task, if it has none."""
 
-    idle_since: float | None = 0.0
 
-    def started(self, **_: Any) -> None:
-        self.idle_since = None
+@app.task(name=TASK)  # type: ignore[untyped-decorator]
+def _do(job_id: int) -> None:
+    global _idle_since
+    _idle_since = None
+    try:
+        close_old_connections()
+        execution.execute(job_id)
+    finally:
+        _idle_since = time.monotonic()
 
-    def ended(self, **_: Any) -> None:
-        self.idle_since = time.monotonic()
 
-    def is_idle(self) -> bool:
-        return self.idle_since is not None and time.monotonic() - self.idle_since > 1
+def _is_idle() -> bool:
+    since = _idle_since
+    return since is not None and time.monotonic() - since > 1
 
 
 def work(name: str) -> None:
@@ -38,12 +43,10 @@ def work(name: str) -> None:
     execution.WORKER_NAME = name
     # As a transport option, this would be passed on to SQLAlchemy, which refuses it.
     embedded.Transport.polling_interval = 0.2
-    activity = _Activity()
-    task_prerun.connect(activity.started)
-    task_postrun.connect(activity.ended)
-    app.loader.import_default_modules()
+    execution.load_kinds()
     upkeep.beat(name)
-    threading.Thread(target=_keep_up, args=(name, activity), daemon=True).start()
+    nudge(list(Job.objects.filter(state=Job.State.QUEUED).order_by("pk")))
+    threading.Thread(target=_keep_up, args=(name,), daemon=True).start()
     app.WorkController(
         hostname=f"goldstd@{name}",
         pool_cls="solo",
@@ -54,14 +57,14 @@ def work(name: str) -> None:
     ).start()
 
 
-def _keep_up(name: str, activity: _Activity) -> None:
+def _keep_up(name: str) -> None:
     while True:
         time.sleep(settings.GOLDSTD_WORKER_TIMEOUT / 8)
         try:
             upkeep.beat(name)
-            upkeep.sweep(idle=activity.is_idle())
-            if activity.is_idle():
-                upkeep.release_dropped(name, activity.is_idle)
+            upkeep.sweep(idle=_is_idle())
+            if _is_idle():
+                upkeep.release_dropped(name, _is_idle)
         except DatabaseError as error:
             logger.warning("The database is out of reach: %s", error)
             connection.close()
