@@ -4,7 +4,7 @@ PORT ?= 8000
 PROCESSES ?= logical
 BIN := .venv/bin
 
-.PHONY: demo serve install dev test lint
+.PHONY: demo serve install dev test test-slow lint
 
 demo: install
 	$(BIN)/goldstd demo --port $(PORT)
@@ -13,7 +13,11 @@ serve: install
 	$(BIN)/goldstd serve --port $(PORT)
 
 test: dev
-	$(BIN)/pytest --numprocesses $(PROCESSES) $(TESTS)
+	$(BIN)/pytest --numprocesses $(PROCESSES) -m "not slow" $(TESTS)
+
+# Other browsers, proxies, real models and killed processes.
+test-slow: dev
+	$(BIN)/pytest --numprocesses $(PROCESSES) -m slow $(TESTS)
 
 lint: dev
 	$(BIN)/ruff check

@@ -60,13 +60,13 @@ class Installation:
         self.processes: list[subprocess.Popen[bytes]] = []
         self.env = {k: v for k, v in os.environ.items() if k not in _NOT_INHERITED}
         if broker := self.env.get("CELERY_BROKER_URL"):
-            self.env["CELERY_BROKER_URL"] = _with_path(broker, str(next(self.redis_databases)))
+            self.env["CELERY_BROKER_URL"] = with_path(broker, str(next(self.redis_databases)))
         self.env |= {"GOLDSTD_HOME": str(self.home), "GOLDSTD_URL": self.url, **environment}
         self.database = ""
         if server := self.env.get("DATABASE_URL"):
             self.database = f"goldstd_{uuid.uuid4().hex}"
             administer(f"CREATE DATABASE {self.database}")
-            self.env["DATABASE_URL"] = _with_path(server, self.database)
+            self.env["DATABASE_URL"] = with_path(server, self.database)
 
     def run(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
         """Run a command to its end."""
@@ -103,7 +103,7 @@ class Installation:
         return process
 
     def cost(self, *arguments: object) -> tuple[float, float]:
-        """A command's seconds, and the peak megabytes of it or its worker."""
+        """A command's seconds, and the peak megabytes of it or its helpers."""
         began = time.perf_counter()
         _, status, usage = os.wait4(self.start(*arguments).pid, 0)
         assert status == 0, self.log.read_text()[-2000:]
@@ -152,7 +152,7 @@ class Installation:
             administer(f"DROP DATABASE {self.database} WITH (FORCE)")
 
 
-def _with_path(url: str, path: str) -> str:
+def with_path(url: str, path: str) -> str:
     return urlsplit(url)._replace(path=path).geturl()
 
 

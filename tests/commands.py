@@ -8,7 +8,7 @@ from contextlib import ExitStack, nullcontext, redirect_stderr, redirect_stdout
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
-from django.db import connections
+from django.db import connection, connections
 from django.test import override_settings
 
 from goldstd.jobs import execution
@@ -43,11 +43,11 @@ def _as_its_own_process(words):
         patch("django.setup"),
         patch.object(connections, "close_all", _close_outside_transactions),
         patch.object(execution, "WORKER_NAME", execution.WORKER_NAME),
-        # Other processes cannot see the test's rows, and a heartbeat would wait for its lock.
-        patch.object(supervisor, "workers", nullcontext),
-        override_settings(GOLDSTD_WORKER_TIMEOUT=3600),
+        patch.object(supervisor, "workers", nullcontext),  # They would open another database.
     ):
         stack.enter_context(change)
+    if connection.in_atomic_block:  # A heartbeat's thread would wait for the test's lock.
+        stack.enter_context(override_settings(GOLDSTD_WORKER_TIMEOUT=3600))
     log = logging.StreamHandler(sys.stderr)
     logging.root.addHandler(log)
     stack.callback(logging.root.removeHandler, log)
@@ -55,6 +55,5 @@ def _as_its_own_process(words):
 
 
 def _close_outside_transactions():
-    for connection in connections.all(initialized_only=True):
-        if not connection.in_atomic_block:
-            connection.close()
+    if not connection.in_atomic_block:
+        connection.close()

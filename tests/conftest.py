@@ -2,6 +2,7 @@ import shutil
 import signal
 
 import pytest
+from django.db import connections
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from rest_framework.test import APIClient
@@ -11,7 +12,7 @@ from goldstd.models import Job
 from goldstd.tokens import issue_token
 from tests.commands import run_command
 from tests.factories import do_jobs
-from tests.installation import Installation
+from tests.installation import Installation, LiveInstallation
 from tests.outside import missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -29,7 +30,7 @@ def pytest_configure(config):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Files that start programs go first, so that no core is left with a slow one at the end."""
-    starting = {"author", "browser", "installation", "new_installation", "site"}
+    starting = {"author", "browser", "installation", "live", "new_installation", "site"}
     slow = {item.path for item in items if starting.intersection(item.fixturenames)}
     items.sort(key=lambda item: item.path not in slow)
 
@@ -80,6 +81,14 @@ def installation(tmp_path):
 
 
 @pytest.fixture
+def live(transactional_db, settings, tmp_path):
+    """For a real server or worker beside the test's own rows, commands and factories."""
+    with LiveInstallation(tmp_path / "installation") as installed:
+        settings.GOLDSTD_URL, settings.GOLDSTD_URL_IS_SET = installed.url, True
+        yield installed
+
+
+@pytest.fixture
 def new_installation(tmp_path):
     """No command has run in it, and its home does not exist."""
     with Installation(tmp_path / "installation") as installed:
@@ -88,7 +97,7 @@ def new_installation(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Per module: while Playwright's event loop runs, Django refuses queries in this thread."""
+    """Per module: while Playwright's event loop runs, Django has other connections."""
     names = ("chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if not program:
@@ -97,6 +106,7 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
         yield chromium
         chromium.close()
+        connections.close_all()
 
 
 @pytest.fixture

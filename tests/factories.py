@@ -3,7 +3,6 @@
 import hashlib
 import io
 import random
-from importlib import import_module
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -12,9 +11,8 @@ from PIL import Image
 from goldstd.collect import ballots
 from goldstd.collect.imported import OutsideAnswer, add_answers
 from goldstd.collect.participants import participant_for
-from goldstd.jobs.execution import execute
+from goldstd.jobs.execution import execute, load_kinds
 from goldstd.models import Job, Output
-from goldstd.site.celery import TASK_MODULES
 
 
 def jpeg(seed, size=(320, 280)):
@@ -89,7 +87,6 @@ def answer(item, task, *answers, first_person=0):
 
 def do_jobs():
     """Do every queued job here and now, as a worker would."""
-    for module in TASK_MODULES:
-        import_module(module)
+    load_kinds()
     while queued := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
         execute(queued.pk)

@@ -15,8 +15,8 @@ MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 FURNISH = "import json; from tests.site.furnished import furnish; print(json.dumps(furnish()))"
 
 
-def test_the_schema_is_valid_and_complete(installation):
-    schema = installation.run("spectacular", "--validate", "--fail-on-warn").stdout
+def test_the_schema_is_valid_and_complete(command):
+    schema = command("spectacular", "--validate", "--fail-on-warn").stdout
     assert "/api/v1/assignments/{id}/answer/" in schema
 
 
@@ -74,8 +74,8 @@ def test_schemathesis_finds_no_server_error(furnished, token, part):
     assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 20
 
 
-def test_the_manuals_script_scores_a_new_system(installation, tmp_path):
-    site = installation
+def test_the_manuals_script_scores_a_new_system(live, tmp_path):
+    site = live
     site.serve("--workers=1")
     account = site.researcher().post(f"{site.url}/account/", {"action": "token", "name": "script"})
     import_study(site, "pets", 3)

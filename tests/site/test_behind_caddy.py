@@ -19,6 +19,7 @@ from benchmarks.installation import PASSWORD
 from tests.installation import Installation, eventually, free_port
 from tests.outside import missing
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 # A certificate of Caddy's own making, one port, and no change to this machine.

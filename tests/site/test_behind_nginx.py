@@ -11,6 +11,7 @@ from tests.installation import Installation, eventually, free_port
 from tests.outside import missing
 from tests.site.helpers import import_study, stored
 
+pytestmark = pytest.mark.slow
 MANUALS_CONFIGURATION = Path(__file__).parents[2] / "docs" / "nginx.conf"
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 

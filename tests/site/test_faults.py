@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 import psutil
 import pytest
 import requests
+from django.db import connection
 
 from benchmarks import synthetic
 from benchmarks.crowd import ThroughPages, acknowledged
@@ -19,8 +20,9 @@ from tests.site import helpers
 from tests.site.helpers import SEVEN, answering, crowd, import_study, query
 
 
-def test_killing_the_web_server_loses_and_doubles_no_acknowledged_answer(installation):
-    site = installation
+@pytest.mark.slow
+def test_killing_the_web_server_loses_and_doubles_no_acknowledged_answer(live):
+    site = live
     import_study(site, "s", 80)
     people = crowd(site.open_task("s", "intuition"), 10, patient=True, pause=0.03)
     server = site.serve("--no-worker")
@@ -71,6 +73,7 @@ class RedisBroker:
         self.process.wait()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("broker_kind", [EmbeddedBroker, RedisBroker])
 def test_a_run_survives_its_worker_and_its_broker(tmp_path, broker_kind):
     with (
@@ -130,7 +133,7 @@ def locked_database(site, server):
 @contextmanager
 def full_disk(site, server):
     """The kernel refuses the server's every write to a file, as it does on a full disk."""
-    if site.database or not hasattr(resource, "prlimit"):
+    if connection.vendor != "sqlite" or not hasattr(resource, "prlimit"):
         pytest.skip("needs SQLite, whose files the web server itself writes, and Linux")
     processes = psutil.Process(server.pid).children()
     for process in processes:
@@ -141,8 +144,8 @@ def full_disk(site, server):
 
 
 @pytest.mark.parametrize("fault", [locked_database, full_disk])
-def test_a_database_that_cannot_be_written_says_try_again_and_keeps_the_words(installation, fault):
-    site, words = installation, ["kite", "sand dune", "wave", "towel", "gull"]
+def test_a_database_that_cannot_be_written_says_try_again_and_keeps_the_words(live, fault):
+    site, words = live, ["kite", "sand dune", "wave", "towel", "gull"]
     import_study(site, "s", 1)
     person = ThroughPages(site.open_task("s", "intuition"), "p")
     server = site.serve("--no-worker")
@@ -158,9 +161,9 @@ def test_a_database_that_cannot_be_written_says_try_again_and_keeps_the_words(in
     assert helpers.stored(site, "s") == {assignment: words}
 
 
-def test_answers_go_on_during_a_large_import_run_and_export(installation):
+def test_answers_go_on_during_a_large_import_run_and_export(live):
     # That none waits a second is a matter of speed: benchmarks/scale.py measures it.
-    site = installation
+    site = live
     site.serve("--workers=1")
     import_study(site, "s", 100)
     people = crowd(site.open_task("s", "intuition"), 5, pause=0.5)
@@ -173,8 +176,8 @@ def test_answers_go_on_during_a_large_import_run_and_export(installation):
     helpers.assert_nothing_lost_or_doubled(site, "s", people)
 
 
-def test_a_backup_made_during_collection_restores_to_a_study_that_goes_on(installation, tmp_path):
-    site, backup = installation, tmp_path / "backup.zip"
+def test_a_backup_made_during_collection_restores_to_a_study_that_goes_on(live, tmp_path):
+    site, backup = live, tmp_path / "backup.zip"
     import_study(site, "s", 100)
     link = site.open_task("s", "intuition")
     site.serve("--no-worker")

@@ -70,6 +70,7 @@ def test_a_full_disk_is_not_healthy(db, client):
     assert reply.status_code == 503
 
 
+@pytest.mark.slow
 def test_printed_links_lead_to_a_serve_that_is_running(site):
     def link():
         return site.python("from goldstd.addresses import public_url; print(public_url('/'))")

@@ -14,7 +14,10 @@ import pytest
 from benchmarks import synthetic
 from tests.installation import Installation
 
-pytestmark = pytest.mark.skipif("DATABASE_URL" in os.environ, reason="it copies SQLite homes")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif("DATABASE_URL" in os.environ, reason="it copies SQLite homes"),
+]
 
 ITEMS = 180
 # In a study's order. Each begins with what the clean runs of those before it left.

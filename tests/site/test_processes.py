@@ -14,6 +14,7 @@ def alive(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stop",
     [
@@ -38,12 +39,12 @@ def test_serve_prints_its_links_only_once_it_listens(installation):
     socket.create_connection(("127.0.0.1", installation.port)).close()
 
 
-def test_a_busy_port_gets_a_clear_message(installation):
+def test_a_busy_port_gets_a_clear_message(live):
     # As another goldstd would hold it: open to sharing.
-    with socket.create_server(("127.0.0.1", installation.port), reuse_port=True):
-        refused = installation.run("serve", "--port", installation.port, check=False)
+    with socket.create_server(("127.0.0.1", live.port), reuse_port=True):
+        refused = live.run("serve", "--port", live.port, check=False)
     assert refused.returncode == 1
-    assert f"port {installation.port}: Address already in use" in refused.stderr
+    assert f"port {live.port}: Address already in use" in refused.stderr
 
 
 def test_a_command_prepares_a_new_home_and_refuses_without_a_traceback(new_installation):
@@ -52,8 +53,8 @@ def test_a_command_prepares_a_new_home_and_refuses_without_a_traceback(new_insta
     assert "There is no study called “nothing”" in refused.stderr
 
 
-def test_two_web_processes_and_two_workers_keep_rules_one_two_and_nine(installation):
-    site = installation
+def test_two_web_processes_and_two_workers_keep_rules_one_two_and_nine(live):
+    site = live
     for name in ("alone", "s"):
         import_study(site, name, 50)
     worker = site.start("worker")

@@ -106,8 +106,8 @@ def test_the_demo_serves_a_finished_study(new_installation):
     assert "Demo: a finished study" in new_installation.researcher().get(new_installation.url).text
 
 
-def test_the_papers_study_runs_on_180_real_pages_from_the_command_line(new_installation, tmp_path):
-    site = new_installation
+def test_the_papers_study_runs_on_180_real_pages_from_the_command_line(live, tmp_path):
+    site = live
     site.serve()
     researcher = site.researcher()
     site.run("import_items", "s", shared("data/openstax/items-180.jsonl"))
