@@ -1,17 +1,10 @@
 from django import forms
 
-from goldstd.exchange.exports.formats import NAMES
 from goldstd.exchange.imports.run_file import EVERY_SYSTEM
 from goldstd.models import CaptionMode
 from goldstd.runs.names import LONGEST_NAME
 
 _SKIP_UNKNOWN = "Skip items that are not in this study"
-
-
-class ExportForm(forms.Form):
-    format = forms.ChoiceField(choices=[(name, name) for name in NAMES])
-    caption = forms.ChoiceField(choices=CaptionMode.choices, initial=CaptionMode.SEEN)
-    provisional = forms.BooleanField(required=False)
 
 
 class AnswersForm(forms.Form):
@@ -67,13 +60,3 @@ class RunForm(forms.Form):
         help_text="Only a run made without captions is scored against them.",
     )
     skip_unknown = forms.BooleanField(label=_SKIP_UNKNOWN, required=False)
-
-
-class BundleForm(forms.Form):
-    file = forms.FileField(label="Bundle")
-    name = forms.CharField(
-        label="New title",
-        required=False,
-        max_length=60,
-        help_text="Give one if the original study is here too. Left empty, it keeps its old title.",
-    )

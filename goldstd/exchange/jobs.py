@@ -1,36 +1,23 @@
 """Starting and finding this folder's jobs, for pages, the API and commands alike."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.files import File
 from django.db.models import Count, Q, QuerySet
 
-from goldstd.corpus.folders import MAX_ZIP_BYTES
 from goldstd.corpus.tables import Field, check_columns
 from goldstd.exchange import tasks
-from goldstd.exchange.bundle import restoring
-from goldstd.exchange.bundle.reading import Bundle
-from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.imports import layouts, run_rows
+from goldstd.exchange.publishing_jobs import start_export, start_restoring  # noqa: F401
 from goldstd.jobs.queue import enqueue, key_of
 from goldstd.jobs.unsettled import check_settled, unsettled_jobs
-from goldstd.jobs.uploads import check_size, enqueue_with_file, file_name
+from goldstd.jobs.uploads import enqueue_with_file
 from goldstd.models import AnswerImport, Job, Study
 from goldstd.runs.names import check_system_name
-from goldstd.storable import check_storable
 
 MAX_TABLE_BYTES = 2_000_000_000
 MAX_ANSWERS_BYTES = 250_000_000
-
-
-def start_export(study: Study, request: ExportRequest) -> Job:
-    check_settled(study)
-    # With the revision, so that an export which began before a change does not serve after it.
-    key = f"export {request.variant} {study.revision}"
-    return enqueue(tasks.export_job, study, key=key, **asdict(request))
 
 
 def start_answers_import(
@@ -92,28 +79,6 @@ def _columns(columns: Sequence[str], fields: Sequence[Field]) -> dict[str, list[
     return {"columns": list(columns)} if columns else {}
 
 
-def start_restoring(file: File[Any], name: str, owner: User | None) -> Job:
-    """What the header alone shows to be wrong is refused at once. A repeat joins the first."""
-    check_size(file.size, file_name(file), MAX_ZIP_BYTES)
-    bundle = Bundle(file, file_name(file))
-    free_name = restoring.free_name(bundle, name)
-    options: dict[str, Any] = {"study_name": free_name, "owner": owner and owner.pk}
-    study = restoring.unfinished_study(file, **options)
-    if name and name != bundle.study["name"]:
-        # Under its old title, a copy could not be told from its original.
-        check_storable(name, "The name")
-        options["title"] = name[:200]
-    return enqueue_with_file(tasks.bundle_job, study, file, MAX_ZIP_BYTES, key="restore", **options)
-
-
-def export_jobs(study: Study) -> QuerySet[Job]:
-    return study.jobs.filter(kind=tasks.export_job.name).order_by("-pk")
-
-
 def import_jobs(study: Study) -> QuerySet[Job]:
     kinds = (tasks.answers_job, tasks.run_job, tasks.undo_job, tasks.redo_job)
     return study.jobs.filter(kind__in=[kind.name for kind in kinds]).order_by("-pk")
-
-
-def restoring_jobs(owner: User) -> QuerySet[Job]:
-    return Job.objects.filter(kind=tasks.bundle_job.name, arguments__owner=owner.pk)

@@ -3,9 +3,7 @@
 from typing import Any
 
 from goldstd.collect import undoing
-from goldstd.exchange.bundle.restoring import restore
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import store_export
+from goldstd.exchange import publishing_tasks  # noqa: F401
 from goldstd.exchange.imports.answers import import_answers
 from goldstd.exchange.imports.runs import import_run
 from goldstd.jobs.execution import job_kind, progress_of
@@ -48,14 +46,3 @@ def redo_job(job: Job, source: int) -> dict[str, Any]:
 def run_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any]:
     with uploaded(job, path, name) as stream:
         return import_run(job.study, stream, name, progress_of(job), **options)
-
-
-@job_kind("exchange.bundle", "Restoring a study")
-def bundle_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any]:
-    with uploaded(job, path, name) as stream:
-        return restore(job.study, stream, name, progress_of(job), **options)
-
-
-@job_kind("exchange.export", "Exporting", page="export")
-def export_job(job: Job, **request: Any) -> dict[str, Any]:
-    return store_export(job, ExportRequest(**request), progress_of(job))
