@@ -55,7 +55,7 @@ class Folder(ABC):
     def _find(self, name: str) -> str | None: ...
 
     @abstractmethod
-    def _size(self, name: str) -> int: ...
+    def size(self, name: str) -> int: ...
 
     @abstractmethod
     def _open(self, name: str) -> IO[bytes]: ...
@@ -75,7 +75,7 @@ class Folder(ABC):
     def open(self, name: str, max_bytes: int) -> Iterator[IO[bytes]]:
         """Open a file that `find` or `names` gave."""
         try:
-            if self._size(name) > max_bytes:
+            if self.size(name) > max_bytes:
                 raise Refusal(f"{name} is larger than the limit of {max_bytes / 10**6:g} MB")
             stream = self._open(name)
         except (OSError, ValueError, zipfile.BadZipFile, NotImplementedError) as error:
@@ -90,7 +90,7 @@ class Folder(ABC):
     def read(self, name: str, max_bytes: int) -> bytes:
         with self.open(name, max_bytes) as stream:
             # With no count, a zip that understates a size would be unpacked in one piece.
-            return stream.read(self._size(name) + 1)
+            return stream.read(self.size(name) + 1)
 
 
 def leaves_folder(path: str) -> bool:
@@ -150,7 +150,7 @@ class DiskFolder(Folder):
             return False
         return path.is_file()
 
-    def _size(self, name: str) -> int:
+    def size(self, name: str) -> int:
         return (self.top / name).stat().st_size
 
     def _open(self, name: str) -> IO[bytes]:
@@ -160,16 +160,19 @@ class DiskFolder(Folder):
 class ZipFolder(Folder):
     """Read in place: nothing is unpacked to disk."""
 
-    def __init__(self, stream: IO[bytes], name: str, own_name: str = "") -> None:
+    def __init__(
+        self, stream: IO[bytes], name: str, own_name: str = "", *, limited: bool = True
+    ) -> None:
+        """Only a backup is not `limited` in size."""
         super().__init__(name, own_name)
-        if stream.seek(0, os.SEEK_END) > MAX_ZIP_BYTES:
+        if limited and stream.seek(0, os.SEEK_END) > MAX_ZIP_BYTES:
             raise Refusal(f"{name} is larger than the limit of {MAX_ZIP_BYTES // 10**9} GB")
         try:
             self._zip = zipfile.ZipFile(stream)
         except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
             raise Refusal(f"{name} is not a zip, or is cut short. Make the zip again") from None
         members = self._zip.infolist()
-        _check_members(members, name)
+        _check_members(members, name, limited)
         self._members: dict[str, zipfile.ZipInfo] = {}
         self._folded: dict[str, str] = {}
         for number, member in enumerate(members, start=1):
@@ -191,7 +194,7 @@ class ZipFolder(Folder):
                 self.guessed_names.append(name)
 
     def checksum(self, name: str) -> str:
-        return f"{self._members[name].CRC:08x}-{self._size(name)}"
+        return f"{self._members[name].CRC:08x}-{self.size(name)}"
 
     def names(self) -> list[str]:
         return sorted(name for name in self._members if not is_hidden(name))
@@ -199,15 +202,16 @@ class ZipFolder(Folder):
     def _find(self, name: str) -> str | None:
         return name if name in self._members else self._folded.get(folded(name))
 
-    def _size(self, name: str) -> int:
+    def size(self, name: str) -> int:
         return self._members[name].file_size
 
     def _open(self, name: str) -> IO[bytes]:
         return self._zip.open(self._members[name])
 
 
-def _check_members(members: list[zipfile.ZipInfo], name: str) -> None:
-    if len(members) > MAX_ZIP_FILES or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
+def _check_members(members: list[zipfile.ZipInfo], name: str, limited: bool) -> None:
+    unpacked = sum(member.file_size for member in members)
+    if limited and (len(members) > MAX_ZIP_FILES or unpacked > MAX_UNPACKED_BYTES):
         raise Refusal(
             f"{name} holds more than the limit of {MAX_ZIP_FILES:,} files or "
             f"{MAX_UNPACKED_BYTES // 10**9} GB. Split it into several zips"
