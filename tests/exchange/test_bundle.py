@@ -11,7 +11,7 @@ from goldstd.collect import ballots
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.participants import participant_for
 from goldstd.errors import Conflict, Refusal
-from goldstd.exchange import publishing_jobs
+from goldstd.exchange import jobs
 from goldstd.exchange.bundle.reading import Bundle
 from goldstd.exchange.bundle.restoring import restore, unpack
 from goldstd.exchange.bundle.tables import LEFT_OUT, STUDY, TABLES
@@ -160,18 +160,14 @@ def test_a_download_that_was_cut_short_is_refused(db):
 def test_a_study_is_never_overwritten(harbour, work):
     with pytest.raises(Conflict, match="“harbour” is taken"):
         restored(FIXTURE.read_bytes(), name="")
-    job = publishing_jobs.start_restoring(
-        ContentFile(FIXTURE.read_bytes(), "study.zip"), "race", None
-    )
+    job = jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "race", None)
     winner = create_study("Race")
     assert "“race” is taken" in work(job).error
     assert Item.objects.count() == harbour.items.count() > winner.items.count()
 
 
 def test_restoring_is_safe_to_repeat_after_a_worker_dies(user, work):
-    job = publishing_jobs.start_restoring(
-        ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user
-    )
+    job = jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user)
     with FIXTURE.open("rb") as stream:
         unpack(Bundle(stream, "study.zip"), job.study, quiet)
         assert not Study.objects.visible_to(user).exists()
@@ -182,9 +178,7 @@ def test_restoring_is_safe_to_repeat_after_a_worker_dies(user, work):
 
 def test_asking_again_for_an_unfinished_restore_joins_it(user, work):
     first, again = (
-        publishing_jobs.start_restoring(
-            ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user
-        )
+        jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user)
         for _ in range(2)
     )
     assert (again, work(again).state, Study.objects.get().name) == (first, "done", "copy")

@@ -6,7 +6,7 @@ from goldstd.exchange.exports.delivery import check_destination, deliver
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.exports.stored import open_export
-from goldstd.exchange.publishing_jobs import start_export
+from goldstd.exchange.jobs import start_export
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import CaptionMode
 

@@ -7,7 +7,7 @@ from django.core.files import File
 from goldstd.access import find_researcher
 from goldstd.errors import Refusal
 from goldstd.exchange.bundle.restoring import discard
-from goldstd.exchange.publishing_jobs import start_restoring
+from goldstd.exchange.jobs import start_restoring
 from goldstd.management.base import GoldstdCommand
 
 
