@@ -1,1 +1,0 @@
-from goldstd.jobs.execution import TASK_MODULES as TASK_MODULES
