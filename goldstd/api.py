@@ -8,21 +8,13 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from rest_framework.exceptions import ValidationError
 from rest_framework.generics import GenericAPIView
-from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer, Serializer
-from rest_framework.views import exception_handler
 
-from goldstd.errors import Conflict, Refusal
 from goldstd.models import Study
+from goldstd.routes import Paging as Paging
+from goldstd.routes import show_refusals as show_refusals
 from goldstd.storable import made_storable
-
-
-class Paging(PageNumberPagination):
-    page_size = 100
-    page_size_query_param = "page_size"
-    max_page_size = 1000
 
 
 class StudyAPIView(GenericAPIView[Any]):
@@ -67,9 +59,3 @@ def _check_keys(given: Serializer[Any]) -> None:
         faults[key] = ["There is no such key." + "".join(hints)]
     if faults:
         raise ValidationError(faults)
-
-
-def show_refusals(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, status=409 if isinstance(error, Conflict) else 400)
-    return exception_handler(error, context)

@@ -1,12 +1,104 @@
-"""Forms that edit something which a colleague may be editing too (rule 15)."""
+"""An action's form, and forms that edit what a colleague may be editing too (rule 15)."""
 
 import hashlib
-from typing import Any
+from decimal import Decimal
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from django import forms
+from django.core.files import File
 
+from goldstd.errors import Refusal
+from goldstd.options import Option, filled, options_of
+
+T = TypeVar("T")
 _SHOWN = "as_shown"
+
+
+class ActionForm(forms.Form):
+    """The form of a dataclass of `options`. Once it is valid, `given` is that dataclass.
+
+    A field that a subclass declares stands in for the action's own.
+    """
+
+    action: ClassVar[Any]
+    without: ClassVar[tuple[str, ...]] = ()
+    given: Any
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        options = [each for each in options_of(self.action) if each.name not in self.without]
+        self.fields = {each.key: _form_field(each) for each in options} | self.fields
+
+    def clean(self) -> None:
+        try:
+            if not self.errors:
+                self.given = filled(self.action, self.cleaned_data)
+        except Refusal as refusal:
+            self.add_error(None, str(refusal))
+
+
+def read(action: type[T], data: Any, files: Any = None) -> T:
+    """The action in a query or a hand-written form, or a refusal that names the first fault."""
+    form = type("Form", (ActionForm,), {"action": action})(data, files)
+    for key, faults in form.errors.items():
+        raise Refusal(f"{form[key].label}: {faults[0]}" if key in form.fields else faults[0])
+    given: T = form.given
+    return given
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class ListField(forms.Field):
+    """The lines of a text box, or the values of a key that is sent several times."""
+
+    widget = forms.MultipleHiddenInput
+
+    def __init__(self, entry: forms.Field, **about: Any) -> None:
+        super().__init__(**about)
+        self.entry = entry
+
+    def to_python(self, value: Any) -> list[Any]:
+        if isinstance(value, str):
+            value = [line.strip() for line in value.splitlines()]
+        return [self.entry.clean(each) for each in value or () if each != ""]
+
+    def prepare_value(self, value: Any) -> Any:
+        is_box = isinstance(self.widget, forms.Textarea)
+        return "\n".join(value) if is_box and isinstance(value, list | tuple) else value
+
+
+class TextField(forms.CharField):
+    def to_python(self, value: Any) -> str | None:
+        return super().to_python(value.replace("\r\n", "\n") if value else value)
+
+
+def _form_field(each: Option) -> forms.Field:
+    about: dict[str, Any] = {"label": each.label or None, "help_text": each.help}
+    about |= {"required": each.is_required, "initial": None if each.is_required else each.default}
+    if each.rows:
+        about["widget"] = forms.Textarea({"rows": each.rows})
+    if each.choices:
+        labels = each.choices if isinstance(each.choices, dict) else {c: c for c in each.choices}
+        about |= {"choices": labels, "coerce": each.type}
+        if each.is_list:
+            return forms.TypedMultipleChoiceField(widget=forms.CheckboxSelectMultiple, **about)
+        return forms.TypedChoiceField(empty_value=None, **about)
+    if each.is_list:
+        about |= {"widget": FilesInput} if each.type is File else {}
+        return ListField(_form_field(each.entry), **about)
+    if each.type is bool:
+        return forms.BooleanField(**about)
+    if each.type is File:
+        return forms.FileField(allow_empty_file=True, **about)
+    if each.type is str:
+        return TextField(max_length=each.longest, empty_value="" if each.blank else None, **about)
+    about |= {"min_value": each.least, "max_value": each.most}
+    if each.type is Decimal:
+        return forms.DecimalField(decimal_places=each.decimals, **about)
+    return forms.IntegerField(**about) if each.type is int else forms.FloatField(**about)
 
 
 class EditForm(forms.BaseForm):

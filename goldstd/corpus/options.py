@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from goldstd.errors import Refusal
 from goldstd.models import Split
+from goldstd.options import columns_option, option
 
 PAPERS_SPLIT = "110:70"
 PAPERS_SIDES = range(275, 1001)
@@ -18,19 +19,36 @@ SPLIT_NAMES = {
 }
 
 
+_SHARES = f"Dev to test, such as the paper's {PAPERS_SPLIT}, or train:dev:test."
+_RATIO = "[TRAIN:]DEV:TEST"
+
+
 @dataclass(frozen=True)
 class ImportOptions:
-    paper_filter: bool = False
-    """Keep only pages with one image, of 275 to 1,000 pixels a side, as the 2009 paper did."""
-    fetch_images: bool = False
-    """Download the images that a saved page or a manifest gives by web address."""
-    split: str = ""
-    """Shares for the new items that name no split, as `parse_shares` reads them."""
+    split: str = option(
+        "",
+        f"For new items that name no split. {_SHARES} Without it, they are all test.",
+        alone=PAPERS_SPLIT,
+        metavar=_RATIO,
+    )
+    seed: int = option(0, label="Seed of the split")
+    all_images: bool = option(
+        False, label="All images: make an item of every picture of a page, not only of the first"
+    )
+    paper_filter: bool = option(
+        False,
+        label="Keep only pages with one image, of 275 to 1,000 pixels a side (the paper's filter)",
+    )
+    fetch_images: bool = option(
+        False, label="Download images that a saved page or a table gives by web address"
+    )
+    columns: Sequence[str] = columns_option("image=Photo")
+
+
+@dataclass(frozen=True)
+class NewSplit:
+    ratio: str = option(PAPERS_SPLIT, _SHARES, label="Shares", positional=True, metavar=_RATIO)
     seed: int = 0
-    columns: Sequence[str] = ()
-    """Each is FIELD=HEADING, for a table whose headings are not ours."""
-    all_images: bool = False
-    """Make an item of every picture of a page, not only of the first."""
 
 
 def split_of_folder(path: str) -> str | None:

@@ -1,27 +1,22 @@
+from collections.abc import Sequence
 from typing import Any
 
+from django.core.files import File
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
-from rest_framework.generics import ListAPIView, RetrieveAPIView
-from rest_framework.parsers import JSONParser, MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from goldstd.api import StudyAPIView, valid
 from goldstd.corpus import corrections, tasks
-from goldstd.corpus.options import PAPERS_SPLIT, ImportOptions
+from goldstd.corpus.options import ImportOptions, NewSplit
 from goldstd.corpus.starting import import_jobs, start_import
 from goldstd.corpus.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.items import selection
-from goldstd.jobs.api import JobSerializer, accepted, column_field
-from goldstd.models import ImportNote, Item, Split
+from goldstd.models import ImportNote, Item, Job, Split, Study
 from goldstd.models.items import DOUBTFUL
+from goldstd.options import option
+from goldstd.routes import Routes
 
-_RATIO_HELP = "Shares as `dev:test` or `train:dev:test`."
 _WRITABLE = (*corrections.CORRECTABLE, "held_back")
 
 
@@ -44,146 +39,88 @@ class ItemSerializer(serializers.ModelSerializer[Item]):
         }
 
 
-class ItemFilterSerializer(serializers.Serializer[None]):
-    split = serializers.ChoiceField(Split.choices, required=False)
-    key = serializers.CharField(required=False)
-    held_back = serializers.BooleanField(required=False)
-    doubtful = serializers.BooleanField(
-        required=False, help_text="Whether it has `doubts` or repeats a picture."
-    )
-
-
-class ItemSelectionSerializer(serializers.Serializer[None]):
-    action = serializers.ChoiceField(list(selection.ACTIONS))
-    items = serializers.ListField(
-        child=serializers.IntegerField(min_value=0, max_value=2**63 - 1), max_length=1000
-    )
-
-
-class SelectionOutcomeSerializer(serializers.Serializer[selection.Outcome]):
-    done = serializers.ListField(child=serializers.IntegerField())
-    refused = serializers.DictField(child=serializers.CharField(), help_text="Reasons, by id.")
-    with_same_picture = serializers.IntegerField(
-        help_text="How many other items were held back or released with them."
-    )
-
-
-class ItemImportSerializer(serializers.Serializer[None]):
-    files = serializers.ListField(
-        child=serializers.FileField(allow_empty_file=True),
-        default=list,
-        help_text="Zips, photos, tables, data sets, saved pages and lists of addresses.",
-    )
-    urls = serializers.ListField(child=serializers.CharField(), default=list)
-    split = serializers.CharField(default="", allow_blank=True, help_text=_RATIO_HELP)
-    seed = serializers.IntegerField(default=0)
-    paper_filter = serializers.BooleanField(default=False)
-    fetch_images = serializers.BooleanField(default=False)
-    all_images = serializers.BooleanField(default=False, help_text="Every picture of each page.")
-    column = column_field(default=list)
-
-
 class ImportNoteSerializer(serializers.ModelSerializer[ImportNote]):
     class Meta:
         model = ImportNote
         fields = ["skipped", "message"]
 
 
-class NewSplitSerializer(serializers.Serializer[None]):
-    ratio = serializers.CharField(default=PAPERS_SPLIT, help_text=_RATIO_HELP)
-    seed = serializers.IntegerField(default=0)
+api = Routes("items", gives=ItemSerializer, prefix="studies/<str:study>/items/")
 
 
-class ItemImageSerializer(serializers.Serializer[None]):
-    image = serializers.FileField()
-
-
-@extend_schema(tags=["items"])
-class ItemView(StudyAPIView):
-    serializer_class = ItemSerializer
-
-    def get_queryset(self) -> QuerySet[Item]:
-        return self.study.items.order_by("pk")
-
-
-@extend_schema_view(get=extend_schema(parameters=[ItemFilterSerializer]))
-class ItemList(ItemView, ListAPIView[Item]):
+@api("GET")
+def list_items(
+    study: Study,
+    *,
+    split: str | None = option(None, choices=Split.values),
+    key: str | None = None,
+    held_back: bool | None = None,
+    doubtful: bool | None = option(None, "Whether it has `doubts` or repeats a picture."),
+) -> QuerySet[Item]:
     """The study's items, in the order of import."""
-
-    def get_queryset(self) -> QuerySet[Item]:
-        wanted = valid(ItemFilterSerializer, self.request.query_params.dict())
-        items = super().get_queryset()
-        if "doubtful" in wanted:
-            items = items.filter(DOUBTFUL if wanted.pop("doubtful") else ~DOUBTFUL)
-        return items.filter(**wanted)
+    wanted = {"split": split, "key": key, "held_back": held_back}
+    items = study.items.filter(**{name: each for name, each in wanted.items() if each is not None})
+    if doubtful is not None:
+        items = items.filter(DOUBTFUL if doubtful else ~DOUBTFUL)
+    return items.order_by("pk")
 
 
-class ItemDetail(ItemView, RetrieveAPIView[Item]):
+@api("GET <int:pk>/")
+def get_item(study: Study, pk: int) -> Item:
     """One item."""
-
-    def patch(self, request: Request, **address: Any) -> Response:
-        """Change the fields given. Once a run or a task rests on the item, only `held_back` can."""
-        item = self.get_object()
-        selection.update_item(item, valid(ItemSerializer, request.data, partial=True))
-        return Response(ItemSerializer(item).data)
-
-    def delete(self, request: Request, **address: Any) -> Response:
-        """Remove an item. 409 once a run or a ballot rests on it."""
-        corrections.remove_item(self.get_object())
-        return Response(status=204)
+    return get_object_or_404(study.items, pk=pk)
 
 
-class ItemSelection(ItemView):
-    @extend_schema(request=ItemSelectionSerializer, responses=SelectionOutcomeSerializer)
-    def post(self, request: Request, **address: Any) -> Response:
-        """Remove, hold back or release several items, by `id`. Each is `done` or `refused`."""
-        given = valid(ItemSelectionSerializer, request.data)
-        outcome = selection.act_on(self.study, given["items"], given["action"])
-        return Response(SelectionOutcomeSerializer(outcome).data)
+@api("PATCH <int:pk>/", takes=ItemSerializer)
+def change_item(study: Study, pk: int, given: dict[str, Any]) -> Item:
+    """Change the fields given. Once a run or a task rests on the item, only `held_back` can."""
+    selection.update_item(get_item(study, pk), given)
+    return get_item(study, pk)
 
 
-class ItemImage(ItemView):
-    parser_classes = [MultiPartParser]
-
-    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
-    def get(self, request: Request, **address: Any) -> FileResponse:
-        """The image file as it was imported."""
-        image = self.get_object().image
-        return FileResponse(image.open("rb"), as_attachment=True)
-
-    @extend_schema(request=ItemImageSerializer, responses={202: JobSerializer})
-    def put(self, request: Request, **address: Any) -> Response:
-        """Replace the image. 409 once a run or a ballot rests on the item."""
-        item = self.get_object()
-        upload = valid(ItemImageSerializer, request.data)["image"]
-        return accepted(tasks.start_image_replacement(item, upload))
+@api("DELETE <int:pk>/")
+def remove_item(study: Study, pk: int) -> None:
+    """Remove an item. 409 once a run or a ballot rests on it."""
+    corrections.remove_item(get_item(study, pk))
 
 
-class ItemSplit(ItemView):
-    @extend_schema(request=NewSplitSerializer, responses={202: JobSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Split all the items again. 409 once a system has run or a task has opened."""
-        given = valid(NewSplitSerializer, request.data)
-        return accepted(tasks.start_split(self.study, **given))
+@api("POST selection/")
+def act_on_items(study: Study, given: selection.Selection) -> selection.Outcome:
+    """Remove, hold back or release several items, by `id`. Each is `done` or `refused`."""
+    return selection.act_on(study, given.items, given.action)
 
 
-class ItemImport(ItemView):
-    parser_classes = [MultiPartParser, JSONParser]
-
-    @extend_schema(request=ItemImportSerializer, responses={202: JobSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Import items. The job's result counts `added`, `already_there` and `skipped`."""
-        given = valid(ItemImportSerializer, request.data)
-        sources = given.pop("files") + given.pop("urls")
-        options = ImportOptions(columns=given.pop("column"), **given)
-        return accepted(start_import(self.study, sources, options))
+@api("GET <int:pk>/image/", media="image/*")
+def get_image(study: Study, pk: int) -> FileResponse:
+    """The image file as it was imported."""
+    return FileResponse(get_item(study, pk).image.open("rb"), as_attachment=True)
 
 
-@extend_schema(tags=["items"])
-class ImportReport(StudyAPIView, ListAPIView[ImportNote]):
+@api("PUT <int:pk>/image/")
+def replace_image(study: Study, pk: int, *, image: File[bytes]) -> Job:
+    """Replace the image. 409 once a run or a ballot rests on the item."""
+    return tasks.start_image_replacement(get_item(study, pk), image)
+
+
+@api("POST split/")
+def split_items(study: Study, given: NewSplit) -> Job:
+    """Split all the items again. 409 once a system has run or a task has opened."""
+    return tasks.start_split(study, given.ratio, given.seed)
+
+
+@api("POST imports/")
+def import_items(
+    study: Study,
+    given: ImportOptions,
+    *,
+    files: Sequence[File[bytes]] = option((), "Zips, photos, tables, data sets and saved pages."),
+    urls: Sequence[str] = (),
+) -> Job:
+    """Import items. The job's result counts `added`, `already_there` and `skipped`."""
+    return start_import(study, [*files, *urls], given)
+
+
+@api("GET imports/<int:pk>/report/", gives=ImportNoteSerializer)
+def import_report(study: Study, pk: int) -> QuerySet[ImportNote]:
     """What an import skipped and why, and what else it noticed. The id is its job's."""
-
-    serializer_class = ImportNoteSerializer
-
-    def get_queryset(self) -> QuerySet[ImportNote]:
-        return get_object_or_404(import_jobs(self.study), pk=self.kwargs["pk"]).notes.order_by("pk")
+    return get_object_or_404(import_jobs(study), pk=pk).notes.order_by("pk")

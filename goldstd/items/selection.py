@@ -1,6 +1,6 @@
 """What a researcher does to the items they chose: remove, hold back, release or correct."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +9,16 @@ from goldstd.corpus.corrections import correct_item, remove_item
 from goldstd.database import batches
 from goldstd.errors import Refusal
 from goldstd.models import Item, Study
+from goldstd.options import option
 from goldstd.wording import counted, plural
 
 ACTIONS = {"remove": "removed", "hold_back": "held back", "release": "released"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    action: str = option(choices=list(ACTIONS))
+    items: Sequence[int] = option(most=1000)
 
 
 @dataclass

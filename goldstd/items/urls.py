@@ -15,12 +15,4 @@ study_pages = [
     path("items/<int:pk>/hold-back/", views.hold_back, name="item-hold-back"),
     path("items/<int:pk>/remove/", views.remove, name="item-remove"),
 ]
-study_api = [
-    path("items/", api.ItemList.as_view()),
-    path("items/split/", api.ItemSplit.as_view()),
-    path("items/selection/", api.ItemSelection.as_view()),
-    path("items/imports/", api.ItemImport.as_view()),
-    path("items/imports/<int:pk>/report/", api.ImportReport.as_view()),
-    path("items/<int:pk>/", api.ItemDetail.as_view()),
-    path("items/<int:pk>/image/", api.ItemImage.as_view()),
-]
+api_root = api.api.urls

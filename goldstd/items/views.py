@@ -8,12 +8,14 @@ from django.views.decorators.http import require_POST
 from annotator.text.tokens import paragraphs
 from goldstd.access import study_view
 from goldstd.corpus import corrections, tasks
+from goldstd.corpus.options import NewSplit
 from goldstd.corpus.splits import can_split
 from goldstd.corpus.starting import can_choose_again, choose_again, import_jobs, start_import
 from goldstd.errors import Conflict, Refusal
-from goldstd.items.forms import CorrectionForm, ImportForm, SelectionForm, SplitForm
+from goldstd.forms import read
+from goldstd.items.forms import CorrectionForm, ImportForm, SplitForm
 from goldstd.items.listing import chosen_items, sheet_page
-from goldstd.items.selection import Outcome, act_on
+from goldstd.items.selection import Outcome, Selection, act_on
 from goldstd.jobs.columns import ColumnsForm
 from goldstd.jobs.uploads import MAX_UPLOAD_BYTES
 from goldstd.models import Job, Split, Study
@@ -51,10 +53,10 @@ def items(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 @study_view
 def act_on_selection(request: HttpRequest, study: Study) -> HttpResponse:
-    form = SelectionForm(request.POST)
-    if not form.is_valid():
+    if "items" not in request.POST:
         raise Refusal("Nothing was done. Tick some items first.")
-    _tell(request, act_on(study, form.cleaned_data["items"], form.cleaned_data["action"]))
+    chosen = read(Selection, request.POST)
+    _tell(request, act_on(study, chosen.items, chosen.action))
     return redirect(reverse("items", args=[study.name], query=request.GET))
 
 
@@ -68,10 +70,8 @@ def _tell(request: HttpRequest, outcome: Outcome) -> None:
 @require_POST
 @study_view
 def split(request: HttpRequest, study: Study) -> HttpResponse:
-    form = SplitForm(request.POST)
-    if not form.is_valid():
-        raise Refusal("Give the shares, and a whole number as the seed.")
-    tasks.start_split(study, **form.cleaned_data)
+    given = read(NewSplit, request.POST)
+    tasks.start_split(study, given.ratio, given.seed)
     return redirect("items", study.name)
 
 
@@ -80,7 +80,8 @@ def import_items(request: HttpRequest, study: Study) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
         try:
-            job = start_import(study, form.sources, form.options)
+            sources = [*form.cleaned_data["uploads"], *form.cleaned_data["urls"]]
+            job = start_import(study, sources, form.given)
             return redirect("items-report", study.name, job.pk)
         except Refusal as refusal:
             form.add_error(None, str(refusal))

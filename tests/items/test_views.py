@@ -35,7 +35,7 @@ def test_a_page_may_be_uploaded_with_its_loose_image(researcher, study, work):
     ("files", "fields", "message"),
     [
         ({}, {}, "Choose a file"),
-        ({"a.csv": b"x"}, {"columns": "picture=Photo"}, "FIELD=HEADING"),
+        ({"a.csv": b"x"}, {"column": "picture=Photo"}, "FIELD=HEADING"),
         ({}, {"urls": "/etc/hostname"}, "does not start with http"),
         ({"a.csv": b"x"}, {"split": "half"}, "Write the split as"),
     ],
@@ -111,9 +111,7 @@ def test_an_item_without_text_says_so_and_shows_its_other_fields(researcher, stu
 def test_the_form_and_the_api_pass_on_all_images_and_columns(researcher, api, study, work):
     saved = {"a.html": page("1.jpg", "2.jpg"), "1.jpg": jpeg(1), "2.jpg": jpeg(2)}
     table = {"t.csv": b"Snap\n3.jpg\n", "3.jpg": jpeg(3)}
-    upload(
-        researcher, work, {"a.zip": zipped(saved | table)}, all_images="on", columns="image=Snap"
-    )
+    upload(researcher, work, {"a.zip": zipped(saved | table)}, all_images="on", column="image=Snap")
     assert study.items.count() == 3
 
     study.items.all().delete()

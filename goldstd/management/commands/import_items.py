@@ -6,11 +6,12 @@ from django.core.exceptions import ValidationError
 
 from goldstd.access import create_study, find_researcher, study_called
 from goldstd.corpus.contents import is_web_address
-from goldstd.corpus.options import FLAGS, PAPERS_SPLIT, ImportOptions
+from goldstd.corpus.options import FLAGS, ImportOptions
 from goldstd.corpus.starting import check_import, start_import
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Study
+from goldstd.options import add_flags, filled
 
 SETTINGS = ("people_per_item", "keywords_per_answer", "pool_depth", "word_classes", "annotated")
 
@@ -22,33 +23,7 @@ class Command(GoldstdCommand):
         add = parser.add_argument
         add("study")
         add("sources", nargs="+", metavar="PATH_OR_URL")
-        add(
-            "--split",
-            nargs="?",
-            const=PAPERS_SPLIT,
-            default="",
-            metavar="[TRAIN:]DEV:TEST",
-            help=f"split the new items that name no split (alone: the paper's {PAPERS_SPLIT})",
-        )
-        add("--seed", type=int, default=0, help="of the split (default: 0)")
-        add(
-            "--column",
-            action="append",
-            default=[],
-            metavar="FIELD=HEADING",
-            help="read a field from a column with another heading, such as image=Photo",
-        )
-        add("--all-images", action="store_true", help="make an item of every picture of a page")
-        add(
-            "--paper-filter",
-            action="store_true",
-            help="keep only pages with one image, of 275 to 1,000 pixels a side",
-        )
-        add(
-            "--fetch-images",
-            action="store_true",
-            help="download images that a saved page or a manifest gives by web address",
-        )
+        add_flags(parser, ImportOptions)
         add = parser.add_argument_group("settings of a new study").add_argument
         add("--owner", metavar="USERNAME", help="default: the first researcher")
         add("--people-per-item", type=int, metavar="N", help="default: 5")
@@ -59,14 +34,7 @@ class Command(GoldstdCommand):
 
     def handle(self, *args: Any, **given: Any) -> None:
         sources = [each if is_web_address(each) else Path(each) for each in given["sources"]]
-        options = ImportOptions(
-            paper_filter=given["paper_filter"],
-            fetch_images=given["fetch_images"],
-            split=given["split"],
-            seed=given["seed"],
-            columns=given["column"],
-            all_images=given["all_images"],
-        )
+        options = filled(ImportOptions, given)
         check_import(sources, options)
         settings = {name: given[name] for name in SETTINGS if given[name] is not None}
         if given["owner"]:

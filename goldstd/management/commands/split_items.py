@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from goldstd.corpus import tasks
-from goldstd.corpus.options import PAPERS_SPLIT
-from goldstd.corpus.tasks import start_split
+from goldstd.corpus.options import NewSplit
 from goldstd.management.base import GoldstdCommand
+from goldstd.options import add_flags, filled
 
 
 class Command(GoldstdCommand):
@@ -12,15 +12,11 @@ class Command(GoldstdCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        parser.add_argument(
-            "ratio",
-            nargs="?",
-            default=PAPERS_SPLIT,
-            metavar="[TRAIN:]DEV:TEST",
-            help=f"default: the paper's {PAPERS_SPLIT}",
-        )
-        parser.add_argument("--seed", type=int, default=0)
+        add_flags(parser, NewSplit)
 
-    def handle(self, *args: Any, study: str, ratio: str, seed: int, **options: Any) -> None:
-        job = start_split(self.settled_study(study, besides=tasks.split_items), ratio, seed)
-        self.stdout.write(self.wait_for(job)["summary"])
+    def handle(self, *args: Any, study: str, **options: Any) -> None:
+        given = filled(NewSplit, options)
+        found = self.settled_study(study, besides=tasks.split_items)
+        self.stdout.write(
+            self.wait_for(tasks.start_split(found, given.ratio, given.seed))["summary"]
+        )
