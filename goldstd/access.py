@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate
+from inspect import isfunction
+from types import ModuleType
+from typing import Any, Concatenate, TypeVar
 
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -10,9 +12,10 @@ from django.db import IntegrityError, transaction
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import slugify
+from django.views.decorators.http import require_POST
 
 from goldstd.errors import Conflict, Refusal
 from goldstd.models import Study
@@ -20,6 +23,7 @@ from goldstd.storable import check_storable
 
 View = Callable[..., HttpResponseBase]
 StudyView = Callable[Concatenate[HttpRequest, Study, ...], HttpResponseBase]
+S = TypeVar("S", bound=StudyView)
 
 
 def researchers_only(view: View) -> View:
@@ -64,6 +68,23 @@ def study_view(view: StudyView) -> View:
         return response
 
     return researchers_only(guarded)
+
+
+def study_page(address: str, name: str, *, post: bool = False) -> Callable[[S], S]:
+    """Declare a `study_view` under `studies/<study>/`. With `post`, it is only a button's."""
+
+    def declare(view: Any) -> Any:
+        guarded = require_POST(study_view(view)) if post else study_view(view)
+        view.urls = [path(address, guarded, name=name), *getattr(view, "urls", [])]
+        return view
+
+    return declare
+
+
+def pages_in(*modules: ModuleType) -> list[URLPattern]:
+    """Their addresses, which are tried in the order that they were declared."""
+    views = [each for module in modules for each in vars(module).values() if isfunction(each)]
+    return [url for view in dict.fromkeys(views) for url in getattr(view, "urls", [])]
 
 
 def researcher(request: HttpRequest) -> User:

@@ -1,6 +1,8 @@
 """An action's form, and forms that edit what a colleague may be editing too (rule 15)."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import parse_qsl, urlencode
@@ -31,11 +33,18 @@ class ActionForm(forms.Form):
         self.fields = {each.key: _form_field(each) for each in options} | self.fields
 
     def clean(self) -> None:
-        try:
-            if not self.errors:
+        if not self.errors:
+            with refusals_on(self):
                 self.given = filled(self.action, self.cleaned_data)
-        except Refusal as refusal:
-            self.add_error(None, str(refusal))
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Make a refusal an error of the form, which keeps what was typed."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(field, str(refusal))
 
 
 def read(action: type[T], data: Any, files: Any = None) -> T:

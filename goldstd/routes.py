@@ -244,7 +244,7 @@ def _api_field(each: Option) -> Any:
         about |= {} if each.is_required else {"default": each.default}
     if each.choices:
         return serializers.ChoiceField(list(each.choices), allow_blank=each.blank, **about)
-    if is_dataclass(each.type):
+    if each.type not in _FIELDS:
         return _inner_serializer(each.type)(**about)
     if each.type is str:
         about |= {"max_length": each.longest, "trim_whitespace": not each.rows}

@@ -3,10 +3,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from annotator.text.tokens import paragraphs
-from goldstd.access import study_view
+from goldstd.access import study_page, study_view
 from goldstd.corpus import corrections, tasks
 from goldstd.corpus.options import NewSplit
 from goldstd.corpus.splits import can_split
@@ -30,7 +29,7 @@ _SUBSETS = {
 }
 
 
-@study_view
+@study_page("items/", "items")
 def items(request: HttpRequest, study: Study) -> HttpResponse:
     show, number = request.GET.get("show", ""), request.GET.get("import", "")
     job = get_object_or_404(import_jobs(study), pk=number[:18]) if number.isdecimal() else None
@@ -50,8 +49,7 @@ def items(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "items/items.html", context)
 
 
-@require_POST
-@study_view
+@study_page("items/selection/", "items-selection", post=True)
 def act_on_selection(request: HttpRequest, study: Study) -> HttpResponse:
     if "items" not in request.POST:
         raise Refusal("Nothing was done. Tick some items first.")
@@ -67,15 +65,14 @@ def _tell(request: HttpRequest, outcome: Outcome) -> None:
         messages.error(request, outcome.warning)
 
 
-@require_POST
-@study_view
+@study_page("items/split/", "items-split", post=True)
 def split(request: HttpRequest, study: Study) -> HttpResponse:
     given = read(NewSplit, request.POST)
     tasks.start_split(study, given.ratio, given.seed)
     return redirect("items", study.name)
 
 
-@study_view
+@study_page("items/import/", "items-import")
 def import_items(request: HttpRequest, study: Study) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
@@ -94,7 +91,7 @@ def import_items(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "items/import.html", context)
 
 
-@study_view
+@study_page("items/import/<int:pk>/", "items-report")
 def report(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     job = get_object_or_404(import_jobs(study), pk=pk)
     columns = ColumnsForm(job, request.POST or None) if can_choose_again(job) else None
@@ -109,7 +106,7 @@ def report(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return render(request, "items/report.html", context)
 
 
-@study_view
+@study_page("items/<int:pk>/", "item")
 def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.items, pk=pk)
     form = CorrectionForm(request.POST or None, found)
@@ -137,8 +134,7 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return render(request, "items/item.html", context)
 
 
-@require_POST
-@study_view
+@study_page("items/<int:pk>/hold-back/", "item-hold-back", post=True)
 def hold_back(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.items, pk=pk)
     _tell(
@@ -147,8 +143,7 @@ def hold_back(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("item", study.name, pk)
 
 
-@require_POST
-@study_view
+@study_page("items/<int:pk>/replace/", "item-replace-image", post=True)
 def replace_image(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.items, pk=pk)
     if "dismiss" in request.POST:
@@ -161,8 +156,7 @@ def replace_image(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("item", study.name, pk)
 
 
-@require_POST
-@study_view
+@study_page("items/<int:pk>/remove/", "item-remove", post=True)
 def remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if found := study.items.filter(pk=pk).first():
         corrections.remove_item(found)

@@ -1,9 +1,8 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from goldstd.access import study_view
+from goldstd.access import study_page
 from goldstd.jobs import queue, unsettled
 from goldstd.jobs.columns import ColumnsForm, asks_for_columns, choose_columns, continuation
 from goldstd.jobs.execution import page_of
@@ -14,29 +13,26 @@ def _job(study: Study, pk: int) -> Job:
     return get_object_or_404(study.jobs, pk=pk, parent=None)
 
 
-@study_view
+@study_page("jobs/<int:pk>/", "job")
 def job(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return render(request, "jobs/job.html", {"study": study, "job": _job(study, pk)})
 
 
-@require_POST
-@study_view
+@study_page("jobs/<int:pk>/retry/", "job-retry", post=True)
 def retry(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     failed = _job(study, pk)
     queue.retry(failed)
     return redirect(page_of(failed))
 
 
-@require_POST
-@study_view
+@study_page("jobs/<int:pk>/stop/", "job-stop", post=True)
 def stop(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     unfinished = _job(study, pk)
     queue.stop(unfinished)
     return redirect(unfinished)
 
 
-@require_POST
-@study_view
+@study_page("jobs/<int:pk>/keep/", "job-keep", post=True)
 def keep(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     stopped = _job(study, pk)
     unsettled.keep(stopped)
@@ -44,8 +40,7 @@ def keep(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect(study)
 
 
-@require_POST
-@study_view
+@study_page("jobs/<int:pk>/columns/", "job-columns", post=True)
 def columns(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     asking = _job(study, pk)
     if not asks_for_columns(asking):  # A second click, or a form that was opened earlier.

@@ -1,6 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
+from goldstd.access import pages_in
 from goldstd.studies import account_views, api, views
 
 pages = [
@@ -11,13 +12,7 @@ pages = [
     path("account/", account_views.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", account_views.revoke_token, name="token-revoke"),
 ]
-study_pages = [
-    path("", views.overview, name="overview"),
-    path("settings/", views.settings, name="settings"),
-    path("settings/people/<int:people>/", views.set_people, name="set-people"),
-    path("settings/researchers/", views.change_members, name="members"),
-    path("settings/delete/", views.delete, name="study-delete"),
-]
+study_pages = pages_in(views)
 api_root = [
     path("studies/", api.StudyList.as_view()),
     path("deletions/", api.DeletionList.as_view()),

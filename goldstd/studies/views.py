@@ -1,9 +1,8 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
-from goldstd.access import create_study, researcher, researchers_only, study_view
+from goldstd.access import create_study, researcher, researchers_only, study_page
 from goldstd.errors import Refusal
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Study
@@ -35,7 +34,7 @@ def studies(request: HttpRequest) -> HttpResponse:
     return render(request, "studies/list.html", context)
 
 
-@study_view
+@study_page("", "overview")
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     all_steps = steps.steps_of(study)
     jobs = study.jobs.filter(parent=None, routine=False)
@@ -49,7 +48,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "studies/overview.html", context)
 
 
-@study_view
+@study_page("settings/", "settings")
 def settings(request: HttpRequest, study: Study) -> HttpResponse:
     form = SettingsForm(request.POST or None, study)
     if form.is_valid():
@@ -72,8 +71,7 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "studies/settings.html", context)
 
 
-@require_POST
-@study_view
+@study_page("settings/people/<int:people>/", "set-people", post=True)
 def set_people(request: HttpRequest, study: Study, people: int) -> HttpResponse:
     """What an import offers when its images have fewer answers than the study asks for."""
     changes.set_people(study, people)
@@ -81,8 +79,7 @@ def set_people(request: HttpRequest, study: Study, people: int) -> HttpResponse:
     return redirect("exchange-import", study.name)
 
 
-@require_POST
-@study_view
+@study_page("settings/researchers/", "members", post=True)
 def change_members(request: HttpRequest, study: Study) -> HttpResponse:
     user, sent = researcher(request), request.POST
     if "remove" in sent:
@@ -100,8 +97,7 @@ def change_members(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect("settings", study.name)
 
 
-@require_POST
-@study_view
+@study_page("settings/delete/", "study-delete", post=True)
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.POST.get("name", "").strip() != study.name:
         raise Refusal(f"Nothing was deleted. To delete the study, type its name: {study.name}")
