@@ -13,7 +13,6 @@ from rest_framework.serializers import BaseSerializer, Serializer
 
 from goldstd.models import Study
 from goldstd.routes import Paging as Paging
-from goldstd.routes import show_refusals as show_refusals
 from goldstd.storable import made_storable
 
 

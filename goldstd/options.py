@@ -14,8 +14,6 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from django.core.files import File
-
 from goldstd.errors import Refusal
 from goldstd.storable import check_storable
 
@@ -139,7 +137,7 @@ def add_flags(parser: ArgumentParser, action: Any, without: Collection[str] = ()
         told = " ".join(filter(None, [each.label and f"{each.label}.", each.help]))
         how: dict[str, Any] = {"action": "store_true", "default": None}
         if each.type is not bool:
-            how = {"type": {File: Path, Decimal: number}.get(each.type, each.type)}
+            how = {"type": {str: str, int: int, float: float, Decimal: number}.get(each.type, Path)}
             how |= {"metavar": each.metavar, "choices": [*filter(None, each.choices)] or None}
             if each.default and not (each.is_required or each.is_list):
                 told += f" Default: {each.default}."

@@ -74,7 +74,11 @@ def get_item(study: Study, pk: int) -> Item:
 @api("PATCH <int:pk>/", takes=ItemSerializer)
 def change_item(study: Study, pk: int, given: dict[str, Any]) -> Item:
     """Change the fields given. Once a run or a task rests on the item, only `held_back` can."""
-    selection.update_item(get_item(study, pk), given)
+    item, held_back = get_item(study, pk), given.pop("held_back", None)
+    if any(getattr(item, name) != value for name, value in given.items()):
+        corrections.correct_item(item, given)
+    if held_back is not None:
+        selection.act_on(study, [pk], "hold_back" if held_back else "release")
     return get_item(study, pk)
 
 

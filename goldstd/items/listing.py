@@ -1,9 +1,7 @@
 """The contact sheet: a page of items, with the doubtful ones first."""
 
-from typing import Any
-
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 
 from goldstd.models import Item, Job, Split, Study
 from goldstd.models.items import DOUBTFUL
@@ -27,17 +25,8 @@ def chosen_items(study: Study, show: str = "", of_import: Job | None = None) -> 
 
 
 def sheet_page(items: QuerySet[Item], number: str | None) -> Page[Item]:
-    """Only ids are read for the other pages."""
-    doubtful = items.filter(DOUBTFUL)
     # With every picture of each page imported, most have this doubt, which would bury the others.
-    mild = doubtful.filter(doubts=[Item.Doubt.NOT_FIRST], duplicate_of=None)
-    serious = doubtful.exclude(pk__in=mild.values("pk"))
-    ids = dict.fromkeys(
-        pk for tier in (serious, mild, items) for pk in tier.values_list("pk", flat=True)
-    )
-    page: Page[Any] = Paginator(list(ids), PER_PAGE).get_page(number)
-    rows = Item.objects.select_related("duplicate_of").defer(
-        "text", "duplicate_of__text", "duplicate_of__extra"
-    )
-    found = rows.in_bulk(page.object_list)
-    return Page([found[pk] for pk in page if pk in found], page.number, page.paginator)
+    mild = When(doubts=[Item.Doubt.NOT_FIRST], duplicate_of=None, then=1)
+    ordered = items.order_by(Case(mild, When(DOUBTFUL, then=0), default=2), "pk")
+    shown = ordered.defer("text").prefetch_related("duplicate_of")
+    return Paginator(shown, PER_PAGE).get_page(number)

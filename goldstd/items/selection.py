@@ -1,11 +1,10 @@
 """What a researcher does to the items they chose: remove, hold back, release or correct."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from goldstd.collect.ballots import hold_back, release
-from goldstd.corpus.corrections import correct_item, remove_item
+from goldstd.corpus.corrections import remove_item
 from goldstd.database import batches
 from goldstd.errors import Refusal
 from goldstd.models import Item, Study
@@ -68,13 +67,3 @@ def _remove(item: Item, outcome: Outcome) -> None:
         outcome.done.append(pk)
     except Refusal as refusal:
         outcome.refused[pk] = str(refusal)
-
-
-def update_item(item: Item, fields: Mapping[str, Any]) -> None:
-    """Values that are the stored ones are no correction, so they are never refused."""
-    corrections = {name: value for name, value in fields.items() if name != "held_back"}
-    if any(getattr(item, name) != value for name, value in corrections.items()):
-        correct_item(item, corrections)
-    if "held_back" in fields:
-        act_on(item.study, [item.pk], "hold_back" if fields["held_back"] else "release")
-    item.refresh_from_db()

@@ -5,13 +5,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from annotator.text.tokens import paragraphs
-from goldstd.access import study_page, study_view
+from goldstd.access import study_page
 from goldstd.corpus import corrections, tasks
 from goldstd.corpus.options import NewSplit
 from goldstd.corpus.splits import can_split
 from goldstd.corpus.starting import can_choose_again, choose_again, import_jobs, start_import
 from goldstd.errors import Conflict, Refusal
-from goldstd.forms import read
+from goldstd.forms import read, refusals_on
 from goldstd.items.forms import CorrectionForm, ImportForm, SplitForm
 from goldstd.items.listing import chosen_items, sheet_page
 from goldstd.items.selection import Outcome, Selection, act_on
@@ -76,12 +76,9 @@ def split(request: HttpRequest, study: Study) -> HttpResponse:
 def import_items(request: HttpRequest, study: Study) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
-        try:
+        with refusals_on(form):
             sources = [*form.cleaned_data["uploads"], *form.cleaned_data["urls"]]
-            job = start_import(study, sources, form.given)
-            return redirect("items-report", study.name, job.pk)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
+            return redirect("items-report", study.name, start_import(study, sources, form.given).pk)
     context = {
         "study": study,
         "form": form,
@@ -136,10 +133,8 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_page("items/<int:pk>/hold-back/", "item-hold-back", post=True)
 def hold_back(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    found = get_object_or_404(study.items, pk=pk)
-    _tell(
-        request, act_on(study, [found.pk], "release" if "release" in request.POST else "hold_back")
-    )
+    action = "release" if "release" in request.POST else "hold_back"
+    _tell(request, act_on(study, [get_object_or_404(study.items, pk=pk).pk], action))
     return redirect("item", study.name, pk)
 
 
@@ -166,8 +161,10 @@ def remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("items", study.name)
 
 
-@study_view
-def image(request: HttpRequest, study: Study, pk: int, copy: str) -> HttpResponse:
+@study_page("items/<int:pk>/image.jpg", "item-image")
+@study_page("items/<int:pk>/small.jpg", "item-thumbnail")
+def image(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    copy = "thumbnail" if request.path.endswith("small.jpg") else "shown_image"
     found = get_object_or_404(study.items.only("study", copy, "image_sha256"), pk=pk)
     # The browser asks each time, since the image can be replaced and access withdrawn.
     headers = {"ETag": f'"{found.image_sha256}"', "Cache-Control": "private, no-cache"}

@@ -83,7 +83,7 @@ class ColumnsForm(forms.Form):
         for field in self._wanted:
             name, options = field["name"], self._options(field)
             given = self.cleaned_data[name]
-            places = given if field["several"] else [given] * bool(given)
+            places = given if field["several"] or not given else [given]
             columns += [f"{name}={options[int(place)]}" for place in places]
             if field["chosen"] and not places:
                 columns.append(f"{name}=")

@@ -42,12 +42,12 @@ def keep(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_page("jobs/<int:pk>/columns/", "job-columns", post=True)
 def columns(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    asking = _job(study, pk)
-    if not asks_for_columns(asking):  # A second click, or a form that was opened earlier.
+    waiting = _job(study, pk)
+    if not asks_for_columns(waiting):  # A second click, or a form that was opened earlier.
         messages.info(request, "This import was no longer waiting for its columns.")
-        return redirect(page_of(continuation(asking) or asking))
-    form = ColumnsForm(asking, request.POST)
+        return redirect(page_of(continuation(waiting) or waiting))
+    form = ColumnsForm(waiting, request.POST)
     if form.is_valid():
-        return redirect(page_of(choose_columns(asking, form.columns())))
-    context = {"study": study, "job": asking, "columns_form": form}
+        return redirect(page_of(choose_columns(waiting, form.columns())))
+    context = {"study": study, "job": waiting, "columns_form": form}
     return render(request, "jobs/job.html", context)

@@ -156,7 +156,7 @@ REST_FRAMEWORK = {
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "goldstd.site.negotiation.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS need not.
-    "EXCEPTION_HANDLER": "goldstd.api.show_refusals",
+    "EXCEPTION_HANDLER": "goldstd.routes.show_refusals",
     # `?format=` is ours: it names an export's or a table's format.
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -170,12 +170,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {
-        "GoldEnum": "goldstd.models.Gold.choices",
-        "JobStateEnum": "goldstd.models.Job.State",
-        "LinkStateEnum": "goldstd.models.Link.State",
-        "RunStateEnum": "goldstd.models.Run.State",
-    },
+    "POSTPROCESSING_HOOKS": [],  # Choices stay with their fields, so they need no names.
     "SERVERS": [{"url": GOLDSTD_URL}],
 }
 

@@ -9,26 +9,31 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
 from goldstd.access import researcher, researchers_only
 from goldstd.errors import Refusal
-from goldstd.models import SignUpLink, Study
+from goldstd.forms import refusals_on
+from goldstd.models import FailedLogin, SignUpLink, Study
 from goldstd.studies import accounts
 
 
 class LimitedLoginForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         username = self.cleaned_data.get("username", "")
-        if not accounts.may_try_login(username):
+        account = salted_hmac("login", username.strip().casefold(), algorithm="sha256").hexdigest()
+        if not accounts.may_try_login(account):
             message = "Too many failed logins. Please wait ten minutes, then try again."
             raise forms.ValidationError(message, code="limited")
         try:
             return super().clean()
         except forms.ValidationError:
-            accounts.note_failed_login(username)
+            FailedLogin.objects.filter(at__lt=timezone.now() - accounts.LOGIN_WINDOW).delete()
+            FailedLogin.objects.create(account=account)
             raise
 
 
@@ -118,10 +123,8 @@ def account(request: HttpRequest) -> HttpResponse:
         return redirect("account")
     new_token = ""
     if token_form.is_valid():
-        try:
+        with refusals_on(token_form, "name"):
             new_token = accounts.make_token(user, token_form.cleaned_data["name"])
-        except Refusal as refusal:
-            token_form.add_error("name", str(refusal))
     context = {
         "new_token": new_token,
         "tokens": user.api_tokens.order_by("pk"),

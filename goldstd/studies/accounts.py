@@ -7,7 +7,6 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from goldstd.errors import Conflict, Refusal
 from goldstd.models import FailedLogin, SignUpLink, Study
@@ -67,19 +66,10 @@ def make_token(user: User, name: str) -> str:
     return issue_token(user, name)
 
 
-def may_try_login(username: str) -> bool:
+def may_try_login(account: str) -> bool:
     now = timezone.now()
-    theirs = FailedLogin.objects.filter(account=_account(username), at__gt=now - LOGIN_WINDOW)
+    theirs = FailedLogin.objects.filter(account=account, at__gt=now - LOGIN_WINDOW)
     everyones = FailedLogin.objects.filter(at__gt=now - timedelta(minutes=1))
     return (
         theirs.count() < MOST_FAILURES_PER_ACCOUNT and everyones.count() < MOST_FAILURES_PER_MINUTE
     )
-
-
-def note_failed_login(username: str) -> None:
-    FailedLogin.objects.filter(at__lt=timezone.now() - LOGIN_WINDOW).delete()
-    FailedLogin.objects.create(account=_account(username))
-
-
-def _account(username: str) -> str:
-    return salted_hmac("login", username.strip().casefold(), algorithm="sha256").hexdigest()

@@ -1,18 +1,14 @@
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import ListAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from goldstd.access import create_study, researcher
-from goldstd.api import Paging, StudyAPIView, valid
+from goldstd.access import create_study
 from goldstd.models import Job, SignUpLink, Study
 from goldstd.models.studies import check_cutoffs
-from goldstd.studies import changes, members
-from goldstd.studies.tasks import delete_study, unfinished_deletions
+from goldstd.routes import Routes
+from goldstd.studies import changes, members, tasks
 
 
 class StudySerializer(serializers.ModelSerializer[Study]):
@@ -30,87 +26,10 @@ class StudySerializer(serializers.ModelSerializer[Study]):
         read_only_fields = ["name", "created"]
 
 
-@extend_schema(tags=["studies"])
-class StudyList(ListAPIView[Study]):
-    """The studies that you own or were added to."""
-
-    serializer_class = StudySerializer
-    pagination_class = Paging
-
-    def get_queryset(self) -> QuerySet[Study]:
-        visible = Study.objects.visible_to(self.request.user)
-        return visible.select_related("owner").prefetch_related("members").order_by("pk")
-
-    @extend_schema(responses={201: StudySerializer})
-    def post(self, request: Request) -> Response:
-        """Create a study. Its name comes from its title."""
-        study = create_study(owner=researcher(request), **valid(StudySerializer, request.data))
-        return Response(StudySerializer(study).data, status=201)
-
-
-@extend_schema(tags=["studies"])
-class StudyDetail(StudyAPIView):
-    serializer_class = StudySerializer
-
-    def get(self, request: Request, **address: Any) -> Response:
-        """A study's settings."""
-        return Response(StudySerializer(self.study).data)
-
-    def patch(self, request: Request, **address: Any) -> Response:
-        """Change the settings given, and no others. 409 for one that answers depend on.
-
-        A wider `annotated` starts a job that adds the new items to the open tasks.
-        """
-        changes.change_settings(self.study, valid(StudySerializer, request.data, partial=True))
-        return self.get(request)
-
-    def delete(self, request: Request, **address: Any) -> Response:
-        """Delete the study, with every answer in it. Only its owner can."""
-        delete_study(self.study, researcher(request))
-        return Response(status=204)
-
-
-@extend_schema(tags=["studies"], request=None, responses={204: None})
-class Member(StudyAPIView):
-    def put(self, request: Request, study: str, username: str) -> Response:
-        """Add a researcher to the study."""
-        members.add_member(self.study, researcher(request), username)
-        return Response(status=204)
-
-    def delete(self, request: Request, study: str, username: str) -> Response:
-        """Take a researcher off the study."""
-        members.remove_member(self.study, researcher(request), username)
-        return Response(status=204)
-
-
 class MemberLinkSerializer(serializers.ModelSerializer[SignUpLink]):
     class Meta:
         model = SignUpLink
         fields = read_only_fields = ["id", "url", "expires"]
-
-
-@extend_schema(tags=["studies"])
-class InvitationList(StudyAPIView, ListAPIView[SignUpLink]):
-    """The open invitations to become one of the study's researchers. Only for its owner."""
-
-    serializer_class = MemberLinkSerializer
-
-    def get_queryset(self) -> QuerySet[SignUpLink]:
-        return members.open_invitations(self.study, researcher(self.request))
-
-    @extend_schema(request=None, responses={201: MemberLinkSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Make a link that lets one colleague in, within a week."""
-        link = members.invite(self.study, researcher(request))
-        return Response(MemberLinkSerializer(link).data, status=201)
-
-
-@extend_schema(tags=["studies"], responses={204: None})
-class InvitationDetail(StudyAPIView):
-    def delete(self, request: Request, study: str, pk: int) -> Response:
-        """Revoke an invitation."""
-        members.revoke_invitation(self.study, researcher(request), pk)
-        return Response(status=204)
 
 
 class DeletionSerializer(serializers.ModelSerializer[Job]):
@@ -121,12 +40,46 @@ class DeletionSerializer(serializers.ModelSerializer[Job]):
         fields = ["title", "state", "error", "created"]
 
 
-@extend_schema(tags=["studies"])
-class DeletionList(ListAPIView[Job]):
+api = Routes("studies", gives=StudySerializer)
+
+
+@api("GET /studies/")
+def list_studies(user: User) -> QuerySet[Study]:
+    """The studies that you own or were added to."""
+    return Study.objects.visible_to(user).prefetch_related("owner", "members").order_by("pk")
+
+
+@api("POST /studies/", takes=StudySerializer, status=201)
+def add_study(user: User, given: dict[str, Any]) -> Study:
+    """Create a study. Its name comes from its title."""
+    return create_study(owner=user, **given)
+
+
+@api("GET")
+def get_study(study: Study) -> Study:
+    """A study's settings."""
+    return study
+
+
+@api("PATCH", takes=StudySerializer)
+def change_study(study: Study, given: dict[str, Any]) -> Study:
+    """Change the settings given, and no others. 409 for one that answers depend on.
+
+    A wider `annotated` starts a job that adds the new items to the open tasks.
+    """
+    changes.change_settings(study, given)
+    return study
+
+
+@api("GET /deletions/", gives=DeletionSerializer)
+def list_deletions(user: User) -> QuerySet[Job]:
     """The studies that you deleted and that are not yet wholly erased."""
+    return tasks.unfinished_deletions(user)
 
-    serializer_class = DeletionSerializer
-    pagination_class = Paging
 
-    def get_queryset(self) -> QuerySet[Job]:
-        return unfinished_deletions(researcher(self.request))
+api("DELETE")(tasks.delete_study)
+api("PUT members/<str:username>/")(members.add_member)
+api("DELETE members/<str:username>/")(members.remove_member)
+api("GET member-links/", gives=MemberLinkSerializer)(members.open_invitations)
+api("POST member-links/", gives=MemberLinkSerializer, status=201)(members.invite_researcher)
+api("DELETE member-links/<int:pk>/")(members.revoke_member_link)

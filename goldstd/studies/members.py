@@ -15,33 +15,36 @@ def check_owner(study: Study, user: User) -> None:
         raise PermissionDenied("Only the study's owner can do this.")
 
 
-def add_member(study: Study, by: User, username: str) -> User:
-    check_owner(study, by)
-    if (member := find_researcher(username)) != by:
+def add_member(study: Study, user: User, username: str) -> None:
+    """Add a researcher to the study."""
+    check_owner(study, user)
+    if (member := find_researcher(username)) != user:
         study.members.add(member)
-    return member
 
 
-def remove_member(study: Study, by: User, username: str) -> User:
-    check_owner(study, by)
-    if (member := find_researcher(username)) == by:
+def remove_member(study: Study, user: User, username: str) -> None:
+    """Take a researcher off the study."""
+    check_owner(study, user)
+    if (member := find_researcher(username)) == user:
         raise Refusal("A study's owner cannot be removed from it.")
     study.members.remove(member)
-    return member
 
 
-def invite(study: Study, by: User) -> SignUpLink:
-    check_owner(study, by)
+def invite_researcher(study: Study, user: User) -> SignUpLink:
+    """Make a link that lets one colleague in, within a week."""
+    check_owner(study, user)
     return study.sign_up_links.create()
 
 
-def open_invitations(study: Study, by: User) -> QuerySet[SignUpLink]:
-    check_owner(study, by)
+def open_invitations(study: Study, user: User) -> QuerySet[SignUpLink]:
+    """The open invitations to become one of the study's researchers. Only for its owner."""
+    check_owner(study, user)
     return usable_links().filter(study=study).order_by("pk")
 
 
-def revoke_invitation(study: Study, by: User, pk: int) -> None:
-    revoked, _ = open_invitations(study, by).filter(pk=pk).delete()
+def revoke_member_link(study: Study, user: User, pk: int) -> None:
+    """Revoke an invitation."""
+    revoked, _ = open_invitations(study, user).filter(pk=pk).delete()
     if not revoked:
         raise Refusal(
             "That invitation is no longer open. If it was accepted, remove the researcher instead."

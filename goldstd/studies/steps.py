@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from django.urls import reverse
-
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.collect.progress import TaskProgress, task_progress
 from goldstd.corpus.splits import split_counts
@@ -19,15 +17,17 @@ _NO_TEXT = (
     "or import your own model's keywords."
 )
 _RESULTS = "Agreement between people, and each system's precision, recall and F, as answers arrive."
+_RELEASE = "Freeze a version, and make it a site that others can browse, cite and score against."
+_EXPORT = "The gold standards, answers and runs, or the whole study."
 _TEXT_GOLDS = "Captions and alt texts give two more golds, which need no people."
 
 
 @dataclass(frozen=True)
 class Step:
     title: str
-    standing: str
+    state: str
     action: str
-    address: str
+    page: str
     done: bool = False
     can_start: bool = False
     """The researcher has something to do here now."""
@@ -46,7 +46,7 @@ def steps_of(study: Study) -> list[Step]:
         "Run the systems",
         ", ".join(systems) or (_NO_TEXT if only_pictures else _SYSTEMS),
         "See the runs" if systems else "Choose systems",
-        _address("systems", study),
+        "systems",
         done=bool(systems),
         can_start=has_items and not systems,
     )
@@ -66,21 +66,11 @@ def steps_of(study: Study) -> list[Step]:
             "Read the results",
             _RESULTS if only_pictures else f"{_RESULTS} {_TEXT_GOLDS}",
             "See the results",
-            _address("results", study),
+            "results",
             can_start=intuition.is_complete and (context.is_complete or not needs_context),
         ),
-        Step(
-            "Release a benchmark",
-            "Freeze a version, and make it a site that others can browse, cite and score against.",
-            "Freeze a version",
-            _address("versions", study),
-        ),
-        Step(
-            "Export",
-            "The gold standards, answers and runs, or the whole study.",
-            "Export",
-            _address("exchange", study),
-        ),
+        Step("Release a benchmark", _RELEASE, "Freeze a version", "versions"),
+        Step("Export", _EXPORT, "Export", "exchange"),
     ]
 
 
@@ -90,18 +80,12 @@ def next_step(steps: list[Step]) -> Step:
     return next((step for step in waiting if step.can_start), waiting[0])
 
 
-def _address(route: str, study: Study) -> str:
-    return reverse(route, args=[study.name])
-
-
 def _items(study: Study, counts: dict[str, int], *, only_pictures: bool) -> Step:
     if not (total := sum(counts.values())):
         about = "A folder of photos, web pages, a data set, or a table with its images."
-        return Step(
-            "Import items", about, "Import items", _address("items-import", study), can_start=True
-        )
+        return Step("Import items", about, "Import items", "items-import", can_start=True)
     splits = ", ".join(f"{count:,} {split}" for split, count in counts.items() if count)
-    standing = f"{counted(total, 'item')}{' with no text' if only_pictures else ''}: {splits}."
+    state = f"{counted(total, 'item')}{' with no text' if only_pictures else ''}: {splits}."
     subsets = {
         "held back": chosen_items(study, "held-back").count(),
         "worth a look": chosen_items(study, "doubtful").filter(held_back=False).count(),
@@ -112,15 +96,8 @@ def _items(study: Study, counts: dict[str, int], *, only_pictures: bool) -> Step
         if count
     )
     whole = not import_jobs(study).filter(unsettled=True).exists()
-    return Step(
-        "Import items",
-        standing,
-        "See the items",
-        _address("items", study),
-        done=whole,
-        can_start=not whole,
-        remark=remark if whole else "An import is unfinished.",
-    )
+    remark = remark if whole else "An import is unfinished."
+    return Step("Import items", state, "See the items", "items", whole, not whole, remark=remark)
 
 
 def _task(study: Study, progress: TaskProgress, about: str, *, ready: bool) -> Step:
@@ -128,19 +105,13 @@ def _task(study: Study, progress: TaskProgress, about: str, *, ready: bool) -> S
     if not progress.ballots:
         route = "pool" if progress.task == Task.CONTEXT else "collect"
         action = f"Open the {progress.task.value} task"
-        return Step(title, about, action, _address(route, study), can_start=ready)
-    standing = f"{progress.answered:,} of {counted(progress.seats, 'answer')}."
+        return Step(title, about, action, route, can_start=ready)
+    state = f"{progress.answered:,} of {counted(progress.seats, 'answer')}."
     if progress.is_complete:
         action = "See who answered"
     elif progress.is_open:
         action = "Send out the link"
     else:
-        action, standing = "Open the task", f"{standing} The task is closed."
-    return Step(
-        title,
-        standing,
-        action,
-        _address("participants" if progress.is_complete else "collect", study),
-        done=progress.is_complete,
-        progress=progress,
-    )
+        action, state = "Open the task", f"{state} The task is closed."
+    page = "participants" if progress.is_complete else "collect"
+    return Step(title, state, action, page, done=progress.is_complete, progress=progress)

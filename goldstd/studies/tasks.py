@@ -12,18 +12,18 @@ from goldstd.models import Answer, Assignment, Job, Output, Study
 from goldstd.studies.members import check_owner
 
 
-def delete_study(study: Study, by: User) -> None:
-    """It is out of everyone's reach at once. A worker then erases its rows and files."""
-    check_owner(study, by)
+def delete_study(study: Study, user: User) -> None:
+    """Only its owner can. It is out of reach at once, and then erased with every answer in it."""
+    check_owner(study, user)
     with study_transaction(study.pk):
         # The second request of a double click finds it ownerless.
-        owned = Study.objects.filter(pk=study.pk, owner=by)
+        owned = Study.objects.filter(pk=study.pk, owner=user)
         if owned.update(owner=None, name=f"deleted-{study.uid.hex}"):
             study.members.clear()
             study.sign_up_links.all().delete()
             study.links.all().update(state="revoked")
             study.jobs.filter(finished=None).delete()
-            enqueue(erase_study, study, by=by.pk)
+            enqueue(erase_study, study, by=user.pk)
 
 
 def unfinished_deletions(user: User) -> QuerySet[Job]:

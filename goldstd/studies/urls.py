@@ -13,13 +13,4 @@ pages = [
     path("account/tokens/<int:pk>/revoke/", account_views.revoke_token, name="token-revoke"),
 ]
 study_pages = pages_in(views)
-api_root = [
-    path("studies/", api.StudyList.as_view()),
-    path("deletions/", api.DeletionList.as_view()),
-]
-study_api = [
-    path("", api.StudyDetail.as_view()),
-    path("members/<str:username>/", api.Member.as_view()),
-    path("member-links/", api.InvitationList.as_view()),
-    path("member-links/<int:pk>/", api.InvitationDetail.as_view()),
-]
+api_root = api.api.urls

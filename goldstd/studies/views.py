@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 
 from goldstd.access import create_study, researcher, researchers_only, study_page
 from goldstd.errors import Refusal
+from goldstd.forms import refusals_on
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Study
 from goldstd.studies import changes, members, steps
@@ -17,14 +18,11 @@ def studies(request: HttpRequest) -> HttpResponse:
     visible = Study.objects.visible_to(request.user).select_related("owner").order_by("-pk")
     if form.is_valid():
         title = form.cleaned_data["title"]
-        try:
+        with refusals_on(form, "title"):
             return redirect(create_study(title, researcher(request)))
-        except Refusal as refusal:
-            # As after a double click.
-            if same := visible.filter(title=title).first():
-                messages.info(request, "You have a study with this title. This is it.")
-                return redirect(same)
-            form.add_error("title", str(refusal))
+        if same := visible.filter(title=title).first():  # As after a double click.
+            messages.info(request, "You have a study with this title. This is it.")
+            return redirect(same)
     context = {
         "studies": visible,
         "form": form,
@@ -83,16 +81,17 @@ def set_people(request: HttpRequest, study: Study, people: int) -> HttpResponse:
 def change_members(request: HttpRequest, study: Study) -> HttpResponse:
     user, sent = researcher(request), request.POST
     if "remove" in sent:
-        outcome = f"{members.remove_member(study, user, sent['remove'])} is off this study."
+        members.remove_member(study, user, sent["remove"])
+        outcome = f"{sent['remove']} is off this study."
     elif "invite" in sent:
-        members.invite(study, user)
+        members.invite_researcher(study, user)
         outcome = "Send your colleague the last link under “Open invitations”."
     elif sent.get("revoke", "").isdecimal():
-        members.revoke_invitation(study, user, int(sent["revoke"]))
+        members.revoke_member_link(study, user, int(sent["revoke"]))
         outcome = "The invitation is revoked."
     else:
-        added = members.add_member(study, user, sent.get("username", "").strip())
-        outcome = f"{added} is one of this study's researchers."
+        members.add_member(study, user, username := sent.get("username", "").strip())
+        outcome = f"{username} is one of this study's researchers."
     messages.success(request, outcome)
     return redirect("settings", study.name)
 

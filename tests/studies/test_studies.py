@@ -134,10 +134,10 @@ def test_a_setting_that_was_fixed_after_the_page_opened_is_not_called_saved(stud
 def test_a_study_with_no_text_begins_with_people_and_needs_no_context_task(study):
     item = add_item(study, "a", text="", doubts=["tiny"])
     items, *_ = steps = steps_of(study)
-    assert (items.standing, items.remark) == ("1 item with no text: 1 test.", "1 is worth a look.")
+    assert (items.state, items.remark) == ("1 item with no text: 1 test.", "1 is worth a look.")
     assert next_step(steps).action == "Open the intuition task"
     answer(item, "intuition", *[["dog"]] * 5)
-    assert "looks at the picture" in next_step(steps_of(study)).standing
+    assert "looks at the picture" in next_step(steps_of(study)).state
     add_run(study, "mine", {item: ["dog"]})
     assert next_step(steps_of(study)).action == "See the results"
 
