@@ -102,13 +102,6 @@ class Installation:
         self.processes.append(process)
         return process
 
-    def cost(self, *arguments: object) -> tuple[float, float]:
-        """A command's seconds, and the peak megabytes of it or its helpers."""
-        began = time.perf_counter()
-        _, status, usage = os.wait4(self.start(*arguments).pid, 0)
-        assert status == 0, self.log.read_text()[-2000:]
-        return time.perf_counter() - began, usage.ru_maxrss / 1024
-
     def serve(self, *options: object, command: str = "serve") -> subprocess.Popen[bytes]:
         self.log.touch()
         earlier = self.log.read_text().count("goldstd is at")

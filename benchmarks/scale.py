@@ -1,186 +1,467 @@
-"""What a study a hundred times the paper's size costs: pages, hand-outs, memory and stalls.
+"""Every command, page and API route, timed on studies of two sizes. The worst waits come first.
 
-python -m benchmarks.scale [--items 18000] [--pages-only]
+    python -m benchmarks.scale MANIFEST PAGES [--items 200 2000] [--keep FOLDER]
 
-It fails if a page takes more than ten times what it does at 180 items.
+MANIFEST lists photos with their texts, as JSON Lines. Once they run out, they are used again,
+turned or mirrored. PAGES is a folder of saved web pages. The answers are simulated.
+
+A request's wait includes the jobs that it starts; "again" is a second visit. Of the forms on pages,
+only plain buttons are pressed: the others do what an API route does. Routes that could not be timed
+are listed at the end. It uses SQLite, and needs Linux.
 """
 
 import argparse
+import csv
+import json
+import random
 import re
+import sqlite3
+import subprocess
+import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
-from urllib.parse import urljoin, urlsplit
+from typing import Any
+from urllib.parse import urlsplit
 
+import psutil
 import requests
-from selectolax.lexbor import LexborHTMLParser
+from django.urls import URLResolver, get_resolver
+from PIL import Image
 
-from benchmarks import synthetic
-from benchmarks.crowd import ThroughApi
+from benchmarks.crowd import ThroughApi, ThroughPages
 from benchmarks.installation import Installation, eventually
 
-Timers = dict[str, Callable[[], float]]
-"""Named requests. Each makes itself once, and returns the seconds that it took."""
+BARE = "import django.db.models, django.forms, numpy, PIL.Image"
+SYSTEMS = ("sem", "lex", "sal", "pic", "combined", "doctitle", "tfidf")
+SEVEN = " ".join(f"--system={name}" for name in SYSTEMS)
+EXPORTS = ("csv", "answers", "runs", "json", "inputs", "trec", "imagefolder", "crowd-kit", "bundle")
+ANALYSES = ("errors", "head-to-head", "golds", "items")
+SECTIONS = ("curves", "significance", "fairness", "publish", "errors", "head-to-head", "golds")
+# In a study's order. {given} is the folder of inputs and outputs.
+BEFORE_ANSWERS = [
+    "import_items s {given}/items.jsonl --annotated=all",
+    "split_items s 1:9",
+    f"run_systems s {SEVEN}",
+    "import_run s mine {given}/run.csv",
+    "runs s",
+    "plan s --images=20",
+    "open_task s intuition",
+    "open_task s context",
+]
+AFTER_ANSWERS = [
+    "import_answers s {given}/answers.csv",
+    "undo_import s 1",
+    "undo_import s 1 --redo",
+    *(f"evaluate s --gold={gold}" for gold in ("intuition", "context", "caption", "alt")),
+    "evaluate s --gold=context --average=word",
+    "evaluate s --gold=context --matching=lenient",
+    "evaluate s --gold=context --rule=dawid-skene",
+    "evaluate s --gold=context --by=book",
+    *(f"evaluate s --gold=context --analysis={analysis}" for analysis in ANALYSES),
+    "evaluate s --gold=context --out={given}/tables",
+    "freeze s v1",
+    "release s v1 --out={given}/release",
+    "score {given}/release {given}/run.csv --gold=context --name=theirs",
+    "share_version s v1",
+    *(f"export s --format={name} --out={{given}}/export-{name}" for name in EXPORTS),
+    "import_bundle {given}/export-bundle --name=copy",
+    "import_run s later {given}/later.csv",
+    "top_up s",
+    "jobs s",
+    "backup {given}/backup.zip",
+    "import_items saved {pages}",
+    "annotate {page}",
+    "build_knowledge corpus {given}/items.jsonl",
+]
 
-SMALL, MOST_TIMES = 180, 10
-# No link leads to these, and they are the slowest views of their pages.
-SORTED = "gold=context&system=system0&minus=system1"
-QUERIES = {
-    "the gallery, by a difference": f"images/?{SORTED}",
-    "the gallery's last page": f"images/?{SORTED}&page=100000",
-    "an image, in that order": f"images/{{item}}/?{SORTED}",
-    "a search of a gold": "images/search/?by=gold:caption&q=dog,ball",
-    "a search of a run": "images/search/?by=system:tfidf&q=dog,ball",
-    "an image, among those hits": "images/{item}/?by=system:tfidf&q=dog,ball",
-    "keywords that contain a letter": "golds/keywords/?q=o&order=rarest",
+STUDY = "/api/v1/studies/s/"
+# Sent first, so that the other routes have rows to show. A path as a value is a file to upload.
+BODIES: dict[str, dict[str, Any]] = {
+    "POST /api/v1/studies/": {"title": "Another"},
+    "POST /api/v1/bundles/": {"file": Path("export-bundle"), "name": "again"},
+    f"PATCH {STUDY}": {"title": "Renamed"},
+    f"POST {STUDY}consents/": {"text": "I agree to take part."},
+    f"POST {STUDY}links/": {"task": "intuition", "kind": "personal"},
+    f"PATCH {STUDY}links/{{links}}/": {"name": "Colleagues"},
+    f"POST {STUDY}links/{{links}}/invitations/": {"names": ["Ann", "Bo", "Cy"]},
+    f"POST {STUDY}member-links/": {},
+    f"POST {STUDY}participants/find/": {"id": "intuition-0-0"},
+    f"PUT {STUDY}tasks/intuition/instructions/": {
+        "instructions": "Describe the image.",
+        "question": "What do you describe?",
+        "right_answer": "The image",
+        "wrong_answers": ["The weather"],
+    },
+    f"POST {STUDY}items/imports/": {"files": Path("spare.jpg")},
+    f"PATCH {STUDY}items/{{newest_item}}/": {"title": "A spare photo"},
+    f"PUT {STUDY}items/{{newest_item}}/image/": {"image": Path("other.jpg")},
+    f"POST {STUDY}imports/answers/": {"file": Path("answers.csv")},
+    f"POST {STUDY}imports/run/": {"file": Path("run.csv"), "name": "uploaded"},
+    f"POST {STUDY}runs/": {"systems": ["tf"]},
+    f"POST {STUDY}runs/try/": {"systems": ["tfidf"]},
+    f"PATCH {STUDY}runs/{{runs}}/": {"hidden": True},
+    f"POST {STUDY}golds/merge/": {"words": ["woman"], "into": "person"},
+    f"POST {STUDY}golds/strike/": {"words": ["photo"]},
+    f"PATCH {STUDY}golds/rules/": {"context": "at-least-2"},
+    f"POST {STUDY}versions/": {"name": "v2"},
+    f"POST {STUDY}versions/v1/releases/": {},
+    f"POST {STUDY}versions/v1/shares/": {},
+    f"POST {STUDY}exports/": {"format": "csv"},
 }
-EXPORTS = ("json", "csv", "answers", "runs", "trec", "inputs", "imagefolder", "bundle")
-REOPEN = """
-from goldstd.collect.participants import exclude
-for person in Participant.objects.filter(study__name={study!r}, platform_id__endswith="0-0"):
-    exclude(person)
-"""
+# Every GET has this query. A route reads the part of it that it knows.
+QUERY = "gold=context&images_per_person=20&per_answer=0.1"
+# Views that a route's address alone does not give.
+VIEWS = [
+    *(f"/studies/s/results/{section}/" for section in SECTIONS),
+    "/studies/s/results/item/?key=img1",
+    "/studies/s/images/?system=lex&minus=tfidf",
+    "/studies/s/images/{images}/?system=lex&minus=tfidf",
+    "/studies/s/images/search/?by=gold:caption&q=person,water",
+    "/studies/s/images/search/?by=system:tfidf&q=person,water",
+    "/studies/s/golds/keywords/?q=o&order=rarest",
+    f"{STUDY}search/?by=system:tfidf&q=person,water",
+]
+# What fills a part of an address: by the part's name, or else by the part before it.
+BY_NAME = {
+    "study": "s",
+    "task": "intuition",
+    "of": "intuition",
+    "gold": "context",
+    "section": "agreement",
+    "step": "consent",
+    "label": "lex-1",
+    "username": "researcher",
+    "page": "index.html",
+    "number": "1",
+}
+BY_PLACE = {"versions": "v1", "files": "scores.csv", "settings": "lex", "people": "5"}
+_OURS = "study_id = (SELECT id FROM goldstd_study WHERE name = 's')"
+_JOB = "SELECT max(id) FROM goldstd_job WHERE kind ="
+QUERIES = {
+    "newest_item": f"SELECT max(id) FROM goldstd_item WHERE {_OURS}",
+    "items images held-back": f"SELECT min(id) FROM goldstd_item WHERE {_OURS} AND split = 'test'",
+    "runs retry rename": f"SELECT max(id) FROM goldstd_run WHERE {_OURS}",
+    "links": f"SELECT max(id) FROM goldstd_link WHERE {_OURS}",
+    "invite invitations": "SELECT max(id) FROM goldstd_invitation",
+    "participants": f"SELECT pseudonym FROM goldstd_participant WHERE {_OURS} ORDER BY id",
+    "answers": f"SELECT min(id) FROM goldstd_answerimport WHERE {_OURS}",
+    "log edits": f"SELECT max(id) FROM goldstd_goldedit WHERE {_OURS}",
+    "member-links": "SELECT max(id) FROM goldstd_signuplink",
+    "shares": "SELECT max(id) FROM goldstd_sharelink",
+    "shared": "SELECT code FROM goldstd_sharelink",
+    "jobs": f"SELECT min(id) FROM goldstd_job WHERE {_OURS}",
+    "import imports": f"{_JOB} 'corpus.import' AND {_OURS}",
+    "exports": f"{_JOB} 'exchange.export'",
+    "bundles import-bundle": f"{_JOB} 'exchange.bundle'",
+    "releases": f"{_JOB} 'release.make'",
+    "tries": f"{_JOB} 'runs.try'",
+}
+# The first waits for another's service, and the others would end the visit.
+LEFT_OUT = ("/prolific/", "/address/", "logout/", "account/tokens/", "/members/")
+
+
+@dataclass
+class Wait:
+    seconds: float = 0
+    processor_seconds: float = 0
+    again: float | None = None
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=18_000)
-    parser.add_argument("--pages-only", action="store_true", help="leave out the exports")
+    parser.add_argument("manifest", type=Path)
+    parser.add_argument("pages", type=Path)
+    parser.add_argument("--items", type=int, nargs="+", default=[200, 2000])
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the homes there")
     options = parser.parse_args()
-    large, exports = options.items, () if options.pages_only else EXPORTS
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Installation(Path(scratch, "small")) as small_site,
-        Installation(Path(scratch, "large")) as large_site,
-    ):
-        sites = {SMALL: small_site, large: large_site}
-        bulk = [build(site, items, exports) for items, site in sites.items()]
-        print(f"| command | MB at {SMALL} | MB at {large} | seconds | slowest answer, ms |")
-        print("|---|---|---|---|---|")
-        for name, (seconds, megabytes, stall) in bulk[1].items():
-            figures = f"{bulk[0][name][1]:.0f} | {megabytes:.0f} | {seconds:.0f} | {stall:.0f}"
-            print(f"| {name} | {figures} |", flush=True)
-
-        few, many = median_times([timers(site) for site in sites.values()])
-        print(f"\n| request | ms at {SMALL} | ms at {large} | ratio |\n|---|---|---|---|")
-        for name in sorted(few, key=lambda n: -many[n] / few[n]):
-            print(f"| {name} | {few[name]:.1f} | {many[name]:.1f} | {many[name] / few[name]:.2f} |")
-    if slow := sorted(name for name in few if many[name] > MOST_TIMES * few[name]):
-        raise SystemExit(f"Over {MOST_TIMES} times as slow: {'; '.join(slow)}")
-    print(f"\nNone of the {len(few)} takes more than {MOST_TIMES} times as long.")
+    waits: dict[int, dict[str, Wait]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        print_start_up(folder / "three", options.manifest)
+        for items in sorted(options.items):
+            with new_site(folder / str(items)) as site:
+                write_inputs(site.folder, options.manifest, items)
+                waits[items] = time_commands(site, options.pages)
+                visit = Visit(site)
+                visit.everything()
+                waits[items] |= visit.waits
+    print_waits(waits)
+    print("\nNot timed:", *visit.missed(), sep="\n  ")
 
 
-def build(
-    site: Installation, items: int, exports: Sequence[str]
-) -> dict[str, tuple[float, float, float]]:
-    """Fill a study through the commands, and measure each while someone answers in another."""
-    folder = site.folder
-    site.run("import_items", "bystander", synthetic.write_items(folder / "other", 200))
-    link = site.open_task("bystander", "intuition")
-    site.python("Ballot.objects.update(seats=1000)")
-    site.serve("--no-worker")
-    measured = {}
-
-    def measure(name: str, *command: object) -> None:
-        measured[name] = cost(site, link, command)
-
-    measure("import_items", "import_items", "s", synthetic.write_items(folder / "items", items))
-    for system in range(7):
-        run = synthetic.write_run(folder / "run.csv", items, system)
-        measure("import_run", "import_run", "s", f"system{system}", run)
-    measure("run_systems (tfidf)", "run_systems", "s", "--system", "tfidf")
-    for task in ("intuition", "context"):
-        measure(f"open_task {task}", "open_task", "s", task)
-    answers = synthetic.write_answers(folder / "answers.csv", items)
-    measure("import_answers", "import_answers", "s", answers)
-    for name in exports:
-        out = folder / (f"{name}.zip" if name in EXPORTS[4:] else f"out-{name}")
-        measure(f"export {name}", "export", "s", "--format", name, "--out", out)
-    return measured
+def new_site(folder: Path) -> Installation:
+    site = Installation(folder, DATABASE_URL="", CELERY_BROKER_URL="", PROLIFIC_TOKEN="")
+    site.run("migrate")
+    return site
 
 
-def cost(site: Installation, link: str, command: tuple[object, ...]) -> tuple[float, float, float]:
-    """Seconds, the peak megabytes of the command or its worker, and the slowest answer in ms."""
-    finished, people = threading.Event(), []
+def print_start_up(folder: Path, manifest: Path) -> None:
+    """Medians of five. They take turns, so that a slow spell of the machine hits all alike."""
+    with new_site(folder) as site:
+        write_inputs(folder, manifest, 3)
+        turns = []
+        for n in range(5):
+            began = time.perf_counter()
+            subprocess.run([sys.executable, "-c", BARE], env=site.env, check=True)
+            bare = time.perf_counter() - began
+            imported = time_command(site, "import_items", f"s{n}", folder / "photos")
+            exported = time_command(
+                site, "export", f"s{n}", "--format=csv", f"--out={folder}/{n}.csv"
+            )
+            turns.append((bare, imported.seconds, exported.seconds))
+        # Built once for each machine, so it belongs to no command's time.
+        site.run("run_systems", "s0", *SEVEN.split())
+    medians = [median(column) for column in zip(*turns, strict=True)]
+    print("| start-up | s | ratio |\n|---|---|---|")
+    names = (BARE, "import_items, three photos", "export")
+    for name, seconds in zip(names, medians, strict=True):
+        print(f"| `{name}` | {seconds:.2f} | {seconds / medians[0]:.1f} |", flush=True)
 
-    def keep_answering() -> None:
-        while not finished.is_set():
-            people.append(ThroughApi(link, f"p{time.time_ns()}", pause=0.1))
-            people[-1].take_part(lambda: not finished.is_set())
 
-    with ThreadPoolExecutor(1) as thread:
-        answering = thread.submit(keep_answering)
+def print_waits(waits: dict[int, dict[str, Wait]]) -> None:
+    headings = [f"s at {items} | CPU | again" for items in waits]
+    print("\n| wait |", " | ".join(headings), "|\n|---|" + "---|---|---|" * len(waits))
+    largest = waits[max(waits)]
+    for name in sorted(largest, key=lambda name: -largest[name].seconds):
+        cells = []
+        for timed in waits.values():
+            wait = timed.get(name)
+            figures = (wait.seconds, wait.processor_seconds, wait.again) if wait else [None] * 3
+            cells += ["" if figure is None else f"{figure:.2f}" for figure in figures]
+        print(f"| `{name}` |", " | ".join(cells), "|")
+
+
+def write_inputs(folder: Path, manifest: Path, count: int) -> None:
+    """A manifest of so many items, two runs, and two photos to spare."""
+    rows = [json.loads(line) for line in manifest.read_text(encoding="utf-8").splitlines()]
+    random.Random(0).shuffle(rows)
+    (folder / "photos").mkdir()
+    names = [*(f"photos/{n}.jpg" for n in range(count)), "spare.jpg", "other.jpg"]
+    items = []
+    for n, name in enumerate(names):
+        lap, place = divmod(n, len(rows))
+        row = rows[place]
+        with Image.open(manifest.parent / row["image"]) as photo:
+            turned = photo.transpose(Image.Transpose(lap - 1)) if lap else photo
+            turned.convert("RGB").save(folder / name, quality=90)
+        texts = {field: row.get(field, "") for field in ("title", "text", "caption", "alt")}
+        items.append({"id": f"img{n}", "image": name, "book": f"book{n % 8}", **texts})
+    items = items[:count]
+    (folder / "items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
+    for name, field in (("run.csv", "caption"), ("later.csv", "text")):
+        ranked = [
+            (item["id"], rank, word)
+            for item in items
+            for rank, word in enumerate(words_in(item[field])[:20], 1)
+        ]
+        write_table(folder / name, [("item", "rank", "keyword"), *ranked])
+
+
+def write_answers(site: Installation) -> None:
+    """Five answers to each ballot, from people who do fifty images each."""
+    draw = random.Random(0)
+    table: list[tuple[object, ...]] = [("item", "participant", "task", "keyword")]
+    ballots = rows_of(
+        site,
+        "SELECT key, task, words, alt || ' ' || caption || ' ' || text FROM goldstd_ballot"
+        " JOIN goldstd_item ON goldstd_item.id = item_id ORDER BY task, item_id",
+    )
+    for n, (key, task, pool, texts) in enumerate(ballots):
+        pool = json.loads(pool)
+        likely = draw.sample(pool, len(pool))[:30] if task == "context" else words_in(texts)[:25]
+        for seat in range(5):
+            chosen = draw.sample(likely, min(len(likely), 10 if task == "context" else 5))
+            table += [(key, f"{task}-{n // 50}-{seat}", task, word) for word in chosen]
+    write_table(site.folder / "answers.csv", table)
+
+
+def words_in(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"\b[a-z]{5,20}\b", text.lower())))
+
+
+def write_table(path: Path, rows: list[tuple[object, ...]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+
+
+def rows_of(site: Installation, query: str) -> list[Any]:
+    with closing(sqlite3.connect(site.home / "db.sqlite3", timeout=60)) as database:
+        return database.execute(query).fetchall()
+
+
+def time_commands(site: Installation, pages: Path) -> dict[str, Wait]:
+    """With no worker alive, so each does its own job."""
+    places = {"given": site.folder, "pages": pages, "page": min(pages.rglob("*.html"))}
+    waits = {}
+    for line in (*BEFORE_ANSWERS, *AFTER_ANSWERS):
+        if line == AFTER_ANSWERS[0]:
+            write_answers(site)
+        name = line.replace("{given}/", "").replace(SEVEN, "(seven systems)")
+        waits[name] = time_command(site, *(word.format(**places) for word in line.split()))
+    with new_site(site.folder / "restored") as empty:
+        waits["restore backup.zip"] = time_command(empty, "restore", site.folder / "backup.zip")
+    with new_site(site.folder / "demo") as empty, watched(waits, "demo"):
+        empty.serve(command="demo")
+    return waits
+
+
+def time_command(site: Installation, *arguments: object) -> Wait:
+    waits: dict[str, Wait] = {}
+    with watched(waits, ""):
+        site.run(*arguments)
+    return waits[""]
+
+
+@contextmanager
+def watched(waits: dict[str, Wait], name: str) -> Iterator[None]:
+    began, used = time.perf_counter(), processor_seconds()
+    yield
+    waits[name] = Wait(time.perf_counter() - began, processor_seconds() - used)
+
+
+def processor_seconds() -> float:
+    """Of all that this process has started, living or ended."""
+    this = psutil.Process()
+    total = sum(this.cpu_times()[2:4])
+    for process in this.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def routes(patterns: Any = None, prefix: str = "") -> Iterator[str]:
+    """Every route of the site, in a process in which Django is set up."""
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(pattern.pattern)
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, route)
+        else:
+            yield route
+
+
+class Visit:
+    """A researcher who opens and presses everything, on `serve` with its usual workers."""
+
+    def __init__(self, site: Installation) -> None:
+        self.site = site
+        self.waits: dict[str, Wait] = {}
+        self.reached: set[str] = set()
+        listed = site.python("from benchmarks.scale import routes; print(*routes())")
+        self.routes = [f"/{route}" for route in ["", *listed.split()]]
+        with watched(self.waits, "serve"):
+            site.serve()
+        self.session = site.researcher()
+        account = self.session.post(f"{site.url}/account/", {"action": "token", "name": "timing"})
+        self.session.headers["Authorization"] = (
+            "Bearer " + re.findall(r"gs_[\w-]+", account.text)[0]
+        )
+
+    def everything(self) -> None:
+        self.take_part()
+        for request, body in BODIES.items():
+            self.send(*request.split(), body=body)
+        addresses = [
+            template_of(route)
+            for route in self.routes
+            if not any(part in route for part in LEFT_OUT)
+        ]
+        unopened = [each for each in addresses + VIEWS if self.send("GET", each) == 405]
+        # What takes rows away comes after what needs them.
+        for address in sorted(unopened, key=lambda each: bool(re.search("delete|revoke", each))):
+            if f"POST {address}" not in BODIES and "/versions/v1/delete" not in address:
+                self.send("POST", address)
+        for address in sorted(addresses, key=len, reverse=True):
+            if address.startswith(STUDY):
+                self.send("DELETE", address)
+
+    def take_part(self) -> None:
+        """In the copy of the study, where seats are added for one person of each kind."""
+        self.site.run("open_task", "copy", "intuition", "--link=open")
+        self.site.python("Ballot.objects.filter(study__name='copy').update(seats=7)")
+        link = self.site.open_task("copy", "intuition")
+        for person in (ThroughApi(link, "api"), ThroughPages(link, "pages")):
+            with watched(self.waits, name := f"join, answer and get the next ({person.name})"):
+                person.take_part(lambda: not person.cycles)  # noqa: B023
+            self.waits[name].again = person.cycles[0]
+
+    def send(self, method: str, template: str, body: dict[str, Any] | None = None) -> int:
+        """The reply's status. The wait is kept if that is no error."""
         try:
-            seconds, megabytes = site.cost(*command)
-        finally:
-            finished.set()
-        answering.result()
-    slowest = max(cycle for person in people for cycle in person.cycles)
-    return seconds, megabytes, slowest * 1000
+            address = template.format(**self.values())
+        except KeyError:
+            return 404
+        name, waits = f"{method} {template}", dict[str, Wait]()
+        with watched(waits, name):
+            status = self._request(method, address, body or {})
+            # A page may queue one thing that it shows only once another is built.
+            while self._jobs_were_waited_for() and method == "GET":
+                status = self._request(method, address, {})
+        if status >= 400:
+            assert status < 500, f"{name}: {self.site.log.read_text()[-3000:]}"
+            return status
+        if method == "GET":
+            began = time.perf_counter()
+            self._request(method, address, {})
+            waits[name].again = time.perf_counter() - began
+        self.waits |= waits
+        self.reached.add(urlsplit(address).path)
+        return status
+
+    def values(self) -> dict[str, object]:
+        return {
+            name: rows[0][0]
+            for names, query in QUERIES.items()
+            if (rows := rows_of(self.site, query)) and rows[0][0]
+            for name in names.split()
+        }
+
+    def missed(self) -> list[str]:
+        return [
+            route
+            for route in self.routes
+            if not any(re.fullmatch(re.sub("<.+?>", "[^/]+", route), each) for each in self.reached)
+        ]
+
+    def _request(self, method: str, address: str, body: dict[str, Any]) -> int:
+        files = {
+            key: (value.name, (self.site.folder / value).read_bytes())
+            for key, value in body.items()
+            if isinstance(value, Path)
+        }
+        fields = {key: value for key, value in body.items() if key not in files}
+        reply: requests.Response = self.session.request(
+            method,
+            self.site.url + address,
+            params=QUERY if method == "GET" else None,
+            files=files,
+            data=fields if files else None,
+            json=fields if fields and not files else None,
+            allow_redirects=False,
+        )
+        return reply.status_code
+
+    def _jobs_were_waited_for(self) -> bool:
+        def unfinished() -> bool:
+            return bool(rows_of(self.site, "SELECT id FROM goldstd_job WHERE finished IS NULL"))
+
+        return unfinished() and eventually(lambda: not unfinished(), seconds=3600)
 
 
-def median_times(sites: list[Timers]) -> list[dict[str, float]]:
-    """Milliseconds on each site. They take turns, so that a slow spell of the machine hits all."""
-    medians: list[dict[str, float]] = [{} for _ in sites]
-    for name in set(sites[0]).intersection(*sites):
-        turns = [[site[name]() for site in sites] for _ in range(21)]
-        for times, seconds in zip(medians, zip(*turns, strict=True), strict=True):
-            times[name] = median(seconds) * 1000
-    return medians
-
-
-def timers(site: Installation) -> Timers:
-    """One for a hand-out, and one for every kind of page that links lead to."""
-    site.python(REOPEN.format(study="s"))
-    researcher = site.researcher()
-    worker, overview = site.start("worker"), f"{site.url}/studies/s/"
-    item = site.python("print(Item.objects.get(study__name='s', key='img1').pk)")
-    asked = {name: overview + query.format(item=item) for name, query in QUERIES.items()}
-    for _ in range(2):  # The first visit queues what a page shows; the second finds its links.
-        pages = crawl(researcher, overview) | asked
-        for address in asked.values():
-            researcher.get(address).raise_for_status()
-        unfinished = "print(Job.objects.filter(finished=None).count())"
-        eventually(lambda: site.python(unfinished) == "0", seconds=1800)  # noqa: B023
-    site.kill(worker)
-    failed = site.python("print(*Job.objects.filter(state='failed').values_list('kind', 'error'))")
-    assert not failed, failed
-    link = site.open_task("s", "intuition")
-
-    def visit(address: str) -> float:
-        reply = researcher.get(address)
-        reply.raise_for_status()
-        return reply.elapsed.total_seconds()
-
-    def answer() -> float:
-        person = ThroughApi(link, "newcomer")
-        person.take_part(lambda: not person.cycles)
-        return person.cycles[0]
-
-    visits: Timers = {name: partial(visit, address) for name, address in pages.items()}
-    return visits | {"answer, and get the next assignment": answer}
-
-
-def crawl(researcher: requests.Session, overview: str) -> dict[str, str]:
-    """One address for each kind of page: the path with its numbers and query left out."""
-    pages, seen, waiting = {}, set(), [overview]
-    while waiting:
-        address = waiting.pop(0)
-        kind = re.sub(r"\d+|(?<=/runs/).+|(?<=/settings/).+|P-\w+", "N", urlsplit(address).path)
-        if kind in seen or not address.startswith(overview):
-            continue
-        seen.add(kind)
-        reply = researcher.get(address, allow_redirects=False)
-        if reply.status_code == 200 and "html" in reply.headers["Content-Type"]:
-            pages[kind.removeprefix("/studies/s")] = address
-            links = LexborHTMLParser(reply.text).css("a[href]")
-            waiting += [urljoin(address, link.attributes["href"]) for link in links]
-    return pages
+def template_of(route: str) -> str:
+    """`/studies/<str:study>/items/<int:pk>/` gives `/studies/s/items/{items}/`."""
+    parts = [""]
+    for before, part in pairwise(route.split("/")):
+        if name := re.fullmatch(r"<\w+:(\w+)>", part):
+            place = before if before.replace("-", "").isalpha() else name[1]
+            part = BY_NAME.get(name[1]) or BY_PLACE.get(place) or f"{{{place}}}"
+        parts.append(part)
+    return "/".join(parts)
 
 
 if __name__ == "__main__":

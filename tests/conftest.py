@@ -98,7 +98,8 @@ def new_installation(tmp_path):
 @pytest.fixture(scope="module")
 def browser():
     """Per module: while Playwright's event loop runs, Django has other connections."""
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The headless shell needs less than half the processor time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         missing("needs Chromium on the PATH")

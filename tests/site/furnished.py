@@ -12,6 +12,7 @@ from goldstd.collect.participants import participant_for
 from goldstd.corpus.starting import start_import
 from goldstd.exchange import jobs as exchange
 from goldstd.exchange.exports.request import ExportRequest
+from goldstd.exchange.publishing_jobs import start_export
 from goldstd.golds import edits
 from goldstd.jobs import derived
 from goldstd.models import Answer, Link
@@ -57,7 +58,7 @@ def furnish():
     imported = start_import(study, [manifest])
     [edit] = edits.merge(study, ["dog"], TELLTALE)
     do_jobs()
-    export = exchange.start_export(study, ExportRequest("csv"))
+    export = start_export(study, ExportRequest("csv"))
     ranked = SimpleUploadedFile("run.csv", f"item,rank,keyword\n{item.key},1,cat\n".encode())
     run_import = exchange.start_run_import(
         study, ranked, name="theirs", caption="seen", skip_unknown=False
