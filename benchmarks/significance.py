@@ -12,9 +12,9 @@ from numpy.random import Generator
 from scipy import sparse, stats
 from scipy.interpolate import CubicSpline
 
-from evaluation.averages import AVERAGES, METRICS, Average, per_image, weighted
+from evaluation.averages import AVERAGES, METRICS, Average, from_counts, per_image, weighted
 from evaluation.randomisation import TIE, randomisation_tests
-from evaluation.swapping import Swapper, WordSwapper
+from evaluation.swapping import WordSwapper
 from evaluation.tally import Flags, Floats, Integers, Tally
 
 LEVEL = 0.05
@@ -94,12 +94,22 @@ def rates(study: Study, items: int, average: Average, studies: int) -> Floats:
     return (np.array([ours, plain, t_test]) < LEVEL).mean(axis=1)  # type: ignore[no-any-return]
 
 
+def _plain_differences(runs: dict[str, Tally], average: Average, swapped: Floats) -> Floats:
+    """The difference in the average after each swap, with no studentising."""
+    if average == "word":
+        return WordSwapper(runs, [("a", "b")]).differences(swapped)[0]  # type: ignore[no-any-return]
+    a, b = (
+        run.counts if average == "micro" else per_image(run) / len(run) for run in runs.values()
+    )
+    moved = swapped @ (b - a)
+    first, second = a.sum(axis=0) + moved, b.sum(axis=0) - moved
+    return from_counts(first) - from_counts(second) if average == "micro" else first - second
+
+
 def _plain(rng: Generator, runs: dict[str, Tally], average: Average) -> list[float]:
     swapped = rng.integers(2, size=(SWAPS + 1, len(runs["a"])), dtype=bool).astype(np.float64)
     swapped[0] = 0
-    pairs = [("a", "b")]
-    swapper = WordSwapper(runs, pairs) if average == "word" else Swapper(runs, pairs, average)
-    sizes = np.abs(swapper.differences(swapped)[0])
+    sizes = np.abs(_plain_differences(runs, average, swapped))
     return list((sizes >= sizes[0] - TIE).mean(axis=0))
 
 

@@ -1,7 +1,7 @@
 """What makes a randomisation test hold for runs that score the same but are otherwise unlike.
 
 Swapping mixes two runs. Where one has far shorter lists, the mixtures vary less than that run
-does, and an ordinary difference looks rare among them. docs/significance.md has the method.
+does, and an ordinary difference looks rare among them.
 """
 
 from typing import Any

@@ -13,7 +13,6 @@ from operator import add
 from statistics import fmean
 
 import numpy as np
-import scipy
 from scipy import sparse
 
 from evaluation.agreement import vote_spread
@@ -108,8 +107,14 @@ def _against(final: list[float], panels: list[list[float]], size: int) -> Stabil
     if len(set(final)) == 1:
         return Stability(size, None, None, "all the systems tie")
     # A panel under which all the systems tie says nothing of their order: no correlation.
-    taus = [scipy.stats.kendalltau(final, f).statistic if len(set(f)) > 1 else 0.0 for f in panels]
+    taus = [kendall_tau(final, f) if len(set(f)) > 1 else 0.0 for f in panels]
     return Stability(size, fmean(taus), fmean(_winners(f) == _winners(final) for f in panels))
+
+
+def kendall_tau(first: Sequence[float], second: Sequence[float]) -> float:
+    """Tau-b, between two lists that each have at least two different values."""
+    ours, theirs = (np.sign([a - b for a, b in combinations(x, 2)]) for x in (first, second))
+    return float(np.clip(ours @ theirs / np.sqrt(ours @ ours) / np.sqrt(theirs @ theirs), -1, 1))
 
 
 def _winners(scores: list[float]) -> set[int]:

@@ -63,7 +63,7 @@ def _matchings(
     shortlists = dict.fromkeys(words, targets)
     if isinstance(matches, _KeyedMatches):
         shortlists = matches.shortlists(words, targets)
-    options = {word: [word] * (word in gold) for word in words}
+    options = {word: [word] if word in gold else [] for word in words}
     for word, shortlist in shortlists.items():
         options[word] += [g for g in shortlist if g != word and matches(word, g)]
     holder: dict[str, str] = {}

@@ -2,7 +2,7 @@
 
 If two runs are equally good, it should not matter in whose favour any image counts. The p-value is
 the share of random swaps whose difference is at least as large as the real one, either way round.
-docs/significance.md has the method and its measured level (rule 16).
+benchmarks/significance.md has the method and its measured level (rule 16).
 """
 
 from collections import defaultdict

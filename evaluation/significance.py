@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-import scipy  # It loads `stats`, which takes a second, on first use.
+from scipy.special import stdtr
 
 from evaluation.averages import METRICS, per_image
 from evaluation.tally import Floats, Tally, paired
@@ -42,7 +42,9 @@ def _t_test(differences: Floats) -> Difference:
         return Difference(0.0, None, "the two runs score the same on every item")
     if np.ptp(differences) < ROUNDING:
         return Difference(mean, None, "the difference is the same on every item, so t is undefined")
-    return Difference(mean, float(scipy.stats.ttest_1samp(differences, 0).pvalue))
+    # Importing `scipy.stats` for this would take as long as a whole evaluation.
+    error = np.sqrt(differences.var() * (size / (size - 1)) / size)
+    return Difference(mean, float(2 * stdtr(size - 1, -abs(mean / error))))
 
 
 def paper_marks(doctitle: Difference | None, tfidf: Difference | None) -> str:

@@ -1,6 +1,6 @@
 """The difference between two runs once some items' words are swapped, for many swaps at once.
 
-`swapped` has a row for each swap, with a 1 for each item that changes sides. Each `differences`
+`swapped` has a row for each swap, with a 1 for each item that changes sides. `differences`
 returns pairs by swaps by metrics.
 """
 
@@ -9,37 +9,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation.averages import Average, from_counts, per_image, ratio, with_f
+from evaluation.averages import ratio, with_f
 from evaluation.tally import Floats, Tally
 
 Pair = tuple[str, str]
 
 WORDS_AT_ONCE = 64  # with a batch of swaps, about what fits the processor's cache
-
-
-class Swapper:
-    """The micro and image averages depend on three totals, which a swap moves between the runs.
-
-    Compared as they are, these differences find false wins between lists of unequal length.
-    `randomisation_tests` does not use them; the benchmark sets them beside it.
-    """
-
-    def __init__(self, runs: Mapping[str, Tally], pairs: Sequence[Pair], average: Average) -> None:
-        self.pairs, self.micro = pairs, average == "micro"
-        self.rows = {
-            name: tally.counts if self.micro else per_image(tally) / len(tally)
-            for name, tally in runs.items()
-        }
-
-    def differences(self, swapped: Floats) -> Floats:
-        given = {name: swapped @ rows for name, rows in self.rows.items()}
-        kept = {name: rows.sum(axis=0) - given[name] for name, rows in self.rows.items()}
-
-        def average(name: str, other: str) -> Floats:
-            totals = kept[name] + given[other]
-            return from_counts(totals) if self.micro else totals
-
-        return np.array([average(a, b) - average(b, a) for a, b in self.pairs])
 
 
 class WordSwapper:

@@ -1,23 +1,26 @@
 """Each item's gold, under the study's rule and edits (rule 7)."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Set
 
 from django.db.models import Q, QuerySet
 
 from evaluation.matching import Edits
-from goldstd.collect.ballots import items_not_held_back
-from goldstd.database import in_pages
-from goldstd.golds.answers import answer_golds
+from goldstd.collect.ballots import in_use, items_not_held_back
 from goldstd.golds.edits import edits_of
 from goldstd.golds.item_gold import ItemGold, LeftOut
 from goldstd.golds.rules import check_suits, rule_of
-from goldstd.golds.texts import store_text_golds, text_golds
-from goldstd.golds.voting import Rule, counted_as, under_rule
-from goldstd.jobs.execution import Progress
+from goldstd.golds.texts import text_golds
+from goldstd.golds.voting import (
+    RawAnswer,
+    RawBallot,
+    Rule,
+    counted_as,
+    gold_from_answers,
+    under_rule,
+)
 from goldstd.models import Answer, Ballot, Gold, Item, Output, Participant, Study, Task
 
-PAGE = 400
 _ASKED = Participant.objects.filter(Q(withdrawn=True) | Q(withdrawal_request__isnull=False))
 WITHDRAWN = Participant.objects.filter(Q(pk__in=_ASKED) | Q(undone_for__in=_ASKED))
 """Confirmed by the researcher or not, and with the holders of their undone answers. A subquery."""
@@ -30,46 +33,51 @@ def item_golds(
     *,
     rule: Rule | None = None,
     edits: Edits | None = None,
-    provisional: bool = False,
+    provisional: bool | None = False,
 ) -> Iterator[ItemGold]:
     """One for every item of the split, or of the study, in order of id. Check `left_out`.
 
-    `rule` and `edits` default to the study's. A provisional gold also counts the answers to
-    ballots that are not full. It only reads. Memory is bounded, except under Dawid-Skene.
+    `rule` and `edits` default to the study's. `gold_from_answers` explains `provisional`.
     """
     rule = rule or rule_of(study, gold)
     check_suits(rule, gold)
+    items = study.items.filter(split=split) if split else study.items.all()
     in_force = edits_of(study) if edits is None else edits
-    unions = (
-        union
-        for page in _pages(study, gold, split)
-        for union in _unions(study, page, gold, in_force, provisional=provisional)
-    )
-    return under_rule(unions, rule)
+    return under_rule(unions(study, items, gold, in_force, provisional=provisional), rule)
 
 
-def golds_so_far(
-    study: Study, gold: str, edits: Edits, progress: Progress
-) -> Iterator[list[ItemGold]]:
-    """For browsing, by the page: each gold as it is scored, or provisional until it is full."""
-    if gold not in Task.values:
-        store_text_golds(study, progress)
-    pages = _pages(study, gold, None)
-    unions = (union for page in pages for union in unions_so_far(study, page, gold, edits))
-    golds = under_rule(unions, rule_of(study, gold))
-    done, total = 0, study.items.count()
-    while page := list(islice(golds, PAGE)):
-        progress("Reading the golds", done, total)
-        yield page
-        done += len(page)
+def unions(
+    study: Study, items: QuerySet[Item], gold: str, edits: Edits, *, provisional: bool | None
+) -> Iterator[ItemGold]:
+    """The golds of these items before any rule."""
+    if gold in Task.values:
+        ballots = _ballots_by_item(items, gold)
+        golds: Iterable[ItemGold] = (
+            gold_from_answers(pk, key, split, ballots[pk], edits, provisional=provisional)
+            for pk, key, split in items.order_by("pk").values_list("pk", "key", "split")
+        )
+    else:
+        golds = text_golds(study, items, gold, edits)
+    shown = set(items_not_held_back(study).filter(pk__in=items).values_list("pk", flat=True))
+    for g in golds:
+        yield g if g.item in shown else ItemGold(g.item, g.key, g.split, LeftOut.HELD_BACK)
 
 
-def unions_so_far(study: Study, items: Sequence[Item], gold: str, edits: Edits) -> list[ItemGold]:
-    """The same for a few items, before any rule."""
-    unions = {u.item: u for u in _unions(study, items, gold, edits, provisional=False)}
-    if unfilled := [item for item in items if unions[item.pk].left_out == LeftOut.UNFILLED]:
-        unions |= {u.item: u for u in _unions(study, unfilled, gold, edits, provisional=True)}
-    return list(unions.values())
+def _ballots_by_item(items: QuerySet[Item], task: str) -> dict[int, list[RawBallot]]:
+    has_pool = task == Task.CONTEXT
+    by_item: dict[int, list[RawBallot]] = defaultdict(list)
+    answers: dict[int, list[RawAnswer]] = defaultdict(list)
+    ballots = Ballot.objects.filter(item__in=items, task=task)
+    rows = in_use(ballots).order_by("round").values_list("pk", "item", "round", "seats", "words")
+    for pk, item, number, seats, words in rows:
+        by_item[item].append(RawBallot(number, seats, words if has_pool else None, answers[pk]))
+
+    counted = Answer.objects.filter(ballot__in=ballots, status=Answer.Status.COUNTED).order_by("pk")
+    columns = ("ballot", "participant", "keywords", "shown_words", "description", "imported")
+    for ballot, person, typed, shown, description, imported in counted.values_list(*columns):
+        pool = shown if has_pool else None
+        answers[ballot].append(RawAnswer(person, typed, pool, bool(description), imported))
+    return by_item
 
 
 def anyone_left(study: Study) -> bool:
@@ -105,27 +113,6 @@ def unused_words(study: Study, words: Iterable[str], items: QuerySet[Item]) -> s
             table.objects.filter(item__in=items).values_list("words", flat=True).iterator()
         ):
             unused.difference_update(given or [])
-    for page in in_pages(items.only("study", "key", "split", "caption", "alt")):
-        for text in (Gold.CAPTION, Gold.ALT):
-            unused.difference_update(*(gold.votes for gold in text_golds(study, page, text, {})))
+    for text in (Gold.CAPTION, Gold.ALT):
+        unused.difference_update(*(gold.votes for gold in text_golds(study, items, text, {})))
     return unused - {""}
-
-
-def _pages(study: Study, gold: str, split: str | None) -> Iterator[list[Item]]:
-    items = study.items.filter(split=split) if split else study.items.all()
-    texts = () if gold in Task.values else ("caption", "alt")
-    return in_pages(items.only("study", "key", "split", *texts), PAGE)
-
-
-def _unions(
-    study: Study, items: Sequence[Item], gold: str, edits: Edits, *, provisional: bool
-) -> Iterator[ItemGold]:
-    if gold in Task.values:
-        golds = answer_golds(items, gold, edits, provisional=provisional)
-    else:
-        golds = text_golds(study, items, gold, edits)
-    shown = items_not_held_back(study).filter(pk__in=[item.pk for item in items])
-    kept = set(shown.values_list("pk", flat=True))
-    return (
-        g if g.item in kept else ItemGold(g.item, g.key, g.split, LeftOut.HELD_BACK) for g in golds
-    )

@@ -2,26 +2,40 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from itertools import groupby
 
-from django.db.models import TextChoices
+_WHY_LEFT_OUT = {
+    "not_asked": "that nobody was asked about",
+    "unanswered": "with no answer yet",
+    "unfilled": "still short of answers",
+    "no_caption": "with no caption",
+    "no_alt": "with no alt text",
+    "caption_repeats_alt": "whose caption repeats the alt text",
+    "held_back": "held back",
+}
 
 
-class LeftOut(TextChoices):
-    """Why an item has no gold. A label follows a count: "3 with no caption"."""
+class LeftOut(StrEnum):
+    """Why an item has no gold."""
 
-    NOT_ASKED = "not_asked", "that nobody was asked about"
-    UNANSWERED = "unanswered", "with no answer yet"
-    UNFILLED = "unfilled", "still short of answers"
-    NO_CAPTION = "no_caption", "with no caption"
-    NO_ALT = "no_alt", "with no alt text"
-    CAPTION_REPEATS_ALT = "caption_repeats_alt", "whose caption repeats the alt text"
-    HELD_BACK = "held_back", "held back"
+    NOT_ASKED = "not_asked"
+    UNANSWERED = "unanswered"
+    UNFILLED = "unfilled"
+    NO_CAPTION = "no_caption"
+    NO_ALT = "no_alt"
+    CAPTION_REPEATS_ALT = "caption_repeats_alt"
+    HELD_BACK = "held_back"
+
+    @property
+    def label(self) -> str:
+        """It follows a count: "3 with no caption"."""
+        return _WHY_LEFT_OUT[self]
 
 
 def left_out_counts(counts: Mapping[str, int]) -> list[dict[str, str | int]]:
     return [
-        {"reason": reason.value, "items": counts[reason], "label": str(reason.label)}
+        {"reason": reason.value, "items": counts[reason], "label": reason.label}
         for reason in LeftOut
         if counts.get(reason)
     ]
@@ -39,6 +53,7 @@ class Vote:
     """Holds all that is ticked. None for intuition, and for imported ticks with no known pool."""
     described: bool = False
     """Its keywords were extracted from a description that the person wrote."""
+    imported: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +75,15 @@ class ItemGold:
     """By round, then earliest first."""
     judged: frozenset[str] | None = None
     """The words that people were shown. None where that is not known, and outside context."""
+
+    @property
+    def provisional(self) -> bool:
+        return not self.left_out and not self.full
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """The votes of the keywords that the gold rule does not keep."""
+        return {word: n for word, n in self.votes.items() if word not in self.keywords}
 
     @property
     def described(self) -> bool:

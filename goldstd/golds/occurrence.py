@@ -18,8 +18,7 @@ def found_nowhere(study: Study, typed: Iterable[str]) -> set[str]:
     edits = edits_of(study)
     missing = {normalise(made_storable(word)) for word in typed} - {"", *edits, *edits.values()}
     if counted := last_build(study, count_golds):
-        listed = counted.keyword_counts.filter(keyword__in=missing)
-        missing -= set(listed.values_list("keyword", flat=True))
+        missing -= {row[0] for row in counted.data["keywords"]}
     # Only a word that was typed, and is not in the list of keywords, costs a pass over the study.
     lists = _word_lists(study)
     while missing and (words := next(lists, None)) is not None:
@@ -37,5 +36,4 @@ def _word_lists(study: Study) -> Iterator[Iterable[str]]:
         yield caption + alt
     for typed in Answer.objects.filter(ballot__study=study).values_list("keywords", flat=True):
         yield counted_as(typed, {})
-    for run in study.runs.all():
-        yield from Output.objects.filter(run=run).values_list("words", flat=True)
+    yield from Output.objects.filter(run__study=study).values_list("words", flat=True).iterator()

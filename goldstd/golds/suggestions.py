@@ -42,8 +42,8 @@ class Usage:
             {(min(a, b), max(a, b)) for a in in_golds for b in synonyms(a) & present}
         )
 
-    def standing(self, word: str) -> tuple[int, int, int, str]:
-        """Of two spellings, the one that stands higher is kept."""
+    def preference(self, word: str) -> tuple[int, int, int, str]:
+        """Of two spellings, the one for which this is higher is kept."""
         return self.in_golds[word], self.proposed[word], -len(word), word
 
 
@@ -71,7 +71,7 @@ def _spacings(usage: Usage) -> Iterator[tuple[int, str, str]]:
         # Between digits they have a meaning: 1-5 is not 15.
         groups[re.sub(r"(?<!\d)[ .'-]|[ .'-](?!\d)", "", word)].append(word)
     for spellings in groups.values():
-        into = max(spellings, key=usage.standing)
+        into = max(spellings, key=usage.preference)
         for word in spellings:
             if word != into and usage.in_golds[into]:
                 yield usage.in_golds[word] or usage.proposed[word], word, into
@@ -89,7 +89,7 @@ def _variants(usage: Usage) -> Iterator[tuple[int, str, str]]:
     # By the use of each word, so that "racket" and "tennis racket" go the same way.
     uses = Counter(word for keyword in usage.in_golds.elements() for word in keyword.split())
     for alike in groups.values():
-        alike.sort(key=lambda each: (sum(uses[w] for w in each.split()), usage.standing(each)))
+        alike.sort(key=lambda each: (sum(uses[w] for w in each.split()), usage.preference(each)))
         for word, into in combinations(alike, 2):
             in_a_gold = usage.in_golds[word] or usage.in_golds[into]
             if in_a_gold and all(map(_mean_the_same, word.split(), into.split())):
@@ -139,12 +139,12 @@ def _likeliest(word: str, others: Collection[str], usage: Usage) -> str | None:
     if usage.proposed[word]:
         return None
     sound = [other for other in others if usage.proposed[other] or _is_english(other)]
-    return max(sound, key=usage.standing, default=None)
+    return max(sound, key=usage.preference, default=None)
 
 
 def _synonyms(usage: Usage) -> Iterator[tuple[int, str, str]]:
     for pair, images in usage.synonyms_met.items():
-        word, into = sorted(pair, key=usage.standing)
+        word, into = sorted(pair, key=usage.preference)
         yield images, word, into
 
 

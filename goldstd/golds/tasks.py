@@ -1,27 +1,105 @@
-"""Celery tasks."""
+"""What jobs derive from the golds, for pages to read."""
 
-from typing import Any
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
 
+from evaluation.answers import edited
 from goldstd.collect.descriptions import descriptions_notice
-from goldstd.golds.counting import count_keywords, usage_of
-from goldstd.golds.suggestions import suggest
+from goldstd.golds.derive import item_golds
+from goldstd.golds.edits import edits_of
+from goldstd.golds.item_gold import ItemGold, LeftOut
+from goldstd.golds.rules import rule_of
 from goldstd.golds.texts import store_text_golds
-from goldstd.jobs.derived import derived_kind
+from goldstd.jobs.derived import Latest, derived_kind, read
 from goldstd.jobs.execution import Progress
-from goldstd.models import Derived
+from goldstd.models import Derived, Gold, Output, Run, Study, Task
+
+
+class ListedGold(NamedTuple):
+    """An item's gold as it stood: as it is scored, or provisional until it is full."""
+
+    item: int
+    split: str
+    left_out: str | None
+    provisional: bool
+    keywords: dict[str, int]
+    dropped: dict[str, int]
+
+
+@derived_kind("golds.list", "Reading the gold")
+def list_gold(build: Derived, progress: Progress, gold: str) -> dict[str, Any]:
+    """The gallery, search and each image's page all read this."""
+    study = build.study
+    return {
+        "rule": str(rule_of(study, gold)),
+        "descriptions": descriptions_notice(study) if gold == Gold.INTUITION else "",
+        "items": [
+            ListedGold(g.item, g.split, g.left_out, g.provisional, dict(g.keywords), g.dropped)
+            for g in _golds_so_far(study, gold, progress)
+        ],
+    }
+
+
+def listed_golds(study: Study, gold: str) -> tuple[Latest, list[ListedGold]]:
+    """In order of id. There are none until the first build is done."""
+    latest = read(study, list_gold, gold=gold)
+    return latest, [ListedGold(*row) for row in latest.build.data["items"]] if latest.build else []
 
 
 @derived_kind("golds.survey", "Counting keywords")
 def count_golds(build: Derived, progress: Progress) -> dict[str, Any]:
-    return count_keywords(build, progress) | {"descriptions": descriptions_notice(build.study)}
+    """Each gold's size, and each keyword with its images and its votes by gold, commonest first."""
+    study, sizes, votes = build.study, {}, defaultdict[str, Counter[str]](Counter)
+    words: dict[int, set[str]] = defaultdict(set)
+    for gold in Gold.values:
+        golds = _golds_so_far(study, gold, progress)
+        for each in golds:
+            votes[gold].update(each.votes)
+            words[each.item].update(each.votes)
+        full = [each for each in golds if each.full]
+        sizes[gold] = {
+            "rule": str(rule_of(study, gold)),
+            "items": len(full),
+            "keywords_per_item": sum(len(g.keywords) for g in full) / len(full) if full else None,
+            "distinct_keywords": len(votes[gold]),
+            "described": sum(each.described for each in golds),
+            "topping_up": sum(each.topping_up for each in full),
+            "left_out": Counter(g.left_out or LeftOut.UNFILLED for g in golds if not g.full),
+        }
+    images = Counter(word for each in words.values() for word in each)
+    keywords = [
+        (word, images[word], [votes[gold][word] for gold in Gold.values])
+        for word in sorted(images, key=lambda word: (-images[word], word))
+    ]
+    return sizes | {"keywords": keywords, "descriptions": descriptions_notice(study)}
 
 
 @derived_kind("golds.suggest", "Looking for keywords to merge")
 def suggest_merges(build: Derived, progress: Progress) -> dict[str, Any]:
-    return {"pairs": suggest(usage_of(build.study, progress))}
+    # It loads wordfreq.
+    from goldstd.golds.suggestions import Usage, suggest
+
+    study, edits, usage = build.study, edits_of(build.study), Usage()
+    words: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for gold in Gold.values:
+        for each in _golds_so_far(study, gold, progress):
+            words["any"][each.item].update(each.votes)
+            words[gold][each.item].update(each.votes)
+    outputs = Output.objects.filter(run__study=study, run__state=Run.State.DONE, error="")
+    for item, ranked in outputs.values_list("item", "words").iterator():
+        words["proposed"][item] |= edited(ranked[: max(study.cutoffs)], edits)
+    for item, in_golds in words["any"].items():
+        usage.add(in_golds, words[Gold.INTUITION][item], words["proposed"][item])
+    return {"pairs": suggest(usage)}
 
 
 @derived_kind("golds.tag", "Reading captions and alt texts")
 def tag_texts(build: Derived, progress: Progress) -> dict[str, Any]:
     store_text_golds(build.study, progress)
     return {}
+
+
+def _golds_so_far(study: Study, gold: str, progress: Progress) -> list[ItemGold]:
+    if gold not in Task.values:
+        store_text_golds(study, progress)
+    return list(item_golds(study, gold, provisional=None))

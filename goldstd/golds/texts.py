@@ -5,19 +5,24 @@ import json
 from collections.abc import Container, Iterator, Sequence
 from typing import cast
 
+from django.db.models import QuerySet
+
 from annotator.document import WordClasses
 from annotator.text import NORMALISER_VERSION, alt_keywords, repeats, text_keywords
 from evaluation.matching import Edits, edited_ranks
-from goldstd.database import in_pages, study_transaction
+from goldstd.database import study_transaction
 from goldstd.golds.item_gold import ItemGold, LeftOut
 from goldstd.jobs.execution import Progress
 from goldstd.models import Gold, Item, Study, TextGold
 
+AT_ONCE = 200
 
-def text_golds(study: Study, items: Sequence[Item], gold: str, edits: Edits) -> Iterator[ItemGold]:
+
+def text_golds(study: Study, rows: QuerySet[Item], gold: str, edits: Edits) -> Iterator[ItemGold]:
     """A text that `store_text_golds` has not seen is tagged on the way, which is slow."""
+    items = _with_texts(rows)
     tagged = _stored(study, items)
-    tagged |= {row.item_id: row for row in _tag_the_rest(study, items, tagged)}
+    tagged |= {item.pk: _tag(study, item) for item in _untagged(items, tagged)}
     for item in items:
         text, absent = (
             (item.alt, LeftOut.NO_ALT) if gold == Gold.ALT else (item.caption, LeftOut.NO_CAPTION)
@@ -34,22 +39,21 @@ def text_golds(study: Study, items: Sequence[Item], gold: str, edits: Edits) -> 
 
 def store_text_golds(study: Study, progress: Progress | None = None) -> None:
     """Tag the captions and alt texts that are new or changed. It writes, so not in a snapshot."""
-    items = study.items.exclude(caption="", alt="").only("study", "caption", "alt")
-    done, total = 0, items.count()
-    for page in in_pages(items):
+    items = _with_texts(study.items.exclude(caption="", alt=""))
+    untagged = _untagged(items, _stored(study, items))
+    for start in range(0, len(untagged), AT_ONCE):
         if progress:
-            progress("Finding the keywords of captions and alt texts", done, total)
-        _store(study, _tag_the_rest(study, page, _stored(study, page)))
-        done += len(page)
+            progress("Finding the keywords of captions and alt texts", start, len(untagged))
+        _store(study, [_tag(study, item) for item in untagged[start : start + AT_ONCE]])
 
 
 def is_tagged(study: Study, item: Item) -> bool:
     """Whether its text golds can be had without the tagger, as a page must."""
-    return not _has_text(item) or bool(_stored(study, [item]))
+    return not _untagged([item], _stored(study, [item]))
 
 
-def _has_text(item: Item) -> bool:
-    return bool(item.caption.strip() or item.alt.strip())
+def _with_texts(rows: QuerySet[Item]) -> list[Item]:
+    return list(rows.order_by("pk").only("study", "key", "split", "caption", "alt"))
 
 
 def _digest(study: Study, item: Item) -> str:
@@ -59,12 +63,12 @@ def _digest(study: Study, item: Item) -> str:
 
 def _stored(study: Study, items: Sequence[Item]) -> dict[int, TextGold]:
     digests = {item.pk: _digest(study, item) for item in items}
-    rows = TextGold.objects.filter(item__in=list(digests))
-    return {row.item_id: row for row in rows if row.digest == digests[row.item_id]}
+    rows = TextGold.objects.in_bulk(list(digests))
+    return {pk: row for pk, row in rows.items() if row.digest == digests[pk]}
 
 
-def _tag_the_rest(study: Study, items: Sequence[Item], tagged: Container[int]) -> list[TextGold]:
-    return [_tag(study, item) for item in items if _has_text(item) and item.pk not in tagged]
+def _untagged(items: Sequence[Item], tagged: Container[int]) -> list[Item]:
+    return [i for i in items if (i.caption.strip() or i.alt.strip()) and i.pk not in tagged]
 
 
 def _tag(study: Study, item: Item) -> TextGold:
@@ -79,8 +83,6 @@ def _tag(study: Study, item: Item) -> TextGold:
 
 
 def _store(study: Study, rows: list[TextGold]) -> None:
-    if not rows:
-        return
     with study_transaction(study.pk, changes_results=False):
         # An item may have been deleted while its texts were being tagged.
         items = Item.objects.filter(pk__in=[row.item_id for row in rows])

@@ -6,10 +6,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from annotator.text import normalise, split_keywords
-from goldstd.access import researcher, study_view
+from goldstd.access import researcher, study_page
 from goldstd.errors import Refusal
 from goldstd.forms import EditForm
 from goldstd.golds import edits, listing
@@ -41,7 +40,7 @@ class RulesForm(EditForm, forms.Form):
         return {task: rule for task, rule in rules.items() if rule != self.stored[task]}
 
 
-@study_view
+@study_page("golds/", "golds")
 def golds(request: HttpRequest, study: Study) -> HttpResponse:
     form = RulesForm(study, request.POST or None)
     if form.is_valid():
@@ -54,14 +53,14 @@ def golds(request: HttpRequest, study: Study) -> HttpResponse:
     counted = derived.read(study, count_golds)
     context = {
         "study": study,
-        "standing": counted,
+        "latest": counted,
         "form": form,
         "sizes": listing.gold_sizes(counted.build),
     }
     return render(request, "golds/golds.html", context)
 
 
-@study_view
+@study_page("golds/keywords/", "gold-keywords")
 def keywords(request: HttpRequest, study: Study) -> HttpResponse:
     """One form holds the search, the ticks and the edit, so that no button loses the others."""
     sent = request.POST or request.GET
@@ -80,10 +79,10 @@ def keywords(request: HttpRequest, study: Study) -> HttpResponse:
     page = Paginator(counts, ROWS).get_page(request.GET.get("page"))
     rows = listing.keyword_rows(study, page)
     ticked = dict.fromkeys(sent.getlist("word"))
-    offered = {row["keyword"] for row in rows if row["counts_as"] == row["keyword"]}
+    offered = {row.keyword for row in rows if row.counts_as == row.keyword}
     context = {
         "study": study,
-        "standing": counted,
+        "latest": counted,
         "page": page,
         "rows": rows,
         "q": containing,
@@ -131,7 +130,7 @@ def _is_nowhere(words: set[str]) -> str:
     return f"{named} {plural(len(words), 'is', 'are')} in no answer, caption, alt text or run"
 
 
-@study_view
+@study_page("golds/suggestions/", "gold-suggestions")
 def suggestions(request: HttpRequest, study: Study) -> HttpResponse:
     ticked = request.POST.getlist("pair")
     if request.method == "POST":
@@ -144,9 +143,9 @@ def suggestions(request: HttpRequest, study: Study) -> HttpResponse:
     found = derived.read(study, suggest_merges)
     pairs_left = listing.open_suggestions(study, found.build)
     page = Paginator(pairs_left, ROWS).get_page(request.GET.get("page"))
-    values = [f"{row['word']}\t{row['into']}" for row in page]
+    values = [f"{row.word}\t{row.into}" for row in page]
     rows = [(row, value, value in ticked) for row, value in zip(page, values, strict=True)]
-    context = {"study": study, "standing": found, "page": page, "rows": rows}
+    context = {"study": study, "latest": found, "page": page, "rows": rows}
     return render(request, "golds/suggestions.html", context)
 
 
@@ -162,7 +161,7 @@ def _report(request: HttpRequest, study: Study, made: list[GoldEdit]) -> None:
         messages.success(request, f"{'; '.join(said)}{more}. The log can undo this.")
 
 
-@study_view
+@study_page("golds/log/", "gold-log")
 def log(request: HttpRequest, study: Study) -> HttpResponse:
     page = Paginator(listing.edit_log(study), ROWS).get_page(request.GET.get("page"))
     ends = edits.edits_of(study)
@@ -170,8 +169,7 @@ def log(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "golds/log.html", {"study": study, "page": page, "rows": rows})
 
 
-@require_POST
-@study_view
+@study_page("golds/log/<int:pk>/undo/", "gold-undo", post=True)
 def undo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     edit = get_object_or_404(study.gold_edits, pk=pk)
     if edits.undo(edit, researcher(request)):

@@ -9,7 +9,6 @@ from typing import Self
 
 from annotator.text import normalise
 from evaluation.answers import Ticks, edited
-from evaluation.gold import dawid_skene
 from evaluation.matching import Edits
 from goldstd.errors import Refusal
 from goldstd.golds.item_gold import ItemGold, LeftOut, Vote
@@ -58,6 +57,7 @@ class RawAnswer:
     shown: Sequence[str] | None = None
     """The words that this person was shown, where they are not the ballot's."""
     described: bool = False
+    imported: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,11 +74,23 @@ class RawBallot:
 
 
 def gold_from_answers(
-    item: int, key: str, split: str, rounds: Sequence[RawBallot], edits: Edits, *, provisional: bool
+    item: int,
+    key: str,
+    split: str,
+    rounds: Sequence[RawBallot],
+    edits: Edits,
+    *,
+    provisional: bool | None,
 ) -> ItemGold:
-    """The union. A top-up counts once it is full; until then its words stay unjudged."""
+    """The union. A top-up counts once it is full; until then its words stay unjudged.
+
+    A `provisional` gold also counts ballots that are not full. With None, only an item that would
+    otherwise be left out is provisional.
+    """
     if not any(ballot.answers for ballot in rounds):
         return ItemGold(item, key, split, LeftOut.UNANSWERED if rounds else LeftOut.NOT_ASKED)
+    if provisional is None:
+        provisional = not rounds[0].is_full
     if not rounds[0].is_full and not provisional:
         return ItemGold(item, key, split, LeftOut.UNFILLED)
 
@@ -114,10 +126,7 @@ def under_rule(golds: Iterable[ItemGold], rule: Rule) -> Iterator[ItemGold]:
         yield from _weighed(list(golds))
         return
     for gold in golds:
-        if rule == UNION:
-            yield gold if gold.keywords is gold.votes else replace(gold, keywords=gold.votes)
-        else:
-            yield keeping(gold, {word for word, n in gold.votes.items() if n >= rule.votes})
+        yield replace(gold, keywords={w: n for w, n in gold.votes.items() if n >= rule.votes})
 
 
 def keeping(gold: ItemGold, words: Collection[str]) -> ItemGold:
@@ -131,11 +140,13 @@ def _votes(ballot: RawBallot, edits: Edits) -> Iterator[Vote]:
         shown = pool if answer.shown is None else counted_as(answer.shown, edits)
         if shown is not None and not ticked <= shown:
             shown |= ticked
-        yield Vote(answer.person, ballot.round, ticked, shown, answer.described)
+        yield Vote(answer.person, ballot.round, ticked, shown, answer.described, answer.imported)
 
 
 def _weighed(golds: list[ItemGold]) -> Iterator[ItemGold]:
     """People are weighed within each split, so test answers never shape training labels."""
+    from evaluation.gold import dawid_skene  # It loads scipy.
+
     kept: dict[int, Set[str]] = {}
     for split in {gold.split for gold in golds}:
         answered = [gold for gold in golds if gold.split == split and not gold.left_out]

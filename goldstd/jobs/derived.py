@@ -1,6 +1,6 @@
-"""What a job works out and pages read, so that no page computes or scans (rule 10).
+"""What a job works out and pages read, so that no page computes (rule 10).
 
-Reports, scores per image, search indexes, keyword counts and figures on participants all live so.
+Reports, each gold's list of items, keyword counts and figures on participants all live so.
 A page reads the last build as it stands, and a stale one is built again in the background.
 """
 
@@ -25,13 +25,12 @@ KEPT_PER_STUDY = 120
 # Answers share the cores. While they can arrive, a build rests this many times as long as it took.
 REST, LEAST_REST_SECONDS = 4, 3
 REST_AFTER_FAILURE = timedelta(minutes=1)
-ROWS_PER_TRANSACTION = 1000
 
 Builder = Callable[..., dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Standing:
+class Latest:
     build: Derived | None
     up_to_date: bool
     job: Job | None = None
@@ -67,21 +66,21 @@ def refresh(study: Study, kind: Kind, **arguments: Any) -> Job:
     return enqueue(kind, study, key=key_of(kind, arguments), **arguments)
 
 
-def read(study: Study, kind: Kind, **arguments: Any) -> Standing:
+def read(study: Study, kind: Kind, **arguments: Any) -> Latest:
     """The last build. If it is stale or missing, another is queued in due course."""
     # The job first: if it ends in between, its build is there to be read.
     job = study.jobs.filter(key=key_of(kind, arguments)).order_by("-pk").first()
     build = last_build(study, kind, **arguments)
     if build and build.revision >= study.revision:
-        return Standing(build, up_to_date=True)
+        return Latest(build, up_to_date=True)
     # A job that has just failed is not queued again, or a page that reloads would never stop.
     if job and (
         not job.finished or (job.error and timezone.now() < job.finished + REST_AFTER_FAILURE)
     ):
-        return Standing(build, False, job)
+        return Latest(build, False, job)
     if build and _is_resting(study, build):
-        return Standing(build, False)
-    return Standing(build, False, refresh(study, kind, **arguments))
+        return Latest(build, False)
+    return Latest(build, False, refresh(study, kind, **arguments))
 
 
 def fresh(study: Study, kind: Kind, wait_for: Callable[[Job], object], **arguments: Any) -> Derived:
@@ -92,23 +91,24 @@ def fresh(study: Study, kind: Kind, wait_for: Callable[[Job], object], **argumen
     return build
 
 
-def add_rows(build: Derived, rows: Iterable[Model], at_once: int = ROWS_PER_TRANSACTION) -> None:
+def add_rows(build: Derived, rows: Iterable[Model]) -> None:
     """Store rows of one model, a batch at a time so that no answer waits."""
-    for batch in batches(rows, at_once):
+    for batch in batches(rows, 1000):
         with study_transaction(build.study_id, changes_results=False):
             type(batch[0])._default_manager.bulk_create(batch)
 
 
 def forget(study: Study) -> None:
     """Delete every build, and spoil those under way. Call it in the study's transaction."""
-    study.derived.all().delete()
+    study.derived.only("study").delete()
 
 
 def _build(job: Job, builder: Builder, progress: Progress, arguments: dict[str, Any]) -> None:
     study, began = job.study, time.monotonic()
-    # A page may still be reading the last build when this one replaces it, so that one stays.
+    # A page may still be reading the last build's rows when this one replaces it, so it stays.
+    builds = study.derived.only("study")
     last = _finished(study, job.key).values_list("pk", flat=True).first()
-    _delete(study.derived.filter(key=job.key).exclude(pk=last or 0))
+    builds.filter(key=job.key).exclude(pk=last or 0).delete()
     # The study was read before its answers, so one that lands meanwhile leaves this stale.
     build = study.derived.create(key=job.key, revision=study.revision)
     ours = study.derived.filter(pk=build.pk)
@@ -121,22 +121,11 @@ def _build(job: Job, builder: Builder, progress: Progress, arguments: dict[str, 
     with study_transaction(study.pk, changes_results=False):
         ours.update(built=timezone.now(), seconds=time.monotonic() - began, data=data)
     newest_first = study.derived.order_by("-pk").values_list("pk", flat=True)
-    _delete(study.derived.filter(pk__in=list(newest_first[KEPT_PER_STUDY:])))
+    builds.filter(pk__in=list(newest_first[KEPT_PER_STUDY:])).delete()
 
 
 def _finished(study: Study, key: str) -> QuerySet[Derived]:
     return study.derived.filter(key=key, built__isnull=False).order_by("-pk")
-
-
-def _delete(builds: QuerySet[Derived]) -> None:
-    for build in list(builds.only("study")):
-        Derived.objects.filter(pk=build.pk).update(built=None)
-        for relation in Derived._meta.related_objects:
-            rows = relation.related_model._default_manager
-            pks = list(rows.filter(**{relation.field.name: build}).values_list("pk", flat=True))
-            for batch in batches(pks, ROWS_PER_TRANSACTION):
-                rows.filter(pk__in=batch).delete()
-        build.delete()
 
 
 def _is_resting(study: Study, build: Derived) -> bool:

@@ -10,11 +10,6 @@ from goldstd.models.answers import Erasure as Erasure
 from goldstd.models.answers import Participant as Participant
 from goldstd.models.ballots import Ballot as Ballot
 from goldstd.models.ballots import Promise as Promise
-from goldstd.models.browsing import ImageGold as ImageGold
-from goldstd.models.browsing import ImageScore as ImageScore
-from goldstd.models.browsing import KeywordCount as KeywordCount
-from goldstd.models.browsing import Posting as Posting
-from goldstd.models.browsing import ReportList as ReportList
 from goldstd.models.derived import Derived as Derived
 from goldstd.models.enrolments import Enrolment as Enrolment
 from goldstd.models.enrolments import Report as Report

@@ -1,134 +1,139 @@
-from dataclasses import asdict
-from functools import cached_property
-from typing import Any
+"""The API of results and of images."""
 
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
+from django.shortcuts import get_object_or_404
 
-from goldstd.api import StudyAPIView, valid
 from goldstd.errors import Refusal
+from goldstd.golds.api import page_of
 from goldstd.jobs import derived
-from goldstd.jobs.api import JobSerializer, accepted
-from goldstd.models import Derived, Job
-from goldstd.results.choices import ANALYSES, OPTIONS, Choices, parse_cutoffs, parse_where
+from goldstd.jobs.unsettled import unsettled_warnings
+from goldstd.models import Derived, Job, Study
+from goldstd.options import option
+from goldstd.results.browsing import (
+    LONGEST_QUERY,
+    Gallery,
+    GalleryImage,
+    GalleryQuery,
+    ImageQuery,
+    Search,
+    SearchHit,
+    Thumbnail,
+    select,
+)
+from goldstd.results.choices import Scoring
+from goldstd.results.comparison import GoldRow, SystemRow
 from goldstd.results.downloads import download
-from goldstd.results.openapi import schema_of
+from goldstd.results.image import compare, comparison_zip
 from goldstd.results.reading import filled_in
-from goldstd.results.render.images import PARAMETERS, ImageList, images_behind
+from goldstd.results.render.images import ImageList, images_behind
 from goldstd.results.report.types import Report
 from goldstd.results.reports import evaluate, report_in
+from goldstd.routes import Page, Routes
+
+route = Routes("results")
 
 
-class ChoicesSerializer(serializers.Serializer[Choices]):
-    gold = serializers.ChoiceField(list(OPTIONS["gold"]))
-    split = serializers.ChoiceField(list(OPTIONS["split"]), default="test")
-    average = serializers.ChoiceField(list(OPTIONS["average"]), default="micro")
-    matching = serializers.ChoiceField(list(OPTIONS["matching"]), default="exact")
-    rule = serializers.CharField(
-        required=False, help_text="`union`, `at-least-N` or `dawid-skene`; else the study's."
-    )
-    k = serializers.CharField(required=False, help_text="Such as `5,10`; else the study's.")
-    provisional = serializers.BooleanField(
-        default=False, help_text="Also score the items that still lack answers."
-    )
-    where = serializers.ListField(
-        child=serializers.CharField(), default=list, help_text="`FIELD=VALUE`; may be repeated."
-    )
-    by = serializers.CharField(default="", help_text="A field whose groups are scored apart.")
-    system = serializers.ListField(
-        child=serializers.CharField(), default=list, help_text="The rows; else every system."
-    )
-    baseline = serializers.CharField(default="", help_text="Else the 2009 paper's two.")
-    analysis = serializers.ListField(child=serializers.ChoiceField(ANALYSES), default=list)
-    pair = serializers.ListField(
-        child=serializers.CharField(), default=list, help_text="Given twice, for `head-to-head`."
-    )
-    stale = serializers.BooleanField(
-        default=False,
-        help_text="Accept the last report even if the study has changed, as the dashboard does. "
+@dataclass(frozen=True, kw_only=True)
+class ResultsQuery(Scoring):
+    stale: bool = option(
+        False,
+        "Accept the last report even if the study has changed, as the dashboard does. "
         "While answers are pouring in, no report stays fresh for long enough to be fetched.",
     )
 
 
-class ImagesSerializer(ChoicesSerializer):
-    of = serializers.CharField(
-        help_text="`group`, `errors`, `page`, `pair`, `golds` or `credited`."
+@dataclass(frozen=True, kw_only=True)
+class CountQuery(ResultsQuery):
+    of: str = option(help="`group`, `errors`, `page`, `pair`, `golds` or `credited`.")
+    about: str = option("", "The group, the system or the gold word.")
+    kind: str = option("", "Such as `missed` or `wins`.")
+    word: str = ""
+
+
+def _build_or_job(study: Study, given: ResultsQuery) -> Derived | Job:
+    choices = filled_in(study, given.choices()).as_json()
+    latest = derived.read(study, evaluate, **choices)
+    if latest.build and (latest.up_to_date or given.stale):
+        return latest.build
+    if latest.job and latest.job.error:
+        raise Refusal(f"The evaluation did not finish: {latest.job.error}")
+    return latest.job or derived.refresh(study, evaluate, **choices)
+
+
+@route("GET results/")
+def results(study: Study, given: ResultsQuery) -> Report | Job:
+    """What `evaluate --format json` prints. On 202, ask again when the job is done."""
+    build = _build_or_job(study, given)
+    return build if isinstance(build, Job) else report_in(study, build)
+
+
+@route("GET results/images/")
+def results_images(study: Study, given: CountQuery) -> ImageList | Job:
+    """The images behind one count of the report with these choices."""
+    if isinstance(build := _build_or_job(study, given), Job):
+        return build
+    return images_behind(report_in(study, build), given.of, given.about, given.kind, given.word)
+
+
+@route("GET results/files/<str:name>")
+def results_file(study: Study, name: str, given: ResultsQuery) -> HttpResponse | Job:
+    """One file, such as `scores.tex`, `f-at-10.pdf`, `methods.txt` or `all.zip`."""
+    if isinstance(build := _build_or_job(study, given), Job):
+        return build
+    return download(study, report_in(study, build), name, build.data["svgs"])
+
+
+@dataclass(frozen=True)
+class ImageDetail(Thumbnail):
+    """Scores are against `gold`. `up_to_date` is false while Dawid-Skene is due again."""
+
+    gold: str
+    k: int
+    systems: list[SystemRow]
+    golds: list[GoldRow]
+    up_to_date: bool
+    warnings: list[str]
+
+
+@route("GET images/", tag="images")
+def list_images(study: Study, given: GalleryQuery) -> Page[GalleryImage] | Job:
+    """The images, by a system's score or by the difference between two systems."""
+    gallery = Gallery(study, select(study, given))
+    return page_of(study, gallery.latest, gallery.order, gallery.rows)
+
+
+@route("GET images/<int:pk>/", tag="images")
+def compare_image(study: Study, user: User, pk: int, given: ImageQuery) -> ImageDetail | Job:
+    """One image's golds and each system's words. 202 while a gold is being worked out."""
+    item, selection = get_object_or_404(study.items, pk=pk), select(study, given)
+    compared = compare(study, item, selection, user)
+    return compared.job or ImageDetail(
+        *(item.pk, item.key, item.title, item.split, selection.gold, selection.k),
+        systems=compared.systems,
+        golds=compared.golds,
+        up_to_date=compared.latest.up_to_date,
+        warnings=unsettled_warnings(study),
     )
-    about = serializers.CharField(default="", help_text="The group, the system or the gold word.")
-    kind = serializers.CharField(default="", help_text="Such as `missed` or `wins`.")
-    word = serializers.CharField(default="")
 
 
-@extend_schema(tags=["results"], parameters=[ChoicesSerializer])
-class ResultsView(StudyAPIView):
-    query_serializer: type[ChoicesSerializer] = ChoicesSerializer
-
-    @cached_property
-    def asked(self) -> dict[str, Any]:
-        query = self.request.query_params.copy()
-        query.pop("format", None)  # The framework's own.
-        return valid(self.query_serializer, query)
-
-    def build_or_job(self) -> Derived | Job:
-        asked = self.asked
-        chosen = Choices(
-            **{name: asked[name] for name in (*OPTIONS, "provisional", "by", "baseline")},
-            rule=asked.get("rule", ""),
-            cutoffs=parse_cutoffs(asked.get("k", "")),
-            where=parse_where(asked["where"]),
-            systems=tuple(asked["system"]),
-            analyses=tuple(asked["analysis"]),
-            pair=tuple(asked["pair"]),
-        )
-        choices, may_be_stale = filled_in(self.study, chosen).as_json(), asked["stale"]
-        standing = derived.read(self.study, evaluate, **choices)
-        if standing.build and (standing.up_to_date or may_be_stale):
-            return standing.build
-        if standing.job and standing.job.error:
-            raise Refusal(f"The evaluation did not finish: {standing.job.error}")
-        return standing.job or derived.refresh(self.study, evaluate, **choices)
+@route("GET images/<int:pk>/latex.zip", tag="images", media="application/zip")
+def image_as_latex(study: Study, pk: int, given: ImageQuery) -> HttpResponse | Job:
+    """The same as a LaTeX table, with the picture that it includes."""
+    compared = compare(study, get_object_or_404(study.items, pk=pk), select(study, given))
+    return compared.job or comparison_zip(study, compared)
 
 
-class Results(ResultsView):
-    @extend_schema(operation_id="results", responses={200: schema_of(Report), 202: JobSerializer})
-    def get(self, request: Request, **address: Any) -> Response:
-        """What `evaluate --format json` prints. On 202, ask again when the job is done."""
-        outcome = self.build_or_job()
-        if isinstance(outcome, Job):
-            return accepted(outcome)
-        return Response(report_in(self.study, outcome).as_json())
-
-
-class ResultsImages(ResultsView):
-    query_serializer = ImagesSerializer
-
-    @extend_schema(
-        operation_id="results_images",
-        parameters=[ImagesSerializer],
-        responses={200: schema_of(ImageList), 202: JobSerializer},
-    )
-    def get(self, request: Request, **address: Any) -> Response:
-        """The images behind one count of the report with these choices."""
-        outcome = self.build_or_job()
-        if isinstance(outcome, Job):
-            return accepted(outcome)
-        which = (self.asked[name] for name in PARAMETERS)
-        report = report_in(self.study, outcome, for_a_page=True)
-        return Response(asdict(images_behind(report, *which)))
-
-
-class ResultsFile(ResultsView):
-    @extend_schema(
-        operation_id="results_file",
-        responses={(200, "*/*"): OpenApiTypes.BINARY, 202: JobSerializer},
-    )
-    def get(self, request: Request, name: str, **address: Any) -> HttpResponse:
-        """One file, such as `scores.tex`, `f-at-10.pdf`, `methods.txt` or `all.zip`."""
-        outcome = self.build_or_job()
-        if isinstance(outcome, Job):
-            return accepted(outcome)
-        return download(self.study, report_in(self.study, outcome), name, outcome.data["svgs"])
+@route("GET search/", tag="images")
+def search_images(
+    study: Study,
+    *,
+    q: str = option(help="Keywords.", longest=LONGEST_QUERY),
+    by: str = option("", "`gold:NAME` or `system:NAME`."),
+    before_rule: bool = option(False, "Also find keywords that the gold rule does not keep."),
+) -> Page[SearchHit] | Job:
+    """The images that have any of the keywords, best first."""
+    found = Search(study, q, by, before_rule=before_rule)
+    return page_of(study, found.latest, found.hits, found.rows)

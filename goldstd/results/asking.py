@@ -7,7 +7,7 @@ from django.http import QueryDict
 from django.utils.http import urlencode
 
 from goldstd.models import Gold, Split, Study, Task
-from goldstd.results.choices import Choices, parse_cutoffs, parse_where
+from goldstd.results.choices import Choices, Scoring
 from goldstd.results.reading import filled_in
 from goldstd.runs.current import current_runs
 
@@ -27,17 +27,9 @@ def choices_in(study: Study, query: QueryDict) -> Choices:
         split = named.get("split", Split.TEST)
         begun = study.ballots.filter(task=gold, answered__gt=0, item__split=split)
         provisional = not begun.filter(answered=F("seats")).exists() and begun.exists()
-    choices = Choices(
-        gold,
-        **named,
-        cutoffs=parse_cutoffs(query.get("k", "")),
-        provisional=provisional,
-        where=parse_where(query.getlist("where")),
-        systems=tuple(filter(None, query.getlist("system"))),
-        pair=tuple(filter(None, query.getlist("pair"))),
-        analyses=tuple(query.getlist("analysis")),
-    )
-    return filled_in(study, choices)
+    lists = {name: query.getlist(name) for name in ("where", "system", "pair", "analysis")}
+    typed = Scoring(gold, **named | lists, k=query.get("k", ""), provisional=provisional)
+    return filled_in(study, typed.choices())
 
 
 def query_for(choices: Choices) -> str:

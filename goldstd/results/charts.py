@@ -30,11 +30,11 @@ def draw_charts(build: Derived, progress: Progress, charts: list[Any]) -> dict[s
     }
 
 
-def chart_standing(study: Study, report: Report) -> derived.Standing:
+def chart_standing(study: Study, report: Report) -> derived.Latest:
     """The job's arguments are all that it draws, so no change to the study makes a build stale."""
     charts = _CHARTS.dump_python(charts_of(report), mode="json")
     if build := derived.last_build(study, draw_charts, charts=charts):
-        return derived.Standing(build, up_to_date=True)
+        return derived.Latest(build, up_to_date=True)
     return derived.read(study, draw_charts, charts=charts)
 
 

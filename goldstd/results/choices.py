@@ -2,23 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any, Self, cast
 
 from goldstd.errors import Refusal
+from goldstd.options import option
 from goldstd.storable import check_storable
 
 MOST_CUTOFFS, DEEPEST = 6, 100
 
+GOLD_NAMES = {
+    "intuition": "GSintuition",
+    "context": "GScontext",
+    "caption": "Caption",
+    "alt": "Alt text",
+}
+PEOPLES_GOLDS = ("intuition", "context")
 OPTIONS: dict[str, dict[str, str]] = {
-    "gold": {
-        "intuition": "GSintuition",
-        "context": "GScontext",
-        "caption": "Caption",
-        "alt": "Alt text",
-    },
+    "gold": GOLD_NAMES,
     "split": {"test": "test", "dev": "dev", "train": "train"},
     "average": {"micro": "micro", "image": "over images", "word": "over words"},
     "matching": {"exact": "exact", "lenient": "lenient"},
@@ -81,7 +84,37 @@ class Choices:
 
     @property
     def from_people(self) -> bool:
-        return self.gold in ("intuition", "context")
+        return self.gold in PEOPLES_GOLDS
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Choices as someone types them, in a command, an API request or the dashboard's address."""
+
+    gold: str = option(choices=GOLD_NAMES)
+    split: str = option("test", choices=OPTIONS["split"])
+    average: str = option("micro", choices=OPTIONS["average"])
+    matching: str = option("exact", choices=OPTIONS["matching"])
+    rule: str = option("", "`union`, `at-least-N` or `dawid-skene`; else the study's.")
+    k: str = option("", "Such as `5,10`; else the study's.")
+    provisional: bool = option(False, "Also score the items that still lack answers.")
+    where: Sequence[str] = option((), "A subset, as FIELD=VALUE.", metavar="FIELD=VALUE")
+    by: str = option("", "Score each value of this field apart.", metavar="FIELD")
+    system: Sequence[str] = option((), "A row; else every system.", metavar="NAME")
+    baseline: str = option("", "Of the marks; else the 2009 paper's two.", metavar="NAME")
+    analysis: Sequence[str] = option((), choices=ANALYSES)
+    pair: Sequence[str] = option((), "Given twice, for `head-to-head`.")
+
+    def choices(self) -> Choices:
+        same = (*OPTIONS, "rule", "provisional", "by", "baseline")
+        return Choices(
+            **{name: getattr(self, name) for name in same},
+            cutoffs=parse_cutoffs(self.k),
+            where=parse_where(self.where),
+            systems=tuple(filter(None, self.system)),
+            analyses=tuple(self.analysis),
+            pair=tuple(filter(None, self.pair)),
+        )
 
 
 def _as_tuples(value: Any) -> Any:

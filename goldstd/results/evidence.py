@@ -8,19 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from evaluation.matching import Edits
+from goldstd.golds.item_gold import Vote
 from goldstd.results.choices import Choices
-
-
-@dataclass(frozen=True, slots=True)
-class AnswerEvidence:
-    """One counted answer, normalised and edited."""
-
-    person: int
-    keywords: frozenset[str]
-    shown: frozenset[str] | None = None
-    imported: bool = False
-    described: bool = False
-    """Its keywords were extracted from a description."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +33,7 @@ class ItemEvidence:
     """The words that people were shown, where that is known."""
     pooled: Mapping[str, Set[str]] = field(default_factory=dict)
     """By run label, the words that each run brought to a pool that people have judged."""
-    rounds: Sequence[Sequence[AnswerEvidence]] = ()
+    rounds: Sequence[Sequence[Vote]] = ()
     """Single people's answers. Scores and their tests do not need them."""
     topping_up: bool = False
     has_caption: bool = False
@@ -52,7 +41,7 @@ class ItemEvidence:
     """Read only for the analysis of errors."""
 
     @property
-    def answers(self) -> list[AnswerEvidence]:
+    def answers(self) -> list[Vote]:
         return [answer for answers in self.rounds for answer in answers]
 
 

@@ -30,7 +30,11 @@ def navigation(study: Study, choices: Choices, asked: Asked) -> dict[str, Any]:
             for gold, name in OPTIONS["gold"].items()
         ],
         "sections": [
-            (slug, title, reverse("results", args=[study.name] + [slug] * (slug != "scores")))
+            (
+                slug,
+                title,
+                reverse("results", args=[study.name] if slug == "scores" else [study.name, slug]),
+            )
             for slug, title in TABS.items()
         ],
         "query": urlencode(asked, doseq=True),
@@ -53,7 +57,7 @@ def menus(
     if choices.from_people:
         rules = [*rules_for(study, choices.gold), Rule.parse(choices.rule)]
         labels = {"": "the study's"} | {str(rule): rule.label for rule in rules}
-        every.append(("Gold rule", "rule", labels, choices.rule * ("rule" in asked)))
+        every.append(("Gold rule", "rule", labels, choices.rule if "rule" in asked else ""))
         covers = {"": "automatic", "false": "finished only", "true": "unfinished too"}
         every.append(("Items", "provisional", covers, asked.get("provisional", [""])[-1]))
     if len(systems) > 1:

@@ -18,9 +18,9 @@ from goldstd.golds.item_gold import ItemGold
 from goldstd.golds.rules import check_suits, rule_of
 from goldstd.golds.texts import store_text_golds
 from goldstd.golds.voting import Rule
-from goldstd.models import Answer, CaptionMode, Gold, Round, Run, Study
-from goldstd.results.choices import Choices
-from goldstd.results.evidence import AnswerEvidence, Evidence, ItemEvidence, RunEvidence
+from goldstd.models import CaptionMode, Gold, Round, Run, Study
+from goldstd.results.choices import PEOPLES_GOLDS, Choices
+from goldstd.results.evidence import Evidence, ItemEvidence, RunEvidence
 from goldstd.results.on_page import page_evidence
 from goldstd.results.subsets import as_value, length_band
 from goldstd.runs.current import current_among, display_name, suiting
@@ -74,7 +74,8 @@ def read_in_snapshot(study: Study, choices: Choices) -> Evidence:
         items = _with_pages(study, choices, items, edits)
     other = None
     if "golds" in choices.analyses and choices.from_people:
-        other = _other_gold(study, choices, finished, edits)
+        [its] = {*PEOPLES_GOLDS} - {gold}
+        other = read_in_snapshot(study, replace(choices, gold=its, rule="", analyses=()))
     unfilled = study.ballots.filter(
         task=gold, item__split=split, offered=True, answered__lt=F("seats")
     )
@@ -82,8 +83,11 @@ def read_in_snapshot(study: Study, choices: Choices) -> Evidence:
         study=study.name,
         choices=choices,
         items=tuple(items),
-        runs={system: _run(run) for system, run in runs.items()},
-        left_out={item.key: str(item.left_out.label) for item in by_key if item.left_out},
+        runs={
+            s: RunEvidence(run.label, display_name(s), run.caption, run.learnt_from or None)
+            for s, run in runs.items()
+        },
+        left_out={item.key: item.left_out.label for item in by_key if item.left_out},
         unscored=tuple(map(display_name, sorted(shown))),
         hidden_runs=sum(run.hidden for run in suiting(finished, study, gold)),
         edits=edits,
@@ -97,10 +101,6 @@ def read_in_snapshot(study: Study, choices: Choices) -> Evidence:
     )
 
 
-def _run(run: Run) -> RunEvidence:
-    return RunEvidence(run.label, display_name(run.system), run.caption, run.learnt_from or None)
-
-
 def _with_pages(
     study: Study, choices: Choices, items: Sequence[ItemEvidence], edits: Edits
 ) -> list[ItemEvidence]:
@@ -112,27 +112,6 @@ def _with_pages(
             page = page_evidence(document_of(row, mode), item.gold, word_classes, edits)
             by_key[row.key] = replace(item, page=page)
     return list(by_key.values())
-
-
-def _other_gold(study: Study, asked: Choices, finished: Sequence[Run], edits: Edits) -> Evidence:
-    """Just its words and its runs, under the study's rule for it."""
-    gold = Gold.CONTEXT.value if asked.gold == Gold.INTUITION else Gold.INTUITION.value
-    choices = filled_in(study, replace(asked, gold=gold, rule=""))
-    golds = item_golds(study, gold, asked.split, edits=edits, provisional=asked.provisional)
-    outputs = {run: _outputs(run, asked.split) for run in current_among(finished, study, gold)}
-    items = [
-        ItemEvidence(
-            item.key, frozenset(item.keywords), item.votes, _ranked(item, outputs), item.judged
-        )
-        for item in sorted(golds, key=lambda item: item.key)
-        if not item.left_out
-    ]
-    runs = {run.system: _run(run) for run in outputs}
-    return Evidence(study.name, choices, items, runs, edits=edits)
-
-
-def _ranked(item: ItemGold, outputs: Mapping[Run, Outputs]) -> dict[str, Sequence[str]]:
-    return {run.system: words[item.item] for run, words in outputs.items() if item.item in words}
 
 
 def fields_of(study: Study, choices: Choices) -> dict[str, dict[str, str]]:
@@ -177,32 +156,19 @@ def _items(
 ) -> Iterator[ItemEvidence]:
     pooled_runs = (run for round_ in rounds for run in round_.runs.all())
     outputs = {run: _outputs(run, choices.split) for run in {*runs, *pooled_runs}}
-    current = {run: outputs[run] for run in runs}
     captioned = set(study.items.exclude(caption="").values_list("pk", flat=True))
-    answers = Answer.objects.filter(ballot__study=study, ballot__task=choices.gold, imported=True)
-    imported = set(answers.values_list("ballot__item", "ballot__round", "participant"))
     top_ups = {votes[0].round for item in scored for votes in item.rounds[1:]}
     for item in scored:
         yield ItemEvidence(
             key=item.key,
             gold=frozenset(item.keywords),
             votes=item.votes,
-            ranked=_ranked(item, current),
+            ranked={
+                run.system: outputs[run][item.item] for run in runs if item.item in outputs[run]
+            },
             judged=item.judged,
             pooled=_pooled(item, rounds, top_ups, outputs, edits),
-            rounds=tuple(
-                tuple(
-                    AnswerEvidence(
-                        vote.person,
-                        vote.ticked,
-                        vote.shown,
-                        imported=(item.item, vote.round, vote.person) in imported,
-                        described=vote.described,
-                    )
-                    for vote in votes
-                )
-                for votes in item.rounds
-            ),
+            rounds=item.rounds,
             topping_up=item.topping_up,
             has_caption=item.item in captioned,
         )

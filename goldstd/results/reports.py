@@ -11,7 +11,6 @@ from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import Derived, Job, Study
 from goldstd.results.charts import draw
 from goldstd.results.choices import Choices
-from goldstd.results.long_lists import read_back, stored_apart
 from goldstd.results.reading import filled_in, read_evidence
 from goldstd.results.render.sections import ANALYSIS_SECTIONS, charts_of
 from goldstd.results.report import build_report
@@ -22,15 +21,18 @@ VALUES_IN_A_MENU = 30
 
 
 @derived.derived_kind("results.evaluate", "Evaluating")
-def evaluate(build: Derived, progress: Progress, **choices: Any) -> dict[str, Any]:
+def evaluate(
+    build: Derived, progress: Progress, drawn: bool = True, **choices: Any
+) -> dict[str, Any]:
+    """Its charts take longer than its figures, so a command does not have them `drawn`."""
     evidence = read_evidence(build.study, Choices.from_json(choices))
     report = build_report(evidence)
     # A tab that asks for an analysis shows no other chart.
     is_analysis = evidence.choices.analyses or evidence.choices.by
-    charts = charts_of(report, *(ANALYSIS_SECTIONS if is_analysis else ()))
+    charts = charts_of(report, *(ANALYSIS_SECTIONS if is_analysis else ())) if drawn else []
     # Stored together, so that a page never shows one report's charts beside another's tables.
     return {
-        "report": stored_apart(build, report).as_json(),
+        "report": report.as_json(),
         "svgs": {chart.name: draw(chart, "svg").decode() for chart in charts},
         "fields": commonest_values(evidence, VALUES_IN_A_MENU),
     }
@@ -43,13 +45,13 @@ def stored_build(study: Study, choices: Choices) -> Derived:
     raise Refusal("These results have not been computed yet. Open them under Results first.")
 
 
-def report_in(study: Study, build: Derived, *, for_a_page: bool = False) -> Report:
+def report_in(study: Study, build: Derived) -> Report:
     """Whether work is half done (rule 14) is asked now, since that can change by itself."""
-    report = read_back(build, Report.from_json(build.data["report"]), when_used=for_a_page)
+    report = Report.from_json(build.data["report"])
     unsettled = [Caution("unsettled", text) for text in unsettled_warnings(study)]
     return replace(report, warnings=[*unsettled, *report.warnings])
 
 
 def fresh_report(study: Study, choices: Choices, wait_for: Callable[[Job], object]) -> Report:
     arguments = filled_in(study, choices).as_json()
-    return report_in(study, derived.fresh(study, evaluate, wait_for, **arguments))
+    return report_in(study, derived.fresh(study, evaluate, wait_for, drawn=False, **arguments))

@@ -108,5 +108,6 @@ def _naturally(value: str) -> tuple[bool, list[tuple[int, str]], str]:
 
 def _some(names: Iterable[str]) -> str:
     quoted = [f"“{name[:60]}”" for name in names]
-    more = len(quoted) - MOST_NAMED
-    return listed(quoted[:MOST_NAMED] + [f"{more:,} more"] * (more > 0))
+    if len(quoted) > MOST_NAMED:
+        quoted[MOST_NAMED:] = [f"{len(quoted) - MOST_NAMED:,} more"]
+    return listed(quoted)

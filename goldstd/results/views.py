@@ -4,26 +4,27 @@ from dataclasses import replace
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from goldstd.access import study_view
+from goldstd.access import study_page
 from goldstd.collect.recruitment import statuses_note
 from goldstd.jobs import derived
 from goldstd.models import Derived, Study
 from goldstd.results.asking import PARAMETERS, choices_in, query_for
 from goldstd.results.choices import ANALYSES, Choices
-from goldstd.results.compare.gallery import PER_PAGE, thumbnails
 from goldstd.results.downloads import download
 from goldstd.results.html import Links, section_context
-from goldstd.results.image_lists import image_list
 from goldstd.results.menus import TABS, Asked, field_menus, menus, navigation
+from goldstd.results.render.images import COUNT_PARAMETERS, ImageList, images_behind
 from goldstd.results.render.wording import scope
+from goldstd.results.report.types import Report
 from goldstd.results.reports import evaluate, report_in, stored_build
 from goldstd.runs.current import current_runs, display_name
 
+PER_PAGE = 24
 # The tab that holds each kind of count.
 _TAB_OF = {
     "group": "subsets",
@@ -35,7 +36,7 @@ _TAB_OF = {
 }
 
 
-@study_view
+@study_page("results/", "results")
 def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> HttpResponse:
     if section not in TABS:
         raise Http404
@@ -45,8 +46,8 @@ def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> Ht
     if request.method == "POST":
         derived.refresh(study, evaluate, **choices.as_json())
         return redirect(request.get_full_path())
-    standing = derived.read(study, evaluate, **choices.as_json())
-    build, asked = standing.build, _asked(request, choices)
+    latest = derived.read(study, evaluate, **choices.as_json())
+    build, asked = latest.build, _asked(request, choices)
     if section == "publish" and not build:
         # The main tables need not wait for the analyses.
         choices = _for_tab(choices, "scores")
@@ -55,7 +56,7 @@ def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> Ht
     context = {
         "study": study,
         "choices": choices,
-        "standing": standing,
+        "latest": latest,
         "build": build,
         "statuses": statuses_note(study),
         "absent": [name for name in dict.fromkeys(named) if name and name not in systems],
@@ -74,8 +75,8 @@ def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> Ht
 def _among(choices: Choices, systems: dict[str, str]) -> Choices:
     """A system that was chosen under another gold may have no run for this one."""
     rows = tuple(system for system in choices.systems if system in systems)
-    baseline = choices.baseline * (choices.baseline in systems)
-    pair = choices.pair * (set(choices.pair) <= {*(rows or systems), baseline})
+    baseline = choices.baseline if choices.baseline in systems else ""
+    pair = choices.pair if set(choices.pair) <= {*(rows or systems), baseline} else ()
     return replace(choices, systems=rows, baseline=baseline, pair=pair)
 
 
@@ -85,9 +86,9 @@ def _for_tab(choices: Choices, section: str) -> Choices:
         return replace(choices, analyses=ANALYSES)
     return replace(
         choices,
-        by=choices.by * (section == "subsets"),
-        pair=choices.pair * (section == "head-to-head"),
-        analyses=(section,) * (section in ANALYSES),
+        by=choices.by if section == "subsets" else "",
+        pair=choices.pair if section == "head-to-head" else (),
+        analyses=(section,) if section in ANALYSES else (),
     )
 
 
@@ -103,26 +104,31 @@ def _shown(
     study: Study, build: Derived, choices: Choices, asked: Asked, section: str
 ) -> dict[str, Any]:
     links = Links(study.name, asked, query_for(choices), choices.gold, choices.cutoffs[0])
-    report, about = report_in(study, build, for_a_page=True), asked.get("about", [""])[-1]
+    report, about = report_in(study, build), asked.get("about", [""])[-1]
     shown = section_context(report, section, build.data["svgs"], links=links, about=about)
     is_too_deep = max(choices.cutoffs) > study.pool_depth
     needs_depth = is_too_deep and any(w.kind == "shallow_pool" for w in report.warnings)
     return shown | field_menus(choices, build.data.get("fields", {})) | {"needs_depth": needs_depth}
 
 
-@study_view
+@study_page("results/files/<str:name>", "results-file")
 def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     build = stored_build(study, choices_in(study, request.GET))
     return download(study, report_in(study, build), name, build.data["svgs"])
 
 
-@study_view
+def image_list(study: Study, query: QueryDict) -> tuple[Report, ImageList]:
+    report = report_in(study, stored_build(study, choices_in(study, query)))
+    return report, images_behind(report, *(query.get(name, "") for name in COUNT_PARAMETERS))
+
+
+@study_page("results/images/", "results-images")
 def images(request: HttpRequest, study: Study) -> HttpResponse:
     """Those behind one count."""
     report, listed = image_list(study, request.GET)
     page = Paginator(listed.images, PER_PAGE).get_page(request.GET.get("page"))
     on_page = study.items.filter(key__in=[image.item for image in page])
-    items = {i.key: i for i in thumbnails(study, on_page.values_list("pk", flat=True)).values()}
+    items = {item["key"]: item for item in on_page.values("id", "key", "title", "split")}
     query, tab = request.GET.copy(), _TAB_OF[request.GET["of"]]
     query.pop("page", None)
     back = {name: query.getlist(name) for name in PARAMETERS if name != "about" or tab == "errors"}
@@ -141,7 +147,7 @@ def images(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "results/images.html", context)
 
 
-@study_view
+@study_page("results/item/", "results-item")
 def item_by_key(request: HttpRequest, study: Study) -> HttpResponse:
     """A report knows items by key, which outlasts a bundle's export and import."""
     item = get_object_or_404(study.items.only("study"), key=request.GET.get("key", ""))
@@ -153,5 +159,5 @@ def item_by_key(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _showing(study: Study, gold: str, k: str) -> dict[str, str]:
     """For an image's own page, which has only the study's values of k."""
-    showing = {"gold": gold, "k": k * (k in map(str, study.cutoffs))}
+    showing = {"gold": gold, "k": k if k in map(str, study.cutoffs) else ""}
     return {name: value for name, value in showing.items() if value}

@@ -77,7 +77,7 @@ def test_the_web_process_leaves_tagging_and_weighing_to_a_job(study, pets, api, 
     assert api.get(address).json()["title"] == "Reading captions and alt texts"
     work()
     set_rules(study, {"context": DAWID_SKENE})
-    assert api.get(address).json()["title"] == "Scoring the images"
+    assert api.get(address).json()["title"] == "Reading the gold"
     work()
     assert api.get(address).json()["golds"][0]["keywords"][0] == {"keyword": "dog", "votes": 5}
 

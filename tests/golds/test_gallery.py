@@ -1,8 +1,13 @@
+from importlib import import_module
+from pathlib import Path
+
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from goldstd import migrations
 from goldstd.golds import edits
 from goldstd.golds.rules import set_rules
 from goldstd.golds.voting import Rule
@@ -88,15 +93,16 @@ def test_only_splits_that_have_images_are_offered(pets, visit):
 def test_pictures_show_before_their_scores_do(study, pets, researcher):
     page = researcher.get(reverse("gallery", args=[study.name])).text
     assert page.count("small.jpg") == 4
-    assert "Scoring the images" in page
+    assert "Reading the gold" in page
 
 
-def test_a_run_that_is_newer_than_the_table_is_not_scored_as_empty(study, pets, api, ask):
+def test_a_run_that_is_newer_than_the_gold_is_scored_where_it_has_words(study, pets, api, ask):
     ask("images/")
     add_run(study, "items", {pets["dog"]: ["dog"]})
     reply = api.get("/api/v1/studies/pets/images/?system=items").json()
     assert not reply["up_to_date"]
-    assert [row["scores"][0]["score"] for row in reply["results"]] == [None] * 4
+    dog, *others = (row["scores"][0]["score"] for row in reply["results"])
+    assert (dog["correct"], dog["proposed"], dog["relevant"], others) == (1, 1, 4, [None] * 3)
 
 
 def test_a_system_with_no_run_for_the_gold_is_named(pets, api, visit):
@@ -131,16 +137,11 @@ def test_no_browser_restores_filters_that_the_figures_do_not_follow(pets, visit,
     assert [form.attributes["autocomplete"] for form in forms] == ["off"]
 
 
-def test_jobs_that_the_first_release_queued_still_run(study, pets, work):
-    queued = {
-        "golds.survey": {},
-        "golds.suggest": {},
-        "golds.tag": {},
-        "compare.score": {"gold": "intuition"},
-        "compare.index_gold": {"gold": "alt"},
-        "compare.index_run": {"run": study.runs.first().pk},
-    }
-    for kind, arguments in queued.items():
-        study.jobs.create(kind=kind, key=f"table:{kind}", routine=True, arguments=arguments)
+def test_jobs_that_the_first_release_queued_run_or_are_dropped(study, pets, work):
+    kept = ["golds.survey", "golds.suggest", "golds.tag"]
+    for kind in ["compare.score", "compare.index_gold", "compare.index_run", *kept]:
+        study.jobs.create(kind=kind, key=f"table:{kind}", routine=True)
+    [migration] = Path(migrations.__path__[0]).glob("*_discard_indexes.py")
+    import_module(f"goldstd.migrations.{migration.stem}").discard(apps, None)
     work()
-    assert [job.state for job in study.jobs.all()] == ["done"] * 6
+    assert dict(study.jobs.values_list("kind", "state")) == dict.fromkeys(kept, "done")

@@ -9,7 +9,7 @@ from goldstd.collect import ballots
 from goldstd.golds import edits, tasks
 from goldstd.golds.rules import rule_of, set_rules
 from goldstd.golds.voting import Rule
-from goldstd.models import Answer, KeywordCount, Posting
+from goldstd.models import Answer
 from goldstd.recruit.erasure import erase
 from tests.factories import add_item, add_run, answer
 
@@ -193,10 +193,8 @@ def test_no_list_or_index_keeps_an_erased_persons_words(study, visit):
         visit("gold-keywords")
         visit("gold-suggestions")
         visit("search", q="pyramid")
-        rows = [
-            model.objects.filter(keyword="pyramd").exists() for model in (KeywordCount, Posting)
-        ]
-        return [*rows, "pyramd" in str(list(study.derived.values("data")))]
+        builds = study.derived.order_by("key").values_list("data", flat=True)
+        return ["pyramd" in str(data) for data in builds]
 
     assert stored() == [True] * 3
     erase(study.participants.get(platform_id="p0"))
@@ -226,7 +224,7 @@ def test_a_table_rests_between_builds_only_while_answers_are_wanted(study, api, 
 def test_a_failed_job_is_shown_and_not_queued_again_by_each_reload(
     study, researcher, work, monkeypatch
 ):
-    monkeypatch.setattr(tasks, "count_keywords", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(tasks, "item_golds", lambda *arguments, **named: 1 / 0)
     for _ in range(3):
         page = researcher.get(reverse("golds", args=[study.name]))
         work()

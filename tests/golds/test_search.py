@@ -72,11 +72,11 @@ def test_previous_and_next_from_a_hit_stay_in_the_search(pets, researcher, visit
     assert "“nest” is on 1 image" in researcher.get(back).text
 
 
-def test_a_run_is_indexed_once_however_the_study_changes(study, pets, find):
+def test_a_run_is_searched_as_the_study_is_now_with_no_job(study, pets, find):
     find("dog", "system:lex")
     edits.merge(study, ["cat"], "dog")
     assert find("dog", "system:lex") == ["dog", "cat"]
-    assert study.jobs.filter(kind="compare.index_run").count() == 1
+    assert not study.jobs.exists()
 
 
 @pytest.mark.parametrize("query", [{"q": ""}, {"q": "a " * 13}, {"q": "dog", "by": "system:nope"}])

@@ -7,7 +7,6 @@ from lxml import html
 
 from goldstd.golds.rules import set_rules
 from goldstd.golds.voting import Rule
-from goldstd.models import ReportList
 from goldstd.results.choices import ANALYSES, Choices
 from goldstd.results.reading import filled_in, read_evidence
 from goldstd.results.report import build_report
@@ -186,23 +185,3 @@ def test_a_stored_report_is_whole_again_with_its_lists(study, work):
     assert stored.errors.systems[-1].said
     assert stored.item_scores[0].items
     assert stored.as_json() == build_report(read_evidence(study, choices)).as_json()
-
-
-def test_a_page_reads_only_the_lists_that_it_shows(study, visit, researcher):
-    analysed_study(study)
-    tabs = [f"{BASE}{tab}/?gold=intuition&k=2" for tab in ("errors", "golds", "publish")]
-    errors, *_ = map(visit, tabs)
-    found = errors.xpath("//*[@id='table-causes']//a[contains(@href, 'kind=found')]/@href")[0]
-    shown = ["errors/0/found", "errors/0/said", "pair/first", "pair/second"]
-    ReportList.objects.exclude(name__in=shown).delete()
-    for address in (*tabs, found):
-        assert researcher.get(address).status_code == 200
-
-
-def test_a_list_that_is_gone_is_never_taken_for_an_empty_one(study, visit, researcher):
-    analysed_study(study)
-    errors = visit(f"{BASE}errors/?gold=intuition&k=2&about=mine")
-    ReportList.objects.all().delete()
-    missed = link(errors, "2", "//*[@id='table-missed-mine']//tr[th='car']")
-    for address in (missed, link(errors, "LaTeX").replace("causes.tex", "report.json")):
-        assert "have just been replaced" in researcher.get(address, follow=True).text

@@ -6,10 +6,9 @@ from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
 from goldstd.management.scoring import add_scoring_options, chosen_in, print_report, save
 from goldstd.models import Study
+from goldstd.results.browsing import ImageQuery, select
 from goldstd.results.choices import Choices
-from goldstd.results.compare.comparison import compare
-from goldstd.results.compare.paper import comparison_files
-from goldstd.results.compare.selection import select
+from goldstd.results.image import compare, comparison_files
 from goldstd.results.reports import fresh_report
 
 
@@ -40,8 +39,8 @@ class Command(GoldstdCommand):
             raise Refusal("--image needs --out, and takes only --gold, --system and one --k.")
         if not (item := study.items.filter(key=options["image"]).first()):
             raise Refusal(f"{study.name} has no item “{options['image']}”.")
-        query = {"gold": choices.gold, "k": min(choices.cutoffs, default="")}
+        query = ImageQuery(choices.gold, str(min(choices.cutoffs, default="")))
         selection = select(study, query, choices.systems)
         while (compared := compare(study, item, selection)).job:
             self.wait_for(compared.job)
-        save(self, options["out"], comparison_files(study, item, selection, compared).items())
+        save(self, options["out"], comparison_files(study, compared).items())

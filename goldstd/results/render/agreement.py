@@ -83,9 +83,8 @@ def _least_agreed(report: Report) -> list[Table]:
     ]
     reading = "Look at these first: the image may be unclear, or someone careless."
     columns = [label("Item"), Column("Overlap (%)")]
-    return [Table("least-agreed", "The items with least agreement", reading, columns, rows)] * bool(
-        rows
-    )
+    title = "The items with least agreement"
+    return [Table("least-agreed", title, reading, columns, rows)] if rows else []
 
 
 def reference_section(report: Report) -> list[Table | Chart]:

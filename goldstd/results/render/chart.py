@@ -1,8 +1,17 @@
-"""Charts as data. `drawing` draws them."""
+"""Charts as data, which `drawing` draws."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 FORMS = ("svg", "pdf")
+
+
+@dataclass(frozen=True)
+class _Titled:
+    name: str
+    title: str
+    _: KW_ONLY
+    flags: tuple[str, ...] = ()
+    scope: str = ""
 
 
 @dataclass(frozen=True)
@@ -14,13 +23,9 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class BarChart:
-    name: str
-    title: str
+class BarChart(_Titled):
     bars: tuple[Bar, ...]
     highest: float  # charts that stand side by side share it
-    flags: tuple[str, ...] = ()
-    scope: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,9 @@ class Line:
 
 
 @dataclass(frozen=True)
-class LineChart:
-    name: str
-    title: str
+class LineChart(_Titled):
     x_label: str
     lines: tuple[Line, ...]
-    flags: tuple[str, ...] = ()
-    scope: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,9 @@ class Stack:
 
 
 @dataclass(frozen=True)
-class StackChart:
-    name: str
-    title: str
+class StackChart(_Titled):
     parts: tuple[str, ...]
     stacks: tuple[Stack, ...]
-    flags: tuple[str, ...] = ()
-    scope: str = ""
 
 
 Chart = BarChart | LineChart | StackChart

@@ -139,6 +139,6 @@ def _worst_words(
             f"The words that {name} gets wrong most often at k = {k}",
             "The system gave each for this many images whose gold lacks it.",
             *word_rows(system.wrong, headings, "errors", about=about, kind="not_right"),
-            notes=["Unjudged: nobody was shown it, so it may fit the image."] * bool(headings),
+            notes=["Unjudged: nobody was shown it, so it may fit the image."] if headings else [],
             system=about,
         )

@@ -26,18 +26,23 @@ def _first_cells(report: Report, group: Group) -> list[Cell]:
     name = words(group.value)
     if group.values == 1 and group.items:
         name = replace(name, link="subset", query={"where": f"{report.by}={group.value}"})
-    size = [words("small" * group.small)] * any(each.small for each in report.groups)
+    size = [words("small" if group.small else "")] if any(g.small for g in report.groups) else []
     return [name, linked(group.items, "group", about=group.value), *size]
 
 
 def _first_columns(report: Report) -> list[Column]:
-    size = [Column("Size", numeric=False, note=_SMALL)] * any(g.small for g in report.groups)
-    return [label(report.by or ""), Column("Items"), *size]
+    columns = [label(report.by or ""), Column("Items")]
+    if any(group.small for group in report.groups):
+        columns.append(Column("Size", numeric=False, note=_SMALL))
+    return columns
 
 
 def _side_by_side(report: Report) -> Table:
-    k, has_left_out = report.cutoffs[0], any(group.left_out for group in report.groups)
-    columns = _first_columns(report) + [Column("Left out")] * has_left_out + [Column("Gold words")]
+    k = report.cutoffs[0]
+    sizes = {"Left out": "left_out", "Gold words": "relevant"}
+    if not any(group.left_out for group in report.groups):
+        del sizes["Left out"]
+    columns = [*_first_columns(report), *map(Column, sizes)]
     return Table(
         "groups",
         f"F at k = {k} by {report.by}" if report.runs else f"Items by {report.by}",
@@ -46,8 +51,7 @@ def _side_by_side(report: Report) -> Table:
         columns + [Column(run.name, "F (%)") for run in report.runs],
         [
             _first_cells(report, group)
-            + [count(group.left_out)] * has_left_out
-            + [count(group.relevant)]
+            + [count(getattr(group, size)) for size in sizes.values()]
             + [percent(score.f, score.reason) for score in group.scores if score.k == k]
             for group in report.groups
         ],
@@ -82,7 +86,7 @@ def _charts(report: Report) -> list[BarChart]:
     k, named = report.cutoffs[0], report.names
     bars = {
         system: tuple(
-            f_bar(f"{group.value} ({group.items:,}{', small' * group.small})", score)
+            f_bar(f"{group.value} ({group.items:,}{', small' if group.small else ''})", score)
             for group in report.groups
             for score in group.scores
             if (score.system, score.k) == (system, k)

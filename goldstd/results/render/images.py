@@ -12,7 +12,7 @@ from goldstd.results.report.errors import WRONG
 from goldstd.results.report.two_golds import ONLY_INTUITION
 from goldstd.results.report.types import Report
 
-PARAMETERS = ("of", "about", "kind", "word")
+COUNT_PARAMETERS = ("of", "about", "kind", "word")
 
 Kinds = Mapping[str, tuple[str, tuple[str, ...]]]
 """For each kind that can be asked for, its title and the stored kinds that make it up."""
@@ -78,10 +78,9 @@ def _errors(report: Report, about: str, kind: str, word: str) -> ImageList | Non
         "wrong": (f"Wrong words of {name} that are not unjudged", ("wrong",)),
         "unjudged": (f"Unjudged words of {name}", ("unjudged",)),
     }
-    said_of = system.said.get  # Looked up once: a page's lists are behind a slow proxy.
 
     def note(key: str, words: list[str]) -> str:
-        said = said_of(key, {})
+        said = system.said.get(key, {})
         notes = [f"It said “{said[gold]}” for “{gold}”." for gold in words if gold in said]
         if word and kind == "missed" and not notes:
             notes = [f"{CAUSES[c]}." for c in CAUSES if word in system.images[c].get(key, ())]

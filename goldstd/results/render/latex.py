@@ -44,7 +44,7 @@ def _for_any_engine(text: str) -> str:
     """XeLaTeX and LuaLaTeX take any script. pdfLaTeX would stop, so it gets a stand-in."""
     bases = (unicodedata.normalize("NFD", character)[0] for character in text)
     plain = "".join(b if b.isascii() and b.isalpha() else f"[U+{ord(b):04X}]" for b in bases)
-    return rf"{{\ifdefined\Umathchar{{}}{text * text.isprintable()}\else{{}}{plain}\fi}}"
+    return rf"{{\ifdefined\Umathchar{{}}{text if text.isprintable() else ''}\else{{}}{plain}\fi}}"
 
 
 def as_latex(full: Table) -> str:
@@ -54,12 +54,14 @@ def as_latex(full: Table) -> str:
     size = r"\scriptsize" if len(table.columns) > WIDE else r"\small"
     lines = [r"% Needs \usepackage{booktabs,graphicx}", *_unprinted(full)]
     for number, rows in enumerate(parts, start=1):
-        title = table.title + f" (part {number} of {len(parts)})" * (len(parts) > 1)
+        title = f"{table.title} (part {number} of {len(parts)})" if len(parts) > 1 else table.title
         notes = table.typeset_notes if number == 1 else []
         lines += [r"\begin{table*}", r"\centering"]
         lines.append(rf"\caption{{{escape(' '.join([f'{title}.', table.scope, *notes]))}}}")
         lines += [size + r"\setlength{\tabcolsep}{3pt}", r"\sbox0{%", *_tabular(table, rows)]
-        lines += [_FITTED, r"\end{table*}"] + [r"\clearpage"] * (number % MOST_WAITING == 0)
+        lines += [_FITTED, r"\end{table*}"]
+        if number % MOST_WAITING == 0:
+            lines.append(r"\clearpage")
     return "\n".join([*lines, ""])
 
 

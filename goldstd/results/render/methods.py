@@ -45,7 +45,7 @@ def _people(report: Report) -> list[str]:
         if not facts.imported:
             sentences.append("Participants saw the image alone.")
     else:
-        rounds = f" in each of its rounds (up to {facts.rounds})" * (facts.rounds > 1)
+        rounds = f" in each of its rounds (up to {facts.rounds})" if facts.rounds > 1 else ""
         sentences = [f"In all, {given}{rounds}, by ticking any words of a list that fit it."]
         if facts.pooled_runs:
             sentences.append(
@@ -128,7 +128,7 @@ def _scoring(report: Report) -> list[str]:
     ]
     if shares := [score.judged for score in report.scores if score.judged is not None]:
         least = f"at least {int(1000 * min(shares)) / 10}%" if min(shares) < 1 else "all"
-        wrong = ", and the rest count as wrong" * (min(shares) < 1)
+        wrong = ", and the rest count as wrong" if min(shares) < 1 else ""
         sentences.append(
             f"People judged {least} of each system's top k{wrong}; recall is relative to the pool."
         )
@@ -142,14 +142,15 @@ def _scoring(report: Report) -> list[str]:
 
 def _testing(report: Report) -> list[str]:
     facts = report.facts
-    centred = ", centred on the score" * (report.average == "word")
+    centred = ", centred on the score" if report.average == "word" else ""
     sentences = [
         f"Intervals are 95% percentile bootstrap intervals over images{centred} "
         f"({facts.resamples:,} resamples, seed {report.seed})."
     ]
     if report.comparisons:
+        paired = "studentised paired" if facts.studentised else "paired"
         sentences.append(
-            f"Systems were compared by two-sided {'studentised ' * facts.studentised}paired "
+            f"Systems were compared by two-sided {paired} "
             "randomisation tests on the same average "
             f"(up to {facts.swaps:,} permutations), with Holm's correction over all pairs for "
             "each k and measure."

@@ -30,7 +30,8 @@ _ANALYSIS_OF = {
 
 def analyses_needed(form: str, names: Sequence[str]) -> list[str]:
     words = (name.partition("-")[0] for name in names)
-    return [_ANALYSIS_OF[w] for w in words if w in _ANALYSIS_OF] + ["items"] * (form == "items")
+    needed = [_ANALYSIS_OF[word] for word in words if word in _ANALYSIS_OF]
+    return [*needed, "items"] if form == "items" else needed
 
 
 def printed(report: Report, form: str, names: Sequence[str] = ()) -> str:
@@ -65,12 +66,12 @@ def printed(report: Report, form: str, names: Sequence[str] = ()) -> str:
 
 def cautions(report: Report) -> list[str]:
     """What goes to standard error beside any format."""
-    lines = ["This study's answers are simulated."] * report.simulated
+    lines = ["This study's answers are simulated."] if report.simulated else []
     lines += [
         f"Left out: {counted(entry.items, 'item')} {entry.reason}." for entry in report.left_out
     ]
     if not report.items:
-        hint = ", and --provisional counts unfinished ones" * bool(report.rule)
+        hint = ", and --provisional counts unfinished ones" if report.rule else ""
         lines.append(f"No {report.split} item has this gold. --split chooses others{hint}.")
     if not report.runs:
         lines.append("No run suits this gold. `run_systems` or `import_run` makes one.")

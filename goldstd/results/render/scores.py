@@ -128,15 +128,20 @@ def _by_cutoff(report: Report, scores: Sequence[ScoreAtK]) -> tuple[list[Column]
         columns += [Column(heading, f"k = {k}") for heading in HEADINGS]
         if shares:
             columns.append(Column("Judged", f"k = {k}", printed=min(shares) < 1, note=_JUDGED))
-    columns += [Column("Items")] * partial + [label("Run", printed=False)]
+    if partial:
+        columns.append(Column("Items"))
     rows = []
     for run in report.runs:
         row = [words(run.name)]
         for score, tested in zip(scores, report.scores, strict=True):
             if score.system == run.system:
-                row += metric_cells(score) + [judged_cell(tested)] * bool(shares)
-        rows.append(row + [count(run.items)] * partial + [run_cell(run.run)])
-    return columns, rows
+                row += metric_cells(score)
+                if shares:
+                    row.append(judged_cell(tested))
+        if partial:
+            row.append(count(run.items))
+        rows.append([*row, run_cell(run.run)])
+    return [*columns, label("Run", printed=False)], rows
 
 
 def judged_cell(score: TestedScore) -> Cell:
@@ -155,11 +160,11 @@ def _counts_table(report: Report) -> Table:
         "counts",
         "The counts behind the scores",
         "Precision divides by the words proposed, which may be fewer than k for each item.",
-        columns + [Column("judged")] * judged,
+        [*columns, Column("judged")] if judged else columns,
         [
             [words(score.system), run_cell(score.run), *(count(getattr(score, n)) for n in counts)]
             + [percent(getattr(score, metric), score.reason) for metric in METRICS]
-            + [judged_cell(score)] * judged
+            + ([judged_cell(score)] if judged else [])
             for score in report.scores
         ],
         folded=True,

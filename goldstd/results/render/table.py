@@ -1,7 +1,7 @@
 """A table as data, which a page, a terminal, a spreadsheet and LaTeX each set in their own way."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
@@ -51,7 +51,7 @@ class Table:
     system: str = ""  # each system has such a table, and a page shows one system's
     # What was scored, and "simulated" or "provisional": these travel with every copy.
     scope: str = ""
-    flags: Sequence[str] = field(default=())
+    flags: Sequence[str] = ()
     on_page: "Table | None" = None  # the same in plainer words, where there is room for them
 
     @property
@@ -70,7 +70,7 @@ class Table:
     def typeset_notes(self) -> list[str]:
         """The footnotes, for where there is bold type."""
         has_best = any(cell.best for row in self.rows for cell in row)
-        return self.footnotes + ["The best in each column is bold."] * has_best
+        return self.footnotes + (["The best in each column is bold."] if has_best else [])
 
     @property
     def body(self) -> list[list[tuple[Cell, Column]]]:

@@ -87,7 +87,7 @@ def _order(report: Report, golds: TwoGolds, order: Order) -> Table:
         if moved:
             reading = f"The golds differ on the rank of {counted(moved, 'system')}."
         tau = f"Kendall's tau-b is {order.tau:z.2f}, where 1 is the same order and -1 the reverse."
-    notes = [tau] * (order.tau is not None) or [reading]
+    notes = [tau]
     if golds.unjudged:
         notes.append("Some words may not have been shown to anyone, and GScontext lacks those.")
     return Table(

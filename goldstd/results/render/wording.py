@@ -53,8 +53,10 @@ def scope(report: Report) -> str:
 
 
 def scope_notes(report: Report) -> list[str]:
-    provisional = ["Provisional: it includes items that still lack answers."] * report.provisional
-    return provisional + ["The study's answers are simulated."] * report.simulated
+    notes = (
+        ["Provisional: it includes items that still lack answers."] if report.provisional else []
+    )
+    return [*notes, "The study's answers are simulated."] if report.simulated else notes
 
 
 def subset_clause(report: Report) -> str:

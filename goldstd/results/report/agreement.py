@@ -50,7 +50,7 @@ def _alpha(marking: Marking) -> Measure:
     if any(item.judged is None for item in items):
         return UNKNOWN_POOL
     return tick_alpha(
-        [[Ticks(a.person, a.shown or frozenset(), a.keywords) for a in i.answers] for i in items]
+        [[Ticks(a.person, a.shown or frozenset(), a.ticked) for a in i.answers] for i in items]
     )
 
 

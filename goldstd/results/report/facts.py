@@ -25,7 +25,7 @@ def facts(evidence: Evidence) -> Facts:
         answers=len(answers),
         imported=sum(answer.imported for answer in answers),
         answers_per_ballot=_span(len(round_) for item in items for round_ in item.rounds),
-        words_per_answer=_span(len(answer.keywords) for answer in answers),
+        words_per_answer=_span(len(answer.ticked) for answer in answers),
         rounds=max((len(item.rounds) for item in items), default=0),
         pooled_runs=sorted({label for item in items for label in item.pooled}),
         pool_depth=_span(evidence.pool_depths),

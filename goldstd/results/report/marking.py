@@ -31,7 +31,7 @@ class Marking:
     @cached_property
     def answers(self) -> list[Answers]:
         return [
-            joined([[answer.keywords for answer in answers] for answers in item.rounds])
+            joined([[answer.ticked for answer in answers] for answers in item.rounds])
             for item in self.evidence.items
         ]
 

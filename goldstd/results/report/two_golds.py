@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import replace
 
-import scipy
-
+from evaluation.growth import kendall_tau
 from evaluation.pools import judged_share
 from evaluation.scores import summarise
 from goldstd.results.evidence import Evidence, ItemEvidence
@@ -78,8 +77,7 @@ def _order(intuition: Marking, context: Marking, k: int) -> Order:
         return Order(k, places, None, "an order needs at least two systems")
     if any(len(set(each.values())) == 1 for each in ranks):
         return Order(k, places, None, "one gold gives every system the same score")
-    tau = scipy.stats.kendalltau(*(list(r.values()) for r in ranks)).statistic
-    return Order(k, places, float(tau), None)
+    return Order(k, places, kendall_tau(*(list(r.values()) for r in ranks)), None)
 
 
 def _ranks(scores: Mapping[str, float]) -> dict[str, int]:

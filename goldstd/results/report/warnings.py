@@ -57,7 +57,7 @@ def _topping_up(evidence: Evidence) -> Iterator[str]:
 def _uncovered(evidence: Evidence) -> Iterator[str]:
     for system, run in evidence.runs.items():
         missed = [item.key for item in evidence.items if system not in item.ranked]
-        examples = ", ".join(missed[:EXAMPLES]) + ", …" * (len(missed) > EXAMPLES)
+        examples = ", ".join(missed[:EXAMPLES]) + (", …" if len(missed) > EXAMPLES else "")
         if missed and len(missed) == len(evidence.items):
             yield f"Run {run.label} covers none of these items, so it has no scores."
         elif missed:

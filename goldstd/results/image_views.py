@@ -1,6 +1,8 @@
+"""The pages of the gallery, of one image, and of search."""
+
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import fields
 from typing import Any
 
 from django.contrib import messages
@@ -11,36 +13,43 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.text import Truncator
 
-from annotator.text.tokens import paragraphs
-from goldstd.access import researcher, study_view
+from goldstd.access import researcher, study_page
 from goldstd.errors import Conflict, Refusal
 from goldstd.models import Gold, Item, Split, Study, Task
-from goldstd.results.compare.comparison import compare
-from goldstd.results.compare.gallery import PER_PAGE, Gallery, around
-from goldstd.results.compare.neighbours import with_neighbours
-from goldstd.results.compare.paper import comparison_zip
-from goldstd.results.compare.search import Search
-from goldstd.results.compare.selection import MEASURES, ORDERS, PARAMETERS, Selection, select
-from goldstd.results.downloads import attachment
-from goldstd.results.image_lists import image_list, item_ids
+from goldstd.options import filled
+from goldstd.results.browsing import (
+    MEASURES,
+    ORDERS,
+    Gallery,
+    GalleryImage,
+    GalleryQuery,
+    ImageQuery,
+    Search,
+    Selection,
+    select,
+)
+from goldstd.results.comparison import SystemRow, page_text, words_table
+from goldstd.results.image import compare, comparison_zip
+from goldstd.results.views import PER_PAGE, image_list
 from goldstd.runs.current import display_name
 
 SEARCH_PARAMETERS = ("q", "by", "before_rule")
 
 
-@study_view
+@study_page("images/", "gallery")
 def gallery(request: HttpRequest, study: Study) -> HttpResponse:
     selection, query = _selected(request, study)
     images = Gallery(study, selection)
-    page = Paginator(images.images, PER_PAGE).get_page(request.GET.get("page"))
-    rows = images.rows(page)
-    if not images.standing.build:
-        # The pictures need not wait for their scores.
-        first = study.items.only("study", "key", "title", "split").order_by("pk")[:PER_PAGE]
-        rows = [{"item": item} for item in first]
+    page = Paginator(images.order, PER_PAGE).get_page(request.GET.get("page"))
+    rows = [_card(row, selection.measure) for row in images.rows(page.object_list)]
+    if not images.latest.build:
+        # The pictures need not wait for their golds.
+        rows = [
+            {"item": i} for i in study.items.order_by("pk").values("id", "key", "title")[:PER_PAGE]
+        ]
     context = {
         "study": study,
-        "standing": images.standing,
+        "latest": images.latest,
         "selection": selection,
         "menus": _menus(study, selection),
         "measure": MEASURES[selection.measure],
@@ -51,87 +60,104 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "compare/gallery.html", context)
 
 
-@study_view
+def _card(image: GalleryImage, measure: str) -> dict[str, Any]:
+    scores = [
+        (display_name(run.system), run.score, run.score and 100 * getattr(run.score, measure))
+        for run in image.scores
+    ]
+    points = "" if image.difference is None else f"{100 * image.difference:+.1f}"
+    return {"item": image, "scores": scores, "points": points.replace("-", "−")}
+
+
+@study_page("images/<int:pk>/", "compare")
 def comparison(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     item = get_object_or_404(study.items, pk=pk)
     selection, query = _selected(request, study)
-    compared = compare(study, item, selection)
-    systems = with_neighbours(compared.systems, study, researcher(request))
-    came_from = _came_from(request, study, selection, query)
-    place, carried = around(item, came_from.order), query | came_from.kept
-    list_page = (place.get("number", 1) - 1) // PER_PAGE + 1
-    text, image_place = paragraphs(item.text), item.paragraphs_before_image
-    words = [word for system in systems for word in system["words"]]
-    for word in words:
-        word["said"] = said(word, selection.gold)
+    compared = compare(study, item, selection, researcher(request))
+    # A photo that came by itself needs no rows to say that it has no caption and no alt text.
+    always = (*Task.values, selection.gold)
+    golds = [row for row in compared.golds if item.text or not row.left_out or row.gold in always]
+    title, order, address, kept = _came_from(request, study, selection, query)
+    around, carried = _around(item, order), query | kept
     context = {
         "study": study,
-        "standing": compared.standing,
+        "latest": compared.latest,
         "item": item,
-        "selection": selection,
-        "menus": _menus(study, selection)[:2] if systems else [],
+        "menus": _menus(study, selection)[:2] if compared.systems else [],
         "kept": {name: value for name, value in carried.items() if name not in ("gold", "k")},
         "query": urlencode(carried),
-        "around": place,
-        "list_title": came_from.title,
-        "list_address": came_from.address(page=list_page),
-        "systems": systems,
-        "learners": [system for system in systems if system["neighbours"]],
-        "golds": [gold for gold in compared.golds if _is_worth_a_row(gold, item, selection)],
-        "answered": {g["gold"].value: True for g in compared.golds if not g["left_out"]},
-        "boxed": None if selection.gold in Task.values else selection.gold,
-        "any_unjudged": any(word["unjudged"] for word in words),
-        "any_edited": any(word["counts_as"] != word["word"] for word in words),
+        "around": around,
+        "list_title": title,
+        "list_address": f"{address}page={(around.get('number', 1) - 1) // PER_PAGE + 1}",
+        "learners": [_learner(system) for system in compared.systems if system.neighbours],
         "job": compared.job,
-        "before": text[:image_place],
-        "after": text[image_place:],
-        "source_is_link": item.source_url.lower().startswith(("http://", "https://")),
+        **words_table(compared.systems, golds, selection.gold, selection.k),
+        **page_text(item),
     }
     return render(request, "compare/comparison.html", context)
 
 
-@dataclass(frozen=True)
-class _List:
-    """The images that Previous and Next step through."""
-
-    title: str
-    order: Sequence[int]
-    path: str
-    query: str
-    kept: dict[str, str]
-    """What an image's address needs, to find the list again."""
-
-    def address(self, page: int) -> str:
-        return f"{self.path}?{'&'.join(filter(None, [self.query, f'page={page}']))}"
+def _learner(system: SystemRow) -> dict[str, Any]:
+    items = Item.objects.select_related("study").in_bulk([n.item for n in system.neighbours])
+    return vars(system) | {
+        "words": {word.word for word in system.words},
+        "neighbours": [(items.get(n.item), 100 * n.weight, n.words) for n in system.neighbours],
+    }
 
 
 def _came_from(
     request: HttpRequest, study: Study, selection: Selection, query: dict[str, str]
-) -> _List:
+) -> tuple[str, Sequence[int], str, dict[str, str]]:
+    """The list that Previous and Next step through.
+
+    Gives its title, its images, its address up to the page's number, and what an image's own
+    address needs to find it again.
+    """
+
+    def address(name: str, encoded: str) -> str:
+        return reverse(name, args=[study.name]) + (f"?{encoded}&" if encoded else "?")
+
     if request.GET.get("q"):
-        kept, path = _given(request, SEARCH_PARAMETERS), reverse("search", args=[study.name])
+        kept = _given(request, SEARCH_PARAMETERS)
         title = f"Search for “{Truncator(kept['q']).chars(40)}”"
-        return _List(title, _search(request, study).hits, path, urlencode(kept), kept)
+        return title, _search(request, study).hits, address("search", urlencode(kept)), kept
     if counted := request.GET.get("from"):
         # The report that held the count may have been cleared away since.
         with suppress(Refusal):
             _, listed = image_list(study, QueryDict(counted))
-            path = reverse("results-images", args=[study.name])
-            return _List(listed.title, item_ids(study, listed), path, counted, {"from": counted})
-    path = reverse("gallery", args=[study.name])
-    return _List("All images", Gallery(study, selection).order, path, urlencode(query), {})
+            ids = dict(study.items.values_list("key", "pk"))
+            order = [ids[image.item] for image in listed.images if image.item in ids]
+            return listed.title, order, address("results-images", counted), {"from": counted}
+    return "All images", Gallery(study, selection).order, address("gallery", urlencode(query)), {}
 
 
-@study_view
+def _around(item: Item, order: Sequence[int]) -> dict[str, Any]:
+    """Its number in an order, and the items on either side; by id if it has no place there."""
+    if item.pk not in order:
+        others = item.study.items.values_list("pk", flat=True)
+        return {
+            "previous": others.filter(pk__lt=item.pk).order_by("-pk").first(),
+            "next": others.filter(pk__gt=item.pk).order_by("pk").first(),
+        }
+    place = order.index(item.pk)
+    return {
+        "number": place + 1,
+        "of": len(order),
+        "previous": order[place - 1] if place else None,
+        "next": order[place + 1] if place + 1 < len(order) else None,
+    }
+
+
+@study_page("images/<int:pk>/latex.zip", "compare-latex")
 def comparison_for_a_paper(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    item, selection = get_object_or_404(study.items, pk=pk), select(study, request.GET)
-    compared = compare(study, item, selection)
+    item = get_object_or_404(study.items, pk=pk)
+    compared = compare(study, item, select(study, filled(ImageQuery, request.GET)))
     if compared.job:
         raise Conflict("This image's golds are being worked out. Try again in a few seconds.")
-    return attachment(*comparison_zip(study, item, selection, compared))
+    return comparison_zip(study, compared)
 
 
-@study_view
+@study_page("images/search/", "search")
 def search(request: HttpRequest, study: Study) -> HttpResponse:
     found, depth = _search(request, study), max(study.cutoffs)
     page = Paginator(found.hits, PER_PAGE).get_page(request.GET.get("page"))
@@ -140,15 +166,14 @@ def search(request: HttpRequest, study: Study) -> HttpResponse:
     showing = {"k": depth} if found.run else {"gold": gold}
     context = {
         "study": study,
-        "standing": found.standing,
+        "latest": found.latest,
         "q": request.GET.get("q", ""),
         "search": found,
         "depth": depth,
         "page": page,
-        "rows": found.rows(page),
+        "rows": found.rows(page.object_list),
         "query": urlencode(_given(request, SEARCH_PARAMETERS) | {"by": found.by} | showing),
         "has_votes": gold in Task.values,
-        "has_words": found.index.exists(),
     }
     return render(request, "compare/search.html", context)
 
@@ -166,26 +191,14 @@ def _given(request: HttpRequest, names: Iterable[str]) -> dict[str, str]:
     return {name: request.GET[name] for name in names if request.GET.get(name)}
 
 
-def _is_worth_a_row(gold: dict[str, Any], item: Item, selection: Selection) -> bool:
-    """A photo that came by itself needs no rows to say that it has no caption and no alt text."""
-    return bool(item.text or not gold["left_out"] or gold["gold"] in (*Task.values, selection.gold))
-
-
-def said(word: dict[str, Any], chosen: str) -> str:
-    """What a screen reader is told in place of bold, underline, box and dagger."""
-    marked = [Gold(gold).label for gold in word["golds"] if gold in (*Task.values, chosen)]
-    notes = [f"in {' and '.join(marked)}"] if marked else []
-    return "; ".join(notes + ["unjudged"] * word["unjudged"])
-
-
 def _selected(request: HttpRequest, study: Study) -> tuple[Selection, dict[str, str]]:
     """A system that has no run for a newly chosen gold is let go, with a word of explanation."""
-    query = _given(request, PARAMETERS)
+    query = _given(request, [field.name for field in fields(GalleryQuery)])
     try:
-        return select(study, query), query
+        return select(study, GalleryQuery(**query)), query
     except Refusal:
         systems = [query.pop(name) for name in ("system", "minus") if name in query]
-        selection = select(study, query)
+        selection = select(study, GalleryQuery(**query))
     known = {run.system for run in selection.runs}
     missing = next(system[:60] for system in systems if system not in known)
     messages.warning(request, f"“{missing}” has no run for this gold, so the images are unsorted.")

@@ -1,0 +1,299 @@
+"""A study's images in the order of a system's scores, and searching them by keyword."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from annotator.text import normalise, split_keywords
+from goldstd.errors import Refusal
+from goldstd.golds.edits import edits_of
+from goldstd.golds.tasks import ListedGold, listed_golds
+from goldstd.jobs.derived import Latest
+from goldstd.models import Gold, Run, Split, Study, Task
+from goldstd.options import option
+from goldstd.results.comparison import ImageScore, image_score
+from goldstd.runs.current import current_among, current_runs, display_name, in_table_order
+from goldstd.storable import check_storable
+
+MEASURES = {"f": "F", "precision": "Precision", "recall": "Recall"}
+ORDERS = {"highest": "Highest first", "lowest": "Lowest first"}
+MOST_WORDS, LONGEST_QUERY = 12, 300
+
+
+@dataclass(frozen=True)
+class ImageQuery:
+    gold: str = option("", "`intuition`, `context`, `caption` or `alt`.")
+    k: str = option("", "One of the study's.")
+
+
+@dataclass(frozen=True)
+class GalleryQuery(ImageQuery):
+    split: str = option("", "`train`, `dev` or `test`.")
+    system: str = option("", "Sort by this system's score.")
+    minus: str = option("", "Less this one's.")
+    measure: str = option("", "`f`, `precision` or `recall`.")
+    order: str = option("", "`highest` or `lowest` first.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a researcher chose to look at: a gold, a k, and an order for the images."""
+
+    gold: str
+    runs: list[Run]
+    """Each system's current run for the gold."""
+    k: int
+    split: str
+    """Empty for all."""
+    system: Run | None
+    minus: Run | None
+    measure: str
+    order: str
+
+    @property
+    def sorted_by(self) -> list[Run]:
+        return [run for run in (self.system, self.minus) if run]
+
+
+def select(study: Study, query: ImageQuery, rows: Sequence[str] = ()) -> Selection:
+    """`rows` are the systems to show, if not all."""
+
+    def one_of(name: str, options: Collection[str], default: str = "", given: str = "") -> str:
+        value = given or getattr(query, name, "")
+        if value and value not in options:
+            choose = f"Choose {', '.join(options)}." if options else "Run the systems first."
+            raise Refusal(f"“{value[:60]}” will not do for {name}. {choose}")
+        return value or default
+
+    gold = one_of("gold", Gold.values) or likeliest_gold(study)
+    runs = {run.system: run for run in current_runs(study, gold)}
+    system, minus = (runs.get(one_of(name, runs)) for name in ("system", "minus"))
+    shown = [runs[one_of("system", runs, given=name)] for name in rows if name]
+    return Selection(
+        gold=gold,
+        runs=shown or list(runs.values()),
+        k=int(one_of("k", [str(k) for k in study.cutoffs], str(min(study.cutoffs)))),
+        split=one_of("split", Split.values),
+        system=system,
+        minus=minus if system else None,
+        measure=one_of("measure", MEASURES, "f"),
+        order=one_of("order", ORDERS, "highest"),
+    )
+
+
+def likeliest_gold(study: Study) -> str:
+    """People's, once they have answered; until then, a text that the first items have."""
+    for task in Task.values:
+        if study.ballots.filter(task=task, answered__gt=0).exists():
+            return task
+    texts = study.items.order_by("pk").values_list("alt", "caption")[:20]
+    if any(alt for alt, _ in texts):
+        return "alt"
+    return "caption" if any(caption for _, caption in texts) else "intuition"
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    id: int
+    key: str
+    title: str
+    split: str
+
+
+def thumbnails(study: Study, pks: Iterable[int]) -> dict[int, Thumbnail]:
+    """Enough of each item to show it small. One that has been removed is missing."""
+    rows = study.items.filter(pk__in=list(pks)).values_list("pk", "key", "title", "split")
+    return {row[0]: Thumbnail(*row) for row in rows}
+
+
+def _words_of(run: Run) -> Iterable[tuple[int, list[str]]]:
+    return run.outputs.filter(error="").values_list("item", "words")
+
+
+@dataclass(frozen=True)
+class RunOnImage:
+    """`score` is null if the image has no gold, or the run does not cover it."""
+
+    system: str
+    run: str
+    score: ImageScore | None
+
+
+@dataclass(frozen=True)
+class GalleryImage(Thumbnail):
+    """`left_out` says why it has no gold. `scores` are of `system`, then of `minus`."""
+
+    left_out: str | None
+    provisional: bool
+    gold_keywords: int
+    scores: list[RunOnImage]
+    difference: float | None
+
+
+class Gallery:
+    """`order` has the ids of the selected images. Those without a score come last."""
+
+    def __init__(self, study: Study, selection: Selection) -> None:
+        self.study, self.selection = study, selection
+        self.latest, golds = listed_golds(study, selection.gold)
+        self._golds = {gold.item: gold for gold in golds if selection.split in ("", gold.split)}
+        self._scores = [(run, self._scores_of(run)) for run in selection.sorted_by]
+        self.order = sorted(self._golds, key=lambda item: self._place(self._golds[item]))
+
+    def rows(self, pks: Sequence[int]) -> list[GalleryImage]:
+        items = thumbnails(self.study, pks)
+        return [
+            GalleryImage(
+                **vars(items[gold.item]),
+                left_out=gold.left_out,
+                provisional=gold.provisional,
+                gold_keywords=len(gold.keywords),
+                scores=[RunOnImage(r.system, r.label, of.get(gold.item)) for r, of in self._scores],
+                difference=self._value(gold.item) if self.selection.minus else None,
+            )
+            for gold in (self._golds[pk] for pk in pks if pk in items)
+        ]
+
+    def _scores_of(self, run: Run) -> dict[int, ImageScore]:
+        edits, k = edits_of(self.study), self.selection.k
+        return {
+            item: image_score(words[:k], gold.keywords, edits)
+            for item, words in _words_of(run)
+            if (gold := self._golds.get(item)) and not gold.left_out
+        }
+
+    def _value(self, item: int) -> float | None:
+        if any(item not in scores for _, scores in self._scores):
+            return None
+        first, *less = (getattr(scores[item], self.selection.measure) for _, scores in self._scores)
+        # Rounded, so that 0.3 - 0.2 ties with 0.2 - 0.1.
+        return round(float(first - sum(less)), 9)
+
+    def _place(self, gold: ListedGold) -> tuple[bool, float]:
+        if not self.selection.system:
+            return bool(gold.left_out), gold.provisional
+        if (value := self._value(gold.item)) is None:
+            return True, 0
+        return False, -value if self.selection.order == "highest" else value
+
+
+@dataclass(frozen=True)
+class Match:
+    """It has its `rank` in a system's list, or its `votes` in a gold."""
+
+    keyword: str
+    rank: int | None = None
+    votes: int | None = None
+
+
+@dataclass(frozen=True)
+class SearchHit(Thumbnail):
+    matches: list[Match]
+
+
+class Search:
+    """Images that have more of the keywords come first; then more votes, or better ranks.
+
+    A gold is searched under its rule, unless `before_rule`.
+    """
+
+    def __init__(
+        self, study: Study, query: str, by: str = "", *, before_rule: bool = False
+    ) -> None:
+        runs = {f"system:{run.system}": run for run in _searchable_runs(study)}
+        self.sources = {f"gold:{gold}": name for gold, name in Gold.choices}
+        self.sources |= {source: display_name(run.system) for source, run in runs.items()}
+        self.by = by or f"gold:{likeliest_gold(study)}"
+        if self.by not in self.sources:
+            raise Refusal(f"There is no “{by[:70]}” to search. Choose {', '.join(self.sources)}.")
+        self.study, self.run, self.before_rule = study, runs.get(self.by), before_rule
+        self.latest, self.has_words = Latest(None, up_to_date=True), False
+
+        parts, edits = _parts(query), edits_of(study)
+        wanted = {edits.get(phrase, phrase) for words in parts for phrase in _phrases(words)}
+        found: dict[str, dict[int, int]] = defaultdict(dict)
+        dropped: Counter[str] = Counter()
+        best = min if self.run else max
+        for item, word, number, is_dropped in self._occurrences():
+            self.has_words = True
+            if (keyword := edits.get(word, word)) and keyword in wanted:
+                dropped[keyword] += is_dropped
+                if before_rule or not is_dropped:
+                    found[keyword][item] = best(number, found[keyword].get(item, number))
+
+        known = {*dropped, *edits}
+        typed = [phrase for words in parts for phrase in _cut(words, known)]
+        self.struck_out = [phrase for phrase in typed if not edits.get(phrase, phrase)]
+        # For each keyword, by item, its votes or its rank.
+        self._found = {key: found[key] for phrase in typed if (key := edits.get(phrase, phrase))}
+        self.keywords = [
+            {"keyword": keyword, "images": len(images), "dropped": dropped[keyword]}
+            for keyword, images in self._found.items()
+        ]
+        self.hits = self._ranked()
+
+    def rows(self, pks: Sequence[int]) -> list[SearchHit]:
+        items, unit = thumbnails(self.study, pks), "rank" if self.run else "votes"
+        return [
+            SearchHit(
+                **vars(items[pk]),
+                matches=[Match(w, **{unit: of[pk]}) for w, of in self._found.items() if pk in of],
+            )
+            for pk in pks
+            if pk in items
+        ]
+
+    def _occurrences(self) -> Iterator[tuple[int, str, int, bool]]:
+        """Each item's words, with their rank or votes, and whether the gold rule drops them."""
+        if self.run:
+            for item, words in _words_of(self.run):
+                top = enumerate(words[: max(self.study.cutoffs)], start=1)
+                yield from ((item, word, rank, False) for rank, word in top)
+            return
+        self.latest, golds = listed_golds(self.study, self.by.removeprefix("gold:"))
+        for gold in golds:
+            yield from ((gold.item, word, votes, False) for word, votes in gold.keywords.items())
+            yield from ((gold.item, word, votes, True) for word, votes in gold.dropped.items())
+
+    def _ranked(self) -> list[int]:
+        matched: Counter[int] = Counter()
+        weights: dict[int, float] = defaultdict(float)
+        for found in self._found.values():
+            matched.update(found.keys())
+            for item, number in found.items():
+                weights[item] += 1 / number if self.run else number
+        return sorted(matched, key=lambda item: (-matched[item], -weights[item], item))
+
+
+def _searchable_runs(study: Study) -> list[Run]:
+    """Each system's run that saw the captions, or its only one."""
+    runs = list(study.runs.all())
+    current = [*current_among(runs, study, Gold.CAPTION), *current_among(runs, study, Gold.CONTEXT)]
+    return in_table_order({run.system: run for run in current}.values())
+
+
+def _parts(query: str) -> list[list[str]]:
+    """The words of each stretch between commas."""
+    check_storable(query, "The search")
+    if len(query) <= LONGEST_QUERY:
+        parts = [list(filter(normalise, part.split())) for part in split_keywords(query)]
+        if sum(map(len, parts)) <= MOST_WORDS:
+            return parts
+    raise Refusal(f"Search for {MOST_WORDS} words at most, in {LONGEST_QUERY} characters.")
+
+
+def _phrases(words: Sequence[str]) -> Iterator[str]:
+    for end in range(1, len(words) + 1):
+        yield from (normalise(" ".join(words[start:end])) for start in range(end))
+
+
+def _cut(words: Sequence[str], known: Collection[str]) -> Iterator[str]:
+    """Longest keywords first, so that "sore throat doctor" needs no comma."""
+    start = 0
+    while start < len(words):
+        for end in range(len(words), start, -1):
+            phrase = normalise(" ".join(words[start:end]))
+            if end == start + 1 or phrase in known:
+                yield phrase
+                start = end
+                break

@@ -1,1 +1,0 @@
-"""Systems and golds image by image: the gallery, the comparison and search."""
