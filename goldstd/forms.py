@@ -89,6 +89,8 @@ def _form_field(each: Option) -> forms.Field:
     about |= {"required": each.is_required, "initial": None if each.is_required else each.default}
     if each.rows:
         about["widget"] = forms.Textarea({"rows": each.rows})
+        if each.is_list:
+            about["help_text"] = f"{each.help} One on each line.".strip()
     if each.choices:
         labels = each.choices if isinstance(each.choices, dict) else {c: c for c in each.choices}
         about |= {"choices": labels, "coerce": each.type}

@@ -33,7 +33,7 @@ class Option:
     longest: int | None = None
     least: Any = None
     most: Any = None
-    """These two bound a number, or the length of a list."""
+    """These two bound a number, or the length of a list that has entries."""
     decimals: int | None = None
     blank: bool = False
     """Whether empty text is a value, as it is wherever it is the default."""
@@ -108,6 +108,8 @@ def filled(action: type[T], values: Mapping[str, Any], **others: Any) -> T:
 def _checked(each: Option, value: Any) -> Any:
     name = f"“{each.label or each.key}”"
     if each.is_list:
+        if each.least and 0 < len(value) < each.least:
+            raise Refusal(f"{name} needs at least {each.least:,} entries.")
         if each.most and len(value) > each.most:
             raise Refusal(f"{name} can have {each.most:,} entries at most.")
         return tuple(_checked(each.entry, entry) for entry in value)

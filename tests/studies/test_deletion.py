@@ -104,14 +104,18 @@ study.participants.filter(platform_id="p0").update(platform_id="telltale-id")
 """
 DELETE_IT_AND_LOCK = """
 import time
+from django.conf import settings
 from goldstd.database import study_transaction
 from goldstd.studies.tasks import delete_study
-study = Study.objects.get()
+study, deadline = Study.objects.get(), time.monotonic() + 100
 delete_study(study, study.owner)
 while study.jobs.filter(state="queued").exists():
     time.sleep(0.005)
 with study_transaction(study.pk):
-    time.sleep(8)
+    time.sleep(settings.GOLDSTD_LOCK_TIMEOUT + 2)
+while Study.objects.exists() and time.monotonic() < deadline:
+    time.sleep(0.1)
+print(Study.objects.count())
 """
 
 
@@ -125,6 +129,5 @@ def test_a_deletion_outlasts_a_locked_database_and_leaves_no_trace(installation)
     eventually(lambda: "Waiting for jobs" in installation.log.read_text())
     installation.python(MAKE_A_STUDY)
     assert installation.database or holding_traces()
-    installation.python(DELETE_IT_AND_LOCK)
-    eventually(lambda: installation.python("print(Study.objects.count())") == "0")
+    assert installation.python(DELETE_IT_AND_LOCK) == "0"
     assert holding_traces() == []
