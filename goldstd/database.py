@@ -4,20 +4,43 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
+from functools import cache
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import OperationalError, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, transaction
 from django.db.models import Model, QuerySet
-
-from goldstd import sql
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
 # SQLite makes a waiting writer sleep and try again. Threads queue here instead, and lose no time.
 _SQLITE_WRITER = threading.RLock()
+
+
+def run_sql(statement: str, **values: Any) -> list[dict[str, Any]]:
+    """Straight to the driver: Django's cursor wrappers cost three times what a short query does."""
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.connection is None:
+        database.ensure_connection()
+    if database.vendor == "sqlite":
+        statement = _for_sqlite(statement, tuple(values))
+        for name, value in values.items():
+            if type(value) is datetime:
+                values[name] = database.ops.adapt_datetimefield_value(value)
+    with database.wrap_database_errors:
+        cursor = database.connection.execute(statement, values)
+        if not (columns := cursor.description):
+            return []
+        names = [column[0] for column in columns]
+        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+@cache
+def _for_sqlite(statement: str, parameters: tuple[str, ...]) -> str:
+    return statement % {name: f":{name}" for name in parameters}
 
 
 @contextmanager
@@ -37,7 +60,8 @@ def _turn_to_write() -> Iterator[None]:
 def study_transaction(study_id: int, *, changes_results: bool = True) -> Iterator[None]:
     """A transaction that has the study to itself, on either database. Keep it short."""
     with _turn_to_write(), transaction.atomic():
-        sql.lock_study(study_id, changes_results=changes_results)
+        lock = "UPDATE goldstd_study SET revision = revision + %(rise)s WHERE id = %(study)s"
+        run_sql(lock, rise=int(changes_results), study=study_id)
         yield
 
 

@@ -1,61 +1,21 @@
 """The SQL of the two busy requests: handing out an assignment, and storing an answer.
 
-There, building a query with the ORM costs ten times what running it does, and Django's cursor
-wrappers three times, so this speaks to the driver. SQLite and PostgreSQL both understand every
-statement. All else uses the ORM.
+There, building a query with the ORM costs ten times what running it does. SQLite and PostgreSQL
+both understand every statement. All else uses the ORM.
 """
 
 import json
-from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from django.db import DEFAULT_DB_ALIAS, connections
-
-T = TypeVar("T")
-
-
-def _run(statement: str, **values: Any) -> list[dict[str, Any]]:
-    database = connections[DEFAULT_DB_ALIAS]
-    if database.connection is None:
-        database.ensure_connection()
-    if database.vendor == "sqlite":
-        statement = _for_sqlite(statement, tuple(values))
-        for name, value in values.items():
-            if type(value) is datetime:
-                values[name] = database.ops.adapt_datetimefield_value(value)
-    with database.wrap_database_errors:
-        cursor = database.connection.execute(statement, values)
-        if not (columns := cursor.description):
-            return []
-        names = [column[0] for column in columns]
-        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
-
-
-@cache
-def _for_sqlite(statement: str, parameters: tuple[str, ...]) -> str:
-    return statement % {name: f":{name}" for name in parameters}
-
-
-def _first(kind: Callable[..., T], rows: list[dict[str, Any]]) -> T | None:
-    return kind(**rows[0]) if rows else None
-
+from goldstd.database import run_sql
 
 # Both requests
 
 
-def lock_study(study_id: int, *, changes_results: bool) -> None:
-    _run(
-        "UPDATE goldstd_study SET revision = revision + %(rise)s WHERE id = %(study)s",
-        rise=int(changes_results),
-        study=study_id,
-    )
-
-
 def visit(token: str) -> dict[str, Any] | None:
-    """The fields of `recruit.visits.Visit`."""
-    rows = _run(
+    """The fields of a `Visit`."""
+    rows = run_sql(
         """
         SELECT e.id AS enrolment_id, e.participant_id, e.first_token = %(token)s AS has_first_token,
           e.briefed, e.answered, e.checks_passed + e.checks_failed AS checks_done, e.outcome,
@@ -79,7 +39,7 @@ def visit(token: str) -> dict[str, Any] | None:
 
 def recount(ballot_id: int, lot: int) -> None:
     # A late answer can fill a seat that has since been leased to someone else.
-    _run(
+    run_sql(
         """
         UPDATE goldstd_ballot SET lot = %(lot)s, (answered, taken, claimed) = (
           SELECT counted, seated, seated + promised FROM (
@@ -130,7 +90,7 @@ class HeldSeat(NamedTuple):
 
 
 def open_assignment(person: int, task: str) -> Shown | None:
-    rows = _run(
+    rows = run_sql(
         """
         SELECT a.id, a.secret, b.words, b.offered FROM goldstd_assignment a
         JOIN goldstd_ballot b ON b.id = a.ballot_id
@@ -139,12 +99,12 @@ def open_assignment(person: int, task: str) -> Shown | None:
         person=person,
         task=task,
     )
-    return _first(Shown, [row | {"words": _list(row["words"])} for row in rows])
+    return Shown(**rows[0] | {"words": _list(rows[0]["words"])}) if rows else None
 
 
 def lease_minutes(person: int) -> int | None:
     """None for someone who is excluded."""
-    rows = _run(
+    rows = run_sql(
         """
         SELECT s.lease_minutes FROM goldstd_participant p JOIN goldstd_study s ON s.id = p.study_id
         WHERE p.id = %(person)s AND NOT p.excluded
@@ -155,7 +115,7 @@ def lease_minutes(person: int) -> int | None:
 
 
 def ballots_with_lapses(study_id: int, now: datetime) -> set[int]:
-    rows = _run(
+    rows = run_sql(
         """
         SELECT ballot_id FROM (
           SELECT ballot_id FROM goldstd_assignment WHERE lease_ends < %(now)s
@@ -171,7 +131,7 @@ def ballots_with_lapses(study_id: int, now: datetime) -> set[int]:
 def least_claimed(
     study_id: int, person: int, task: str, most: int, *, unpromised: bool
 ) -> list[int]:
-    rows = _run(
+    rows = run_sql(
         f"""
         SELECT b.id FROM goldstd_ballot b
         WHERE b.study_id = %(study)s AND b.task = %(task)s AND b.taken < b.seats
@@ -188,7 +148,7 @@ def least_claimed(
 
 
 def promise(ballot_id: int, person: int, task: str, lapses: datetime, lot: int) -> None:
-    _run(
+    run_sql(
         "INSERT INTO goldstd_promise (ballot_id, participant_id, task, lapses)"
         " VALUES (%(ballot)s, %(person)s, %(task)s, %(lapses)s)",
         ballot=ballot_id,
@@ -196,7 +156,7 @@ def promise(ballot_id: int, person: int, task: str, lapses: datetime, lot: int) 
         task=task,
         lapses=lapses,
     )
-    _run(
+    run_sql(
         "UPDATE goldstd_ballot SET claimed = claimed + 1, lot = %(lot)s WHERE id = %(ballot)s",
         ballot=ballot_id,
         lot=lot,
@@ -205,7 +165,7 @@ def promise(ballot_id: int, person: int, task: str, lapses: datetime, lot: int) 
 
 def use_promise(person: int, task: str) -> int | None:
     """Delete their first promise that can be kept, and give its ballot."""
-    rows = _run(
+    rows = run_sql(
         f"""
         DELETE FROM goldstd_promise WHERE id = (
           SELECT p.id FROM goldstd_promise p JOIN goldstd_ballot b ON b.id = p.ballot_id
@@ -220,7 +180,7 @@ def use_promise(person: int, task: str) -> int | None:
 
 
 def renew_promises(person: int, task: str, lapses: datetime, if_before: datetime) -> None:
-    _run(
+    run_sql(
         "UPDATE goldstd_promise SET lapses = %(lapses)s"
         " WHERE participant_id = %(person)s AND task = %(task)s AND lapses < %(if_before)s",
         person=person,
@@ -232,7 +192,7 @@ def renew_promises(person: int, task: str, lapses: datetime, if_before: datetime
 
 def take_seat(ballot_id: int, lot: int, *, was_promised: bool) -> list[str]:
     """Gives the ballot's words."""
-    [ballot] = _run(
+    [ballot] = run_sql(
         "UPDATE goldstd_ballot SET taken = taken + 1, claimed = claimed + %(claim)s, lot = %(lot)s"
         " WHERE id = %(ballot)s RETURNING words",
         ballot=ballot_id,
@@ -245,7 +205,7 @@ def take_seat(ballot_id: int, lot: int, *, was_promised: bool) -> list[str]:
 def add_assignment(
     ballot_id: int, person: int, task: str, secret: str, now: datetime, lease_ends: datetime
 ) -> int:
-    [assignment] = _run(
+    [assignment] = run_sql(
         """
         INSERT INTO goldstd_assignment
           (ballot_id, participant_id, task, state, secret, shown, lease_ends)
@@ -264,7 +224,7 @@ def add_assignment(
 
 def held_seat(study_id: int, person: int, task: str, idle_since: datetime) -> HeldSeat | None:
     """A seat that the person could take but for someone's lease: an idle one, if there is any."""
-    rows = _run(
+    rows = run_sql(
         f"""
         SELECT held.id AS assignment_id, held.shown < %(idle_since)s AND NOT EXISTS (
           SELECT 1 FROM goldstd_answer WHERE participant_id = held.participant_id) AS is_idle
@@ -278,7 +238,7 @@ def held_seat(study_id: int, person: int, task: str, idle_since: datetime) -> He
         task=task,
         idle_since=idle_since,
     )
-    return _first(HeldSeat, rows)
+    return HeldSeat(**rows[0]) if rows else None
 
 
 # Storing an answer
@@ -300,7 +260,7 @@ class ToAnswer(NamedTuple):
 def to_answer(person: int, assignment_id: int) -> ToAnswer | None:
     if assignment_id >= 2**63:
         return None
-    rows = _run(
+    rows = run_sql(
         """
         SELECT a.task, a.shown, a.ballot_id, b.words AS pool, b.answered < b.seats AS seat_left,
           p.excluded, s.keywords_per_answer, s.simulated,
@@ -318,7 +278,7 @@ def to_answer(person: int, assignment_id: int) -> ToAnswer | None:
         row["shown"] = row["shown"].replace(tzinfo=row["shown"].tzinfo or UTC)
         row["pool"] = _list(row["pool"])
         row["earlier"] = row["earlier"] and _list(row["earlier"])
-    return _first(ToAnswer, rows)
+    return ToAnswer(**rows[0]) if rows else None
 
 
 def add_answer(
@@ -333,7 +293,7 @@ def add_answer(
     seconds: float,
     pasted: bool,
 ) -> None:
-    _run(
+    run_sql(
         """
         INSERT INTO goldstd_answer (assignment_id, ballot_id, participant_id, status, keywords,
           typed, sent, seconds, pasted, imported, simulated)
@@ -350,7 +310,7 @@ def add_answer(
         seconds=seconds,
         pasted=pasted,
     )
-    _run(
+    run_sql(
         "UPDATE goldstd_assignment SET state = 'answered', lease_ends = NULL WHERE id = %(id)s",
         id=assignment_id,
     )
@@ -358,7 +318,7 @@ def add_answer(
 
 def count_answer(enrolment_id: int, new_browser: str) -> int:
     """Gives how many the person has now sent on that link."""
-    [enrolment] = _run(
+    [enrolment] = run_sql(
         "UPDATE goldstd_enrolment SET answered = answered + 1, browsers = browsers || %(browser)s"
         " WHERE id = %(id)s RETURNING answered",
         id=enrolment_id,

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from goldstd.database import batches, in_pages, study_transaction
+from goldstd.database import batches, study_transaction
 from goldstd.errors import Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Answer, Ballot, Item, Job, Participant, Study, Task
@@ -85,8 +85,7 @@ def add_ballots(study: Study, ballots: Sequence[Ballot]) -> None:
 
 def add_intuition_ballots(study: Study) -> None:
     """One for each annotated item that has none."""
-    items = (item for page in in_pages(without_ballot(study, Task.INTUITION)) for item in page)
-    for batch in batches(items):
+    for batch in batches(without_ballot(study, Task.INTUITION).order_by("pk")):
         add_ballots(study, [new_ballot(study, item, Task.INTUITION, []) for item in batch])
 
 

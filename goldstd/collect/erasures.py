@@ -34,7 +34,7 @@ class Erased:
         """How many cannot be known by their id here."""
 
     def __contains__(self, name: str) -> bool:
-        # Earlier releases hashed an imported id as it was written.
+        # A stored hash may be of an imported id as it was written.
         forms = {name, tidy_id(name)} if self._hashes else ()
         return any(_hashed(self._study, form) in self._hashes for form in forms)
 

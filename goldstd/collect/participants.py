@@ -35,12 +35,12 @@ def _new_pseudonym(study: Study) -> str:
 
 def exclude(participant: Participant) -> None:
     """Stop counting their answers. Surplus answers move up, and the other seats reopen."""
-    _set_standing(participant, excluded=True)
+    _mark(participant, excluded=True)
 
 
 def withdraw(participant: Participant) -> None:
     """Exclude someone at their own wish."""
-    _set_standing(participant, excluded=True, withdrawn=True)
+    _mark(participant, excluded=True, withdrawn=True)
 
 
 def restore(participant: Participant) -> None:
@@ -53,7 +53,7 @@ def restore(participant: Participant) -> None:
             f"{participant} holds the answers of {participant.undone_for} from an import that was "
             "undone. Restore that import on the import page."
         )
-    _set_standing(participant, excluded=False)
+    _mark(participant, excluded=False)
 
 
 def erase(participant: Participant) -> None:
@@ -72,9 +72,9 @@ def leave_task(participant: Participant, task: str) -> None:
         let_go(participant, task)
 
 
-def _set_standing(participant: Participant, **standing: bool) -> None:
+def _mark(participant: Participant, **flags: bool) -> None:
     with study_transaction(participant.study_id):
-        Participant.objects.filter(pk=participant.pk).update(**standing)
+        Participant.objects.filter(pk=participant.pk).update(**flags)
         participant.refresh_from_db()
         if participant.excluded:
             let_go(participant)

@@ -1,31 +1,29 @@
 """How far a task has come."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from django.db.models import Count
 
-from goldstd.collect.ballots import in_use
+from goldstd.collect.ballots import in_use, is_open
 from goldstd.models import Study, Task
 
 
 @dataclass(frozen=True)
 class TaskProgress:
     task: Task
-    ballots: int
-    full: int
-    seats: int
-    answered: int
-    offered: int
-    wanting: int
-    """Ballots that are offered and not full."""
-    set_aside: int
-    """Ballots of an open task that are not offered. Those that are not full count only here."""
-    has_top_up: bool = False
+    is_open: bool
+    has_top_up: bool
     """If so, an image may have several ballots."""
-
-    @property
-    def is_open(self) -> bool:
-        return self.offered + self.set_aside > 0
+    ballots: int = 0
+    full: int = 0
+    seats: int = 0
+    answered: int = 0
+    offered: int = 0
+    wanting: int = 0
+    """Ballots that are offered and not full."""
+    set_aside: int = 0
+    """Ballots of an open task that are not offered. Those that are not full count only here."""
 
     @property
     def is_complete(self) -> bool:
@@ -37,22 +35,16 @@ def task_progress(study: Study, task: str) -> TaskProgress:
     groups = (
         in_use(study.ballots.filter(task=task)).values_list(*columns).annotate(count=Count("*"))
     )
-    ballots = full = all_seats = answers = on_offer = wanting = aside = 0
+    counts: Counter[str] = Counter()
     for offered, set_aside, seats, answered, count in groups:
-        aside += count * set_aside
-        if set_aside and answered < seats:
+        if set_aside:
+            counts["set_aside"] += count
+        if answered == seats:
+            counts["full"] += count
+        elif set_aside:
             continue
-        ballots += count
-        full += count * (answered == seats)
-        all_seats += count * seats
-        answers += count * answered
-        on_offer += count * offered
-        wanting += count * (offered and answered < seats)
+        counts.update(ballots=count, seats=count * seats, answered=count * answered)
+        if offered:
+            counts.update(offered=count, wanting=count if answered < seats else 0)
     has_top_up = task == Task.CONTEXT and study.rounds.filter(number__gt=1).exists()
-    counts = (ballots, full, all_seats, answers, on_offer, wanting, aside)
-    return TaskProgress(Task(task), *counts, has_top_up)
-
-
-def is_collecting(study: Study, task: str) -> bool:
-    """Whether more answers are being asked for."""
-    return task_progress(study, task).wanting > 0
+    return TaskProgress(Task(task), is_open(study, task), has_top_up, **counts)

@@ -1,25 +1,34 @@
 """What results and releases need to know of how people were recruited."""
 
+import os
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import F, Max, Min, QuerySet
-from django.dispatch import Signal
 from django.utils import timezone
 
 from goldstd.errors import Refusal
 from goldstd.models import Enrolment, Link, ProlificStudy, Study, Submission
 
 FRESH_FOR = timedelta(hours=1)
-statuses_wanted = Signal()
-"""Sent with a `study`. `recruit`, which comes later in the order of imports, asks Prolific."""
+
+
+def prolific_token() -> str:
+    return os.environ.get("PROLIFIC_TOKEN", "").strip()
+
+
+def sync_if_able(study: Study) -> None:
+    if prolific_token():
+        from goldstd.recruit.prolific.syncing import sync  # It loads pydantic and urllib3.
+
+        sync(study)
 
 
 def read_statuses_first(study: Study) -> None:
     """Learn who has withdrawn by returning their submission, or refuse. Not in a transaction."""
     if not _may_return(study).exists():
         return
-    statuses_wanted.send(Study, study=study)
+    sync_if_able(study)
     people = _may_return(study).annotate(read=Max("link__prolific_studies__read"))
     known = people.filter(read__gt=timezone.now() - FRESH_FOR).filter(read__gt=F("consented"))
     if people.count() > known.count():

@@ -35,7 +35,8 @@ def _set_statuses(answers: QuerySet[Answer]) -> None:
     columns = ("pk", "ballot", "status", "participant__excluded", "ballot__seats")
     for pk, ballot_id, was, excluded, seats in answers.order_by("pk").values_list(*columns):
         status = status_of(excluded=excluded, seat_left=counted[ballot_id] < seats)
-        counted[ballot_id] += status == Answer.Status.COUNTED
+        if status == Answer.Status.COUNTED:
+            counted[ballot_id] += 1
         if status != was:
             changed[status].append(pk)
     for status, pks in changed.items():

@@ -29,7 +29,6 @@ from goldstd.models.links import Link as Link
 from goldstd.models.prolific import PaymentList as PaymentList
 from goldstd.models.prolific import ProlificStudy as ProlificStudy
 from goldstd.models.prolific import Submission as Submission
-from goldstd.models.quality import Quality as Quality
 from goldstd.models.releases import FormerPicture as FormerPicture
 from goldstd.models.releases import ShareLink as ShareLink
 from goldstd.models.runs import Output as Output

@@ -1,10 +1,12 @@
 """The researcher's view of participants: listing and finding them."""
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
 
 from goldstd.collect.ids import folded_id, tidy_id
 from goldstd.errors import Refusal
-from goldstd.models import Derived, Enrolment, Participant, Quality, Study
+from goldstd.models import Derived, Enrolment, Participant, Study
 
 SELECTIONS = {
     "all": "Everyone",
@@ -19,34 +21,31 @@ SELECTIONS = {
 }
 
 
-def listed(study: Study, build: Derived | None, selection: str = "all") -> QuerySet[Participant]:
-    """Each has `figures`: their rows in this build of `quality.review`."""
-    figures = build.quality.all() if build else Quality.objects.none()
-    people = study.participants.select_related("withdrawal_request").prefetch_related(
-        Prefetch("quality", figures.order_by("-task"), to_attr="figures"),
-        Prefetch("enrolments", Enrolment.objects.order_by("pk")),
+def people_of(study: Study) -> QuerySet[Any]:
+    """Participants, each with how many `links` they came by, and their `failed_checks`."""
+    return study.participants.select_related("withdrawal_request").annotate(
+        links=Count("enrolments"), failed_checks=Sum("enrolments__checks_failed", default=0)
     )
-    if selection == "flagged":
-        flagged = figures.filter(flagged=True)
-        failed = Enrolment.objects.filter(link__study=study, checks_failed__gt=0)
-        people = people.filter(
-            Q(pk__in=flagged.values("participant")) | Q(pk__in=failed.values("participant"))
-        )
-    elif selection == "excluded":
-        people = people.filter(excluded=True)
-    elif selection in ("recruited", "imported"):
-        enrolled = Exists(Enrolment.objects.filter(participant=OuterRef("pk")))
-        people = people.filter(enrolled if selection == "recruited" else ~enrolled)
-    elif selection != "all":
-        task, measure = selection.split("-")
-        column = "quality__agreement" if measure == "agreement" else "quality__median_seconds"
-        measured = {"quality__build": build, "quality__task": task, f"{column}__isnull": False}
-        return people.filter(**measured).order_by(column, "quality__pk")
-    return people.order_by("pseudonym")
 
 
-def failed_checks(person: Participant) -> int:
-    return sum(enrolment.checks_failed for enrolment in person.enrolments.all())
+def select_people(study: Study, build: Derived | None, selection: str) -> Any:
+    """The people of one of the `SELECTIONS`, by the figures in this build of `review`."""
+    people = people_of(study).order_by("pseudonym")
+    by_person = build.data["people"] if build else {}
+    figures = [(int(pk), each) for pk, theirs in by_person.items() for each in theirs]
+    filters = {
+        "all": Q(),
+        "recruited": Q(links__gt=0),
+        "imported": Q(links=0),
+        "flagged": Q(pk__in=[pk for pk, each in figures if each["flags"]]) | Q(failed_checks__gt=0),
+        "excluded": Q(excluded=True),
+    }
+    if selection in filters:
+        return people.filter(filters[selection])
+    task, measure = selection.replace("time", "median_seconds").split("-")
+    values = {pk: each[measure] for pk, each in figures if each["task"] == task}
+    measured = [person for person in people if values.get(person.pk) is not None]
+    return sorted(measured, key=lambda person: values[person.pk])
 
 
 def standing(person: Participant) -> str:

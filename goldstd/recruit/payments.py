@@ -13,13 +13,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from math import ceil
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from django.db.models import Count
 
 from goldstd.corpus.tables import write_table
 from goldstd.errors import Refusal
 from goldstd.models import Enrolment, Link, PaymentList, Submission
+from goldstd.options import option
 from goldstd.recruit.endings import code_for, wants_out
 from goldstd.wording import counted
 
@@ -50,8 +51,8 @@ class Account:
     submission: Submission | None
     marked: dict[str, int]
     """For each kind of list that they were marked as paid on, up to how much."""
-    doubt: str
-    """Why nothing is paid unseen, in words that follow "who". Empty if there is no doubt."""
+    objection: str
+    """Why nothing is paid unseen, in words that follow "who". Empty if there is none."""
 
     @property
     def status(self) -> str:
@@ -74,7 +75,7 @@ class Account:
 
     @property
     def has_earned(self) -> bool:
-        return self.enrolment.outcome in Enrolment.PAYABLE and not self.doubt
+        return self.enrolment.outcome in Enrolment.PAYABLE and not self.objection
 
     @property
     def may_be_approved(self) -> bool:
@@ -116,26 +117,27 @@ def accounts(link: Link, prolific_study: str | None = None) -> list[Account]:
     reporters = set(reports.values_list("assignment__participant", flat=True))
     were_read = link.prolific_studies.exists()
 
-    def doubt(enrolment: Enrolment, submission: Submission | None) -> str:
+    def objection(enrolment: Enrolment, submission: Submission | None) -> str:
         if submission and submission.status in Submission.PAID:
             return ""
         if not enrolment.answered:
             has_reported = enrolment.participant_id in reporters
             return "reported every image" if has_reported else "found no image left"
         if submission:
-            return _doubt_about(submission)
+            return _objection_to(submission)
         if first_under.get(enrolment.prolific_submission, enrolment.pk) != enrolment.pk:
             return "came again under the same submission"
         return "had no submission when the statuses were read" if were_read else ""
 
+    found = []
     # In order of finishing, so that someone who finishes later moves nobody into another part.
-    return [
-        Account(one, submissions.get(one.pk), marked[one.pk], doubt(one, submissions.get(one.pk)))
-        for one in people.order_by("finished", "pk")
-    ]
+    for one in people.order_by("finished", "pk"):
+        submission = submissions.get(one.pk)
+        found.append(Account(one, submission, marked[one.pk], objection(one, submission)))
+    return found
 
 
-def _doubt_about(submission: Submission) -> str:
+def _objection_to(submission: Submission) -> str:
     if submission.status in Submission.UNDER_WAY:
         return "had not submitted on Prolific yet"
     if submission.status == Status.TIMED_OUT:
@@ -153,47 +155,80 @@ def why_apart(account: Account) -> str:
     submission = account.submission
     if account.may_be_approved and submission and submission.has_timed_out and account.paid:
         return "had partial pay before submitting late"
-    return account.doubt
+    return account.objection
 
 
 def to_approve(people: Sequence[Account]) -> list[Account]:
     return [each for each in people if each.may_be_approved and not why_apart(each)]
 
 
-def approvals(people: Sequence[Account]) -> list[Line]:
-    """Not those whose approval goldstd has sent itself."""
-    due = to_approve(people)
-    return [Line(a.enrolment) for a in due if not (a.submission and a.submission.approval_sent)]
-
-
-def partial_pay(people: Sequence[Account], reward: Decimal | None = None) -> list[Line]:
-    """For those who timed out on Prolific. Whoever had earned the code earned all the reward."""
-    lines = []
-    for each in people:
-        if (earned := each.partial_pay(reward)) is None:
-            raise Refusal("Give the reward for a whole submission, which Prolific's export lacks.")
-        if earned > each.paid:
-            lines.append(Line(each.enrolment, earned, each.paid))
-    return sorted(lines, key=lambda line: line.enrolment.pk)
-
-
 def owed_partial_pay(people: Sequence[Account]) -> list[Account]:
     return [each for each in people if (due := each.partial_pay()) is None or due > each.paid]
 
 
-def bonuses(people: Sequence[Account], per_answer: Decimal, after: int = 0) -> list[Line]:
-    """For each answer beyond a person's first so many.
+@dataclass(frozen=True, kw_only=True)
+class ListTerms:
+    kind: ClassVar[str]
+    part: int = option(1, "Past the last part, it is empty.", least=1, most=100_000)
+    prolific_study: str | None = option(
+        None, "Only this one's people; if empty, those of no known study.", blank=True, metavar="ID"
+    )
 
-    Prolific does not say what a bonus was for, so partial pay comes first, and then this.
-    """
-    lines = []
-    for each in people:
-        partial = each.partial_pay()
-        if each.has_earned and partial is not None and partial <= each.paid:
-            earned = partial + _rounded(per_answer * 100 * (each.enrolment.answered - after))
+    def lines(self, people: Sequence[Account]) -> list[Line]:
+        raise NotImplementedError
+
+
+class ApprovalList(ListTerms):
+    kind = Kind.APPROVAL
+
+    def lines(self, people: Sequence[Account]) -> list[Line]:
+        """Not those whose approval goldstd has sent itself."""
+        due = to_approve(people)
+        return [Line(a.enrolment) for a in due if not (a.submission and a.submission.approval_sent)]
+
+
+@dataclass(frozen=True)
+class PartialPayList(ListTerms):
+    kind = Kind.PARTIAL
+    reward: Decimal | None = option(
+        None, "For a whole submission, if not known.", least=Decimal("0.01"), most=9999, decimals=2
+    )
+
+    def lines(self, people: Sequence[Account]) -> list[Line]:
+        """For those who timed out on Prolific. Whoever had the code earned all the reward."""
+        lines = []
+        for each in people:
+            if (earned := each.partial_pay(self.reward)) is None:
+                raise Refusal(
+                    "Give the reward for a whole submission, which Prolific's export lacks."
+                )
             if earned > each.paid:
                 lines.append(Line(each.enrolment, earned, each.paid))
-    return lines
+        return sorted(lines, key=lambda line: line.enrolment.pk)
+
+
+@dataclass(frozen=True)
+class BonusList(ListTerms):
+    kind = Kind.BONUS
+    per_answer: Decimal = option(
+        help="0.05 is five pence or cents.", least=Decimal("0.0001"), most=999, decimals=4
+    )
+    after: int = option(0, "Answers that the reward covers.", least=0, most=100_000, metavar="N")
+
+    @property
+    def rate(self) -> str:
+        return f"{self.per_answer.normalize():f}"
+
+    def lines(self, people: Sequence[Account]) -> list[Line]:
+        """Prolific does not say what a bonus was for, so partial pay comes first, and then this."""
+        lines = []
+        for each in people:
+            partial = each.partial_pay()
+            if each.has_earned and partial is not None and partial <= each.paid:
+                bonus = _rounded(self.per_answer * 100 * (each.enrolment.answered - self.after))
+                if partial + bonus > each.paid:
+                    lines.append(Line(each.enrolment, partial + bonus, each.paid))
+        return lines
 
 
 def hand_over(link: Link, kind: str, lines: Sequence[Line], part: int | None = None) -> str:

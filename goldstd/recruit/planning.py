@@ -23,6 +23,8 @@ from goldstd.models import (
 from goldstd.recruit.quality import review
 from goldstd.runs.current import current_runs
 
+MOST_PLACES = 1_000_000
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -59,7 +61,7 @@ def plan(study: Study, task: str, images_per_person: int, *, new_ballots: int = 
     # Filtered here: given the study, the database would walk all its ballots instead.
     at_work = list(leases.values_list("ballot__study", "task")).count((study.pk, task))
     build = derived.last_build(study, review)
-    seconds = build.data.get(task) if build else None
+    seconds = build.data["seconds"].get(task) if build else None
     ballots = sum(count for _, count in shortfalls)
     share = min(images_per_person, ballots)
 

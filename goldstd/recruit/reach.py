@@ -1,29 +1,42 @@
-"""Whether the public address leads to this very site.
-
-A copy that was restored from a backup has the same secret key, so the proof is a file that lies in
-this home only while the check runs.
-"""
+"""Whether the public address leads to this very site."""
 
 import secrets
 from pathlib import Path
+from typing import TypedDict
 
-import certifi
-import urllib3
 from django.conf import settings
 from django.urls import reverse
-from urllib3.exceptions import HTTPError, NameResolutionError, SSLError
 
-from goldstd.addresses import public_url
+from goldstd.addresses import address_warning, public_url
 
 SECONDS = 5
 
 
+class AddressCheck(TypedDict):
+    """`problem` is empty if a request arrived here. A `warning` is for paid studies."""
+
+    address: str
+    problem: str
+    warning: str
+
+
+def check_address() -> AddressCheck:
+    return AddressCheck(
+        address=settings.GOLDSTD_URL, problem=why_unreachable(), warning=address_warning()
+    )
+
+
 def proof_file(name: str) -> Path:
+    """It lies in this home only during a check. A restored copy would share the secret key."""
     return Path(settings.GOLDSTD_HOME) / f"address-check-{name}"
 
 
 def why_unreachable() -> str:
     """Empty if a request to the public address arrives here."""
+    import certifi
+    import urllib3
+    from urllib3.exceptions import HTTPError, NameResolutionError, SSLError
+
     if not settings.GOLDSTD_URL_IS_SET:
         return "No public address is set."
     name, proof = secrets.token_hex(12), secrets.token_hex(12).encode()

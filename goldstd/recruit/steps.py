@@ -1,13 +1,15 @@
 """A participant's way through the images. The pages and the API both take it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from goldstd import sql
-from goldstd.collect.answers import store_answer
-from goldstd.collect.assignments import Handout, next_assignment, seats_may_come_free
+from goldstd.collect.answers import NoSuchAssignment, store_answer
+from goldstd.collect.assignments import Handout, next_assignment, seats_may_come_free, skip
 from goldstd.database import study_transaction
-from goldstd.models import Assignment, Enrolment, Link, Task
+from goldstd.models import Assignment, Enrolment, Link, Report, Task
+from goldstd.options import option
 from goldstd.recruit.checks import AttentionCheck, due_attention_check
 from goldstd.recruit.endings import finish, has_withdrawn, run_out
 from goldstd.recruit.visits import Visit
@@ -70,6 +72,24 @@ def answer(
         checked = visit.checks_done >= visit.attention_checks
         if visit.images and answered >= visit.images and checked:
             finish(visit, Enrolment.Outcome.COMPLETED)
+
+
+@dataclass(frozen=True)
+class ImageReport:
+    reason: str = option(choices=Report.Reason.values)
+    note: str = option("", longest=500)
+
+
+def pass_over(visit: Visit, assignment_id: int, why: ImageReport) -> None:
+    """Report an open image. It does not count toward their number."""
+    with study_transaction(visit.study_id, changes_results=False):
+        # A token is good for its link's task only.
+        theirs = Assignment.objects.filter(participant=visit.participant_id, task=visit.task)
+        if not (assignment := theirs.filter(pk=assignment_id).first()):
+            raise NoSuchAssignment
+        if assignment.state == Assignment.State.OPEN:
+            skip(assignment.participant, assignment_id)
+            Report.objects.create(study_id=visit.study_id, assignment=assignment, **vars(why))
 
 
 def stop(visit: Visit) -> None:

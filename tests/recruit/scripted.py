@@ -27,11 +27,12 @@ def opened(study, task="intuition", items=3, **terms):
 
 
 def approval_list(link, part=1):
-    return payments.hand_over(link, "approval", payments.approvals(payments.accounts(link)), part)
+    owed = payments.ApprovalList().lines(payments.accounts(link))
+    return payments.hand_over(link, "approval", owed, part)
 
 
 def bonus_list(link, per_answer, after=0, part=1):
-    owed = payments.bonuses(payments.accounts(link), Decimal(per_answer), after)
+    owed = payments.BonusList(Decimal(per_answer), after).lines(payments.accounts(link))
     return payments.hand_over(link, "bonus", owed, part)
 
 

@@ -6,7 +6,7 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from goldstd.models import Answer
-from goldstd.recruit.costs import estimates
+from goldstd.recruit.costs import CostTerms, estimates
 from goldstd.runs.pools import open_context
 from tests.factories import add_items, add_run
 from tests.recruit.scripted import Script, Visitor, opened
@@ -18,7 +18,7 @@ def test_both_tasks_are_costed_before_anything_is_opened(study, user, api, monke
     add_items(study, 7)
     # 35 answers at 4 each are 9 places. 4 x 30 s and 2 minutes' reading at 12 an hour are 0.80.
     # 9 x 0.80 x 1.428 = 10.2816.
-    page = Visitor(user=user).open(f"{PLAN}?images=4&hourly=12&fee=42.8")
+    page = Visitor(user=user).open(f"{PLAN}?images_per_person=4&hourly=12&fee=42.8")
     assert page.text.count("35 0 9 30 s (a guess) 4 min 0.80 10.29") == 2
     assert "In total 20.58" in page.text
 
@@ -41,27 +41,29 @@ def test_the_median_replaces_the_guess_and_the_researchers_time_replaces_both(st
     Script(opened(study, items=3), "p").answer_all()
     for answer, seconds in zip(Answer.objects.all(), [10, 80, 900], strict=True):
         Answer.objects.filter(pk=answer.pk).update(seconds=seconds)
-    page = Visitor(user=user).open(f"{PLAN}?images=3&fee=0")
+    page = Visitor(user=user).open(f"{PLAN}?images_per_person=3&fee=0")
     work()
     # 3 x 80 s and 2 minutes at 9 an hour are 0.90, for each of the four people still needed.
     assert "80 s (median) 6 min 0.90 3.60" in page.reload().text
-    assert "20 s (yours) 3 min 0.45 1.80" in page.open(f"{PLAN}?images=3&fee=0&seconds=20").text
+    assert "20 s (yours) 3 min 0.45 1.80" in page.open(f"{page.address}&seconds=20").text
 
 
 def test_a_top_up_is_costed_for_the_images_that_have_new_words(study, user, work):
     items = add_items(study, 4)
     add_run(study, "old", {item: ["dog"] for item in items})
     work(open_context(study))
-    assert [each.part for each in estimates(study, 2)] == ["intuition", "context"]
+    assert [each.part for each in estimates(study, CostTerms(2))] == ["intuition", "context"]
     add_run(study, "new", {item: ["cat" if item in items[:2] else "dog"] for item in items})
     # Two images, five people, 2 x 30 s and 2 minutes at 10 an hour.
-    top_up = estimates(study, 2, Decimal(10), Decimal(0))[-1]
-    assert (top_up.part, top_up.plan.places, top_up.total) == ("top-up", 5, Decimal("2.50"))
+    top_up = estimates(study, CostTerms(2, Decimal(10), Decimal(0)))[-1]
+    assert (top_up.part, top_up.places, top_up.total) == ("top-up", 5, Decimal("2.50"))
     page = Visitor(user=user).open(reverse("pool", args=["pets"])).follow("See what it will cost")
     assert "Top-up with" in page.text
 
 
-@pytest.mark.parametrize("query", ["hourly=-1", "fee=x", "seconds=nan", "hourly=1e99", "images="])
+@pytest.mark.parametrize(
+    "query", ["hourly=-1", "fee=x", "seconds=nan", "hourly=1e99", "images_per_person="]
+)
 def test_impossible_terms_get_an_error_and_no_sum(study, user, api, query):
     page = Visitor(user=user).open(f"{PLAN}?{query}")
     assert page.page.css(".errorlist")

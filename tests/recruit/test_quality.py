@@ -4,7 +4,7 @@ from goldstd.collect.participants import exclude
 from goldstd.jobs import derived
 from goldstd.models import Answer, Job
 from goldstd.recruit import quality
-from goldstd.recruit.participant_list import listed
+from goldstd.recruit.participant_list import select_people
 from goldstd.recruit.planning import plan
 from tests.factories import add_item, add_items, answer, do_jobs, open_context
 from tests.recruit.scripted import POOL, WORDS
@@ -17,7 +17,8 @@ def review(study):
 
 
 def figures(build, column):
-    return dict(build.quality.values_list("participant__platform_id", column))
+    people = build.study.participants.all()
+    return {p.platform_id: each[column] for p in people for each in quality.figures_of(p, build)}
 
 
 def test_agreement_is_the_mean_overlap_with_each_other_person_who_is_not_excluded(study):
@@ -29,7 +30,7 @@ def test_agreement_is_the_mean_overlap_with_each_other_person_who_is_not_exclude
     exclude(study.participants.get(platform_id="p2"))
     build = review(study)
     assert figures(build, "agreement") == {"p0": 0.5, "p1": 0.5, "p2": 0}
-    assert listed(study, build, "intuition-agreement")[0].platform_id == "p2"
+    assert select_people(study, build, "intuition-agreement")[0].platform_id == "p2"
 
 
 def test_speeding_and_the_same_words_are_flagged_and_honest_work_is_not(study):
@@ -48,7 +49,7 @@ def test_speeding_and_the_same_words_are_flagged_and_honest_work_is_not(study):
         **{"p0": [], "p3": [], "p4": []},
         **{"p1": ["speeding"], "p2": ["same_words"]},
     }
-    assert {person.platform_id for person in listed(study, build, "flagged")} == {"p1", "p2"}
+    assert {person.platform_id for person in select_people(study, build, "flagged")} == {"p1", "p2"}
     assert [plan(study, "intuition", images).minutes_per_person for images in (3, 10)] == [1.5, 2]
 
 

@@ -1,21 +1,18 @@
 import sys
 from argparse import ArgumentParser
-from collections.abc import Callable
-from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from goldstd.collect.recruitment import prolific_token, sync_if_able
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Link, PaymentList, Study, Task
+from goldstd.options import add_flags, filled
 from goldstd.recruit import payments
 from goldstd.recruit.links import default_link
 from goldstd.recruit.prolific import approvals, drafts, exports, places, syncing
-from goldstd.recruit.prolific.client import check_token, has_token
+from goldstd.recruit.prolific.client import check_token
 from goldstd.recruit.prolific.overview import overview
-from goldstd.recruit.researcher.downloads import BonusSerializer, PartialPaySerializer, read_query
-from goldstd.recruit.researcher.prolific_serializers import DraftTermsSerializer
 from goldstd.wording import counted
 
 Options = dict[str, Any]
@@ -37,10 +34,7 @@ class Command(GoldstdCommand):
         draft = action("draft", "make a link and an unpublished study on Prolific")
         draft.add_argument("task", choices=Task.values)
         draft.add_argument("--images", type=int, required=True, metavar="N", help="for one person")
-        draft.add_argument("--minutes", required=True, metavar="M", help="for one person")
-        draft.add_argument("--hourly", required=True, metavar="PAY", help="in pounds or dollars")
-        draft.add_argument("--places", metavar="N", help="fewer than are needed, for a pilot")
-        draft.add_argument("--project", help="the name or id of a project on Prolific")
+        add_flags(draft, drafts.DraftTerms)
         draft.add_argument("--comprehension-check", action="store_true")
         draft.add_argument("--attention-checks", type=int, default=0, metavar="N")
 
@@ -63,14 +57,9 @@ class Command(GoldstdCommand):
             spending.add_argument("--yes", action="store_true", help="do not ask first")
 
         timed_out = action("partial-pay", "print what is owed to those who ran out of time")
-        timed_out.add_argument(
-            "--reward", metavar="PAY", help="for a whole submission, if not known"
-        )
+        add_flags(timed_out, payments.PartialPayList, without=["part"])
         bonuses = action("bonuses", "print the bonuses that are still owed")
-        bonuses.add_argument("--per-answer", required=True, metavar="PAY")
-        bonuses.add_argument("--after", metavar="N", help="answers that the reward covers")
-        for listing in (timed_out, bonuses):
-            listing.add_argument("--prolific-study", metavar="ID", help="only this one's people")
+        add_flags(bonuses, payments.BonusList, without=["part"])
         paid = action("paid", "show the lists that were printed or downloaded, or mark one as paid")
         paid.add_argument("list", type=int, nargs="?", help="its number")
         paid.add_argument("--undo", action="store_true", help="it was marked by mistake")
@@ -81,11 +70,11 @@ class Command(GoldstdCommand):
         act(self.settled_study(options["study"]), given)
 
     def _draft(self, study: Study, given: Options) -> None:
-        terms = read_query(DraftTermsSerializer, given)
+        terms = filled(drafts.DraftTerms, given)
         check_token()
         checks = {name: given[name] for name in ("comprehension_check", "attention_checks")}
         link = default_link(study, given["task"], Link.Kind.PROLIFIC, given["images"], **checks)
-        drafted = drafts.draft(link, **terms)
+        drafted = drafts.draft(link, terms)
         for warning in drafted.warnings:
             self.stderr.write(warning)
         self.stdout.write(f"{drafted.summary} Check it and publish it at\n{drafted.study.url}")
@@ -125,8 +114,7 @@ class Command(GoldstdCommand):
                 self.stdout.write(f"{_name(link)}: no place was added, as {why}.")
                 continue
             _confirm(f"{_name(link)}: buy {counted(offer.more, 'place')} for {offer.price}?", given)
-            terms = {name: value for name, value in asdict(offer).items() if name != "price"}
-            self.stdout.write(places.add_places(link, **terms))
+            self.stdout.write(places.add_places(link, offer))
 
     def _approve(self, study: Study, given: Options) -> None:
         links, again = _links(study, given), given["again"]
@@ -138,26 +126,20 @@ class Command(GoldstdCommand):
                 continue
             people = counted(len(owed.submissions), "person", "people")
             _confirm(f"{_name(link)}: pay {owed.price} in rewards to {people}?", given)
-            self.stdout.write(approvals.approve(link, owed.submissions, owed.rewards, again=again))
+            self.stdout.write(approvals.approve(link, owed, again=again))
 
     def _partial_pay(self, study: Study, given: Options) -> None:
-        terms = read_query(PartialPaySerializer, given)
-        owed = partial(payments.partial_pay, reward=terms.get("reward"))
-        self._print_lists(study, given, PaymentList.Kind.PARTIAL, owed)
+        self._print_lists(study, given, filled(payments.PartialPayList, given))
 
     def _bonuses(self, study: Study, given: Options) -> None:
-        terms = read_query(BonusSerializer, given)
-        owed = partial(payments.bonuses, per_answer=terms["per_answer"], after=terms["after"])
-        self._print_lists(study, given, PaymentList.Kind.BONUS, owed)
+        self._print_lists(study, given, filled(payments.BonusList, given))
 
-    def _print_lists(
-        self, study: Study, given: Options, kind: str, owed: Callable[..., list[payments.Line]]
-    ) -> None:
+    def _print_lists(self, study: Study, given: Options, terms: payments.ListTerms) -> None:
         links = _links(study, given)
-        syncing.sync_if_able(study)
+        sync_if_able(study)
         for link in links:
-            people = payments.accounts(link, given.get("prolific_study"))
-            lines = payments.hand_over(link, kind, owed(people))
+            people = payments.accounts(link, terms.prolific_study)
+            lines = payments.hand_over(link, terms.kind, terms.lines(people))
             self.stdout.write(lines, ending="")
             for each in people:
                 if why := payments.why_apart(each):
@@ -166,7 +148,7 @@ class Command(GoldstdCommand):
                     )
             if unknown := payments.unknown_payments(people):
                 self.stderr.write(unknown)
-            if lines and not has_token():
+            if lines and not prolific_token():
                 self.stderr.write("Once you have paid this list, mark it with `prolific paid`.")
 
     def _paid(self, study: Study, given: Options) -> None:

@@ -1,43 +1,49 @@
 """Taking part through the API."""
 
-from typing import Any
+import json
+from contextlib import suppress
+from typing import Any, TypedDict
 
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
 from rest_framework.authentication import TokenAuthentication
-from rest_framework.exceptions import (
-    AuthenticationFailed,
-    NotAuthenticated,
-    NotFound,
-    PermissionDenied,
-)
+from rest_framework.exceptions import APIException, NotAuthenticated, NotFound
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
+from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
 
 from goldstd.addresses import public_url
 from goldstd.collect.answers import NoSuchAssignment
 from goldstd.collect.assignments import Handout
-from goldstd.errors import Refusal
+from goldstd.errors import Conflict, Refusal
 from goldstd.models import Link
-from goldstd.recruit import endings, joining, reports, steps
+from goldstd.options import option
+from goldstd.recruit import endings, joining, steps
+from goldstd.recruit.endings import code_for
 from goldstd.recruit.ids import checked_id
-from goldstd.recruit.participant import serializers
 from goldstd.recruit.participant.images import image_path
 from goldstd.recruit.texts import briefing_for, current_consent
 from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
+from goldstd.routes import Routes, RouteView
 
+_TAG = "taking part"
 _PAGES_ONLY = "This link has checks that only its pages can ask. Open it in a browser."
+_STATUSES = {joining.Closed: 403, NoSuchAssignment: 404, Conflict: 409}
 
 
 class ParticipantToken(TokenAuthentication):
     keyword = "Bearer"
 
+    def authenticate(self, request: Any) -> tuple[Any, Visit]:
+        if not (found := super().authenticate(request)):
+            raise NotAuthenticated
+        return found
+
     def authenticate_credentials(self, key: str) -> tuple[Any, Visit]:
         if visit := find_visit(key):
             return None, visit
-        raise AuthenticationFailed(UNKNOWN)
+        raise NotAuthenticated(UNKNOWN)
 
 
 class ParticipantTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -49,147 +55,187 @@ class ParticipantTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no
         return {"type": "http", "scheme": "bearer", "description": "The token from joining."}
 
 
-@extend_schema(tags=["taking part"])
-class OpenView(APIView):
+class OpenView(RouteView):
     authentication_classes: Any = []
     permission_classes: Any = []
     parser_classes = [JSONParser]
 
-    def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, NoSuchAssignment):
-            exc = NotFound(str(exc))
-        elif isinstance(exc, joining.Closed):
-            exc = PermissionDenied(str(exc))
+    def check_keys(self, given: Any) -> None:
+        """A stray key is no reason to turn a participant away."""
+
+    def handle_exception(self, exc: Exception) -> Any:
+        if isinstance(exc, Refusal):
+            return JsonResponse({"detail": str(exc)}, status=_STATUSES.get(type(exc), 400))
         return super().handle_exception(exc)
 
 
 class VisitView(OpenView):
     authentication_classes = [ParticipantToken]
 
-    @property
-    def visit(self) -> Visit:
-        if not isinstance(self.request.auth, Visit):
-            raise NotAuthenticated
-        return self.request.auth
+
+class BusyView(VisitView):
+    """Its handler gets Django's request and the visit: DRF would add a fifth to its cost."""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **address: Any) -> Any:
+        if request.method in ("POST", "PUT") and hasattr(self, method := request.method.lower()):
+            try:
+                _, visit = ParticipantToken().authenticate(request)
+                return getattr(self, method)(request, visit, **address)
+            except Refusal as refusal:
+                return self.handle_exception(refusal)
+            except APIException:
+                pass
+        # A wrong method or token, which DRF refuses in its usual way.
+        return super().dispatch(request, *args, **address)
 
 
-class Join(OpenView):
-    def link(self) -> Link:
-        if link := joining.find_link(self.kwargs["code"]):
-            return link
-        raise NotFound("There is no such link.")
+_ASSIGNMENT = {
+    "id": IntegerField(),
+    "task": CharField(),
+    "image": CharField(help_text="A JPEG's address. It needs no token."),
+    "candidates": ListField(child=CharField(), help_text="The shuffled pool; empty for intuition."),
+    "text": CharField(required=False, help_text="The page's, if the study shows it."),
+}
+_ANSWER = {
+    "keywords": ListField(child=CharField(allow_blank=True), help_text="As typed or ticked."),
+    "pasted": BooleanField(default=False, help_text="Whether any of it was pasted in."),
+}
 
-    @extend_schema(operation_id="read_terms", responses=serializers.TermsSerializer)
-    def get(self, request: Request, code: str) -> Response:
-        """What to show someone before they consent."""
-        link = self.link()
-        joining.check_admits(link)
-        terms = {
-            "link": link,
-            "consent": current_consent(link.study),
-            "briefing": briefing_for(link.study, link.task),
-        }
-        return Response(serializers.TermsSerializer(terms).data)
 
+class NextAssignment(BusyView):
     @extend_schema(
-        operation_id="join",
-        request=serializers.JoinSerializer,
-        responses={
-            200: serializers.ParticipantTokenSerializer,
-            400: OpenApiResponse(description="No consent, or a blank or unfilled id."),
-            403: OpenApiResponse(description="The link or the task is not open."),
-        },
-    )
-    def post(self, request: Request, code: str) -> Response:
-        """Consent, and get a token for the link's task. The same id again is the same person."""
-        link = self.link()
-        sent = serializers.JoinSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        if link.comprehension_check or link.attention_checks:
-            raise joining.Closed(_PAGES_ONLY)
-        platform_id = checked_id(link, sent.validated_data["participant"])
-        came_by = joining.Submitted.named(*map(sent.validated_data.get, ("study_id", "session_id")))
-        return Response({"token": joining.join(link, platform_id, came_by=came_by)})
-
-
-class NextAssignment(VisitView):
-    @extend_schema(
-        operation_id="next_assignment",
+        "next_assignment",
+        tags=[_TAG],
         request=None,
-        responses={
-            200: serializers.AssignmentSerializer,
-            204: OpenApiResponse(description="None for them. With Retry-After, one may yet come."),
-        },
+        responses={200: inline_serializer("Assignment", _ASSIGNMENT), 204: None},
     )
-    def post(self, request: Request) -> Response:
-        """Their open assignment, or a new one."""
-        visit = self.visit
+    def post(self, request: HttpRequest, visit: Visit) -> HttpResponse:
+        """Their open assignment, or a new one. With a 204, Retry-After says that one may come."""
         if visit.comprehension_check or visit.attention_checks:
             raise joining.Closed(_PAGES_ONLY)
         step = steps.next_step(visit)
         if not isinstance(step, Handout):
             for_now = step in (steps.Halt.WAITING, steps.Halt.PAUSED)
-            return Response(status=204, headers={"Retry-After": "20"} if for_now else None)
-        assignment = {
-            "id": step.id,
-            "task": step.task,
-            "image": public_url(image_path(step)),
-            "candidates": step.candidates,
-        }
+            return HttpResponse(status=204, headers={"Retry-After": "20"} if for_now else None)
+        image = public_url(image_path(step))
+        reply = {"id": step.id, "task": step.task, "image": image, "candidates": step.candidates}
         if (text := steps.page_text(visit, step)) is not None:
-            assignment["text"] = text
-        return Response(assignment)
+            reply["text"] = text
+        return JsonResponse(reply)
 
 
-class AnswerAssignment(VisitView):
+class AnswerAssignment(BusyView):
     @extend_schema(
-        operation_id="answer",
-        request=serializers.KeywordsSerializer,
+        "answer",
+        tags=[_TAG],
+        request=inline_serializer("Keywords", _ANSWER),
         responses={
-            200: serializers.StoredSerializer,
+            200: inline_serializer("Stored", {"stored": BooleanField()}),
             400: OpenApiResponse(description="Not a valid answer."),
             409: OpenApiResponse(description="It already has a different answer, which stands."),
             503: OpenApiResponse(description="The database is busy or full. Send it again."),
         },
     )
-    def put(self, request: Request, pk: int) -> Response:
-        """Answer. 200 means that it is on disk; sending the same again is safe."""
-        visit = self.visit
-        # Checked by hand: a serializer would cost as much as storing the answer does.
-        sent = request.data if isinstance(request.data, dict) else {}
-        keywords, pasted = sent.get("keywords"), sent.get("pasted", False)
+    def put(self, request: HttpRequest, visit: Visit, pk: int) -> HttpResponse:
+        """Answer; no ticks is “none of these”. 200 means that it is on disk. Resending is safe."""
+        keywords = pasted = None
+        with suppress(ValueError, RecursionError, AttributeError):  # Not a JSON object.
+            sent = json.loads(request.body)
+            keywords, pasted = sent.get("keywords"), sent.get("pasted", False)
         if not isinstance(keywords, list) or not all(isinstance(word, str) for word in keywords):
             raise Refusal('Send {"keywords": [...]}, with a list of strings.')
         if not isinstance(pasted, bool):
             raise Refusal('"pasted" is true or false.')
         steps.answer(visit, pk, keywords, pasted=pasted)
-        return Response({"stored": True})
+        return JsonResponse({"stored": True})
 
 
-class ReportAssignment(VisitView):
-    @extend_schema(
-        operation_id="report", request=serializers.ImageReportSerializer, responses={204: None}
+class Terms(TypedDict):
+    task: str
+    images_per_person: int | None
+    keywords_per_answer: int
+    consent_text: str
+    instructions: str
+
+
+class Participation(TypedDict):
+    answered: int
+    images_per_person: int | None
+    outcome: str
+    code: str | None
+
+
+join_api = Routes(_TAG, prefix="", view=OpenView)
+visit_api = Routes(_TAG, prefix="", view=VisitView)
+
+
+def _link(code: str) -> Link:
+    if link := joining.find_link(code):
+        return link
+    raise NotFound("There is no such link.")
+
+
+@join_api("GET join/<slug:code>/")
+def read_terms(code: str) -> Terms:
+    """What to show someone before they consent."""
+    link = _link(code)
+    joining.check_admits(link)
+    return Terms(
+        task=link.task,
+        images_per_person=link.images_per_person,
+        keywords_per_answer=link.study.keywords_per_answer,
+        consent_text=current_consent(link.study).text,
+        instructions=briefing_for(link.study, link.task).instructions,
     )
-    def post(self, request: Request, pk: int) -> Response:
-        """Pass over a broken or upsetting image."""
-        visit = self.visit
-        sent = serializers.ImageReportSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        reports.report(visit, pk, **sent.validated_data)
-        return Response(status=204)
 
 
-class Participation(VisitView):
-    @extend_schema(operation_id="participation", responses=serializers.ParticipationSerializer)
-    def get(self, request: Request) -> Response:
-        """How far they are and, once they have earned it, their completion code."""
-        standing = serializers.ParticipationSerializer(self.visit.enrolment()).data
-        return Response(standing if self.visit.may_see_code else {**standing, "code": None})
+@join_api("POST join/<slug:code>/")
+def join(
+    code: str,
+    *,
+    participant: str = option(help="Their id on the platform that sent them."),
+    consent: bool = option(help="Must be true."),
+    study_id: str = option("", "Prolific's `STUDY_ID`."),
+    session_id: str = option("", "Prolific's `SESSION_ID`."),
+) -> dict[str, str]:
+    """Consent, and get a `token` to send as `Authorization: Bearer TOKEN`.
+
+    The same id again is the same person. 403 means that the link or the task is not open.
+    """
+    link = _link(code)
+    if not consent:
+        raise Refusal("Nobody can take part without consenting.")
+    if link.comprehension_check or link.attention_checks:
+        raise joining.Closed(_PAGES_ONLY)
+    came_by = joining.Submitted.named(study_id, session_id)
+    return {"token": joining.join(link, checked_id(link, participant), came_by=came_by)}
 
 
-class Withdrawal(VisitView):
-    @extend_schema(operation_id="withdraw", request=None, responses={204: None})
-    def post(self, request: Request) -> Response:
-        """Withdraw from the study, which excludes all their answers."""
-        endings.withdraw(self.visit)
-        return Response(status=204)
+@visit_api("POST assignments/<int:pk>/report/")
+def report(request: Request, pk: int, given: steps.ImageReport) -> None:
+    """Pass over a broken or upsetting image."""
+    steps.pass_over(_visit(request), pk, given)
+
+
+@visit_api("GET participation/")
+def participation(request: Request) -> Participation:
+    """How far they are and, once they have earned it, their completion code."""
+    visit = _visit(request)
+    code = code_for(visit.enrolment()) if visit.may_see_code else ""
+    return Participation(
+        answered=visit.answered,
+        images_per_person=visit.images,
+        outcome=visit.outcome,
+        code=code or None,
+    )
+
+
+@visit_api("POST participation/withdraw/")
+def withdraw(request: Request) -> None:
+    """Withdraw from the study, which excludes all their answers."""
+    endings.withdraw(_visit(request))
+
+
+def _visit(request: Request) -> Visit:
+    assert isinstance(request.auth, Visit)
+    return request.auth

@@ -46,7 +46,8 @@ class Entries:
 
     def words(self) -> list[str]:
         """All that the person entered, with “None of these” as one more word."""
-        return [*filter(None, self.typed), *self.ticked, *["None of these"] * self.none]
+        words = [*filter(None, self.typed), *self.ticked]
+        return [*words, "None of these"] if self.none else words
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ def _tick_boxes(words: Sequence[str], ticked: Sequence[str]) -> SafeString:
     return SafeString(
         "".join(
             f'<label><input type="checkbox" name="tick" value="{word}"'
-            f"{' checked' * (word in checked)}><span>{word}</span></label>"
+            f"{' checked' if word in checked else ''}><span>{word}</span></label>"
             for word in map(escape, words)
         )
     )

@@ -12,10 +12,10 @@ from django.views.decorators.csrf import csrf_exempt
 from goldstd.collect.answers import NoSuchAssignment
 from goldstd.collect.assignments import Handout, find_assignment
 from goldstd.errors import Conflict, Refusal
-from goldstd.recruit import checks, endings, joining, reports, steps
+from goldstd.forms import read
+from goldstd.recruit import checks, endings, joining, steps
 from goldstd.recruit.participant.images import image_path, image_response
 from goldstd.recruit.participant.screens import Entries, Screens
-from goldstd.recruit.participant.serializers import ImageReportSerializer
 from goldstd.recruit.texts import briefing_for, may_be_example
 from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
 
@@ -129,10 +129,13 @@ def check(request: HttpRequest, visit: Visit, screens: Screens, number: int) -> 
 @visit_view
 def report(request: HttpRequest, visit: Visit, screens: Screens, pk: int) -> None:
     if request.method == "POST":
-        sent = ImageReportSerializer(data=request.POST)
-        if not sent.is_valid():
-            raise Refusal("Please choose what is wrong, and keep any note to 500 characters.")
-        reports.report(visit, pk, **sent.validated_data)
+        try:
+            why = read(steps.ImageReport, request.POST)
+        except Refusal:
+            raise Refusal(
+                "Please choose what is wrong, and keep any note to 500 characters."
+            ) from None
+        steps.pass_over(visit, pk, why)
 
 
 @visit_view

@@ -1,6 +1,6 @@
 """Approving the submissions whose work earned the code, and naming those that need a decision."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -8,6 +8,7 @@ from django.utils import timezone
 from goldstd.database import batches
 from goldstd.errors import Conflict
 from goldstd.models import Link, Submission
+from goldstd.options import option
 from goldstd.recruit.payments import APPROVALS_PER_PART, Account, accounts, to_approve, why_apart
 from goldstd.recruit.prolific.client import MayBeDone, NotDone, Prolific, connected
 from goldstd.recruit.prolific.statuses import submissions
@@ -19,11 +20,9 @@ from goldstd.wording import counted, listed, money
 class Owed:
     """What a researcher is shown, and confirms."""
 
-    submissions: list[int]
-    """Our numbers for them. Prolific's ids lead to people."""
-    rewards: int
-    """Their sum, in pence or cents."""
-    price: str
+    submissions: Sequence[int] = option(help="Our numbers, since Prolific's ids lead to people.")
+    rewards: int = option(help="Their sum, in pence or cents.")
+    price: str = ""
 
 
 def owed(people: Sequence[Account], *, again: bool = False) -> Owed:
@@ -32,25 +31,25 @@ def owed(people: Sequence[Account], *, again: bool = False) -> Owed:
     return Owed([each.pk for each in due], _rewards(due), _price(due))
 
 
-def approve(link: Link, submissions: Collection[int], rewards: int, *, again: bool = False) -> str:
+def approve(link: Link, confirmed: Owed, *, again: bool = False) -> str:
     """Approve those of the shown submissions that are still owed, for no more than was shown."""
-    shown = set(submissions)
+    shown = set(confirmed.submissions)
     with connected() as prolific:
         read_all(prolific, link.study)
         due = [each for each in _due(accounts(link), again) if each.pk in shown]
-        if _rewards(due) > rewards:
+        if _rewards(due) > confirmed.rewards:
             raise Conflict("Nobody was approved: the reward has gone up since that sum was shown.")
         for number, batch in enumerate(batches(due, APPROVALS_PER_PART)):
             _send(prolific, batch, sent_before=number * APPROVALS_PER_PART)
     if not due:
         return "Nothing was sent: those submissions have been dealt with already."
-    others = len(shown) - len(due)
-    return (
+    summary = (
         f"Prolific is approving {counted(len(due), 'submission')}, for {_price(due)}. "
         "That can take a few minutes."
-        + f" {counted(others, 'other')} no longer awaited approval."
-        * bool(others)
     )
+    if others := len(shown) - len(due):
+        summary += f" {counted(others, 'other')} no longer awaited approval."
+    return summary
 
 
 def to_decide(link: Link, people: Sequence[Account]) -> Iterator[str]:
@@ -86,15 +85,15 @@ def _price(due: Sequence[Submission]) -> str:
 def _send(prolific: Prolific, batch: list[Submission], sent_before: int) -> None:
     rows = Submission.objects.filter(pk__in=[each.pk for each in batch])
     rows.update(approval_sent=timezone.now())
-    earlier = f" The first {sent_before:,} were sent." * bool(sent_before)
+    earlier = f" The first {sent_before:,} were sent." if sent_before else ""
     try:
         ids = [each.prolific_id for each in batch]
         prolific.send("POST", "submissions/bulk-approve/", submission_ids=ids)
     except NotDone as refusal:
         rows.update(approval_sent=batch[0].approval_sent)
         raise NotDone(f"{refusal}{earlier}") from None
-    except MayBeDone as doubt:
+    except MayBeDone as error:
         raise MayBeDone(
-            f"{doubt}{earlier} The approvals may have gone through, and were not sent again. "
+            f"{error}{earlier} The approvals may have gone through, and were not sent again. "
             "Read the statuses in a few minutes to see."
         ) from None

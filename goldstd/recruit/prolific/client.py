@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, LocationValueError
 
+from goldstd.collect.recruitment import prolific_token
 from goldstd.errors import Conflict, Refusal
 from goldstd.recruit.prolific.replies import Page
 from goldstd.storable import made_storable
@@ -43,14 +44,6 @@ class MayBeDone(Refusal):
     """The request left, and no clear reply came back."""
 
 
-def has_token() -> bool:
-    return bool(_token())
-
-
-def _token() -> str:
-    return os.environ.get("PROLIFIC_TOKEN", "").strip()
-
-
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
     """So the second half of a double click reads what the first did before it decides anything."""
@@ -63,12 +56,12 @@ def one_at_a_time() -> Iterator[None]:
 
 
 def check_token() -> None:
-    if not has_token():
+    if not prolific_token():
         raise Refusal(
             "goldstd has no Prolific token. Set PROLIFIC_TOKEN where it runs, or upload "
             "Prolific's export to read the statuses."
         )
-    if not (_token().isascii() and _token().isprintable()):
+    if not (prolific_token().isascii() and prolific_token().isprintable()):
         raise Refusal("PROLIFIC_TOKEN holds characters that no token has. Copy it again.")
 
 
@@ -111,7 +104,7 @@ class Prolific:
                 f"{self._origin}/api/v1/{path}",
                 json=fields or None,
                 # A connection that had gone stale would look like a lost reply.
-                headers={"Authorization": f"Token {_token()}", "Connection": "close"},
+                headers={"Authorization": f"Token {prolific_token()}", "Connection": "close"},
                 retries=_READ_AGAIN if method == "GET" else False,
                 redirect=False,
             )
@@ -145,4 +138,4 @@ def _reason(body: bytes) -> str:
     except (ValueError, LookupError, TypeError, AttributeError):
         return "It gave no reason."
     text = detail if isinstance(detail, str) else json.dumps(detail, ensure_ascii=False)
-    return f"It says: {made_storable(text.replace(_token(), '[the token]')[:500])}"
+    return f"It says: {made_storable(text.replace(prolific_token(), '[the token]')[:500])}"

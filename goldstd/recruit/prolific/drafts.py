@@ -9,6 +9,7 @@ from goldstd.addresses import address_warning
 from goldstd.errors import Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Link, ProlificStudy, Task
+from goldstd.options import option
 from goldstd.recruit.costs import reward_for
 from goldstd.recruit.joining import why_closed
 from goldstd.recruit.links import join_url
@@ -40,13 +41,18 @@ class Drafted:
     warnings: list[str]
 
 
-def draft(
-    link: Link, minutes: Decimal, hourly: Decimal, places: int | None = None, project: str = ""
-) -> Drafted:
-    """A task has one draft, so doing this again changes the one that is there.
+@dataclass(frozen=True)
+class DraftTerms:
+    minutes: Decimal = option(help="For a person, reading included.", least=1, most=999, decimals=1)
+    hourly: Decimal = option(
+        help="In pounds or dollars.", least=Decimal("0.01"), most=999, decimals=2, metavar="PAY"
+    )
+    places: int | None = option(None, "Fewer than are needed, for a pilot.", least=1, metavar="N")
+    project: str = option("", "A Prolific project's name or id.")
 
-    `places` may be fewer than are needed, for a pilot. `project` is a name or an id.
-    """
+
+def draft(link: Link, asked: DraftTerms) -> Drafted:
+    """A task has one draft, so doing this again changes the one that is there."""
     if link.state == Link.State.REVOKED or link.study.simulated:
         raise Refusal(why_closed(link))
     check_settled(link.study)
@@ -54,21 +60,21 @@ def draft(
         read_all(prolific, link.study)
         studies = list(ProlificStudy.objects.filter(link__study=link.study).order_by("pk"))
         earlier = next((s for s in studies if s.is_draft and s.link.task == link.task), None)
-        places = _checked_places(link, places)
-        chosen, funds = _project(prolific, project)
-        if hourly < (least := LEAST_HOURLY.get(funds.currency_code or "", 0)):
+        places = _checked_places(link, asked.places)
+        chosen, funds = _project(prolific, asked.project)
+        if asked.hourly < (least := LEAST_HOURLY.get(funds.currency_code or "", 0)):
             lowest = money(least * 100, funds.currency_code or "")
             raise Refusal(f"The least that Prolific allows is {lowest} an hour.")
-        terms = _terms(link, minutes, hourly, places)
+        terms = _terms(link, asked.minutes, asked.hourly, places)
         blocked = [each.prolific_id for each in studies if each.prolific_id and not each.is_draft]
         try:
             if earlier:
                 remote = _change(prolific, earlier, terms, blocked)
             else:
                 remote = _create(prolific, link, terms, blocked, chosen)
-        except MayBeDone as doubt:
+        except MayBeDone as error:
             raise MayBeDone(
-                f"{doubt} The draft may have been saved, and nothing is bought. "
+                f"{error} The draft may have been saved, and nothing is bought. "
                 "Trying again finds it, and makes no second one."
             ) from None
         ours = described(prolific, earlier or ProlificStudy(), link, remote, funds.currency_code)

@@ -3,8 +3,10 @@
 import os
 import re
 from collections import Counter
+from dataclasses import dataclass
 from typing import IO
 
+from django.core.files import File
 from django.utils import timezone
 
 from goldstd.collect.ids import folded_id
@@ -12,7 +14,9 @@ from goldstd.corpus.tables import Field, Table
 from goldstd.errors import Question, Refusal
 from goldstd.jobs.uploads import check_size
 from goldstd.models import Link, ProlificStudy
+from goldstd.options import option
 from goldstd.recruit.ids import prolific_id
+from goldstd.recruit.planning import MOST_PLACES
 from goldstd.recruit.prolific.client import one_at_a_time
 from goldstd.recruit.prolific.replies import RemoteSubmission
 from goldstd.recruit.prolific.statuses import record, submissions
@@ -24,6 +28,12 @@ _FIELDS = (
     Field("status", "Status", required=True),
     Field("code", "Completion code", also=("completion_code", "entered_code")),
 )
+
+
+@dataclass(frozen=True)
+class ProlificExport:
+    file: File[bytes]
+    places: int | None = option(None, "The study's, in total.", least=1, most=MOST_PLACES)
 
 
 class _Row(RemoteSubmission):

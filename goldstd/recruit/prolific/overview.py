@@ -4,19 +4,20 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
+from goldstd.collect.recruitment import prolific_token
 from goldstd.errors import Refusal
 from goldstd.models import Link, ProlificStudy, Submission
 from goldstd.recruit.joining import why_closed
 from goldstd.recruit.payments import accounts, unknown_payments
 from goldstd.recruit.planning import plan, with_places_taken
 from goldstd.recruit.prolific import approvals, places
-from goldstd.recruit.prolific.client import has_token
 from goldstd.recruit.prolific.statuses import tally
 from goldstd.wording import counted, listed, plural
 
 
 @dataclass(frozen=True)
 class Overview:
+    summary: str
     has_token: bool
     studies: list[ProlificStudy]
     read: datetime | None
@@ -29,13 +30,6 @@ class Overview:
     to_decide: dict[str, int]
     """How many await review and are not approved unseen, by the reason."""
     warnings: list[str]
-
-    @property
-    def summary(self) -> str:
-        counts = listed(f"{n:,} {status.lower()}" for status, n in self.statuses.items())
-        if not self.studies:
-            return "No study on Prolific leads to this link."
-        return f"Submissions: {counts}." if counts else "Nobody has taken a place yet."
 
 
 def overview(link: Link) -> Overview:
@@ -63,15 +57,19 @@ def overview(link: Link) -> Overview:
     knows_places = bool(studies) and all(study.places is not None for study in studies)
     if needed.places and not knows_places and link.enrolments.exists():
         left = sum(statuses.get(status, 0) for status in Submission.REOPENED)
+        so_far = f", as {left:,} did" if left else ""
         warnings.append(
             "Prolific reopens the place of anyone who returns their submission or runs out of "
-            f"time{f', as {left:,} did' * bool(left)}. Before you add places, take those that are "
+            f"time{so_far}. Before you add places, take those that are "
             "open there off the number still needed."
         )
     if why_closed(link) and any(study.status in ("ACTIVE", "") for study in studies):
         warnings.append("This link lets nobody in. If its study is running on Prolific, pause it.")
+    counts = listed(f"{n:,} {status.lower()}" for status, n in statuses.items())
+    summary = f"Submissions: {counts}." if counts else "Nobody has taken a place yet."
     return Overview(
-        has_token=has_token(),
+        summary=summary if studies else "No study on Prolific leads to this link.",
+        has_token=bool(prolific_token()),
         studies=studies,
         read=min((study.read for study in studies), default=None),
         statuses=statuses,

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from goldstd.addresses import LOCAL_HOSTS
+from goldstd.collect.recruitment import prolific_token
 from goldstd.errors import Conflict, Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Link, ProlificStudy, Study
+from goldstd.options import option
 from goldstd.recruit.joining import why_closed
 from goldstd.recruit.links import set_state
-from goldstd.recruit.planning import plan, with_places_taken
-from goldstd.recruit.prolific.client import MayBeDone, connected, has_token
+from goldstd.recruit.planning import MOST_PLACES, plan, with_places_taken
+from goldstd.recruit.prolific.client import MayBeDone, connected
 from goldstd.recruit.prolific.replies import RemoteStudy
 from goldstd.recruit.prolific.syncing import described, read_all
 from goldstd.wording import counted, money
@@ -21,11 +23,11 @@ class Offer:
     """What a researcher is shown, and confirms."""
 
     prolific_study: str
-    more: int
-    total: int
-    """The places that the study then has. Prolific is sent this, so twice is the same as once."""
-    reward: int
-    price: str
+    more: int = option(least=1, most=MOST_PLACES)
+    # Prolific is sent the total, so twice is the same as once.
+    total: int = option(help="The places that the study then has.", least=1, most=MOST_PLACES)
+    reward: int = option(help="For a place, in pence or cents.")
+    price: str = ""
 
 
 def offer(link: Link) -> Offer | None:
@@ -52,8 +54,9 @@ def price(study: ProlificStudy, places: int) -> str:
     return f"{money(places * study.place_cost, study.currency)}, with Prolific's fee"
 
 
-def add_places(link: Link, prolific_study: str, more: int, total: int, reward: int) -> str:
+def add_places(link: Link, shown: Offer) -> str:
     """Buy what an offer showed, if all of it is still needed at that price."""
+    prolific_study, more, total = shown.prolific_study, shown.more, shown.total
     check_settled(link.study)
     with connected() as prolific:
         read_all(prolific, link.study)
@@ -63,8 +66,8 @@ def add_places(link: Link, prolific_study: str, more: int, total: int, reward: i
         if (study.places or 0) >= total:
             return f"The study already has {counted(study.places or 0, 'place')}. None was added."
         now = offer(link)
-        shown = (prolific_study, total - more, reward)
-        if not now or now.more < more or (now.prolific_study, study.places, now.reward) != shown:
+        then = (prolific_study, total - more, shown.reward)
+        if not now or now.more < more or (now.prolific_study, study.places, now.reward) != then:
             raise Conflict(
                 "Nothing was bought: the places needed, or the study on Prolific, have changed "
                 "since that sum was worked out."
@@ -78,9 +81,9 @@ def add_places(link: Link, prolific_study: str, more: int, total: int, reward: i
             )
         try:
             remote = prolific.ask(RemoteStudy, "PATCH", path, total_available_places=total)
-        except MayBeDone as doubt:
+        except MayBeDone as error:
             raise MayBeDone(
-                f"{doubt} The places may have been added, and the request was not sent again. "
+                f"{error} The places may have been added, and the request was not sent again. "
                 "Read the statuses to see."
             ) from None
         described(prolific, study, link, remote, None).save()
@@ -91,7 +94,7 @@ def pause_recruiting(study: Study, **which: object) -> None:
     """Before these links stop letting people in, see that Prolific stops sending them."""
     links = study.links.filter(kind=Link.Kind.PROLIFIC, **which)
     running = ProlificStudy.objects.filter(link__in=links, status="ACTIVE")
-    if not has_token():
+    if not prolific_token():
         if running.exists():
             raise Refusal(
                 "Prolific is still sending people. Pause the study there and read the statuses "
@@ -105,7 +108,7 @@ def pause_recruiting(study: Study, **which: object) -> None:
                 running.filter(pk=each.pk).update(status="PAUSED")
 
 
-def set_link_state(link: Link, state: str) -> None:
+def set_link_state(link: Link, state: str) -> Link:
     try:
         if state != Link.State.ACTIVE:
             pause_recruiting(link.study, pk=link.pk)
@@ -114,3 +117,4 @@ def set_link_state(link: Link, state: str) -> None:
         if state != Link.State.REVOKED:
             raise
     set_state(link, state)
+    return link

@@ -114,8 +114,8 @@ def _match_by_participant(link: Link) -> None:
 def _take_back(link: Link) -> None:
     """Undo what followed from a return that has since been reversed."""
     work = submissions(link).filter(Submission.FOR_THE_WORK)
-    standing = work.exclude(status__in=(Status.RETURNED, Status.REJECTED)).values("enrolment")
-    back = link.enrolments.filter(pk__in=standing)
+    in_force = work.exclude(status__in=(Status.RETURNED, Status.REJECTED)).values("enrolment")
+    back = link.enrolments.filter(pk__in=in_force)
     back.filter(outcome=Enrolment.Outcome.RETURNED).update(outcome="", finished=None)
     for enrolment in back.exclude(excluded_before_return=None):
         link.study.participants.filter(pk=enrolment.participant_id).update(withdrawn=False)

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 from django.db.models import Count
-from django.dispatch import receiver
 from django.utils import timezone
 
-from goldstd.collect.recruitment import statuses_wanted
 from goldstd.errors import Refusal
 from goldstd.models import Enrolment, Link, ProlificStudy, Study, Submission
 from goldstd.recruit.ids import prolific_id
-from goldstd.recruit.prolific.client import NotFound, Prolific, connected, has_token
+from goldstd.recruit.prolific.client import NotFound, Prolific, connected
 from goldstd.recruit.prolific.replies import (
     Account,
     Bonuses,
@@ -31,12 +28,6 @@ def sync(study: Study, named: Iterable[str] = ()) -> None:
     """`named` are the ids of Prolific studies that may not be found otherwise. It pays nothing."""
     with connected() as prolific:
         read_all(prolific, study, named)
-
-
-@receiver(statuses_wanted)
-def sync_if_able(study: Study, **_: Any) -> None:
-    if has_token():
-        sync(study)
 
 
 def marker(study: Study) -> str:

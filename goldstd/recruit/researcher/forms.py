@@ -3,9 +3,9 @@
 from django import forms
 from django.http import QueryDict
 
-from goldstd.forms import EditForm
+from goldstd.forms import ActionForm, EditForm
 from goldstd.models import Briefing, Link
-from goldstd.models.links import MOST_IMAGES_A_PERSON
+from goldstd.recruit.costs import CostTerms
 from goldstd.recruit.links import PROLIFIC_CODES, TERMS
 from goldstd.recruit.platforms import PRESETS
 from goldstd.recruit.texts import LONGEST_CONSENT
@@ -40,17 +40,8 @@ class LinkForm(EditForm, forms.ModelForm[Link]):
             self.fields["completion_code"].help_text = own
 
 
-class PlanForm(forms.Form):
-    images = forms.IntegerField(
-        label="Images a person", min_value=1, max_value=MOST_IMAGES_A_PERSON
-    )
-    hourly = forms.DecimalField(label="Pay an hour", min_value=0, max_digits=6, decimal_places=2)
-    fee = forms.DecimalField(
-        label="Platform's fee (%)", min_value=0, max_digits=5, decimal_places=2
-    )
-    seconds = forms.FloatField(
-        label="Seconds an image (optional)", min_value=1, max_value=3600, required=False
-    )
+class PlanForm(ActionForm):
+    action = CostTerms
 
 
 class ConsentForm(EditForm, forms.Form):

@@ -1,33 +1,39 @@
 """A link's pages: its terms, its address, its invitations and whom to pay."""
 
+import io
 import secrets
 from collections import Counter
-from collections.abc import Callable
+from dataclasses import replace
 
+import segno
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from goldstd.access import study_view
+from goldstd.access import study_page, study_view
 from goldstd.addresses import address_warning
-from goldstd.collect.progress import task_progress
+from goldstd.collect.ballots import is_open
+from goldstd.collect.recruitment import sync_if_able
 from goldstd.errors import Conflict, Refusal
+from goldstd.forms import read, refusals_on
 from goldstd.jobs import derived
 from goldstd.models import Enrolment, Link, Study
 from goldstd.recruit import invitations, links, payments, platforms
-from goldstd.recruit.costs import estimate
+from goldstd.recruit.costs import CostTerms, estimate
+from goldstd.recruit.payments import ApprovalList, BonusList, ListTerms, PartialPayList
 from goldstd.recruit.planning import plan
 from goldstd.recruit.prolific.overview import overview
 from goldstd.recruit.prolific.places import set_link_state
 from goldstd.recruit.quality import review
-from goldstd.recruit.researcher.downloads import BonusSerializer, accounts_now, read_query
 from goldstd.recruit.researcher.forms import USUAL_IMAGES, LinkForm
+from goldstd.wording import counted
 
 
-@study_view
+@study_page("collect/<task:task>/new-link/", "link-new")
 def new_link(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     kind = request.GET.get("kind", Link.Kind.GENERIC)
     if kind in platforms.PRESETS:
@@ -40,7 +46,7 @@ def new_link(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     return _edit(request, Link(study=study, task=task, kind=kind, images_per_person=images))
 
 
-@study_view
+@study_page("collect/links/<int:pk>/edit/", "link-edit")
 def edit_link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return _edit(request, get_object_or_404(study.links, pk=pk))
 
@@ -49,18 +55,15 @@ def _edit(request: HttpRequest, link: Link) -> HttpResponse:
     form = LinkForm(request.POST or None, instance=link)
     once = request.POST.get("once", "")
     if form.is_valid():
-        try:
+        with refusals_on(form):
             link = links.save_link(link, request_key=once and f"{once} {request.POST.urlencode()}")
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             return redirect("link", link.study.name, link.pk)
     context = {"study": link.study, "link": link, "form": form, "once": secrets.token_hex(8)}
     return render(request, "recruit/researcher/link_form.html", context)
 
 
-@study_view
-def link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+@study_page("collect/links/<int:pk>/", "link")
+def show_link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return link_page(request, get_object_or_404(study.links, pk=pk))
 
 
@@ -75,11 +78,12 @@ def link_page(request: HttpRequest, found: Link, **refused_form: object) -> Http
         "link": found,
         "address": links.join_url(found),
         "address_warning": address_warning(),
-        "is_open": task_progress(study, found.task).is_open,
+        "is_open": is_open(study, found.task),
         "plan": needed,
     }
     if needed and found.kind == Link.Kind.PROLIFIC:
-        context |= {"prolific": overview(found), "estimate": estimate(found.task, needed)}
+        usual = estimate(found.task, needed, CostTerms(needed.images_per_person))
+        context |= {"prolific": overview(found), "estimate": usual}
     if found.kind == Link.Kind.PERSONAL:
         page = Paginator(study.invitations.order_by("name"), 200).get_page(request.GET.get("page"))
         invited = [(invitation, links.join_url(found, invitation.code)) for invitation in page]
@@ -94,10 +98,10 @@ def _payment_lists(found: Link, query: QueryDict) -> dict[str, object]:
     # With several, a list of everyone would offer earlier work for pay in the latest study.
     asked = query.get("prolific_study", max(reversed(studies), key=bool, default=""))
     chosen = asked if asked in studies and sum(map(bool, studies)) > 1 else None
-    people = (accounts_now if "per_answer" in query else payments.accounts)(found, chosen)
-    payable, timed_out = len(payments.approvals(people)), payments.owed_partial_pay(people)
+    people = (_accounts_now if "per_answer" in query else payments.accounts)(found, chosen)
+    payable, timed_out = len(ApprovalList().lines(people)), payments.owed_partial_pay(people)
     needs_reward = any(each.partial_pay() is None for each in timed_out)
-    partial = [] if needs_reward else payments.partial_pay(timed_out)
+    partial = [] if needs_reward else PartialPayList().lines(timed_out)
     context: dict[str, object] = {
         "outcomes": [(label, counts[key]) for key, label in labels.items() if key in counts],
         "paying_in": chosen,
@@ -113,12 +117,12 @@ def _payment_lists(found: Link, query: QueryDict) -> dict[str, object]:
         "partial_parts": payments.parts(len(timed_out), payments.BONUSES_PER_PART),
     }
     if "per_answer" in query:
-        terms = read_query(BonusSerializer, query)
-        amounts = payments.bonuses(people, terms["per_answer"], terms["after"])
+        terms = read(BonusList, query)
+        amounts = terms.lines(people)
         context["bonus_parts"] = payments.parts(len(amounts), payments.BONUSES_PER_PART)
         context["bonus"] = {
-            "rate": f"{terms['per_answer'].normalize():f}",
-            "after": terms["after"],
+            "rate": terms.rate,
+            "after": terms.after,
             "people": len(amounts),
             "total": sum(line.owed for line in amounts),
         }
@@ -132,8 +136,7 @@ def set_state(request: HttpRequest, study: Study, pk: int, state: str) -> HttpRe
     return redirect("link", study.name, pk)
 
 
-@study_view
-@require_POST
+@study_page("collect/links/<int:pk>/payments/<int:number>/", "link-paid", post=True)
 def mark_paid(request: HttpRequest, study: Study, pk: int, number: int) -> HttpResponse:
     lists = get_object_or_404(study.links, pk=pk).payment_lists
     lists.filter(pk=number).update(paid="paid" in request.POST)
@@ -141,14 +144,72 @@ def mark_paid(request: HttpRequest, study: Study, pk: int, number: int) -> HttpR
 
 
 @study_view
-def download(
-    request: HttpRequest, study: Study, pk: int, make: Callable[[Link, QueryDict], HttpResponse]
-) -> HttpResponse:
-    return make(get_object_or_404(study.links, pk=pk), request.GET)
+def download(request: HttpRequest, study: Study, pk: int, kind: type[ListTerms]) -> HttpResponse:
+    # A form cannot tell an empty study, which means those of no known study, from none given.
+    terms = replace(read(kind, request.GET), prolific_study=request.GET.get("prolific_study"))
+    return list_file(get_object_or_404(study.links, pk=pk), terms, request.GET.get("parts"))
 
 
-@study_view
-@require_POST
+@study_page("collect/links/<int:pk>/everyone/", "link-everyone")
+def everyone(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    return roll_file(get_object_or_404(study.links, pk=pk))
+
+
+def list_file(link: Link, terms: ListTerms, parts_shown: str | None = None) -> HttpResponse:
+    owed = terms.lines(_accounts_now(link, terms.prolific_study))
+    name = "approve" if isinstance(terms, ApprovalList) else "partial-pay"
+    if isinstance(terms, BonusList):
+        name = f"bonus-at-{terms.rate}"
+        # The page has a button for each part of the list that it last worked out.
+        needed = len(payments.parts(len(owed), payments.BONUSES_PER_PART))
+        if parts_shown not in (None, str(needed)):
+            raise Refusal(
+                f"On these terms the list has {counted(needed, 'part')}. Make the list again."
+            )
+    text = payments.hand_over(link, terms.kind, owed, terms.part)
+    return _file(link, f"{name}-{terms.part}.txt", text, "text/plain")
+
+
+def roll_file(link: Link) -> HttpResponse:
+    return _file(link, "everyone.csv", payments.roll(link), "text/csv")
+
+
+def _accounts_now(link: Link, prolific_study: str | None) -> list[payments.Account]:
+    """A list that was made from old statuses would pay people again."""
+    if link.kind == Link.Kind.PROLIFIC:
+        sync_if_able(link.study)
+    return payments.accounts(link, prolific_study)
+
+
+def _file(link: Link, ending: str, text: str, kind: str) -> HttpResponse:
+    name = f"{link.study.name}-link-{link.pk}-{ending}"
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Cache-Control": "private, no-store",
+    }
+    return HttpResponse(text, f"{kind}; charset=utf-8", headers=headers)
+
+
+@study_page("collect/links/<int:pk>/qr.png", "link-qr")
+def qr_code(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    # Nothing fills a platform's placeholders in a scanned address, so people type their ids.
+    return as_qr_code(links.bare_url(get_object_or_404(study.links, pk=pk)))
+
+
+@study_page("collect/links/<int:pk>/invite/<int:invitation>/qr.png", "invitation-qr")
+def invitation_qr(request: HttpRequest, study: Study, pk: int, invitation: int) -> HttpResponse:
+    link = get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
+    code = get_object_or_404(study.invitations, pk=invitation).code
+    return as_qr_code(links.join_url(link, code))
+
+
+def as_qr_code(address: str) -> HttpResponse:
+    image = io.BytesIO()
+    segno.make_qr(address, error="m").save(image, kind="png", scale=16)
+    return HttpResponse(image.getvalue(), "image/png")
+
+
+@study_page("collect/links/<int:pk>/invite/", "link-invite", post=True)
 def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
     names = request.POST.get("names", "")
@@ -162,8 +223,9 @@ def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("link", study.name, pk)
 
 
-@study_view
-@require_POST
+@study_page(
+    "collect/links/<int:pk>/invite/<int:invitation>/revoke/", "invitation-revoke", post=True
+)
 def revoke_invitation(request: HttpRequest, study: Study, pk: int, invitation: int) -> HttpResponse:
     # One that was never used is gone after the first click.
     if found := study.invitations.filter(pk=invitation).first():

@@ -1,6 +1,5 @@
 """The participants table, and one person's page."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -9,49 +8,58 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from goldstd.access import study_view
+from goldstd.access import study_page, study_view
+from goldstd.collect.participants import exclude
 from goldstd.database import study_transaction
 from goldstd.errors import Conflict
 from goldstd.jobs import derived
-from goldstd.models import Job, Participant, Quality, Study, Task
+from goldstd.models import Derived, Job, Study, Task
 from goldstd.recruit import erasure, participant_list
-from goldstd.recruit.quality import review
+from goldstd.recruit.endings import confirm_withdrawal, restore
+from goldstd.recruit.quality import Figures, figures_of, review
 from goldstd.recruit.researcher.task_views import ROWS
 
+CHANGES = {
+    "exclude": (exclude, "excluded"),
+    "restore": (restore, "counted"),
+    "withdraw": (confirm_withdrawal, "withdrawn"),
+}
 
-def _figures(quality: Quality | None) -> list[str]:
-    if not quality:
+
+def _cells(figures: Figures | None) -> list[str]:
+    if not figures:
         return ["–"] * 3
+    seconds, agreement = figures["median_seconds"], figures["agreement"]
     return [
-        f"{quality.answers:,}",
-        "–" if quality.median_seconds is None else f"{quality.median_seconds:.1f} s",
-        "–" if quality.agreement is None else f"{quality.agreement:.2f}",
+        f"{figures['answers']:,}",
+        "–" if seconds is None else f"{seconds:.1f} s",
+        "–" if agreement is None else f"{agreement:.2f}",
     ]
 
 
-def _row(person: Any) -> dict[str, Any]:
-    by_task = {quality.task: quality for quality in person.figures}
-    figures = [cell for task in Task.values for cell in _figures(by_task.get(task))]
+def _row(person: Any, build: Derived | None) -> dict[str, Any]:
+    by_task = {each["task"]: each for each in figures_of(person, build)}
+    cells = [cell for task in Task.values for cell in _cells(by_task.get(task))]
+    flags = {flag.replace("_", " ") for each in by_task.values() for flag in each["flags"]}
     return {
         "person": person,
-        "is_imported": not person.enrolments.all(),
-        "cells": [*figures, str(participant_list.failed_checks(person))],
-        "flags": sorted({label for quality in by_task.values() for label in quality.flag_labels}),
+        "cells": [*cells, person.failed_checks],
+        "flags": sorted(flags),
         "standing": participant_list.standing(person),
     }
 
 
-@study_view
-def participants(request: HttpRequest, study: Study) -> HttpResponse:
+@study_page("collect/participants/", "participants")
+def people(request: HttpRequest, study: Study) -> HttpResponse:
     selection = request.GET.get("show", "")
     selection = selection if selection in participant_list.SELECTIONS else "all"
     figures = derived.read(study, review)
-    listed = participant_list.listed(study, figures.build, selection)
+    listed = participant_list.select_people(study, figures.build, selection)
     page = Paginator(listed, ROWS).get_page(request.GET.get("page"))
     context = {
         "study": study,
         "page": page,
-        "rows": [_row(person) for person in page],
+        "rows": [_row(person, figures.build) for person in page],
         "selection": selection,
         "selections": participant_list.SELECTIONS.items(),
         "clearing": study.jobs.filter(key=erasure.LOG_JOB).exclude(state=Job.State.DONE).last(),
@@ -60,21 +68,20 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "recruit/researcher/participants.html", context)
 
 
-@study_view
-@require_POST  # An id in an address would end up in logs and in the browser's history.
+@study_page("collect/participants/find/", "participant-find", post=True)
 def find(request: HttpRequest, study: Study) -> HttpResponse:
+    # By POST, since an id in an address would end up in logs and in the browser's history.
     person = participant_list.find_person(study, request.POST.get("id", ""))
     return redirect("participant", study.name, person.pseudonym)
 
 
-@study_view
+@study_page("collect/participants/<str:pseudonym>/", "participant")
 def participant(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
-    get_object_or_404(study.participants, pseudonym=pseudonym)  # Before any job is queued.
+    person = get_object_or_404(participant_list.people_of(study), pseudonym=pseudonym)
     figures = derived.read(study, review)
-    person = get_object_or_404(participant_list.listed(study, figures.build), pseudonym=pseudonym)
     answers = person.answers.select_related("ballot__item").order_by("-pk")
     answers = answers.defer("ballot__words", "ballot__item__text")
-    row = _row(person)
+    row = _row(person, figures.build)
     context = {
         "study": study,
         **row,
@@ -88,9 +95,8 @@ def participant(request: HttpRequest, study: Study, pseudonym: str) -> HttpRespo
 
 @study_view
 @require_POST
-def change(
-    request: HttpRequest, study: Study, pseudonym: str, act: Callable[[Participant], None], to: str
-) -> HttpResponse:
+def change(request: HttpRequest, study: Study, pseudonym: str, verb: str) -> HttpResponse:
+    act, to = CHANGES[verb]
     with study_transaction(study.pk, changes_results=False):
         person = get_object_or_404(study.participants, pseudonym=pseudonym)
         now = participant_list.standing(person)
@@ -101,8 +107,8 @@ def change(
     return redirect("participant", study.name, pseudonym)
 
 
-@study_view
-def erase(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
+@study_page("collect/participants/<str:pseudonym>/erase/", "participant-erase")
+def erase_person(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
     if request.method != "POST":
         person = get_object_or_404(study.participants, pseudonym=pseudonym)
         return render(request, "recruit/researcher/erase.html", {"study": study, "person": person})

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
-from goldstd.access import study_view
+from goldstd.access import study_page
 from goldstd.collect.assignments import shuffled
 from goldstd.collect.ballots import items_to_show
 from goldstd.collect.keywords import typed_keywords
@@ -21,8 +21,10 @@ PREVIEWED_IMAGES = 3
 _STAND_IN_POOL = checks.attention_check(0, 0).candidates
 
 
+@study_page("collect/preview/<slug:of>/", "preview")
+@study_page("collect/preview/<slug:of>/<slug:step>/", "preview")
+@study_page("collect/preview/<slug:of>/<slug:step>/<int:number>/", "preview")
 @csrf_exempt  # It changes nothing, and the participant's forms carry no CSRF token.
-@study_view
 def preview(
     request: HttpRequest, study: Study, of: str, step: str = "start", number: int = 1
 ) -> HttpResponse:

@@ -2,29 +2,27 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
-from goldstd.access import study_view
+from goldstd.access import study_page
 from goldstd.collect.ballots import close_task, left_out
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.collect.progress import task_progress
-from goldstd.errors import Refusal
+from goldstd.forms import refusals_on
 from goldstd.jobs import derived
 from goldstd.models import Job, Link, Study, Task
-from goldstd.recruit import costs, opening, texts
+from goldstd.recruit import costs, opening, reach, texts
 from goldstd.recruit.links import join_url
 from goldstd.recruit.planning import ballots_by_need
 from goldstd.recruit.prolific.places import pause_recruiting
 from goldstd.recruit.quality import review
 from goldstd.recruit.researcher.forms import USUAL_IMAGES, BriefingForm, ConsentForm, PlanForm
-from goldstd.runs.pools import runs_labelled
 
 ROWS = 50
 
 
-@study_view
+@study_page("collect/", "collect")
 def collect(request: HttpRequest, study: Study) -> HttpResponse:
     links = list(study.links.order_by("pk"))
     tasks = [
@@ -48,16 +46,14 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "recruit/researcher/collect.html", context)
 
 
-@study_view
-@require_POST
+@study_page("collect/<task:task>/open/", "task-open", post=True)
 def open_task(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     include = "include" in request.POST
     job = opening.include_new_items(study) if include else opening.open_task(study, task)
     return redirect("collect", study.name) if task == Task.INTUITION else redirect(job)
 
 
-@study_view
-@require_POST
+@study_page("collect/<task:task>/close/", "task-close", post=True)
 def close(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     pause_recruiting(study, task=task)
     close_task(study, task)
@@ -65,16 +61,16 @@ def close(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     return redirect("collect", study.name)
 
 
-@study_view
+@study_page("collect/plan/", "plan")
 def planning(request: HttpRequest, study: Study) -> HttpResponse:
-    usual = {"images": USUAL_IMAGES, "hourly": costs.USUAL_HOURLY, "fee": costs.USUAL_FEE}
-    form = PlanForm({**usual, **request.GET.dict()})
-    runs = runs_labelled(study, request.GET.getlist("run"))
-    estimates = costs.estimates(study, **form.cleaned_data, runs=runs) if form.is_valid() else []
+    query, usual = request.GET.copy(), costs.CostTerms(USUAL_IMAGES)
+    for name in ("images_per_person", "hourly", "fee"):
+        query.setdefault(name, getattr(usual, name))
+    form = PlanForm(query)
+    estimates = costs.estimates(study, form.given) if form.is_valid() else []
     context = {
         "study": study,
         "form": form,
-        "runs": runs,
         "estimates": estimates,
         "total": sum(estimate.total for estimate in estimates),
         "reading_minutes": costs.READING_MINUTES,
@@ -83,19 +79,14 @@ def planning(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "recruit/researcher/plan.html", context)
 
 
-@study_view
+@study_page("collect/<task:task>/", "task-progress")
 def progress(request: HttpRequest, study: Study, task: str) -> HttpResponse:
-    counts = task_progress(study, task)
-    paginator = Paginator(ballots_by_need(study, task), ROWS)
-    context = {
-        "study": study,
-        "progress": counts,
-        "page": paginator.get_page(request.GET.get("page")),
-    }
+    page = Paginator(ballots_by_need(study, task), ROWS).get_page(request.GET.get("page"))
+    context = {"study": study, "progress": task_progress(study, task), "page": page}
     return render(request, "recruit/researcher/progress.html", context)
 
 
-@study_view
+@study_page("collect/consent/", "consent")
 def consent(request: HttpRequest, study: Study) -> HttpResponse:
     form = ConsentForm(request.POST or None, initial={"text": texts.current_consent(study).text})
     if form.is_valid():
@@ -106,7 +97,7 @@ def consent(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "recruit/researcher/consent.html", context)
 
 
-@study_view
+@study_page("collect/<task:task>/instructions/", "briefing")
 def briefing(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     current = texts.briefing_for(study, task)
     example_key = current.example_item.key if current.example_item else ""
@@ -115,12 +106,22 @@ def briefing(request: HttpRequest, study: Study, task: str) -> HttpResponse:
         request.POST or None, instance=current, initial={"example_key": example_key}
     )
     if form.is_valid():
-        try:
+        with refusals_on(form):
             texts.save_briefing(form.instance, form.cleaned_data["example_key"])
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, "The instructions are saved.")
             return redirect("briefing", study.name, task)
     context = {"study": study, "form": form, "task": task, "example_is_hidden": hidden}
     return render(request, "recruit/researcher/briefing.html", context)
+
+
+@study_page("collect/address/", "address-check")
+def address(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {"study": study, **reach.check_address()}
+    return render(request, "recruit/researcher/address.html", context)
+
+
+def address_proof(request: HttpRequest, secret: str) -> HttpResponse:
+    try:
+        return HttpResponse(reach.proof_file(secret).read_bytes(), "text/plain")
+    except OSError:
+        raise Http404 from None

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from django.urls import reverse
 
-from goldstd.recruit.prolific.drafts import draft
+from goldstd.recruit.prolific.drafts import DraftTerms, draft
 from tests.recruit.scripted import Visitor, opened
 
 REWARD = 90  # Pence: six minutes at £9 an hour.
@@ -14,7 +14,7 @@ REWARD = 90  # Pence: six minutes at £9 an hour.
 def published(study, prolific, items=2, images=2, places=None, **terms):
     """A link, and the id of its study on Prolific."""
     link = opened(study, items=items, kind="prolific", images_per_person=images, **terms)
-    draft(link, Decimal(6), Decimal(9), places)
+    draft(link, DraftTerms(Decimal(6), Decimal(9), places))
     return link, prolific.publish()
 
 

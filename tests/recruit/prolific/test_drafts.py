@@ -86,9 +86,9 @@ def test_a_project_is_chosen_by_name_and_low_funds_are_pointed_out(prolific, com
     ("argument", "reason"),
     [
         ("--hourly=5.99", "least that Prolific allows is £6.00"),
-        ("--hourly=nan", "Hourly: A valid number"),
-        ("--hourly=1200", "Hourly"),  # Pence, by mistake.
-        ("--minutes=0", "Minutes"),
+        ("--hourly=nan", "--hourly: invalid number"),
+        ("--hourly=1200", "“hourly” can be 999 at most"),  # Pence, by mistake.
+        ("--minutes=0", "“minutes” must be at least 1"),
         ("--images=0", "Images per person"),
         ("--places=11", "needs only 10 more places"),
         ("--project=Third", "“First” .j1. and “Second”"),

@@ -12,17 +12,16 @@ from fractions import Fraction
 from math import floor
 
 import pytest
-from django.http import QueryDict
 
 from goldstd.collect.assignments import Handout
 from goldstd.recruit import steps
 from goldstd.recruit.joining import Closed, Submitted, join
 from goldstd.recruit.links import default_link, join_url, save_link
-from goldstd.recruit.payments import accounts
+from goldstd.recruit.payments import ApprovalList, BonusList, PartialPayList, accounts
 from goldstd.recruit.prolific import approvals
-from goldstd.recruit.prolific.drafts import draft
+from goldstd.recruit.prolific.drafts import DraftTerms, draft
 from goldstd.recruit.prolific.syncing import sync
-from goldstd.recruit.researcher import downloads
+from goldstd.recruit.researcher.link_views import list_file
 from goldstd.recruit.visits import find_visit
 from tests.recruit.scripted import WORDS, opened
 
@@ -48,7 +47,7 @@ class Play:
     def __init__(self, study, prolific, draw):
         self.study, self.prolific, self.draw = study, prolific, draw
         first = opened(study, items=5, kind="prolific", images_per_person=3)
-        draft(first, Decimal(6), Decimal(9))
+        draft(first, DraftTerms(Decimal(6), Decimal(9)))
         pilot = prolific.publish()
         second = default_link(study, "intuition", "prolific", 2)
         self.links = {pilot: first}
@@ -117,20 +116,18 @@ class Play:
         self.rate += self.draw.randint(1, 4)
 
     def download(self, make, study_id):
-        query = QueryDict(f"prolific_study={study_id}&per_answer={self.rate / 100}")
-        return make(self.links[study_id], query).content.decode()
+        rate = {"per_answer": Decimal(self.rate) / 100} if make is BonusList else {}
+        return list_file(self.links[study_id], make(prolific_study=study_id, **rate)).text
 
     def only_download(self):
-        make = self.draw.choice([downloads.approvals, downloads.bonuses, downloads.partial_pay])
+        make = self.draw.choice([ApprovalList, BonusList, PartialPayList])
         self.download(make, self.draw.choice(list(self.links)))
 
     def paste(self, make=None, study_id=None):
-        make = make or self.draw.choice(
-            [downloads.approvals, downloads.bonuses, downloads.partial_pay]
-        )
+        make = make or self.draw.choice([ApprovalList, BonusList, PartialPayList])
         study_id = study_id or self.draw.choice(list(self.links))
         lines = self.download(make, study_id)
-        pay = self.prolific.approve if make is downloads.approvals else self.prolific.pay_bonuses
+        pay = self.prolific.approve if make is ApprovalList else self.prolific.pay_bonuses
         self.unreported.append((pay, study_id, lines))
         # Either they mark it, or they wait until Prolific has paid.
         if self.draw.random() < 0.5:
@@ -145,7 +142,7 @@ class Play:
         link = self.draw.choice(list(self.links.values()))
         sync(self.study)
         owed = approvals.owed(accounts(link))
-        approvals.approve(link, owed.submissions, owed.rewards)
+        approvals.approve(link, owed)
 
     def catch_up(self):
         while self.unreported:
@@ -175,7 +172,7 @@ def test_nobody_is_paid_twice_and_the_total_is_what_was_earned(study, prolific, 
 
     for stint in play.at_work():
         stint.submission["status"] = "TIMED-OUT"
-    for make in (downloads.approvals, downloads.partial_pay, downloads.bonuses):
+    for make in (ApprovalList, PartialPayList, BonusList):
         for study_id in play.links:
             play.paste(make, study_id)
     play.catch_up()

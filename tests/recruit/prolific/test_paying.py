@@ -12,9 +12,9 @@ from goldstd.collect.ballots import is_open
 from goldstd.collect.participants import exclude
 from goldstd.collect.recruitment import recorded_pay
 from goldstd.models import Answer, ProlificStudy, Submission
-from goldstd.recruit.costs import estimates
+from goldstd.recruit.costs import CostTerms, estimates
 from goldstd.recruit.links import default_link, join_url, save_link
-from goldstd.recruit.prolific.drafts import draft
+from goldstd.recruit.prolific.drafts import DraftTerms, draft
 from goldstd.recruit.prolific.exports import read_export
 from goldstd.recruit.prolific.overview import overview
 from goldstd.recruit.prolific.syncing import sync
@@ -213,17 +213,17 @@ def test_an_older_study_says_that_its_payments_are_unknown(study, prolific, comm
 
 def test_a_draft_is_not_bought(study):
     link = opened(study, items=4, kind="prolific", images_per_person=2)
-    before = estimates(study, 2)[0]
-    draft(link, Decimal(6), Decimal(9))
-    after = estimates(study, 2)[0]
-    assert (after.plan.places, after.total) == (10, before.total)
+    before = estimates(study, CostTerms(2))[0]
+    draft(link, DraftTerms(Decimal(6), Decimal(9)))
+    after = estimates(study, CostTerms(2))[0]
+    assert (after.places, after.total) == (10, before.total)
     assert overview(link).warnings == []
 
 
 def test_nor_does_it_lessen_the_places_that_are_offered(study, prolific):
     link, study_id = published(study, prolific, places=2)
     fill(prolific, study_id)
-    draft(link, Decimal(8), Decimal(9))
+    draft(link, DraftTerms(Decimal(8), Decimal(9)))
     page = Researcher(link)
     page.press(*page.offers("Add 3 places"))
     assert "The draft has more places than the task needs" in page.text

@@ -198,7 +198,7 @@ def test_an_approval_that_could_not_leave_is_still_owed(piloted, study, prolific
     owed = approvals.owed(accounts(link))
     prolific.fail("GET users/me/", 500, times=3)
     with pytest.raises(Refusal):
-        approvals.approve(link, owed.submissions, owed.rewards)
+        approvals.approve(link, owed)
     assert approvals.owed(accounts(link)) == owed
 
 
