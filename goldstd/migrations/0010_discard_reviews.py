@@ -2,7 +2,7 @@ from django.db import migrations
 
 
 def discard_reviews(apps, schema_editor):
-    """Their figures are in rows. An unfinished build is never read, and soon deleted."""
+    """Their figures were in rows. An unfinished build is never read, and soon deleted."""
     builds = apps.get_model("goldstd", "Derived").objects
     builds.filter(key__startswith="recruit.review ").update(built=None)
 
@@ -11,6 +11,6 @@ class Migration(migrations.Migration):
     dependencies = [("goldstd", "0009_terms_of_earlier_people")]
 
     operations = [
-        migrations.RunPython(discard_reviews, migrations.RunPython.noop),
         migrations.DeleteModel("Quality"),
+        migrations.RunPython(discard_reviews, migrations.RunPython.noop),
     ]

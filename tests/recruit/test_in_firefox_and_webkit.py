@@ -16,6 +16,8 @@ from tests.installation import Installation
 from tests.outside import missing
 from tests.recruit.scripted import WORDS
 
+pytestmark = pytest.mark.slow
+
 SET_UP = """
 import json
 from goldstd.access import create_study

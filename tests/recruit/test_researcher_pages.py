@@ -109,7 +109,7 @@ def test_a_person_is_found_excluded_restored_and_erased(study, busy, researcher)
 
 def test_a_reported_image_that_is_held_back_goes_to_nobody_else(study, busy, researcher):
     report = study.reports.get()
-    researcher.post(at("report-hold-back", study, report.pk))
+    researcher.post(at("hold-back", study, report.assignment.ballot.item_id))
     assert len(Script(default_link(study, "intuition"), "p3").answer_all()) == 2
     assert report.assignment.ballot.assignments.count() == 1
 
@@ -252,7 +252,7 @@ def test_an_old_page_does_not_reopen_a_task_to_include_new_items(study, research
 
 
 def test_an_image_can_be_released_after_its_reporter_is_erased(study, busy, researcher):
-    researcher.post(at("report-hold-back", study, study.reports.get().pk))
+    researcher.post(at("hold-back", study, study.reports.get().assignment.ballot.item_id))
     erasing = at("participant-erase", study, Participant.objects.get().pseudonym)
     for _ in range(2):
         assert researcher.post(erasing).url == at("participants", study)
