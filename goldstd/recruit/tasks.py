@@ -1,4 +1,4 @@
-"""Celery tasks, each of which is declared beside its work."""
+"""The job kinds, each of which is declared beside its work."""
 
 from goldstd.recruit import erasure as erasure
 from goldstd.recruit import opening as opening

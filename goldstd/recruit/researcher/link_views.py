@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 import segno
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -19,7 +20,7 @@ from goldstd.addresses import address_warning
 from goldstd.collect.ballots import is_open
 from goldstd.collect.recruitment import sync_if_able
 from goldstd.errors import Conflict, Refusal
-from goldstd.forms import read, refusals_on
+from goldstd.forms import EditForm, read, refusals_on
 from goldstd.jobs import derived
 from goldstd.models import Enrolment, Link, Study
 from goldstd.recruit import invitations, links, payments, platforms
@@ -29,7 +30,36 @@ from goldstd.recruit.planning import plan
 from goldstd.recruit.prolific.overview import overview
 from goldstd.recruit.prolific.places import set_link_state
 from goldstd.recruit.quality import review
-from goldstd.recruit.researcher.forms import USUAL_IMAGES, LinkForm
+from goldstd.recruit.researcher.task_views import USUAL_IMAGES
+
+
+class LinkForm(EditForm, forms.ModelForm[Link]):
+    """Offers only what the link's kind uses."""
+
+    class Meta:
+        model = Link
+        fields = links.TERMS
+
+    def __init__(self, sent: QueryDict | None, instance: Link) -> None:
+        super().__init__(sent, instance=instance)
+        if instance.kind != Link.Kind.GENERIC:
+            del self.fields["id_parameter"], self.fields["return_url"]
+        elif preset := platforms.PRESETS.get(instance.platform):
+            self.fields["return_url"].help_text = preset.return_help
+        if instance.kind == Link.Kind.PROLIFIC:
+            self.fields["images_per_person"].required = True
+            self.fields["images_per_person"].help_text = "Everyone does the same number."
+            for name in links.PROLIFIC_CODES:
+                self.fields[name].help_text = "Leave it empty to get one, or paste Prolific's."
+            return
+        del self.fields["no_consent_code"], self.fields["failed_attention_code"]
+        if instance.is_for_volunteers:
+            del self.fields["completion_code"]
+        else:
+            own = "Leave it empty, and each person gets a code of their own."
+            self.fields["completion_code"].help_text = own
+
+
 from goldstd.wording import counted
 
 

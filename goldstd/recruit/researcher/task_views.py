@@ -1,5 +1,6 @@
 """Opening, closing and watching the tasks, and editing what participants read."""
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,17 +10,48 @@ from goldstd.access import study_page
 from goldstd.collect.ballots import close_task, left_out
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.collect.progress import task_progress
-from goldstd.forms import refusals_on
+from goldstd.forms import ActionForm, EditForm, refusals_on
 from goldstd.jobs import derived
-from goldstd.models import Job, Link, Study, Task
+from goldstd.models import Briefing, Job, Link, Study, Task
 from goldstd.recruit import costs, opening, reach, texts
 from goldstd.recruit.links import join_url
 from goldstd.recruit.planning import ballots_by_need
 from goldstd.recruit.prolific.places import pause_recruiting
 from goldstd.recruit.quality import review
-from goldstd.recruit.researcher.forms import USUAL_IMAGES, BriefingForm, ConsentForm, PlanForm
 
 ROWS = 50
+USUAL_IMAGES = 20
+
+
+class PlanForm(ActionForm):
+    action = costs.CostTerms
+
+
+class ConsentForm(EditForm, forms.Form):
+    text = forms.CharField(
+        label="Consent text",
+        max_length=texts.LONGEST_CONSENT,
+        widget=forms.Textarea(attrs={"rows": 14}),
+        help_text="Plain text. A blank line starts a paragraph, and addresses become links.",
+    )
+
+
+class BriefingForm(EditForm, forms.ModelForm[Briefing]):
+    example_key = forms.CharField(
+        label="Example image",
+        required=False,
+        help_text="The id of an item that people do not annotate. Empty for the built-in drawing.",
+    )
+    field_order = ["instructions", "example_key"]
+
+    class Meta:
+        model = Briefing
+        fields = ["instructions", "example", "question", "right_answer", "wrong_answers"]
+        widgets = {
+            "instructions": forms.Textarea(attrs={"rows": 8}),
+            "example": forms.Textarea(attrs={"rows": 3}),
+            "wrong_answers": forms.Textarea(attrs={"rows": 4}),
+        }
 
 
 @study_page("collect/", "collect")
