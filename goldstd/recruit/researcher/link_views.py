@@ -31,6 +31,7 @@ from goldstd.recruit.prolific.overview import overview
 from goldstd.recruit.prolific.places import set_link_state
 from goldstd.recruit.quality import review
 from goldstd.recruit.researcher.task_views import USUAL_IMAGES
+from goldstd.wording import counted
 
 
 class LinkForm(EditForm, forms.ModelForm[Link]):
@@ -58,9 +59,6 @@ class LinkForm(EditForm, forms.ModelForm[Link]):
         else:
             own = "Leave it empty, and each person gets a code of their own."
             self.fields["completion_code"].help_text = own
-
-
-from goldstd.wording import counted
 
 
 @study_page("collect/<task:task>/new-link/", "link-new")

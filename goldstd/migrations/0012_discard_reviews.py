@@ -8,7 +8,7 @@ def discard_reviews(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("goldstd", "0009_terms_of_earlier_people")]
+    dependencies = [("goldstd", "0011_drop_indexes")]
 
     operations = [
         migrations.DeleteModel("Quality"),
