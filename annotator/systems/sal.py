@@ -1,25 +1,28 @@
 """Saliency (Leong & Mihalcea 2009, section 4.3)."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.document import Document, Ranking
+from annotator.knowledge import Knowledge
 from annotator.systems.base import TEXT, Setup, System, best_first
-from annotator.systems.tfidf import words_to_compare
+from annotator.systems.tfidf import esa_cosines, words_to_compare
 
 DAMPING = 0.85
 ROUNDS = 150
 """The error shrinks by the damping in each round, which leaves under 1e-10 of it."""
 
 
-def scores(document: Document, setup: Setup) -> dict[str, float]:
+@lru_cache(maxsize=1)
+def scores(words: tuple[str, ...], knowledge: Knowledge) -> dict[str, float]:
     """Weighted TextRank over equation 2: DSim(i, j) = Cij / Ci · ESA(i, j).
 
     The top word "must infer some or all of the words in the text", so each word shares its rank
     among the words that infer it: rank flows against the edges.
     """
-    words = words_to_compare(document, setup)
-    dsim = setup.knowledge.inference(words) * setup.knowledge.relatedness(words)
+    dsim = knowledge.inference(words) * esa_cosines(words, knowledge)
     np.fill_diagonal(dsim, 0)
     inferred = dsim.sum(axis=0)
     # A sparse product adds in one order, whatever the number of threads (rule 9).
@@ -31,7 +34,7 @@ def scores(document: Document, setup: Setup) -> dict[str, float]:
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    return best_first(scores(document, setup))
+    return best_first(scores(words_to_compare(document, setup), setup.knowledge))
 
 
 SYSTEM = System(

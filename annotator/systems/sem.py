@@ -1,29 +1,29 @@
 """Semantic cloud (Leong & Mihalcea 2009, section 4.1)."""
 
 import random
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from annotator.document import Document, Ranking
+from annotator.knowledge import Knowledge
 from annotator.systems.base import TEXT, Setup, System, best_first
-from annotator.systems.tfidf import words_to_compare
+from annotator.systems.tfidf import esa_cosines, words_to_compare
 from annotator.text import candidates
 
 MOST_ROUNDS = 100
 
 
-def scores(document: Document, setup: Setup) -> dict[str, float]:
+@lru_cache(maxsize=1)
+def scores(words: tuple[str, ...], occurrences: tuple[int, ...], knowledge: Knowledge, seed: int) -> dict[str, float]:
     """The words of the larger of two clouds, each with its ESA cosine to the cloud's centroid."""
-    words = words_to_compare(document, setup)
     if len(words) < 2:
         return dict.fromkeys(words, 1.0)
-    found = candidates(document, setup.word_classes).words
-    counts = np.array([found[word].count for word in words])
-    cosines = setup.knowledge.relatedness(words)
+    counts, cosines = np.array(occurrences), esa_cosines(words, knowledge).copy()
     np.fill_diagonal(cosines, 1)  # a word that ESA does not know is a concept of its own
-    clouds, nearness = _two_clouds(csr_array(cosines), counts, random.Random(setup.seed))
+    clouds, nearness = _two_clouds(csr_array(cosines), counts, random.Random(seed))
     # Of two clouds of one size, take that of the first word, which has the highest tf·idf.
     larger = max((clouds[0], 1 - clouds[0]), key=lambda cloud: counts[clouds == cloud].sum())
     return {words[row]: float(nearness[row]) for row in np.flatnonzero(clouds == larger)}
@@ -58,7 +58,9 @@ def _two_clouds(
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    return best_first(scores(document, setup))
+    words, found = words_to_compare(document, setup), candidates(document, setup.word_classes).words
+    occurrences = tuple(found[word].count for word in words)
+    return best_first(scores(words, occurrences, setup.knowledge, setup.seed))
 
 
 SYSTEM = System("sem", "The words nearest in meaning to the page's main topic.", rank, reads=TEXT)

@@ -1,6 +1,10 @@
 """The tf·idf baseline (Leong & Mihalcea 2009, section 5)."""
 
+from functools import lru_cache
+
 from annotator.document import Document, Ranking
+from annotator.knowledge import Knowledge
+from annotator.knowledge.vectors import Matrix
 from annotator.systems.base import TEXT, Setup, System, best_first
 from annotator.text import candidates
 
@@ -15,9 +19,15 @@ def scores(document: Document, setup: Setup) -> dict[str, float]:
     return dict(sorted(weighed.items(), key=lambda pair: -pair[1]))
 
 
-def words_to_compare(document: Document, setup: Setup) -> list[str]:
+def words_to_compare(document: Document, setup: Setup) -> tuple[str, ...]:
     """The candidates for the systems that use ESA, in the order that breaks their ties."""
-    return list(scores(document, setup))[:MOST_WORDS_COMPARED]
+    return tuple(scores(document, setup))[:MOST_WORDS_COMPARED]
+
+
+@lru_cache(maxsize=1)
+def esa_cosines(words: tuple[str, ...], knowledge: Knowledge) -> Matrix:
+    """The last page's are kept, as are its scores in each system: `combined` asks for them next."""
+    return knowledge.relatedness(words)
 
 
 def rank(document: Document, setup: Setup) -> Ranking:

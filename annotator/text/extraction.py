@@ -90,10 +90,20 @@ def _read(text: list[str], word_classes: WordClasses, place: int = 0) -> tuple[l
     """The mentions in paragraphs that start at `place`, and the place after them."""
     found = []
     for paragraph in text:
-        for sentence in map(tag, sentences(paragraph)):
-            for mention in mentions(sentence, word_classes):
-                found.append(mention._replace(place=place + mention.place))
-            place += sum(token.is_word for token in sentence)
+        own, length = _read_paragraph(paragraph, word_classes)
+        found += [Mention(mention.word, place + mention.place, *mention[2:]) for mention in own]
+        place += length
+    return found, place
+
+
+@lru_cache(maxsize=2000)
+def _read_paragraph(paragraph: str, word_classes: WordClasses) -> tuple[list[Mention], int]:
+    """Kept, since a page is read with and without its caption, and for each of its images."""
+    found: list[Mention] = []
+    place = 0
+    for sentence in map(tag, sentences(paragraph)):
+        found += mentions(sentence, word_classes, place)
+        place += sum(token.is_word for token in sentence)
     return found, place
 
 

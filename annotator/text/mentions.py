@@ -30,15 +30,15 @@ class Mention(NamedTuple):
     word: str
     """In normal form."""
     place: int
-    """Of its first word, counting the sentence's words from 0."""
+    """Of its first word, counting words from the sentence's own place."""
     length: int
     word_class: WordClass
     is_name: bool
 
 
-def mentions(sentence: list[Token], word_classes: WordClasses) -> Iterator[Mention]:
+def mentions(sentence: list[Token], word_classes: WordClasses, place: int = 0) -> Iterator[Mention]:
     """In reading order, with a collocation before its own words."""
-    places = [0, *accumulate(token.is_word for token in sentence)]
+    places = list(accumulate((token.is_word for token in sentence), initial=place))
     name_ends = 0
     for start, token in enumerate(sentence):
         for end, phrase in _collocations(sentence, start):

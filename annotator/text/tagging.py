@@ -1,4 +1,4 @@
-"""Parts of speech: TextBlob's pattern tagger, which knows each word's usual tag, and repairs."""
+"""Parts of speech: each word's usual tag, as TextBlob's pattern tagger gives it, and repairs."""
 
 import re
 import unicodedata
@@ -15,6 +15,17 @@ _CLITIC = re.compile(rf"(?i)(?<=\w)({'|'.join(_CLITICS)})$")
 _BEFORE_A_NOUN = frozenset(("a", "an", "the", "its", "their", "his", "my", "your", "our"))
 _BEFORE_A_VERB = frozenset(("i", "we", "they", "he", "she", "who", "n't"))
 _NEGATED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_TAG_OF_SHAPE = {
+    "CD": r"[0-9,.:/%$-]+",
+    "VBP": r".*(ate|ify|ise|ize)",
+    "VBN": r".*ed",
+    "JJ": r".*(-.*|able|al|ful|ible|ient|ish|ive|less|tic|ous)",
+    "NNS": r".*(?<![is])s",
+    "RB": r".*ly",
+    "VBG": r".*ing",
+    "NN": r".*",
+}
+"""For a word that the lexicon lacks, the first that fits."""
 
 _folded = lru_cache(maxsize=50_000)(fold)
 
@@ -29,8 +40,6 @@ class Token(NamedTuple):
 
 
 def tag(sentence: str) -> list[Token]:
-    from textblob.en import parser  # it imports nltk, which takes a second
-
     lexicon = usual_tags()
     written = _split_clitics(tokens(unicodedata.normalize("NFC", sentence).replace("’", "'")))
     folded = [_folded(word) for word in written]
@@ -43,7 +52,7 @@ def tag(sentence: str) -> list[Token]:
         plain if (is_heading or place == first) and plain in lexicon else word
         for place, (word, plain) in enumerate(zip(written, folded, strict=True))
     ]
-    tags = [label.partition("|")[0] for _, label in parser.find_tags(read, lexicon=lexicon)]
+    tags = [usual_tag(word, is_first=not place) for place, word in enumerate(read)]
     tagged: list[Token] = []
     for place, (word, plain) in enumerate(zip(read, folded, strict=True)):
         following = tags[place + 1] if place + 1 < len(tags) else "."
@@ -52,6 +61,16 @@ def tag(sentence: str) -> list[Token]:
         is_word = word.isalnum() or bool(WORD.fullmatch(word))
         tagged.append(Token(plain, label, is_word, is_name))
     return tagged
+
+
+@lru_cache(maxsize=100_000)
+def usual_tag(word: str, *, is_first: bool) -> str:
+    """The tag that TextBlob would give. Importing that takes longer than tagging 100 pages."""
+    if label := usual_tags().get(word) or (is_first and usual_tags().get(word.lower())):
+        return label.partition("|")[0]
+    if word.istitle():
+        return "NNP"
+    return next(label for label, shape in _TAG_OF_SHAPE.items() if re.fullmatch(shape, word))
 
 
 def _split_clitics(words: list[str]) -> list[str]:
