@@ -8,12 +8,13 @@ from typing import IO, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+Arrays = Mapping[str, NDArray[Any]]
 _HEADER = "__header__"
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    arrays: Mapping[str, NDArray[Any]]
+    arrays: Arrays
     chosen: Mapping[str, Any]
     """What training and tuning settled on, as JSON values."""
     image_hashes: frozenset[str]

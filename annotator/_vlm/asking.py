@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from annotator._vlm import endpoint, local
-from annotator._vlm.questions import Fault, GoOn, Outcomes, Question
+from annotator._vlm import local
+from annotator._vlm.questions import Fault, GoOn, Outcomes, Question, address
 from annotator.document import Document, WordClasses
 from annotator.text._cleaning import NotUnderstood, described_keywords, listed_keywords
-from annotator.text.tokens import paragraphs
+from annotator.text.tokens import around_image
 
 CAPTION_PROMPT = "Describe this photo in one short sentence."
 LIST_PROMPT = (
@@ -35,7 +35,7 @@ _ASKS_FOR_PROSE = re.compile(
 
 def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
     """With each default that depends on the others spelt out, as a run records it."""
-    where = settings["endpoint"].strip() and endpoint.address(settings["endpoint"])
+    where = settings["endpoint"].strip() and address(settings["endpoint"])
     if not where and (fault := local.missing()):
         raise ValueError(fault)
     prompt = settings["prompt"].replace("\r\n", "\n").strip()
@@ -71,8 +71,7 @@ def question_about(document: Document, settings: Mapping[str, Any], seed: int) -
 
 def _page_text(document: Document, most_words: int) -> str:
     """The title, the caption and the words nearest to the image, with its place marked."""
-    parts, split = paragraphs(document.text), max(0, document.paragraphs_before_image)
-    before, after = ("\n\n".join(side).split(" ") for side in (parts[:split], parts[split:]))
+    before, after = ("\n\n".join(side).split(" ") for side in around_image(document))
     kept_before = min(len(before), max(most_words // 2, most_words - len(after)))
     lines = [
         document.title and f"Title: {document.title}",
@@ -109,8 +108,10 @@ def ask(
     is_proven: bool = False,
 ) -> Outcomes:
     if where := settings["endpoint"]:
+        from annotator._vlm.endpoint import Client, key_for  # urllib3 is slow to import
+
         pace = {name: settings[name] for name in PACE}
-        client = endpoint.Client(where, endpoint.key_for(where), **pace)
+        client = Client(where, key_for(where), **pace)
         return client.ask(questions, go_on, fault, is_proven=is_proven)
     # Other models give images of different shapes different numbers of tokens.
     is_regular = settings["sees"] == "image" and settings["model"] in local.MODELS

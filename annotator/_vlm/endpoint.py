@@ -21,7 +21,7 @@ import certifi
 import urllib3
 from urllib3.exceptions import HTTPError, InvalidHeader
 
-from annotator._vlm.questions import Fault, GoOn, NoReply, Outcomes, Question, Reply
+from annotator._vlm.questions import Fault, GoOn, NoReply, Outcomes, Question, Reply, address
 from annotator.vision.embeddings import ModelUnavailable
 
 _OPENAI = "https://api.openai.com/v1"
@@ -41,24 +41,6 @@ _OPTIONAL = {
 """The parameters that a server may refuse, and how its error would name each."""
 
 
-def address(typed: str) -> str:
-    """An endpoint's base address in one spelling. The error never repeats a possible secret."""
-    try:
-        parts = urlsplit(typed.strip())
-        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_address = False
-    if not is_address or not typed.strip().isprintable() or " " in typed.strip():
-        raise ValueError("An endpoint is an address such as http://localhost:11434/v1.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ValueError(
-            "An endpoint's address is stored with the run, so it cannot hold a password or a "
-            "query. Put the key in OPENAI_API_KEY, and the address in OPENAI_BASE_URL."
-        )
-    host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
-    return f"{parts.scheme}://{host}{parts.path.rstrip('/').removesuffix('/chat/completions')}"
-
-
 def key_for(endpoint: str) -> str:
     """The environment's key goes only to the address that it was given for."""
     with suppress(ValueError):
@@ -71,7 +53,7 @@ def key_for(endpoint: str) -> str:
 
 
 class Client:
-    """For one round of asking. A request that may have been paid for is never sent again."""
+    """For one round of questions. A request that may have been paid for is never sent again."""
 
     def __init__(self, endpoint: str, key: str, *, concurrency: int, timeout: float) -> None:
         self._endpoint, self._key = endpoint, key
@@ -87,11 +69,11 @@ class Client:
     ) -> Outcomes:
         """Outcomes as they come. `is_proven` says that it has answered such questions well before.
 
-        Whatever ends the asking, the replies that were on their way come first: they are paid for.
+        Whatever ends the round, the replies that were on their way come first: they are paid for.
         """
         waiting, sent = iter(questions), 0
         flying: dict[Future[Reply | None], Question] = {}
-        doubtful: list[tuple[Question, NoReply]] = []
+        failed: list[tuple[Question, NoReply]] = []
         fatal, useless = None, ""
         with ThreadPoolExecutor(self._concurrency) as threads:
             try:
@@ -118,18 +100,18 @@ class Client:
                                 )
                                 is_proven = not useless
                         except NoReply as error:
-                            doubtful.append((asked, error))
+                            failed.append((asked, error))
                         except ModelUnavailable as error:
                             fatal = fatal or error
-                    while is_proven and doubtful:
-                        yield doubtful.pop()
+                    while is_proven and failed:
+                        yield failed.pop()
             finally:
                 self._stopped.set()
         if fatal:
             raise fatal
         if not is_proven and sent >= _ON_TRIAL and go_on():
-            raise ModelUnavailable(f"The first {sent} requests failed. {useless or doubtful[0][1]}")
-        yield from doubtful
+            raise ModelUnavailable(f"The first {sent} requests failed. {useless or failed[0][1]}")
+        yield from failed
 
     def _reply_to(self, question: Question) -> Reply | None:
         """None if it was stopped while it waited its turn."""

@@ -58,7 +58,7 @@ class _Network:
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         # A processor without bfloat16 instructions emulates them, many times more slowly.
-        has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
+        has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
         self._name = name
         self._seen: dict[str, Any] = {}
         self._processor: Any = AutoProcessor.from_pretrained(name, local_files_only=not download)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from PIL import Image
 
@@ -11,6 +12,24 @@ from annotator.document import Picture
 from annotator.vision.pixels import upright_rgb
 
 _LONGEST_SIDE = 1024
+
+
+def address(typed: str) -> str:
+    """An endpoint's base address in one spelling. The error never repeats a possible secret."""
+    try:
+        parts = urlsplit(typed.strip())
+        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_address = False
+    if not is_address or not typed.strip().isprintable() or " " in typed.strip():
+        raise ValueError("An endpoint is an address such as http://localhost:11434/v1.")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError(
+            "An endpoint's address is stored with the run, so it cannot hold a password or a "
+            "query. Put the key in OPENAI_API_KEY, and the address in OPENAI_BASE_URL."
+        )
+    host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
+    return f"{parts.scheme}://{host}{parts.path.rstrip('/').removesuffix('/chat/completions')}"
 
 
 @dataclass(frozen=True)

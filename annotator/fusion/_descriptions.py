@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from annotator._progress import Progress
+from annotator import Progress
 from annotator._vlm import asking, local
 from annotator._vlm.questions import NoReply, Question
 from annotator.cache import cache_folder
@@ -40,8 +40,10 @@ def descriptions(
     pictures: Sequence[Picture], word_classes: WordClasses, learning: Progress | None = None
 ) -> list[Description]:
     """While `learning`, they are made in batches. That is quicker, and rounds differently."""
-    questions = [_question(picture) for picture in pictures]
-    files = {one: _file(one, word_classes, in_batches=bool(learning)) for one in questions}
+    prompt, tokens = asking.CAPTION_PROMPT, asking.LOCAL_TOKENS
+    questions = [Question("", MODEL, prompt, picture, tokens, 0, 0) for picture in pictures]
+    kind = f"{word_classes}-{NORMALISER_VERSION}-{'batched' if learning else 'alone'}"
+    files = {one: cache_folder("descriptions", kind) / f"{one.key}.json" for one in questions}
     new = [question for question, file in files.items() if not file.exists()]
     replies = local.ask(new, lambda: True, in_batches=bool(learning))
     for done, (question, reply) in enumerate(replies, 1):
@@ -56,12 +58,3 @@ def descriptions(
         if learning:
             learning("Describing the images in words", done, len(new))
     return [Description(json.loads(files[question].read_text())) for question in questions]
-
-
-def _question(picture: Picture) -> Question:
-    return Question("", MODEL, asking.CAPTION_PROMPT, picture, asking.LOCAL_TOKENS, 0, 0)
-
-
-def _file(question: Question, word_classes: WordClasses, *, in_batches: bool) -> Path:
-    kind = f"{word_classes}-{NORMALISER_VERSION}-{'batched' if in_batches else 'alone'}"
-    return cache_folder("descriptions", kind) / f"{question.key}.json"

@@ -5,21 +5,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from annotator.document import Document, WordClasses
 from annotator.fusion.meanings import KINDS, meaning
-from annotator.fusion.reading import Reading, Weights, strongest
+from annotator.fusion.reading import Reading, Weights
+from annotator.knowledge import Knowledge
 from annotator.systems import get_system
-from annotator.systems.base import Setup
+from annotator.systems.base import Setup, strongest
 from annotator.text import Candidate, head, text_keywords
 from annotator.text.tokens import sentences
-
-if TYPE_CHECKING:
-    from annotator.knowledge import Knowledge
 
 Columns = dict[str, ArrayLike]
 
@@ -127,7 +124,7 @@ def meaning_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Column
 
 @lru_cache(maxsize=2500)
 def _system_ranks(
-    document: Document, knowledge: "Knowledge", word_classes: WordClasses, seed: int
+    document: Document, knowledge: Knowledge, word_classes: WordClasses, seed: int
 ) -> Mapping[str, Weights]:
     # Kept because a study teaches several models on the same pages, and this is the slow part.
     setup = Setup(knowledge, word_classes, seed)

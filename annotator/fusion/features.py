@@ -1,8 +1,6 @@
 """A page's candidate words, and a row of features for each."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +10,10 @@ from annotator.fusion._descriptions import Description
 from annotator.fusion.gallery import Gallery, Matches
 from annotator.fusion.grammar import grammar_cues
 from annotator.fusion.memory import Memory, Recollection
-from annotator.fusion.reading import Reading, strongest
+from annotator.fusion.parameters import Settings
+from annotator.fusion.reading import Reading
 from annotator.fusion.table import Floats
-from annotator.systems.base import Setup
+from annotator.systems.base import Setup, strongest
 
 _CUES = {
     "systems": cues.system_cues,
@@ -43,7 +42,7 @@ class Rows:
 
 
 def describe(
-    page: Page, memory: Memory, gallery: Gallery | None, setup: Setup, settings: Mapping[str, Any]
+    page: Page, memory: Memory, gallery: Gallery | None, setup: Setup, settings: Settings
 ) -> Rows:
     reading = page.reading
     sources: list[Recollection | Matches | Description] = []

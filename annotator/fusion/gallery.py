@@ -1,17 +1,18 @@
 """What SigLIP and the training images that look alike suggest for another image."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from annotator.document import Neighbour
 from annotator.fusion.cues import Columns, by_rank, column
 from annotator.fusion.memory import Memory, Recollection, Regression, nearest
-from annotator.fusion.reading import Reading, hypernyms_of, strongest
+from annotator.fusion.parameters import Settings
+from annotator.fusion.reading import Reading, hypernyms_of
 from annotator.fusion.sight import cosines, vocabulary_vectors, words_to_match
 from annotator.fusion.table import Floats
+from annotator.systems.base import strongest
 from annotator.vision.embeddings import Embeddings
 
 _RIDGE = 1.5
@@ -39,7 +40,7 @@ class Matches:
         columns: Columns = {"has match": [word in self.plain for word in words]}
         for name, found in (("match", self.plain), ("unusual match", self.unusual)):
             middle = float(np.median(list(found.values()) or [0]))
-            best = by_rank(list(strongest(found, len(found))))
+            best = by_rank(list(strongest(found)))
             columns[name] = [found.get(word, middle) for word in words]
             columns[f"{name} above others"] = [found.get(word, middle) - middle for word in words]
             columns[f"{name} rank"] = column(words, best)
@@ -64,7 +65,7 @@ class Gallery:
         self._joint_regression = Regression(joint, memory.keywords, _JOINT_RIDGE)
         self._common = memory.keywords.best(memory.prior, _COMMON_KEYWORDS)
 
-    def match(self, reading: Reading, image: Floats, settings: Mapping[str, Any]) -> Matches:
+    def match(self, reading: Reading, image: Floats, settings: Settings) -> Matches:
         common = self._common[: settings["vocabulary"]]
         groups = [
             *words_to_match(reading, self._embeddings, settings),

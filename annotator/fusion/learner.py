@@ -2,10 +2,11 @@
 
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
-from typing import Any
+from statistics import median
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,18 +14,25 @@ from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
 from annotator.document import Document, Example, Neighbour, Ranking
-from annotator.fusion import _shortening, ranker
+from annotator.fusion import ranker
 from annotator.fusion._descriptions import descriptions
+from annotator.fusion._shortening import (
+    MOST_SENTENCES,
+    SHORT_PAGE_CHANCE,
+    SHORT_SHARE,
+    likely,
+    shortened,
+)
 from annotator.fusion.features import Page, describe
-from annotator.fusion.fitness import fitting_model, image_hashes
 from annotator.fusion.folds import deal, kin_groups
 from annotator.fusion.gallery import Gallery
 from annotator.fusion.memory import Memory
+from annotator.fusion.parameters import Settings
 from annotator.fusion.reading import read
 from annotator.fusion.sight import picturable_page_words
 from annotator.fusion.training import Labelled, cross_fitted, remember
 from annotator.model import Model
-from annotator.systems.base import CannotLearn, Lesson, Progress, Setup, best_first
+from annotator.systems.base import CannotLearn, Lesson, Progress, Setup, best_first, image_hashes
 from annotator.vision.embeddings import Embeddings
 
 FEWEST_EXAMPLES = 10
@@ -35,9 +43,8 @@ _WRONG_WORDS_KEPT = 0.3
 """Nearly all candidates are wrong, and a sample of those teaches as much."""
 _WORDS_PER_STEP = 128
 
-Settings = Mapping[str, Any]
-
-_threads = ThreadpoolController()
+_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+"""Threads would add in another order on a worker with more cores (rule 9)."""
 _prepared: WeakKeyDictionary[Model, tuple[Memory, Gallery | None]] = WeakKeyDictionary()
 
 
@@ -61,7 +68,12 @@ def learn(
     draw = np.random.default_rng(setup.seed % 2**32)
     values, labels, names = [], [], []
     with _one_thread():
-        folds = deal(_groups(examples, images), setup.seed)
+        folds = deal(kin_groups([example.document for example in examples], images), setup.seed)
+        if len(set(folds)) < 2:
+            raise CannotLearn(
+                "The training items all share their text or their image, so none can be held out "
+                "from the others. Add items from other pages, or use another study's model."
+            )
         described = cross_fitted(items, folds, embeddings, setup, settings, copies)
         for done, (item, rows) in enumerate(described, 1):
             if rows.words:
@@ -91,7 +103,8 @@ def learn(
         **{n: value for n, value in _conditions(settings, embeddings).items() if value is not None},
     }
     if not embeddings:
-        chosen["short_page"] = _shortening.short_length([item.page.reading for item in items])
+        lengths = [item.page.reading.page.length for item in items]
+        chosen["short_page"] = int(SHORT_SHARE * median(lengths))
     return Model(arrays, chosen, image_hashes(examples))
 
 
@@ -99,7 +112,7 @@ def rank(
     document: Document, setup: Setup, settings: Settings, embeddings: Embeddings | None = None
 ) -> Ranking:
     """The likeliest words, each with its estimated probability of being correct."""
-    model = fitting_model(document, setup, _conditions(settings, embeddings))
+    model = setup.model_for(document, _conditions(settings, embeddings))
     if embeddings and document.picture is None:
         return Ranking(())
     page = _page(document, setup, embeddings)
@@ -121,8 +134,9 @@ def rank(
     keywords = best_first(dict(zip(rows.words, chances, strict=True))).keywords
     # A model that did not practise on short pages has no such length.
     if page.reading.page.length < model.chosen.get("short_page", 0):
-        keywords = _shortening.worth_giving(keywords, page.reading)
-    return Ranking(_shortening.likely(keywords, settings.get("least_chance", 0)), neighbours)
+        kept, title = likely(keywords, SHORT_PAGE_CHANCE), page.reading.page.title
+        keywords = tuple(one for one in keywords if one in kept or one.word in title)
+    return Ranking(likely(keywords, settings.get("least_chance", 0)), neighbours)
 
 
 def _usable(examples: Sequence[Example], seed: int, needs_pictures: bool) -> list[Example]:
@@ -140,16 +154,6 @@ def _usable(examples: Sequence[Example], seed: int, needs_pictures: bool) -> lis
     if len(usable) > MOST_EXAMPLES:
         return random.Random(seed).sample(usable, MOST_EXAMPLES)
     return usable
-
-
-def _groups(examples: Sequence[Example], images: Any) -> list[int]:
-    groups = kin_groups([example.document for example in examples], images)
-    if len(set(groups)) < 2:
-        raise CannotLearn(
-            "The training items all share their text or their image, so none can be held out from "
-            "the others. Add items from other pages, or use a model learnt in another study."
-        )
-    return groups
 
 
 def _page(document: Document, setup: Setup, embeddings: Embeddings | None) -> Page:
@@ -175,8 +179,11 @@ def _embed_page_words(
 
 
 def _short_copies(items: Sequence[Labelled], setup: Setup) -> dict[Labelled, Page]:
-    copies = _shortening.short_copies([item.page.reading.document for item in items])
-    return {items[place]: _page(copy, setup, None) for place, copy in copies.items()}
+    """To practise on: every other page, with zero to three sentences of its text."""
+    return {
+        item: _page(shortened(item.page.reading.document, turn % (MOST_SENTENCES + 1)), setup, None)
+        for turn, item in enumerate(items[::2])
+    }
 
 
 def _conditions(settings: Settings, embeddings: Embeddings | None) -> Settings:
@@ -184,7 +191,7 @@ def _conditions(settings: Settings, embeddings: Embeddings | None) -> Settings:
     learnt = {name: value for name, value in settings.items() if name != "least_chance"}
     if not embeddings:
         return learnt
-    # A model of the first release has no `vlm`.
+    # A model that learnt without descriptions has no `vlm`.
     return {**learnt, "image_model": embeddings.fingerprint, "vlm": settings.get("vlm") or None}
 
 
@@ -194,8 +201,3 @@ def _prepare(model: Model, embeddings: Embeddings | None) -> tuple[Memory, Galle
         return memory, None
     images, hashes = model.arrays["images"].astype(np.float64), model.arrays["hashes"].tolist()
     return memory, Gallery(memory, images, hashes, embeddings)
-
-
-def _one_thread() -> Any:
-    """Threads would add in another order on a worker with more cores (rule 9)."""
-    return _threads.limit(limits=1, user_api="blas")

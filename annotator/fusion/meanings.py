@@ -1,11 +1,11 @@
 """What WordNet says of a word: the kind of thing it names, and what that thing is."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from annotator.text import normalise
-from annotator.text.sources import wordnet_folder
+from annotator.text.sources import sense_counts
 from annotator.text.wordnet import wordnet
 
 KINDS = (
@@ -46,9 +46,12 @@ def meaning(word: str) -> Meaning:
     nouns = [lemma for lemma in lemmas if lemma.synset().pos() == "n"]
     if not nouns:
         return Meaning(noun_share=0.0 if lemmas else 1.0)
+    counts = sense_counts()
     # Senses are listed commonest first, which is all that is known of those never counted.
-    uses = [_uses(lemma) + 1 / place for place, lemma in enumerate(nouns, 1)]
-    other_uses = sum(_uses(lemma) + 0.5 for lemma in lemmas if lemma.synset().pos() != "n")
+    uses = [counts.get(lemma.key(), 0) + 1 / place for place, lemma in enumerate(nouns, 1)]
+    other_uses = sum(
+        counts.get(lemma.key(), 0) + 0.5 for lemma in lemmas if lemma.synset().pos() != "n"
+    )
     kinds = [_kind(lemma.synset()) for lemma in nouns]
 
     def share(chosen: list[bool]) -> float:
@@ -68,17 +71,6 @@ def meaning(word: str) -> Meaning:
 
 def _is_coarse(sense: Any) -> bool:
     return any(mark.name() in _COARSE for mark in sense.usage_domains())
-
-
-def _uses(lemma: Any) -> int:
-    return _use_counts().get(lemma.key(), 0)
-
-
-@cache
-def _use_counts() -> dict[str, int]:
-    # nltk's own `count` searches this file on disk for every sense, which is far slower.
-    lines = (wordnet_folder() / "cntlist.rev").read_text(encoding="utf-8").splitlines()
-    return {key: int(count) for key, _, count in map(str.split, lines)}
 
 
 def _kind(sense: Any) -> str:

@@ -10,7 +10,8 @@ from scipy import linalg
 
 from annotator.fusion.cues import Columns
 from annotator.fusion.reading import Reading, Weights
-from annotator.fusion.table import Arrays, Floats, Table
+from annotator.fusion.table import Floats, Table
+from annotator.model import Arrays
 
 _TABLES = ("keywords", "descriptions", "nearness")
 _RIDGE = 3.0
@@ -68,7 +69,7 @@ class Memory:
     @classmethod
     def of(cls, readings: Sequence[Reading], keywords: Sequence[frozenset[str]]) -> Self:
         return cls(
-            keyword_table(keywords),
+            Table.of([dict.fromkeys(words, 1.0) for words in keywords]),
             Table.of([_describe(reading) for reading in readings]),
             Table.of([reading.nearness for reading in readings]),
         )
@@ -119,10 +120,6 @@ class Memory:
             rates[f"lift {name}"] = np.log((hits + 1) / (pages * usual + 1))
             rates[f"pages {name}"] = np.sqrt(pages / count)
         return rates
-
-
-def keyword_table(keywords: Sequence[frozenset[str]]) -> Table:
-    return Table.of([dict.fromkeys(words, 1.0) for words in keywords])
 
 
 def nearest(weights: Floats, count: int) -> Floats:

@@ -1,6 +1,11 @@
 """The learners' run settings, apart from the code that is slow to import."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from annotator.systems.base import Parameter
+
+Settings = Mapping[str, Any]
 
 MOST_NOUNS = 1600
 
@@ -13,7 +18,7 @@ TEXT = {
     "beyond_page": Parameter(True, "Propose words that are not on the page."),
 }
 
-_ENDING = {
+ENDING = {
     "least_chance": Parameter(
         0.0,
         "Leave out words that are less likely than this to be in the gold that it learnt from. "

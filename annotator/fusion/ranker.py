@@ -13,7 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from annotator.fusion.table import Arrays, Floats
+from annotator.fusion.table import Floats
+from annotator.model import Arrays
 
 _DEPTH = 8
 _TREES_SHARE = 0.6

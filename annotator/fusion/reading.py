@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from annotator.document import Document
 from annotator.fusion.meanings import meaning
-from annotator.systems.base import Setup
+from annotator.systems.base import Setup, strongest
 from annotator.text import Candidates, candidates
 from annotator.text.spelling import fold
-from annotator.text.tokens import WORD, paragraphs
+from annotator.text.tokens import WORD, around_image
 
 MOST_PAGE_WORDS = 300
 
@@ -50,26 +50,20 @@ def read(document: Document, setup: Setup) -> Reading:
     nearness = {word: _nearness(word, page) for word in topic}
     # On a long page, a word that is both far from the image and seldom used stands no chance.
     kept = strongest({word: nearness[word] * counts[word] for word in topic}, MOST_PAGE_WORDS)
-    nearness = strongest({word: nearness[word] for word in kept}, MOST_PAGE_WORDS)
+    nearness = strongest({word: nearness[word] for word in kept})
     nearest = strongest(nearness, _FOCUS_WORDS)
-    text = paragraphs(document.text)
-    split = max(0, document.paragraphs_before_image)
+    before, after = around_image(document)
     return Reading(
         document=document,
         page=page,
-        paragraph_before="".join(text[:split][-1:]),
-        paragraph_after="".join(text[split:][:1]),
+        paragraph_before="".join(before[-1:]),
+        paragraph_after="".join(after[:1]),
         nearness=nearness,
         focus={word: weight * idf(word) for word, weight in nearest.items()},
         topic={word: topic[word] for word in nearness},
         hypernyms=hypernyms_of(nearest),
-        wording=_wording(text[:split], document.caption, text[split:]),
+        wording=_wording(before, document.caption, after),
     )
-
-
-def strongest(weights: Weights, count: int) -> dict[str, float]:
-    """The highest weights, best first; words that tie stay in the order given."""
-    return dict(sorted(weights.items(), key=lambda pair: -pair[1])[:count])
 
 
 def hypernyms_of(weights: Weights) -> dict[str, float]:

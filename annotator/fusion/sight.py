@@ -1,6 +1,6 @@
 """How well words match an image, by SigLIP alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.fusion.meanings import meaning
-from annotator.fusion.reading import Reading, strongest
+from annotator.fusion.parameters import Settings
+from annotator.fusion.reading import Reading
 from annotator.fusion.vocabulary import picturable_nouns
+from annotator.systems.base import strongest
 from annotator.vision.embeddings import Embeddings
 from annotator.vision.vector_store import Vectors
 
@@ -24,7 +26,7 @@ class WordVectors:
 
 
 def words_to_match(
-    reading: Reading, embeddings: Embeddings, settings: Mapping[str, Any]
+    reading: Reading, embeddings: Embeddings, settings: Settings
 ) -> list[WordVectors]:
     """The page's picturable words, and the general vocabulary."""
     own = picturable_page_words(reading, settings["page_words"])

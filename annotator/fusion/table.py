@@ -1,18 +1,18 @@
 """Weighted words for each training page, as a sparse matrix that a model file can hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from annotator.fusion.reading import Weights
+from annotator.model import Arrays
 
 Floats = NDArray[np.float64]
-Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +24,17 @@ class Table:
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        return _numbered(self.words)
+        return {word: column for column, word in enumerate(self.words)}
 
     @classmethod
     def of(cls, rows: Sequence[Weights]) -> Self:
-        columns = _numbered(sorted({word for row in rows for word in row}))
+        words = sorted({word for row in rows for word in row})
+        columns = {word: column for column, word in enumerate(words)}
         values = np.array([weight for row in rows for weight in row.values()], dtype=np.float64)
         indices = np.array([columns[word] for row in rows for word in row], dtype=np.int64)
         starts = np.cumsum([0, *map(len, rows)])
         matrix = sparse.csr_array((values, indices, starts), shape=(len(rows), len(columns)))
-        return cls(matrix.sorted_indices(), list(columns))
+        return cls(matrix.sorted_indices(), words)
 
     def vector(self, weights: Weights) -> Floats:
         """A row like the table's. Words that it lacks are dropped."""
@@ -73,7 +74,3 @@ class Table:
         # scipy would otherwise trust a damaged file's indices, and read outside the arrays.
         matrix.check_format()
         return cls(matrix, words.tolist())
-
-
-def _numbered(words: list[str]) -> dict[str, int]:
-    return {word: column for column, word in enumerate(words)}

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from annotator.fusion.features import Page, Rows, describe
 from annotator.fusion.gallery import Gallery
 from annotator.fusion.memory import Memory
+from annotator.fusion.parameters import Settings
 from annotator.systems.base import Setup
 from annotator.vision.embeddings import Embeddings
 
@@ -39,7 +39,7 @@ def cross_fitted(
     folds: Sequence[int],
     embeddings: Embeddings | None,
     setup: Setup,
-    settings: Mapping[str, Any],
+    settings: Settings,
     copies: Mapping[Labelled, Page] | None = None,
 ) -> Iterator[tuple[Labelled, Rows]]:
     """Each item's candidates and features, from a memory of the other folds alone (rule 8).

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator._progress import Progress
+from annotator import Progress
 from annotator.knowledge.build import default_folder
-from annotator.knowledge.shelf import Shelf
+from annotator.knowledge.shelf import Index
 from annotator.knowledge.vectors import Matrix, dot_products, shared_counts
 
 _WORD_BREAK = re.compile(r"[ -]")
@@ -20,15 +20,11 @@ class Knowledge:
     """One or more built folders, read as one. Every method takes keywords in normal form."""
 
     def __init__(self, *folders: Path) -> None:
-        self._shelves = [Shelf(folder) for folder in folders]
-        contents = " ".join(shelf.manifest.sha256 for shelf in self._shelves)
+        self._indexes = [Index(folder) for folder in folders]
+        contents = " ".join(index.manifest.sha256 for index in self._indexes)
         self.fingerprint = hashlib.sha256(contents.encode()).hexdigest()[:12]
         """The same for the same content, wherever and whenever it was built."""
-        self._known_idf = lru_cache(maxsize=100_000)(self._idf)
-
-    def idf(self, keyword: str) -> float:
-        """From the last folder that has a frequency list. A phrase has its rarest word's."""
-        return self._known_idf(keyword)
+        self.idf = lru_cache(maxsize=100_000)(self._idf)
 
     def relatedness(self, keywords: Sequence[str], others: Sequence[str] | None = None) -> Matrix:
         """The ESA cosine of each keyword (rows) with each of `others`, or else with each keyword.
@@ -42,8 +38,8 @@ class Knowledge:
             return products
         # Each folder that knows a word adds 1 to the squared length of its vector.
         row_squares, column_squares = np.zeros(len(keywords)), np.zeros(len(others))
-        for shelf in self._shelves:
-            rows, columns = list(map(shelf.vector, keywords)), list(map(shelf.vector, others))
+        for index in self._indexes:
+            rows, columns = list(map(index.vector, keywords)), list(map(index.vector, others))
             products += dot_products(rows, columns)
             row_squares += [len(row.ids) > 0 for row in rows]
             column_squares += [len(column.ids) > 0 for column in columns]
@@ -55,16 +51,17 @@ class Knowledge:
         together, alone = np.zeros((len(keywords), len(keywords))), np.zeros(len(keywords))
         if not keywords:
             return together
-        for shelf in self._shelves:
-            lists = [shelf.articles(keyword) for keyword in keywords]
+        for index in self._indexes:
+            lists = [index.articles(keyword) for keyword in keywords]
             together += shared_counts(lists)
             alone += [len(ids) for ids in lists]
         return together / np.maximum(alone, 1)[:, None]
 
     def _idf(self, keyword: str) -> float:
-        for shelf in reversed(self._shelves):
-            if (rarest := shelf.manifest.rarest_idf) is not None:
-                if (listed := shelf.idf(keyword)) is not None:
+        """From the last folder that has a frequency list. A phrase has its rarest word's."""
+        for index in reversed(self._indexes):
+            if (rarest := index.manifest.rarest_idf) is not None:
+                if (listed := index.idf(keyword)) is not None:
                     return listed
                 words = [word for word in _WORD_BREAK.split(keyword) if word and word != keyword]
                 return max(map(self.idf, words), default=rarest)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from annotator._progress import Progress
+from annotator import Progress, quiet
+from annotator.knowledge.corpora import read_articles
 from annotator.knowledge.errors import KnowledgeError
 from annotator.knowledge.frequencies import IdfTable, general_idf, listed_idf
 from annotator.knowledge.glosses import SYNSETS, gloss_articles
@@ -34,12 +35,12 @@ def build_knowledge(
     is_list = source.suffix.lower() == ".tsv"
     if is_list and frequencies:
         raise KnowledgeError(f"{source.name} is already a frequency list. Give only one.")
-    report = progress or _quiet
+    report = progress or quiet
 
     def build(draft: Path) -> None:
         counts = source if is_list else frequencies
         idf = listed_idf(counts) if counts else None
-        articles = () if is_list else _corpus(source, report)
+        articles = () if is_list else read_articles(source, report)
         if not _write(draft, articles, idf, report) and not is_list:
             raise KnowledgeError(f"{source.name} holds no article with any words in it.")
 
@@ -53,30 +54,12 @@ def build_knowledge(
 
 def default_folder(progress: Progress | None = None) -> Path:
     """The default knowledge base, built now if this is its first use."""
-    return built_once(f"knowledge-{FORMAT}", partial(_write_default, report=progress or _quiet))
-
-
-def _quiet(stage: str, done: int, total: int) -> None:
-    pass
+    return built_once(f"knowledge-{FORMAT}", partial(_write_default, report=progress or quiet))
 
 
 def _write_default(folder: Path, report: Progress) -> None:
-    def articles() -> Iterator[str]:
-        for done, article in enumerate(gloss_articles(), 1):
-            if done % 2000 == 0 or done == SYNSETS:
-                report("Reading WordNet", done, SYNSETS)
-            yield article
-
     report("Reading WordNet", 0, SYNSETS)
-    _write(folder, articles(), general_idf(), report)
-
-
-def _corpus(source: Path, report: Progress) -> Iterator[str]:
-    from annotator.knowledge.corpora import read_articles  # only a build needs the wikitext parser
-
-    size = source.stat().st_size
-    yield from read_articles(source, lambda done: report("Reading articles", done, size))
-    report("Reading articles", size, size)
+    _write(folder, gloss_articles(report), general_idf(), report)
 
 
 def _write(folder: Path, texts: Iterable[str], idf: IdfTable | None, report: Progress) -> int:

@@ -5,11 +5,12 @@ import gzip
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from io import BufferedIOBase
 from pathlib import Path
 from xml.etree import ElementTree
 
+from annotator import Progress
 from annotator.knowledge.errors import KnowledgeError
 
 LONGEST_LINE = 10_000_000
@@ -20,9 +21,9 @@ _NOT_PROSE_LINK = re.compile(r"(?i)\s*(file|image|category):")
 _EXAMPLE = '{"title": "Tiger", "text": "The tiger is..."}'
 
 
-def read_articles(source: Path, on_read: Callable[[int], None]) -> Iterator[str]:
-    """Each article's text, with a line per paragraph. `on_read` is told the file's bytes so far."""
-    name = source.name.lower()
+def read_articles(source: Path, progress: Progress) -> Iterator[str]:
+    """Each article's text, with a line per paragraph."""
+    name, size = source.name.lower(), source.stat().st_size
     if ".xml" in name:
         read = _dump_articles
     elif ".json" in name or ".ndjson" in name:
@@ -35,12 +36,13 @@ def read_articles(source: Path, on_read: Callable[[int], None]) -> Iterator[str]
     try:
         with source.open("rb") as raw, _unpacked(raw, name) as stream:
             for article in read(stream, source.name):
-                on_read(raw.tell())
+                progress("Reading articles", raw.tell(), size)
                 yield article
     except EOFError as error:
         raise KnowledgeError(f"{source.name} is cut short. Download or copy it again.") from error
     except (OSError, zlib.error) as error:
         raise KnowledgeError(f"{source.name} cannot be read: {error}.") from error
+    progress("Reading articles", size, size)
 
 
 def _unpacked(raw: BufferedIOBase, name: str) -> BufferedIOBase:

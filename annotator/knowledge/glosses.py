@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from annotator import Progress
 from annotator.text.sources import wordnet_folder
 
 SYNSETS = 117_659
@@ -20,10 +21,12 @@ class _Synset(NamedTuple):
     """The keys of the synsets that it points to, apart by spaces."""
 
 
-def gloss_articles() -> Iterator[str]:
+def gloss_articles(progress: Progress) -> Iterator[str]:
     """A synset's meaning, counted twice, its examples, and the meanings of its relatives."""
     synsets = dict(_synsets())
-    for synset in synsets.values():
+    for done, synset in enumerate(synsets.values(), 1):
+        if done % 2000 == 0 or done == SYNSETS:
+            progress("Reading WordNet", done, SYNSETS)
         relatives = (synsets[key].meaning for key in dict.fromkeys(synset.related.split()))
         yield " ".join((synset.meaning, synset.meaning, synset.examples, *relatives))
 

@@ -12,19 +12,22 @@ from annotator.knowledge.terms import hashed, term_counts
 from annotator.knowledge.vectors import Ids, Vector, common
 
 
-class Shelf:
+class Index:
+    """One folder's postings, looked up by keyword."""
+
     def __init__(self, folder: Path) -> None:
         self.manifest = read_manifest(folder)
         self._concepts = Postings(folder / "concepts")
         self._articles = Postings(folder / "articles")
         self._idf = Postings(folder / "idf")
         self.vector = lru_cache(maxsize=4096)(self._vector)
+        self.articles = lru_cache(maxsize=4096)(self._articles_with)
 
     def idf(self, keyword: str) -> float | None:
         listed = self._idf.weights(hashed(keyword))
         return float(listed[0]) if len(listed) else None
 
-    def articles(self, keyword: str) -> Ids:
+    def _articles_with(self, keyword: str) -> Ids:
         """Those that have every word of the keyword."""
         lists = [self._articles.documents(term) for term in term_counts(keyword)]
         return reduce(common, lists) if lists else np.empty(0, np.uint32)

@@ -1,11 +1,10 @@
 """Arithmetic on sparse vectors. None of it uses threads, so it repeats exactly (rule 9)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 Matrix = NDArray[np.float64]
 Ids = NDArray[np.uint32]
@@ -52,7 +51,9 @@ def _ones(lists: Sequence[Ids]) -> list[Vector]:
     return [Vector(ids, np.ones(len(ids))) for ids in lists]
 
 
-def _stacked(vectors: Sequence[Vector], ids: Ids, width: int) -> csr_array:
+def _stacked(vectors: Sequence[Vector], ids: Ids, width: int) -> Any:
+    from scipy.sparse import csr_array  # slow to import, and only ESA needs it
+
     weights = np.concatenate([vector.weights for vector in vectors])
     starts = np.cumsum([0, *(len(vector.ids) for vector in vectors)], dtype=np.int32)
     return csr_array((weights, ids.astype(np.int32), starts), shape=(len(vectors), width))

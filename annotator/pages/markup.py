@@ -53,10 +53,11 @@ def text_of(node: LexborNode) -> str:
     """Of a long element, only the start: titles and captions are short, and pages can be huge."""
     parts, length = [], 0
     for each in islice(node.traverse(include_text=True), _MOST_NODES_READ):
-        parts.append(
-            (each.text_content or "") if is_visible_text(each) else " " * (each.tag in _BREAKS)
-        )
-        length += len(parts[-1].strip())
+        if is_visible_text(each):
+            parts.append(each.text_content or "")
+            length += len(parts[-1].strip())
+        elif each.tag in _BREAKS:
+            parts.append(" ")
         if length > _MOST_CHARACTERS_READ:
             break
     return tidy("".join(parts))[:_MOST_CHARACTERS_READ]

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.document import Neighbour
+from annotator.model import Arrays
 from annotator.relevance.kernel import Floats, Kernel
 from annotator.relevance.options import Choice, Options
 from annotator.relevance.page import Page
 from annotator.relevance.topics import Topics
-from annotator.relevance.training import Arrays, unpack
+from annotator.relevance.training import unpack
 from annotator.systems.base import MAX_KEYWORDS
 
 NEIGHBOURS = 8

@@ -52,16 +52,15 @@ def learn(lesson: Lesson, setup: Setup, options: Options) -> Model:
         "dev_items": len(dev),
         "held_out_of_train": bool(held_out),
         "vocabulary": len(arrays["words"]),
-        **_conditions(setup, options),
+        "word_classes": setup.word_classes,
+        **asdict(options),
     }
     return Model(arrays, chosen, frozenset(train_hashes | {item.sha256 for item in dev}))
 
 
 def rank(document: Document, setup: Setup, options: Options) -> Ranking:
     """The words that are likeliest given the page, and the training images that weighed most."""
-    model = _fitting_model(setup, options)
-    if document.picture and document.picture.sha256 in model.image_hashes:
-        raise ValueError("The model learnt from this image's caption, so it may not annotate it.")
+    model = setup.model_for(document, asdict(options))
     if model not in _estimators:
         _estimators[model] = Estimator(model.arrays, options)
     estimator = _estimators[model]
@@ -99,20 +98,3 @@ def _what_choice_uses(choice: Choice, options: Options) -> Mapping[str, Any]:
     if not options.image:
         unused.add("beta")
     return {name: value for name, value in asdict(choice).items() if name not in unused}
-
-
-def _conditions(setup: Setup, options: Options) -> dict[str, Any]:
-    return {"word_classes": setup.word_classes, **asdict(options)}
-
-
-def _fitting_model(setup: Setup, options: Options) -> Model:
-    """The setup's model, unless a run with it would misreport its own settings."""
-    if setup.model is None:
-        raise ValueError("This system needs a model. Train one, or use one from another study.")
-    for name, wanted in _conditions(setup, options).items():
-        if (learnt := setup.model.chosen.get(name)) != wanted:
-            raise ValueError(
-                f"The model was learnt with {name} = {learnt}, but this run has {name} = {wanted}. "
-                "Use the model's setting, or train another model."
-            )
-    return setup.model

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from annotator._progress import Progress as Progress
+from annotator import Progress as Progress
+from annotator import quiet
 from annotator.document import Document, Example, Keyword, Picture, Ranking, WordClasses
 
 if TYPE_CHECKING:
@@ -32,6 +33,22 @@ class Setup:
     """Those that differ from the system's defaults."""
     model: Model | None = None
 
+    def model_for(self, document: Document, conditions: Mapping[str, Any]) -> Model:
+        """The model, unless it has seen this image's keywords or had other conditions."""
+        if self.model is None:
+            raise ValueError("This system needs a model. Train one, or use one from another study.")
+        if document.picture and document.picture.sha256 in self.model.image_hashes:
+            raise ValueError("The model learnt from this image, so it may not annotate it.")
+        for name, wanted in {"word_classes": self.word_classes, **conditions}.items():
+            learnt = self.model.chosen.get(name)
+            # Some stored models learnt with a close estimate of the same image model's vectors.
+            if learnt not in (wanted, f"{wanted}-quick"):
+                raise ValueError(
+                    f"The model was learnt with {name} = {learnt}, but this run has {name} = "
+                    f"{wanted}. Use the model's setting, or train another model."
+                )
+        return self.model
+
 
 Scorer = Callable[[Sequence[Sequence[str]], Sequence[frozenset[str]]], float]
 """Ranked words and the correct words of each page in, a figure to maximise out."""
@@ -44,7 +61,7 @@ class Lesson:
     train: Sequence[Example]
     dev: Sequence[Example]
     score: Scorer
-    progress: Progress = lambda stage, done, total: None
+    progress: Progress = quiet
 
 
 @dataclass(frozen=True)
@@ -89,15 +106,20 @@ class System:
         """The fields of which a document needs at least one; none if the image is enough."""
         return self.reads if parameters.get(self.reads_if, True) else ()
 
-    def settings(self, setup: Setup) -> dict[str, Any]:
-        """The value of each parameter under this setup."""
-        return {
-            name: setup.parameters.get(name, parameter.default)
-            for name, parameter in self.parameters.items()
-        }
+    def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The value of each parameter: the one given, or else its default."""
+        return {name: given.get(name, each.default) for name, each in self.parameters.items()}
+
+
+def image_hashes(examples: Iterable[Example]) -> frozenset[str]:
+    return frozenset(one.document.picture.sha256 for one in examples if one.document.picture)
+
+
+def strongest(weights: Mapping[str, float], count: int | None = None) -> dict[str, float]:
+    """The highest weights, best first; words that tie stay in the order given."""
+    return dict(sorted(weights.items(), key=lambda pair: -pair[1])[:count])
 
 
 def best_first(scores: Mapping[str, float]) -> Ranking:
-    """The highest scores; words that tie stay in the order given."""
-    ordered = sorted(scores.items(), key=lambda pair: -pair[1])[:MAX_KEYWORDS]
+    ordered = strongest(scores, MAX_KEYWORDS).items()
     return Ranking(tuple(Keyword(word, float(score)) for word, score in ordered))

@@ -9,7 +9,7 @@ DEPTH = Parameter(20, "How many of each method's best words count.", least=1, mo
 
 def rank(document: Document, setup: Setup) -> Ranking:
     """The words that all four methods propose, by the sum of their ranks; ties in `sem`'s order."""
-    depth = SYSTEM.settings(setup)["depth"]
+    depth = SYSTEM.settings(setup.parameters)["depth"]
     lists = [method.rank(document, setup).words[:depth] for method in (sem, lex, sal, pic)]
     agreed = [word for word in lists[0] if all(word in words for words in lists)]
     return best_first(

@@ -22,7 +22,7 @@ def rank(document: Document, setup: Setup) -> Ranking:
 
 
 def _options(setup: Setup) -> Options:
-    options = Options("bernoulli", **SYSTEM.settings(setup))
+    options = Options("bernoulli", **SYSTEM.settings(setup.parameters))
     # The topics are inferred from the document, so they go with it.
     return options if options.document else replace(options, lda=False)
 

@@ -9,13 +9,13 @@ from annotator.systems.base import ANY_TEXT, Lesson, Setup, System
 def learn(lesson: Lesson, setup: Setup) -> Model:
     from annotator.fusion import learner  # scikit-learn is too slow to import for a list of names
 
-    return learner.learn(lesson, setup, SYSTEM.settings(setup))
+    return learner.learn(lesson, setup, SYSTEM.settings(setup.parameters))
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
     from annotator.fusion import learner
 
-    return learner.rank(document, setup, SYSTEM.settings(setup))
+    return learner.rank(document, setup, SYSTEM.settings(setup.parameters))
 
 
 SYSTEM: System = System(
@@ -25,6 +25,6 @@ SYSTEM: System = System(
     learn=learn,
     learns_from_any_gold=True,
     version=2,
-    parameters=parameters.TEXT | parameters._ENDING,
+    parameters=parameters.TEXT | parameters.ENDING,
     reads=ANY_TEXT,
 )

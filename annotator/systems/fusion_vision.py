@@ -10,13 +10,13 @@ from annotator.vision.embeddings import embed_picture, load_embeddings, missing
 def learn(lesson: Lesson, setup: Setup) -> Model:
     from annotator.fusion import learner  # scikit-learn is too slow to import for a list of names
 
-    return learner.learn(lesson, setup, SYSTEM.settings(setup), load_embeddings())
+    return learner.learn(lesson, setup, SYSTEM.settings(setup.parameters), load_embeddings())
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
     from annotator.fusion import learner
 
-    return learner.rank(document, setup, SYSTEM.settings(setup), load_embeddings())
+    return learner.rank(document, setup, SYSTEM.settings(setup.parameters), load_embeddings())
 
 
 SYSTEM: System = System(
@@ -26,7 +26,7 @@ SYSTEM: System = System(
     learn=learn,
     learns_from_any_gold=True,
     version=3,
-    parameters=parameters.TEXT | parameters.VISION | parameters._ENDING,
+    parameters=parameters.TEXT | parameters.VISION | parameters.ENDING,
     prepare=embed_picture,
     slow=True,
     missing=missing,

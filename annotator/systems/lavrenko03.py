@@ -22,7 +22,7 @@ def rank(document: Document, setup: Setup) -> Ranking:
 
 
 def _options(setup: Setup) -> Options:
-    return Options("multinomial", document=False, **SYSTEM.settings(setup))
+    return Options("multinomial", document=False, **SYSTEM.settings(setup.parameters))
 
 
 SYSTEM = System(

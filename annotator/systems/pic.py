@@ -29,7 +29,7 @@ def scores(words: tuple[str, ...], knowledge: Knowledge, threshold: float) -> di
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    threshold = SYSTEM.settings(setup)["threshold"]
+    threshold = SYSTEM.settings(setup.parameters)["threshold"]
     return best_first(scores(words_to_compare(document, setup), setup.knowledge, threshold))
 
 

@@ -5,9 +5,16 @@ from collections import Counter
 import numpy as np
 
 from annotator.document import Document, Ranking
-from annotator.fusion.fitness import fitting_model, image_hashes
 from annotator.model import Model
-from annotator.systems.base import MAX_KEYWORDS, CannotLearn, Lesson, Setup, System, best_first
+from annotator.systems.base import (
+    MAX_KEYWORDS,
+    CannotLearn,
+    Lesson,
+    Setup,
+    System,
+    best_first,
+    image_hashes,
+)
 
 
 def learn(lesson: Lesson, setup: Setup) -> Model:
@@ -28,7 +35,7 @@ def learn(lesson: Lesson, setup: Setup) -> Model:
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    arrays = fitting_model(document, setup, {}).arrays
+    arrays = setup.model_for(document, {}).arrays
     return best_first(dict(zip(arrays["words"].tolist(), arrays["shares"], strict=True)))
 
 

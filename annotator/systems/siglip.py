@@ -12,7 +12,7 @@ def rank(document: Document, setup: Setup) -> Ranking:
 
     if document.picture is None:
         return Ranking(())
-    settings = SYSTEM.settings(setup)
+    settings = SYSTEM.settings(setup.parameters)
     groups = sight.words_to_match(read(document, setup), load_embeddings(), settings)
     return best_first(sight.cosines(groups, embed_picture(document.picture)))
 

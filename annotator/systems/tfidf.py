@@ -5,7 +5,7 @@ from functools import lru_cache
 from annotator.document import Document, Ranking
 from annotator.knowledge import Knowledge
 from annotator.knowledge.vectors import Matrix
-from annotator.systems.base import TEXT, Setup, System, best_first
+from annotator.systems.base import TEXT, Setup, System, best_first, strongest
 from annotator.text import candidates
 
 MOST_WORDS_COMPARED = 1500
@@ -15,8 +15,8 @@ MOST_WORDS_COMPARED = 1500
 def scores(document: Document, setup: Setup) -> dict[str, float]:
     """Every candidate's count times its idf, best first; ties in the page's order."""
     words = candidates(document, setup.word_classes).words
-    weighed = {word: found.count * setup.knowledge.idf(word) for word, found in words.items()}
-    return dict(sorted(weighed.items(), key=lambda pair: -pair[1]))
+    idf = setup.knowledge.idf
+    return strongest({word: found.count * idf(word) for word, found in words.items()})
 
 
 def words_to_compare(document: Document, setup: Setup) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ class _Vlm(System):
 
 def rank(document: Document, setup: Setup) -> Ranking:
     """One request, of which nothing is kept. A study asks side by side, and stores the replies."""
-    settings = asking.completed(SYSTEM.settings(setup))
+    settings = asking.completed(SYSTEM.settings(setup.parameters))
     if document.picture is None and settings["sees"] == "image":
         return Ranking(())
     [(_, reply)] = asking.ask([asking.question_about(document, settings, setup.seed)], settings)

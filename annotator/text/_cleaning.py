@@ -126,8 +126,8 @@ def _in_json(text: str) -> list[str] | None:
             # A model that is held to a schema puts its refusal, or its whole list, in one string.
             if len(entries) == 1:
                 return _in_plain_list(f"- {entries[0]}")
-            doubtful = [entry for entry in entries if not _is_keyword(entry, 6)]
-            return None if 2 * len(doubtful) >= len(entries) > 0 else entries
+            unlikely = [entry for entry in entries if not _is_keyword(entry, 6)]
+            return None if 2 * len(unlikely) >= len(entries) > 0 else entries
     return None
 
 

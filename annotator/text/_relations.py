@@ -64,8 +64,10 @@ def meaning(keyword: str) -> Meaning:
     known = next((phrase for phrase in (keyword, *shorter) if phrase in nouns), None)
     # Only by its commonest sense, or a dog would be a kind of sausage.
     sense = nouns[known][0] if known else None
-    wider = {*_ancestors(sense), *[sense] * (known != keyword)} if sense else set()
-    above = frozenset(s for s in wider if s and _depth(s) >= _VAGUE_LEVELS)
+    wider = set(_ancestors(sense)) if sense else set()
+    if sense and known != keyword:
+        wider.add(sense)
+    above = frozenset(s for s in wider if _depth(s) >= _VAGUE_LEVELS)
     plain, senses = _plain(keyword), frozenset(_senses(keyword))
     heads, own = frozenset(map(_plain, shorter)), senses | {plain}
     return Meaning(plain, heads, senses, above, own, own | heads | above)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from annotator.document import Document
-from annotator.text.spelling import fold
-from annotator.text.tokens import WORD, paragraphs, sentences
+from annotator.text.spelling import fold_word
+from annotator.text.tokens import WORD, around_image, paragraphs, sentences
 
 _SHORTEST_QUOTATION = 3
 """Fewer words than this turn up in running text without being a copy of anything."""
@@ -19,19 +19,11 @@ def withhold_caption(document: Document) -> Document:
     copies = _copies(document.caption)
     if not copies:
         return replace(document, caption="")
-    text = paragraphs(document.text)
-    split = max(0, document.paragraphs_before_image)
-    before, after = (_remove(part, copies) for part in (text[:split], text[split:]))
-    title = "".join(_remove([document.title], copies))
-    if before + after == text:
-        return replace(document, title=title, caption="")
-    return replace(
-        document,
-        title=title,
-        text="\n\n".join(before + after),
-        caption="",
-        paragraphs_before_image=len(before),
-    )
+    before, after = (_remove(part, copies) for part in around_image(document))
+    withheld = replace(document, title="".join(_remove([document.title], copies)), caption="")
+    if before + after == paragraphs(document.text):
+        return withheld
+    return replace(withheld, text="\n\n".join(before + after), paragraphs_before_image=len(before))
 
 
 def repeats(caption: str, alt: str) -> bool:
@@ -43,7 +35,7 @@ def repeats(caption: str, alt: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return [fold(word) for word in WORD.findall(text)]
+    return [fold_word(word) for word in WORD.findall(text)]
 
 
 def _copies(caption: str) -> list[list[str]]:
@@ -76,7 +68,7 @@ def _remove_runs(text: list[str], copy: list[str]) -> list[str]:
     """Cut the words wherever they stand in a row, even across paragraphs."""
     joined = "\n\n".join(text)
     found = list(WORD.finditer(joined))
-    words = [fold(word[0]) for word in found]
+    words = [fold_word(word[0]) for word in found]
     kept, resume = [], 0
     for first, word in enumerate(words):
         start = found[first].start()

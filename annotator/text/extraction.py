@@ -9,7 +9,7 @@ from annotator.document import Document, WordClasses
 from annotator.text.mentions import Mention, mentions
 from annotator.text.sources import WordClass
 from annotator.text.tagging import tag
-from annotator.text.tokens import paragraphs, sentences
+from annotator.text.tokens import around_image, paragraphs, sentences
 
 MEDIUM_WORDS = frozenset(("photo", "photograph", "image", "picture"))
 
@@ -65,11 +65,11 @@ def alt_keywords(text: str, word_classes: WordClasses = "nouns") -> list[str]:
 
 @lru_cache(maxsize=512)
 def _candidates(document: Document, word_classes: WordClasses) -> Candidates:
-    text = paragraphs(document.text)
-    split = max(0, document.paragraphs_before_image)
-    before, image_place = _read(text[:split], word_classes)
+    earlier, later = around_image(document)
+    text = earlier + later
+    before, image_place = _read(earlier, word_classes)
     caption, caption_end = _read(paragraphs(document.caption), word_classes, image_place)
-    after, length = _read(text[split:], word_classes, caption_end)
+    after, length = _read(later, word_classes, caption_end)
 
     by_word: dict[str, list[Mention]] = {}
     for mention in (*before, *caption, *after):

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from annotator.text.building import built_once
+from annotator.text.plurals import plural_table
 from annotator.text.spelling import fold
 
 NORMALISER_VERSION = 1
@@ -89,6 +90,4 @@ def _plurals() -> dict[str, str]:
 
 
 def _write_plurals(folder: Path) -> None:
-    from annotator.text.plurals import plural_table  # it loads word lists that only this needs
-
     (folder / "plurals.json").write_text(json.dumps(plural_table()), encoding="utf-8")

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from wordfreq import get_frequency_dict
-
 from annotator.text import sources
 
 _WHOLE = """
@@ -62,6 +60,8 @@ def _regular_plurals(noun: str) -> Iterator[str]:
 
 
 def _word_plurals(nouns: list[str]) -> dict[str, str]:
+    from wordfreq import get_frequency_dict  # needed only to build the table
+
     known, common = set(nouns), sources.common_nouns()
     tags, uses = sources.usual_tags(), sources.use_counts("noun")
     frequency = get_frequency_dict("en")

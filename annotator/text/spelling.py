@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _PLAIN = str.maketrans(
     dict.fromkeys("‘’‛ʼ`´′", "'")
@@ -22,6 +23,9 @@ def fold(text: str) -> str:
         return text.lower()
     text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", text.translate(_PLAIN)))
+
+
+fold_word = lru_cache(maxsize=50_000)(fold)
 
 
 def _visible(character: str) -> str:

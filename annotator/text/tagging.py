@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from annotator.text.lexicon import entries, is_noun, lemma
 from annotator.text.sources import usual_tags
-from annotator.text.spelling import fold
+from annotator.text.spelling import fold_word
 from annotator.text.tokens import WORD, tokens
 
 _CLITICS = ("n't", "'s", "'re", "'ve", "'ll", "'d", "'m")
@@ -27,8 +27,6 @@ _TAG_OF_SHAPE = {
 }
 """For a word that the lexicon lacks, the first that fits."""
 
-_folded = lru_cache(maxsize=50_000)(fold)
-
 
 class Token(NamedTuple):
     text: str
@@ -42,7 +40,7 @@ class Token(NamedTuple):
 def tag(sentence: str) -> list[Token]:
     lexicon = usual_tags()
     written = _split_clitics(tokens(unicodedata.normalize("NFC", sentence).replace("’", "'")))
-    folded = [_folded(word) for word in written]
+    folded = [fold_word(word) for word in written]
     # Where every word would have a capital anyway, a capital is no sign of a name.
     is_heading = not any(word.islower() and len(word) > 4 for word in written) and (
         sum(word[0].isupper() for word in written) > sum(word[0].islower() for word in written)

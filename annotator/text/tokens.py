@@ -2,6 +2,8 @@
 
 import re
 
+from annotator.document import Document
+
 WORD = re.compile(
     r"(?:[A-Za-z]\.){2,}"  # U.S.
     r"|[^\W_](?:[^\W_]|[\u0300-\u036f\u00ad]|[-‐‑'’&](?=[^\W_])|(?<=\d)[.,](?=\d))*"
@@ -14,6 +16,12 @@ _ABBREVIATION = re.compile(r"(?:[A-Za-z]\.)*[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Fig|No|v
 
 def paragraphs(text: str) -> list[str]:
     return [paragraph.strip() for paragraph in _BLANK_LINE.split(text) if paragraph.strip()]
+
+
+def around_image(document: Document) -> tuple[list[str], list[str]]:
+    """The paragraphs before the image, and those after it."""
+    text, split = paragraphs(document.text), max(0, document.paragraphs_before_image)
+    return text[:split], text[split:]
 
 
 def sentences(paragraph: str) -> list[str]:

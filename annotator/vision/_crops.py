@@ -15,9 +15,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import ndimage
 
-from annotator._progress import Progress
+from annotator import Progress
 from annotator.cache import cache_folder
 from annotator.document import Picture
 from annotator.vision._decoding import PIXELS_VERSION
@@ -124,6 +123,8 @@ def _stored_landmarks(pictures: Sequence[Picture]) -> Vectors:
 
 def _landmarks(image: Image.Image) -> Vectors:
     """A row for each, with its place and a unit vector of its surroundings; then rows of zeros."""
+    from scipy import ndimage  # slow to import
+
     zoom = math.sqrt(_AREA / (image.width * image.height))
     size = math.ceil(image.width * zoom), math.ceil(image.height * zoom)
     grey = np.asarray(image.convert("L").resize(size, Image.Resampling.LANCZOS), np.float32)

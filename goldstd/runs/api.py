@@ -1,60 +1,50 @@
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, TypedDict
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import ListAPIView, RetrieveAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from annotator.systems import NAMES, get_system
-from goldstd.api import StudyAPIView, valid
+from annotator.systems.base import Parameter
 from goldstd.database import study_transaction
-from goldstd.jobs.api import JobSerializer, accepted
-from goldstd.models import Gold, Output, Round, Run, Study
+from goldstd.models import Gold, Job, Output, Round, Run, Study
+from goldstd.options import option
+from goldstd.routes import Routes
 from goldstd.runs import managing, pools, tasks, trying
 from goldstd.runs.current import current_runs
-from goldstd.runs.request import LARGEST_SEED, RunRequest
-from goldstd.wording import listed
+from goldstd.runs.request import RunOptions, RunRequest
 
 
-class SystemSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField()
-    summary = serializers.CharField()
-    learns = serializers.BooleanField()
-    reads = serializers.ListField(
-        child=serializers.CharField(), help_text="It covers only items that have one of these."
-    )
-    missing = serializers.CharField(allow_blank=True, help_text="What must be installed first.")
-    parameters = serializers.DictField()
+class SystemRow(TypedDict):
+    """It covers only items that have a field that it `reads`. `missing` must be installed first."""
+
+    name: str
+    summary: str
+    learns: bool
+    reads: Sequence[str]
+    missing: str
+    parameters: dict[str, Parameter]
 
 
-class PromptSerializer(serializers.Serializer[Any]):
-    prompt = serializers.CharField()
-    name = serializers.CharField(required=False, help_text="By default, after the model.")
+@dataclass(frozen=True)
+class Prompt:
+    prompt: str
+    name: str = option("", "By default, after the model.")
 
 
-class RunRequestSerializer(serializers.Serializer[Any]):
-    systems = serializers.ListField(
-        child=serializers.CharField(help_text=listed(NAMES, "or")),
-        required=False,
-        help_text="By default, all that can run but vlm.",
-    )
-    parameters = serializers.DictField(required=False)
-    seed = serializers.IntegerField(required=False, help_text=f"From 0 to {LARGEST_SEED}.")
-    knowledge = serializers.CharField(required=False)
-    learn_from = serializers.CharField(required=False, help_text=listed(Gold.values, "or"))
-    models_from = serializers.CharField(required=False, help_text="Another study's name.")
-    name = serializers.CharField(required=False, help_text="For a variant of one system.")
-    prompts = PromptSerializer(many=True, required=False, help_text="For several variants of vlm.")
+@dataclass(frozen=True)
+class NewRuns(RunOptions):
+    parameters: dict[str, Any] | None = option(None, "Each goes to every system that has it.")
+    models_from: str = option("", "Another study's name.")
+    prompts: Sequence[Prompt] = option((), "For several variants of vlm.")
 
-
-class RunChangeSerializer(serializers.Serializer[Any]):
-    system = serializers.CharField(required=False, help_text="A new name, for all its runs.")
-    hidden = serializers.BooleanField(required=False)
+    def request(self, user: Any) -> RunRequest:
+        given = asdict(self) | {"parameters": self.parameters or {}, "models_from": None}
+        if name := self.models_from:
+            given["models_from"] = get_object_or_404(Study.objects.visible_to(user), name=name).pk
+        return RunRequest(**given)
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):
@@ -84,142 +74,97 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
         fields = ["number", "depth", "runs", "frozen"]
 
 
-class PooledRunsSerializer(serializers.Serializer[Any]):
-    runs = serializers.ListField(
-        child=serializers.CharField(), required=False, help_text="Labels. By default, the current."
-    )
+api = Routes("runs", gives=RunSerializer)
 
 
-class PoolRequestSerializer(PooledRunsSerializer):
-    top_up = serializers.BooleanField(default=False)
-
-
-class PoolPreviewSerializer(serializers.Serializer[Any]):
-    items = serializers.IntegerField(help_text="How many items were looked at.")
-    is_sample = serializers.BooleanField()
-    ballots = serializers.IntegerField()
-    smallest = serializers.IntegerField()
-    median = serializers.FloatField()
-    largest = serializers.IntegerField()
-
-
-@extend_schema(tags=["runs"])
-class SystemList(APIView):
-    @extend_schema(responses=SystemSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        """The built-in systems, with their settings."""
-        return Response(
-            [
-                {
-                    "name": system.name,
-                    "summary": system.summary,
-                    "learns": bool(system.learn),
-                    "reads": system.reads,
-                    "missing": system.missing(),
-                    "parameters": {n: asdict(p) for n, p in system.parameters.items()},
-                }
-                for system in map(get_system, NAMES)
-            ]
+@api("GET /systems/")
+def list_systems() -> list[SystemRow]:
+    """The built-in systems, with their settings."""
+    return [
+        SystemRow(
+            name=system.name,
+            summary=system.summary,
+            learns=bool(system.learn),
+            reads=system.reads,
+            missing=system.missing(),
+            parameters=dict(system.parameters),
         )
+        for system in map(get_system, NAMES)
+    ]
 
 
-@extend_schema(tags=["runs"])
-class RunView(StudyAPIView):
-    serializer_class: Any = RunSerializer
-
-    def get_queryset(self) -> QuerySet[Any]:
-        return self.study.runs.order_by("pk")
-
-    def asked(self, request: Request) -> RunRequest:
-        values = valid(RunRequestSerializer, request.data)
-        if name := values.get("models_from"):
-            visible = Study.objects.visible_to(request.user)
-            values["models_from"] = get_object_or_404(visible, name=name).pk
-        return RunRequest(**values)
-
-
-class RunList(RunView, ListAPIView[Run]):
+@api("GET runs/")
+def list_runs(study: Study) -> QuerySet[Run]:
     """The study's runs."""
-
-    @extend_schema(request=RunRequestSerializer, responses={202: JobSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Run built-in systems."""
-        return accepted(tasks.start_runs(self.study, self.asked(request)))
+    return study.runs.order_by("pk")
 
 
-class PromptTry(RunView):
-    @extend_schema(request=RunRequestSerializer, responses={202: JobSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Try the prompts of vlm on five images. The job's `result.replies` has what they gave."""
-        return accepted(trying.start_try(self.study, self.asked(request)))
+@api("POST runs/")
+def run_systems(study: Study, user: Any, given: NewRuns) -> Job:
+    """Run built-in systems."""
+    return tasks.start_runs(study, given.request(user))
 
 
-class RunDetail(RunView, RetrieveAPIView[Run]):
+@api("POST runs/try/")
+def try_prompts(study: Study, user: Any, given: NewRuns) -> Job:
+    """Try the prompts of vlm on five images. The job's `result.replies` has what they gave."""
+    return trying.start_try(study, given.request(user))
+
+
+@api("GET runs/<int:pk>/")
+def get_run(study: Study, pk: int) -> Run:
     """A run, with all that decided its keywords."""
-
-    @extend_schema(request=RunChangeSerializer, responses=RunSerializer)
-    def patch(self, request: Request, **address: Any) -> Response:
-        """Hide or show the run, or rename its system."""
-        run, sent = self.get_object(), valid(RunChangeSerializer, request.data)
-        with study_transaction(self.study.pk):
-            if "system" in sent:
-                managing.rename(self.study, run.system, sent["system"])
-            if "hidden" in sent:
-                managing.set_hidden(self.study, [run], hidden=sent["hidden"])
-        return Response(RunSerializer(self.get_object()).data)
-
-    def delete(self, request: Request, **address: Any) -> Response:
-        """Delete a run on which no pool or frozen version rests."""
-        managing.delete(self.study, [self.get_object()])
-        return Response(status=204)
+    return get_object_or_404(study.runs, pk=pk)
 
 
-class RunKeywords(RunView, ListAPIView[Output]):
+@api("PATCH runs/<int:pk>/")
+def change_run(
+    study: Study, pk: int, *, system: str | None = None, hidden: bool | None = None
+) -> Run:
+    """Hide or show the run, or rename its system, with all that system's runs."""
+    run = get_run(study, pk)
+    with study_transaction(study.pk):
+        if system is not None:
+            managing.rename(study, run.system, system)
+        if hidden is not None:
+            managing.set_hidden(study, [run], hidden=hidden)
+    return get_run(study, pk)
+
+
+@api("DELETE runs/<int:pk>/")
+def delete_run(study: Study, pk: int) -> None:
+    """Delete a run on which no pool or frozen version rests."""
+    managing.delete(study, [get_run(study, pk)])
+
+
+@api("GET runs/<int:pk>/keywords/", gives=OutputSerializer)
+def list_run_keywords(study: Study, pk: int) -> QuerySet[Output]:
     """A run's ranked keywords for each item."""
-
-    serializer_class = OutputSerializer
-
-    def get_queryset(self) -> QuerySet[Output]:
-        run = get_object_or_404(self.study.runs, pk=self.kwargs["pk"])
-        outputs: QuerySet[Output] = run.outputs.select_related("item").order_by("item")
-        return outputs.only("run", "words", "raw", "error", "item__key")
+    outputs: QuerySet[Output] = get_run(study, pk).outputs.select_related("item").order_by("item")
+    return outputs.only("run", "words", "raw", "error", "item__key")
 
 
-class RunRetry(RunView):
-    @extend_schema(request=None, responses={202: JobSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Have another go at the items on which the system raised."""
-        return accepted(tasks.retry_failures(self.get_object()))
+@api("POST runs/<int:pk>/retry/")
+def retry_run(study: Study, pk: int) -> Job:
+    """Have another go at the items on which the system raised."""
+    return tasks.retry_failures(get_run(study, pk))
 
 
-@extend_schema(tags=["runs"])
-class PoolView(StudyAPIView):
-    def pooled(self, asked: dict[str, Any]) -> list[Run]:
-        if labels := asked.get("runs"):
-            return pools.runs_labelled(self.study, labels)
-        return current_runs(self.study, Gold.CONTEXT)
-
-
-class RoundList(PoolView, ListAPIView[Round]):
+@api("GET rounds/", gives=RoundSerializer)
+def list_rounds(study: Study) -> QuerySet[Round]:
     """The rounds of the context task, with the runs pooled in each."""
-
-    serializer_class = RoundSerializer
-
-    def get_queryset(self) -> QuerySet[Round]:
-        return self.study.rounds.order_by("number").prefetch_related("runs")
-
-    @extend_schema(request=PoolRequestSerializer, responses={202: JobSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Freeze the pools and open the context task, or a top-up of the unjudged words."""
-        asked = valid(PoolRequestSerializer, request.data)
-        runs = self.pooled(asked)
-        start = pools.top_up if asked["top_up"] else pools.open_context
-        return accepted(start(self.study, runs if asked.get("runs") else None))
+    return study.rounds.order_by("number").prefetch_related("runs")
 
 
-class PoolPreview(PoolView):
-    @extend_schema(parameters=[PooledRunsSerializer], responses=PoolPreviewSerializer)
-    def get(self, request: Request, **address: Any) -> Response:
-        """How many words the next round's ballots would show."""
-        runs = self.pooled(valid(PooledRunsSerializer, request.query_params))
-        return Response(asdict(pools.preview(self.study, runs)))
+@api("POST rounds/")
+def freeze_pools(study: Study, *, runs: Sequence[str] = (), top_up: bool = False) -> Job:
+    """Open the context task, or a top-up of the unjudged words, on the current `runs` or these."""
+    start = pools.top_up if top_up else pools.open_context
+    return start(study, pools.runs_labelled(study, runs) or None)
+
+
+@api("GET rounds/preview/")
+def preview_pools(study: Study, *, runs: Sequence[str] = ()) -> pools.Preview:
+    """How many words the next round's ballots would show, for the current `runs` or these."""
+    chosen = pools.runs_labelled(study, runs) or current_runs(study, Gold.CONTEXT)
+    return pools.preview(study, chosen)

@@ -8,14 +8,15 @@ from typing import Any
 
 from django.conf import settings
 
-from annotator._vlm import endpoint, local
+from annotator._vlm import local
+from annotator._vlm.questions import address
 from goldstd.errors import Refusal
 from goldstd.wording import listed
 
 
 def allowed_endpoints() -> list[str]:
     try:
-        return [endpoint.address(typed) for typed in settings.GOLDSTD_ENDPOINTS]
+        return [address(typed) for typed in settings.GOLDSTD_ENDPOINTS]
     except ValueError as error:
         raise Refusal(f"This site's GOLDSTD_ENDPOINTS needs mending. {error}") from None
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotator.document import Document
 from annotator.systems import NAMES
 from annotator.text._cleaning import LONGEST_REPLY, NotUnderstood
-from goldstd.database import in_pages, study_transaction
+from goldstd.database import study_transaction
 from goldstd.errors import Refusal
 from goldstd.jobs.execution import Progress, describe
 from goldstd.jobs.unsettled import check_settled
@@ -54,7 +54,7 @@ def run_function(study: Study, spec: str, name: str, progress: Progress) -> list
 
 def _outputs(study: Study, spec: str, progress: Progress) -> dict[str, dict[Item, dict[str, Any]]]:
     """By caption mode."""
-    items = [item for page in in_pages(study.items.all()) for item in page]
+    items = list(study.items.order_by("pk"))
     if not items:
         raise Refusal("The study has no items yet. Import some first.")
     check_settled(study)

@@ -17,7 +17,7 @@ def outcome(study: Study, runs: Sequence[Run], plan: Plan) -> dict[str, Any]:
     ]
     if not done:
         raise Refusal("\n".join(warnings))
-    warnings += [*_not_covered(done), *_doubtful_replies(done)]
+    warnings += [*_not_covered(done), *_reply_warnings(done)]
     if later := study.items.filter(pk__gt=plan.last_item).count():
         warnings.append(
             f"{counted(later, 'item')} came after these runs began. "
@@ -47,7 +47,7 @@ def _not_covered(runs: Sequence[Run]) -> Iterator[str]:
             )
 
 
-def _doubtful_replies(runs: Sequence[Run]) -> Iterator[str]:
+def _reply_warnings(runs: Sequence[Run]) -> Iterator[str]:
     for run in runs:
         if empty := run.usage.get("without_keywords"):
             yield (
@@ -57,7 +57,7 @@ def _doubtful_replies(runs: Sequence[Run]) -> Iterator[str]:
         if "temperature" in run.usage.get("refused", ()):
             yield (
                 f"The model of {run.title} refused the temperature, so it was asked without one. "
-                "Its replies may vary from one asking to the next."
+                "Its replies may vary from one request to the next."
             )
         if cut := run.usage.get("cut_off"):
             replies = counted(cut, "reply", "replies")

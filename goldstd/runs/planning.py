@@ -10,7 +10,6 @@ from annotator._vlm.asking import PACE
 from annotator.systems import get_system
 from annotator.systems.base import Progress, System
 from annotator.text import NORMALISER_VERSION
-from goldstd.database import in_pages
 from goldstd.errors import Conflict, Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import CaptionMode, Gold, Run, Study
@@ -18,7 +17,7 @@ from goldstd.runs import annotating, coverage, knowledge
 from goldstd.runs.current import suitability
 from goldstd.runs.labels import create_run, fingerprint
 from goldstd.runs.request import UNASKED, VLM, RunRequest
-from goldstd.runs.setups import RunSettings
+from goldstd.runs.setups import settings_of
 from goldstd.runs.training import TrainingSet, training_set
 from goldstd.wording import counted, listed
 
@@ -44,20 +43,14 @@ class Plan:
 
 
 def plan_runs(study: Study, request: RunRequest, progress: Progress) -> Plan:
-    # A new installation takes a while to build the knowledge base, and `vlm` has no use for it.
-    base = None if request.systems == [VLM] else knowledge.load(request.knowledge, progress)
-    planner = _Planner(study, request, base.fingerprint if base else "")
-    systems = [get_system(name) for name in request.systems or UNASKED]
-    left_out = defaultdict(list)
-    planner.progress = progress
-    for done, system in enumerate(systems):
-        progress("Planning the runs", done, len(systems))
+    planner, left_out = _Planner(study, request, progress), defaultdict(list)
+    for name in request.systems or UNASKED:
+        progress("Planning the runs", 0, 0)
         try:
-            for variant in request.variants() if system.name == VLM else [request]:
-                planner.request = variant
-                planner.add(system)
-        except (_CannotRun, Conflict) as reason:
-            left_out[str(reason)].append(system.name)
+            for variant in request.variants() if name == VLM else [request]:
+                planner.add(get_system(name), variant)
+        except Conflict as reason:  # One system cannot run, and the others go on.
+            left_out[str(reason)].append(name)
     planner.plan.warnings = [f"{listed(names)} did not run. {r}" for r, names in left_out.items()]
     if crops := sorted(planner.crops):
         planner.plan.warnings.append(
@@ -65,10 +58,6 @@ def plan_runs(study: Study, request: RunRequest, progress: Progress) -> Plan:
             f"{', '.join(crops[:_MOST_NAMED])}{', …' if crops[_MOST_NAMED:] else '.'}"
         )
     return planner.plan
-
-
-class _CannotRun(Exception):
-    """One system cannot, and the others go on."""
 
 
 def _training_study(study: Study, request: RunRequest) -> Study:
@@ -83,62 +72,61 @@ def _training_study(study: Study, request: RunRequest) -> Study:
 
 
 class _Planner:
-    def __init__(self, study: Study, request: RunRequest, knowledge_fingerprint: str) -> None:
-        self.study, self.request = study, request
-        self.knowledge_fingerprint = knowledge_fingerprint
-        self.training_study = _training_study(study, request)
-        items = {i.pk: (i.key, i.digest()) for page in in_pages(study.items.all()) for i in page}
+    def __init__(self, study: Study, request: RunRequest, progress: Progress) -> None:
+        # A new installation takes a while to build the knowledge base, and `vlm` has no use for it.
+        self.base = (
+            None if request.systems == [VLM] else knowledge.load(request.knowledge, progress)
+        )
+        self.study, self.teacher, self.progress = study, _training_study(study, request), progress
+        items = {item.pk: (item.key, item.digest()) for item in study.items.order_by("pk")}
         # After reading the items, so that an import which began meanwhile is seen too.
         check_settled(study)
-        check_settled(self.training_study)
+        check_settled(self.teacher)
         if not items:
             raise Refusal("The study has no items any more.")
         self.items_digest = fingerprint(list(items.values()))
-        self.plan = Plan(
-            last_item=max(items), teacher=self.training_study.pk, retry_to=annotating.last_output()
-        )
+        self.plan = Plan(max(items), teacher=self.teacher.pk, retry_to=annotating.last_output())
         self.crops: set[str] = set()
-        self.progress: Progress | None = None
         self.text = coverage.text_in(study)
-        self.modes = CaptionMode.values if "caption" in self.text else [CaptionMode.SEEN]
 
-    def add(self, system: System) -> None:
-        parameters = self.request.parameters_of(system)
+    def add(self, system: System, request: RunRequest) -> None:
+        parameters = system.settings(request.parameters)
         missing = "" if parameters.get("endpoint") else system.missing()
         if reason := missing or coverage.why_none(system, parameters, self.text):
-            raise _CannotRun(reason)
-        training_sets = self._training_sets(system) if system.learn else []
-        for mode in self.modes:
+            raise Conflict(reason)
+        draft = Run(system=request.name or system.name, built_in=system.name, seed=request.seed)
+        draft.version, draft.parameters = system.version, parameters
+        draft.word_classes = self.study.word_classes
+        if self.base and system.name != VLM:
+            draft.knowledge, draft.knowledge_fingerprint = request.knowledge, self.base.fingerprint
+        training_sets = self._training_sets(system, draft, request) if system.learn else []
+        for mode in CaptionMode.values if "caption" in self.text else [CaptionMode.SEEN]:
             if not self.study.items.filter(coverage.readable(system, parameters, mode)).exists():
                 continue
             if training_sets:
                 # Only the run that would be current in this mode is worth making.
                 gold = Gold.CAPTION if mode == CaptionMode.WITHHELD else Gold.ALT
                 best = max(training_sets, key=lambda items: suitability(items.gold, gold))
-                self._add_learner(system, mode, best)
+                self._add_learner(system, draft, mode, best)
             else:
-                self._add_run(system, mode)
+                self._add_run(draft, mode)
 
-    def _add_run(self, system: System, mode: str, model: str = "", **learning: Any) -> Run:
-        settings = self._settings(system)
-        name = self.request.name or system.name
-        parameters = settings["parameters"]
+    def _add_run(self, draft: Run, mode: str, model: str = "", **learning: Any) -> Run:
+        name, settings, parameters = draft.system, settings_of(draft), draft.parameters
         telling = {**settings, "parameters": {n: v for n, v in parameters.items() if n not in PACE}}
         decisive = [name, telling, NORMALISER_VERSION, mode, model, learning, self.items_digest]
         fields = {**settings, **learning, "caption": mode, "fingerprint": fingerprint(decisive)}
         run = create_run(self.study, name, **fields)
-        Run.objects.filter(pk=run.pk).update(
-            asked_for=timezone.now(), hidden=False, parameters=parameters
-        )
-        failed = Run.objects.filter(pk=run.pk, state=Run.State.FAILED)
-        failed.update(state=Run.State.RUNNING, error="")
+        row = Run.objects.filter(pk=run.pk)
+        row.update(asked_for=timezone.now(), hidden=False, parameters=parameters)
+        row.filter(state=Run.State.FAILED).update(state=Run.State.RUNNING, error="")
         self.plan.runs.append(run.pk)
         return run
 
-    def _add_learner(self, system: System, mode: str, items: TrainingSet) -> None:
-        model, source = items.model_fingerprint(self._settings(system)), self.training_study
+    def _add_learner(self, system: System, draft: Run, mode: str, items: TrainingSet) -> None:
+        model, source = items.model_fingerprint(draft), self.teacher
         where = {"learnt_from": items.gold, "learnt_in": source.name, "learnt_on": items.split}
-        run = self._add_run(system, mode, model, **where)
+        run = self._add_run(draft, mode, model, **where)
         if run.trained_model_id or (run.state == Run.State.DONE and not run.failures):
             return
         self.plan.models.setdefault(model, []).append(run.pk)
@@ -148,38 +136,24 @@ class _Planner:
             ids = self.plan.pictures.setdefault(next(twins, system.name), [])
             ids[:] = sorted({*ids, *(item.pk for item, _ in items.train + items.dev)})
 
-    def _settings(self, system: System) -> RunSettings:
-        return {
-            "built_in": system.name,
-            "version": system.version,
-            "parameters": self.request.parameters_of(system),
-            "seed": self.request.seed,
-            "word_classes": self.study.word_classes,
-            "knowledge": "" if system.name == VLM else self.request.knowledge,
-            "knowledge_fingerprint": "" if system.name == VLM else self.knowledge_fingerprint,
-        }
-
-    def _training_sets(self, system: System) -> list[TrainingSet]:
-        source, settings = self.training_study, self._settings(system)
-        choices = self._golds_to_try(system)
+    def _training_sets(self, system: System, draft: Run, request: RunRequest) -> list[TrainingSet]:
+        """Those of the first choice of golds that has any items."""
+        choices: list[list[str]] = [[Gold.ALT, Gold.CAPTION]]
+        if not system.learns_from_any_gold:
+            choices = [[Gold.CAPTION]]
+        elif request.learn_from:
+            choices = [[request.learn_from]]
+        elif not self.teacher.simulated:
+            choices.append([Gold.INTUITION])
         for golds in choices:
-            found = [training_set(source, one, system, settings, self.progress) for one in golds]
+            found = [training_set(self.teacher, gold, draft, self.progress) for gold in golds]
             self.crops.update(key for items in found for key in items.crops)
             if found := [items for items in found if items.train]:
                 return found
         tried = listed([gold for golds in choices for gold in golds], "or")
-        items = "items with text" if system.text_needed(settings["parameters"]) else "items"
+        items = "items with text" if system.text_needed(draft.parameters) else "items"
         splits = "train or dev" if system.learns_from_any_gold else "train"
-        raise _CannotRun(
-            f"Training needs the {tried} gold of {items} in the {splits} split, and “{source}” has "
-            "none. Split the items, or use the models of a larger study."
+        raise Conflict(
+            f"Training needs the {tried} gold of {items} in the {splits} split, and "
+            f"“{self.teacher}” has none. Split the items, or use the models of a larger study."
         )
-
-    def _golds_to_try(self, system: System) -> list[list[str]]:
-        if not system.learns_from_any_gold:
-            return [[Gold.CAPTION]]
-        if self.request.learn_from:
-            return [[self.request.learn_from]]
-        if self.training_study.simulated:
-            return [[Gold.ALT, Gold.CAPTION]]
-        return [[Gold.ALT, Gold.CAPTION], [Gold.INTUITION]]

@@ -13,7 +13,7 @@ from django.db.models import F, Max, Q, QuerySet
 
 from goldstd.collect import ballots
 from goldstd.collect.imported import give_pool, words_asked
-from goldstd.database import batches, in_pages, study_transaction
+from goldstd.database import batches, study_transaction
 from goldstd.errors import Conflict, Refusal
 from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.queue import enqueue, key_of
@@ -110,13 +110,10 @@ def _start(study: Study, pooling: Pooling, *, is_top_up: bool) -> Job:
 
 
 @job_kind("runs.pool", "Freezing the pools", changes_study=True)
-def freeze(
-    job: Job, run_ids: list[int], is_top_up: bool, depth: int = 0, number: int = 0
-) -> dict[str, Any]:
-    """A job that the first release queued has no `depth`, and a `number` that is not needed."""
+def freeze(job: Job, run_ids: list[int], depth: int, is_top_up: bool) -> dict[str, Any]:
     study = job.study
     ballots.check_can_open(study, besides=job)
-    pooling = Pooling(frozenset(run_ids), depth or study.pool_depth)
+    pooling = Pooling(frozenset(run_ids), depth)
     pooled = _ballots(study).filter(words__isnull=False)
     before = pooled.count()
     add_pools(study, pooling, progress_of(job), is_top_up=is_top_up)
@@ -151,7 +148,7 @@ def add_pools(study: Study, pooling: Pooling, progress: Progress, *, is_top_up: 
     wanted = (
         ballots.annotated_items(study) if is_top_up else ballots.without_ballot(study, Task.CONTEXT)
     )
-    items, done = [item for page in in_pages(wanted) for item in page], 0
+    items, done = list(wanted.order_by("pk").defer("text")), 0
     for page in batches(items):
         progress("Pooling", done, len(items))
         _add_to_rounds(study, pooling, _new_words(pooling, page))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from django.db.models import Count, Q, QuerySet, Sum
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from annotator._vlm import asking
 from annotator._vlm.local import BATCH
@@ -36,20 +36,13 @@ def replies_to(
     questions: Sequence[Question],
     settings: Mapping[str, Any],
     progress: Progress,
+    fault: Fault = lambda *_: "",
+    is_proven: bool = False,
 ) -> Outcomes:
-    """The stored replies, and new ones for the rest. It raises if the model cannot be used."""
-    with _turn(study, settings, progress):
-        return _replies_to(study, questions, settings, progress, lambda *_: "", is_proven=False)
+    """The stored replies, and new ones for the rest. It raises if the model cannot be used.
 
-
-def _replies_to(
-    study: Study,
-    questions: Sequence[Question],
-    settings: Mapping[str, Any],
-    progress: Progress,
-    fault: Fault,
-    is_proven: bool,
-) -> Outcomes:
+    Call it with the model's `turn`.
+    """
     by_key = {question.key: question for question in questions}
     # A server that takes no schema has answered the bare question, and that reply serves for both.
     bare = {question: replace(question, schema="").key for question in questions}
@@ -134,14 +127,14 @@ def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress, ret
         return
     system_of(first)  # It refuses a run that another version began.
     study, settings = first.study, first.parameters
-    with _turn(study, settings, progress):
+    with turn(study, settings, progress):
         # Only now, since whoever had the turn before may have found the model unusable.
         going = runs.exclude(state=Run.State.FAILED)
         wanted = _questions(list(going), item_ids, retry_to)
         _set_aside(Output.objects.filter(run__in=going, pk__lte=retry_to), item_ids)
         is_proven = going.filter(outputs__error="").exists()
         try:
-            outcomes = _replies_to(
+            outcomes = replies_to(
                 study, list(wanted), settings, progress, asking.keyword_fault, is_proven
             )
         except ModelUnavailable as error:
@@ -171,20 +164,13 @@ def _set_aside(outputs: QuerySet[Output], item_ids: Collection[int]) -> None:
             Reply.objects.filter(pk=pk).update(key=fingerprint(key, pk))
 
 
-@contextmanager
-def _turn(study: Study, settings: Mapping[str, Any], progress: Progress) -> Iterator[None]:
+def turn(study: Study, settings: Mapping[str, Any], progress: Progress) -> AcquireReturnProxy:
     """Two askers at once would exceed the concurrency, and pay twice for the same question."""
     name = fingerprint(str(study.uid), settings["endpoint"], settings["model"])
-    lock = FileLock(cache_folder("turns") / name)
-    while not lock.is_locked:
+    while True:
         with suppress(Timeout):
-            lock.acquire(timeout=0.5)
-        if not lock.is_locked:
-            progress("Waiting for another run of this model", 0, 0)
-    try:
-        yield
-    finally:
-        lock.release()
+            return FileLock(cache_folder("turns") / name).acquire(timeout=0.5)
+        progress("Waiting for another run of this model", 0, 0)
 
 
 def _questions(
@@ -193,11 +179,10 @@ def _questions(
     wanted = defaultdict(list)
     for run in runs:
         left = set(items_left(run, max(item_ids, default=0), retry_to)).intersection(item_ids)
-        for ids in batches(sorted(left), 500):
-            for item in run.study.items.filter(pk__in=ids):
-                document = document_of(item, run.caption)
-                question = asking.question_about(document, run.parameters, run.seed or 0)
-                wanted[question].append((run, item.pk))
+        for _, item in sorted(run.study.items.in_bulk(left).items()):
+            document = document_of(item, run.caption)
+            question = asking.question_about(document, run.parameters, run.seed or 0)
+            wanted[question].append((run, item.pk))
     return wanted
 
 

@@ -4,8 +4,8 @@ This is the only check: the pages, the API and the command pass on what they wer
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from string import ascii_lowercase
 from typing import Any
 
@@ -15,10 +15,12 @@ from annotator.systems.base import Parameter, System
 from goldstd.errors import Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Gold, Study
+from goldstd.options import option
 from goldstd.runs import knowledge
 from goldstd.runs.labels import check_distinct, is_free
 from goldstd.runs.names import LONGEST_NAME, check_system_name
 from goldstd.storable import check_storable
+from goldstd.wording import listed
 
 LARGEST_SEED = 2**31 - 1
 MOST_PROMPTS = 10
@@ -29,19 +31,38 @@ UNASKED = tuple(name for name in NAMES if name != VLM)
 
 
 @dataclass(frozen=True)
-class RunRequest:
-    systems: list[str] = field(default_factory=list)
-    """None named means each of `UNASKED` that can run."""
+class RunOptions:
+    """What the pages, the API and the command all take in the same way."""
+
+    systems: Sequence[str] = option(
+        (), f"Of {listed(NAMES)}. By default, all that can run but vlm.", flags=["--system"]
+    )
+    _: KW_ONLY
+    knowledge: str = option(
+        "",
+        "The command “goldstd build_knowledge” adds one, such as Wikipedia.",
+        label="Knowledge base",
+    )
+    learn_from: str = option(
+        "",
+        f"One of {listed(Gold.values)}. By default each text gold, or else intuition.",
+        label="Gold that prior and fusion learn from",
+        metavar="GOLD",
+    )
+    seed: int = option(0, f"From 0 to {LARGEST_SEED}.")
+    name: str = option(
+        "",
+        "With a name, one system's run stands beside its own. Without, it replaces it.",
+        label="Name in tables",
+    )
+
+
+@dataclass(frozen=True)
+class RunRequest(RunOptions):
     parameters: dict[str, Any] = field(default_factory=dict)
     """Each goes to every named system that has it."""
-    seed: int = 0
-    knowledge: str = ""
-    learn_from: str = ""
-    """The gold that learners train on. None named means each text gold, or else `intuition`."""
     models_from: int | None = None
     """The id of another study, whose items learners train on."""
-    name: str = ""
-    """For a variant of one system, to stand in tables beside the original."""
     prompts: list[dict[str, str]] = field(default_factory=list)
     """Several variants of `vlm`, each a "prompt", perhaps a "name", and once checked a "reply"."""
 
@@ -56,12 +77,6 @@ class RunRequest:
             )
             for each in self.prompts
         ] or [self]
-
-    def parameters_of(self, system: System) -> dict[str, Any]:
-        return {
-            name: self.parameters.get(name, parameter.default)
-            for name, parameter in system.parameters.items()
-        }
 
 
 def system_named(name: str) -> System:
@@ -109,7 +124,7 @@ def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> R
     """With the settings of `vlm` spelt out, and a name for each prompt."""
     if len(request.prompts) > MOST_PROMPTS:
         raise Refusal(f"At most {MOST_PROMPTS} prompts can be run at once.")
-    given = request.parameters_of(get_system(VLM))
+    given = get_system(VLM).settings(request.parameters)
     try:
         settings = completed(given)
     except ValueError as error:
@@ -159,7 +174,7 @@ def _asked_of(settings: Mapping[str, Any]) -> list[Any]:
 def _checked_parameters(systems: list[System], given: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for name, value in given.items():
-        if name == "exact_words":  # Still accepted, though SigLIP's vectors are always exact.
+        if name == "exact_words":  # It changes nothing: SigLIP's vectors are always exact.
             continue
         check_storable(f"{name} {value}", "A setting")
         if len(str(value)) > LONGEST_SETTING:

@@ -1,7 +1,7 @@
 """From a run's row to what its system is called with."""
 
 from functools import lru_cache
-from typing import Any, TypedDict, cast
+from typing import Any, cast
 
 from django.core.files.storage import default_storage
 
@@ -14,21 +14,12 @@ from goldstd.errors import Refusal
 from goldstd.models import CaptionMode, Item, Run
 from goldstd.runs import knowledge
 
+SETTINGS = "built_in version parameters seed word_classes knowledge knowledge_fingerprint"
 
-class RunSettings(TypedDict):
+
+def settings_of(run: Run) -> dict[str, Any]:
     """The fields of a run that decide both its keywords and its model."""
-
-    built_in: str
-    version: int
-    parameters: dict[str, Any]
-    seed: int
-    word_classes: str
-    knowledge: str
-    knowledge_fingerprint: str
-
-
-def settings_of(run: Run) -> RunSettings:
-    return cast(RunSettings, {name: getattr(run, name) for name in RunSettings.__annotations__})
+    return {name: getattr(run, name) for name in SETTINGS.split()}
 
 
 def system_of(run: Run) -> System:

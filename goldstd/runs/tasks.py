@@ -11,6 +11,7 @@ from django.db.models import Count, Max
 from annotator.systems import get_system
 from annotator.systems.base import CannotLearn
 from annotator.vision.embeddings import ModelUnavailable
+from goldstd.database import batches
 from goldstd.errors import Refusal
 from goldstd.jobs.execution import Progress, describe, job_kind, progress_of
 from goldstd.jobs.queue import Kind, Steps, enqueue
@@ -151,7 +152,7 @@ def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
         steps = [
             (prepare, {"system": system, "item_ids": chunk})
             for system, item_ids in plan.pictures.items()
-            for chunk in _chunks(item_ids)
+            for chunk in batches(item_ids, ITEMS_PER_STEP)
         ]
         plan.pictures = {}
     if not steps:
@@ -185,10 +186,5 @@ def _annotation_steps(
         waiting[tuple(runs_of[item_id])].append(item_id)
     more = {"retry_to": plan.retry_to} if kind is ask else {}
     for run_ids, item_ids in waiting.items():
-        for chunk in _chunks(item_ids, size):
+        for chunk in batches(item_ids, size):
             yield kind, {"run_ids": list(run_ids), "item_ids": chunk, **more}
-
-
-def _chunks(item_ids: Sequence[int], size: int = ITEMS_PER_STEP) -> Iterator[list[int]]:
-    for start in range(0, len(item_ids), size):
-        yield list(item_ids[start : start + size])

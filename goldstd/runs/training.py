@@ -9,11 +9,9 @@ from django.core.files.storage import default_storage
 from django.db.models import Q
 
 from annotator.document import Example
-from annotator.model import Model
-from annotator.systems.base import Lesson, Progress, System
+from annotator.systems.base import Lesson, Progress
 from annotator.text import NORMALISER_VERSION
 from evaluation.scores import score
-from goldstd.database import in_pages
 from goldstd.errors import Refusal
 from goldstd.golds.derive import item_golds
 from goldstd.golds.texts import store_text_golds
@@ -21,7 +19,7 @@ from goldstd.models import CaptionMode, Gold, Item, Run, Split, Study, Task, Tra
 from goldstd.runs.coverage import readable
 from goldstd.runs.crops import crops_among, thumbnails
 from goldstd.runs.labels import fingerprint
-from goldstd.runs.setups import RunSettings, document_of, settings_of, setup_of, system_of
+from goldstd.runs.setups import document_of, settings_of, setup_of, system_of
 
 Labelled = list[tuple[Item, frozenset[str]]]
 TUNING_CUTOFF = 10
@@ -38,17 +36,16 @@ class TrainingSet:
     crops: list[str] = field(default_factory=list)
     """The keys of the items left out for showing part of a test photo."""
 
-    def model_fingerprint(self, settings: RunSettings) -> str:
+    def model_fingerprint(self, run: Run) -> str:
         parts = (self.train, self.dev)
         items = fingerprint([[(item.digest(), sorted(words)) for item, words in p] for p in parts])
-        return fingerprint(settings, NORMALISER_VERSION, self.gold, items)
+        return fingerprint(settings_of(run), NORMALISER_VERSION, self.gold, items)
 
 
-def training_set(
-    study: Study, gold: str, system: System, settings: RunSettings, progress: Progress | None = None
-) -> TrainingSet:
+def training_set(study: Study, gold: str, run: Run, progress: Progress) -> TrainingSet:
     """A learner of any gold takes the train split, or else dev. The others tune on dev."""
-    usable = readable(system, settings["parameters"], _caption_mode(gold))
+    system = system_of(run)
+    usable = readable(system, run.parameters, _caption_mode(gold))
     left_out: list[str] = []
 
     def unseen(split: str) -> Labelled:
@@ -84,8 +81,7 @@ def _labelled(study: Study, gold: str, split: str, usable: Q) -> Labelled:
     test_pictures = {first or pk for pk, first in tested}
     return [
         (item, labels[item.pk])
-        for page in in_pages(study.items.filter(usable, split=split))
-        for item in page
+        for item in study.items.filter(usable, split=split).order_by("pk")
         if item.pk in labels and item.picture_id not in test_pictures
     ]
 
@@ -94,9 +90,8 @@ def train(run: Run, study: Study, model_fingerprint: str, progress: Progress) ->
     """Train the run's system on that study's items, unless that has been done before."""
     if known := study.trained_models.filter(fingerprint=model_fingerprint).first():
         return known
-    system, settings = system_of(run), settings_of(run)
-    items = training_set(study, run.learnt_from, system, settings)
-    if items.model_fingerprint(settings) != model_fingerprint:
+    system, items = system_of(run), training_set(study, run.learnt_from, run, progress)
+    if items.model_fingerprint(run) != model_fingerprint:
         raise Refusal("Its training items or their gold changed while it waited. Run it again.")
     mode = _caption_mode(items.gold)
     to_train, to_tune = (
@@ -105,10 +100,6 @@ def train(run: Run, study: Study, model_fingerprint: str, progress: Progress) ->
     )
     assert system.learn
     model = system.learn(Lesson(to_train, to_tune, _micro_f, progress), setup_of(run))
-    return _store(model, study, system, model_fingerprint)
-
-
-def _store(model: Model, study: Study, system: System, model_fingerprint: str) -> TrainedModel:
     folder = f"{study.folder}/models"
     with tempfile.TemporaryFile() as file:
         model.save(file)

@@ -14,7 +14,7 @@ from goldstd.jobs.queue import enqueue, key_of
 from goldstd.models import CaptionMode, Item, Job, Reply, Split, Study
 from goldstd.runs.coverage import readable
 from goldstd.runs.endpoints import check_allowed
-from goldstd.runs.replies import read, replies_to
+from goldstd.runs.replies import read, replies_to, turn
 from goldstd.runs.request import VLM, RunRequest, checked
 from goldstd.storable import made_storable
 from goldstd.wording import counted
@@ -55,7 +55,8 @@ def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[s
         for item in items
     ]
     try:
-        outcomes = replies_to(study, [question for *_, question in asked], settings, progress)
+        with turn(study, settings, progress):
+            outcomes = replies_to(study, [question for *_, question in asked], settings, progress)
     except ModelUnavailable as error:
         raise Refusal(made_storable(str(error))) from None
     if not any(isinstance(reply, Reply) for reply in outcomes.values()):

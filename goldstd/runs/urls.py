@@ -24,13 +24,4 @@ study_pages = [
     path("systems/rename/<int:pk>/", views.rename, name="run-rename"),
     path("systems/runs/<path_of_run:label>/", views.run, name="run"),
 ]
-api_root = [path("systems/", api.SystemList.as_view())]
-study_api = [
-    path("runs/", api.RunList.as_view()),
-    path("runs/try/", api.PromptTry.as_view()),
-    path("runs/<int:pk>/", api.RunDetail.as_view()),
-    path("runs/<int:pk>/keywords/", api.RunKeywords.as_view()),
-    path("runs/<int:pk>/retry/", api.RunRetry.as_view()),
-    path("rounds/", api.RoundList.as_view()),
-    path("rounds/preview/", api.PoolPreview.as_view()),
-]
+api_root = api.api.urls

@@ -52,7 +52,7 @@ def systems(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "form": form,
         "model_form": form_after(tries(study).first()),
-        "groups": [(group, [choices[name] for name in group.names]) for group in GROUPS],
+        "groups": [(*about, [choices[name] for name in names]) for *about, names in GROUPS],
         "ticked": ticked if form.is_bound else usual,
         "has_text": bool(text),
         "has_items": study.items.exists(),

@@ -182,7 +182,7 @@ def test_no_training_page_gets_features_from_its_own_keywords_or_its_copys(setup
     first = EXAMPLES[0].document
     documents = [first, replace(first, picture=picture(99)), *(e.document for e in EXAMPLES[1:12])]
     folds = deal(kin_groups(documents), seed=0)
-    settings = FUSION.settings(setup)
+    settings = FUSION.settings(setup.parameters)
 
     def rows_when_the_pair_is(keyword):
         golds = [frozenset({keyword})] * 2 + [one.keywords for one in EXAMPLES[1:12]]

@@ -3,8 +3,6 @@ import textwrap
 from argparse import ArgumentParser
 from typing import Any
 
-from tqdm import tqdm
-
 from goldstd.corpus.annotation import annotate_page
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
@@ -26,12 +24,7 @@ class Command(GoldstdCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         if given["top"] < 1:
             raise Refusal("--top must be 1 or more.")
-        with tqdm(leave=False, disable=None, unit="", delay=1) as bar:
-
-            def show(stage: str, done: int, total: int) -> None:
-                bar.desc, bar.total = stage, total or None
-                bar.update(done - bar.n)
-
+        with self.progress_bar() as show:
             found = annotate_page(given["page"], given["system"], given["word_classes"], show)
         found["keywords"] = {name: top[: given["top"]] for name, top in found["keywords"].items()}
         if given["format"] == "json":

@@ -7,56 +7,35 @@ from annotator.systems import get_system
 from goldstd.access import find_study
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
-from goldstd.models import Gold, Study
+from goldstd.models import Study
+from goldstd.options import add_flags, filled
 from goldstd.runs.functions import run_function
 from goldstd.runs.outcome import outcome
 from goldstd.runs.planning import Plan
-from goldstd.runs.request import VLM, RunRequest, checked
+from goldstd.runs.request import VLM, RunOptions, RunRequest, checked
 from goldstd.runs.tasks import run_model_here, start_runs
 from goldstd.runs.trying import checked_try, try_prompts
 from goldstd.site.supervisor import DEFAULT_WORKERS
-from goldstd.wording import counted, listed
+from goldstd.wording import counted
 
 
 class Command(GoldstdCommand):
     help = "Run systems on a study's items, and wait for them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument(
-            "--system", action="append", default=[], help="by default, all that can run but vlm"
-        )
-        parser.add_argument(
-            "--function",
-            metavar="MODULE:NAME",
-            help="a function of your own, which takes a document and returns ranked words",
-        )
-        parser.add_argument(
-            "--try",
-            action="store_true",
-            help="print vlm's replies for five images, and make no run",
-        )
-        parser.add_argument("--knowledge", default="", help="a base made by build_knowledge")
-        parser.add_argument("--seed", type=int, default=0)
-        parser.add_argument(
+        add = parser.add_argument
+        add("study")
+        add_flags(parser, RunOptions)
+        add("--models-from", metavar="STUDY", help="Use the models learnt in another study.")
+        add(
             "--set",
             action="append",
             default=[],
             metavar="NAME=VALUE",
-            help="a setting, for each chosen system that has it; repeat prompt=TEXT for several",
+            help="A setting, for each chosen system that has it. Repeat prompt=TEXT for several.",
         )
-        parser.add_argument(
-            "--name", default="", help="for a variant that is to stand beside the system's own run"
-        )
-        parser.add_argument(
-            "--learn-from",
-            default="",
-            metavar="GOLD",
-            help=f"what prior and fusion learn from: {listed(Gold.values, 'or')}",
-        )
-        parser.add_argument(
-            "--models-from", metavar="STUDY", help="use the models learnt in another study"
-        )
+        add("--function", metavar="MODULE:NAME", help="Your own, from a document to ranked words.")
+        add("--try", action="store_true", help="Print vlm's replies for five images; make no run.")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = self.settled_study(options["study"])
@@ -65,13 +44,9 @@ class Command(GoldstdCommand):
         settings = [setting.split("=", 1) for setting in options["set"]]
         prompts = [{"prompt": value} for name, value in settings if name == "prompt"]
         request = RunRequest(
-            systems=options["system"],
+            **vars(filled(RunOptions, options)),
             parameters=dict(settings),
-            seed=options["seed"],
-            knowledge=options["knowledge"],
-            learn_from=options["learn_from"],
             models_from=options["models_from"] and find_study(options["models_from"]).pk,
-            name=options["name"],
             prompts=prompts if len(prompts) > 1 else [],
         )
         if options["function"] is not None:

@@ -33,4 +33,5 @@ class Command(GoldstdCommand):
             managing.set_hidden(study, runs, hidden=bool(options["hide"]))
         for run in in_table_order(study.runs.order_by("pk")):
             state = counted(run.covered, "item") if run.state == run.State.DONE else run.state
-            self.stdout.write(f"{run}: {state}, caption {run.caption}{', hidden' * run.hidden}")
+            hidden = ", hidden" if run.hidden else ""
+            self.stdout.write(f"{run}: {state}, caption {run.caption}{hidden}")
