@@ -49,9 +49,8 @@ def meaning(word: str) -> Meaning:
     counts = sense_counts()
     # Senses are listed commonest first, which is all that is known of those never counted.
     uses = [counts.get(lemma.key(), 0) + 1 / place for place, lemma in enumerate(nouns, 1)]
-    other_uses = sum(
-        counts.get(lemma.key(), 0) + 0.5 for lemma in lemmas if lemma.synset().pos() != "n"
-    )
+    others = [lemma for lemma in lemmas if lemma.synset().pos() != "n"]
+    other_uses = sum(counts.get(lemma.key(), 0) + 0.5 for lemma in others)
     kinds = [_kind(lemma.synset()) for lemma in nouns]
 
     def share(chosen: list[bool]) -> float:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from annotator.document import Neighbour
 from annotator.model import Arrays
-from annotator.relevance.kernel import Floats, Kernel
+from annotator.relevance.kernel import Kernel
 from annotator.relevance.options import Choice, Options
-from annotator.relevance.page import Page
+from annotator.relevance.page import Floats, Page
 from annotator.relevance.topics import Topics
 from annotator.relevance.training import unpack
 from annotator.systems.base import MAX_KEYWORDS

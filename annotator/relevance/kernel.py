@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
 from threadpoolctl import ThreadpoolController
 
-Floats = NDArray[np.floating[Any]]
+from annotator.relevance.page import Floats
 
 _BLOCK = 256
 """Training images in one matrix product: its result should stay in the processor's cache."""

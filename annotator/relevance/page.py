@@ -3,14 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from annotator.document import Document
-from annotator.relevance.kernel import Floats
 from annotator.relevance.options import Options
 from annotator.systems.base import Setup
 from annotator.text import candidates
 from annotator.vision.regions import region_features
 
+Floats = NDArray[np.floating[Any]]
 BEST_WORDS = 100
 
 

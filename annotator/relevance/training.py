@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from annotator.model import Arrays
-from annotator.relevance.kernel import Floats
 from annotator.relevance.options import Options
-from annotator.relevance.page import Page
+from annotator.relevance.page import Floats, Page
 from annotator.relevance.topics import fit_topics
 from annotator.systems.base import CannotLearn
 

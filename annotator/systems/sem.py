@@ -17,7 +17,9 @@ MOST_ROUNDS = 100
 
 
 @lru_cache(maxsize=1)
-def scores(words: tuple[str, ...], occurrences: tuple[int, ...], knowledge: Knowledge, seed: int) -> dict[str, float]:
+def scores(
+    words: tuple[str, ...], occurrences: tuple[int, ...], knowledge: Knowledge, seed: int
+) -> dict[str, float]:
     """The words of the larger of two clouds, each with its ESA cosine to the cloud's centroid."""
     if len(words) < 2:
         return dict.fromkeys(words, 1.0)

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
-from skimage.color.colorconv import rgb2xyz, xyz2lab, xyz2luv
-from skimage.feature import canny
 
 COLUMNS, ROWS = 6, 5
 CELL = 32
@@ -41,6 +39,8 @@ Array = NDArray[Any]
 
 def describe_cells(image: Image.Image) -> NDArray[np.float32]:
     """A row for each cell of an RGB image, in reading order, and a column for each feature."""
+    from skimage.color.colorconv import rgb2xyz, xyz2lab, xyz2luv  # slow to import
+
     resized = image.resize((COLUMNS * CELL, ROWS * CELL), Image.Resampling.BILINEAR)
     rgb = np.asarray(resized, dtype=np.float32) / 255
     xyz = rgb2xyz(rgb)
@@ -98,6 +98,8 @@ def _gabor_bank() -> Array:
 
 def _edges(lightness: Array) -> Array:
     """The share of a cell's pixels on Canny edges of each direction, then edge to non-edge."""
+    from skimage.feature import canny
+
     smooth = ndimage.gaussian_filter(lightness, sigma=1)
     is_edge = canny(smooth, sigma=0, mode="nearest")  # type: ignore[no-untyped-call]
     gradient = np.arctan2(-ndimage.sobel(smooth, axis=0), ndimage.sobel(smooth, axis=1))

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from annotator.cache import cache_folder
 from annotator.document import Picture
 from annotator.vision._decoding import PIXELS_VERSION
 from annotator.vision.pixels import LARGEST_SIDE, upright_rgb
+from annotator.vision.siglip_network import Network
 from annotator.vision.vector_store import Vectors, stored_vectors
-
-if TYPE_CHECKING:
-    from annotator.vision.siglip_network import Network
 
 DEFAULT_MODEL = "google/siglip-base-patch16-224"
 MODEL_VARIABLE = "GOLDSTD_SIGLIP"
@@ -64,10 +61,8 @@ class Embeddings:
         return cache_folder("siglip", self.fingerprint) / f"{kind}.sqlite3"
 
     @cached_property
-    def _network(self) -> "Network":
-        # PyTorch is optional, and takes seconds to import even when every vector is on disk.
-        from annotator.vision.siglip_network import Network
-
+    def _network(self) -> Network:
+        # PyTorch takes seconds to import, and is not needed if every vector is on disk.
         return Network(self._folder)
 
 

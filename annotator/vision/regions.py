@@ -1,6 +1,5 @@
 """An image's region features, computed once and kept in the cache folder."""
 
-from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from annotator.cache import cache_folder
 from annotator.document import Picture
+from annotator.vision.cells import describe_cells
 from annotator.vision.pixels import LARGEST_SIDE, upright_rgb
 
 VERSION = 3
@@ -20,14 +20,8 @@ def region_features(picture: Picture) -> NDArray[np.float32]:
     try:
         features: NDArray[np.float32] = np.load(path, allow_pickle=False)
     except (FileNotFoundError, EOFError, ValueError):  # A power cut can leave a file cut short.
-        from annotator.vision.cells import describe_cells  # scikit-image is slow to import
-
         features = describe_cells(upright_rgb(picture.read(), LARGEST_SIDE))
-        _store(features, path)
+        draft = path.with_name(f"{uuid4().hex}.draft.npy")
+        np.save(draft, features, allow_pickle=False)
+        draft.replace(path)
     return features
-
-
-def _store(features: NDArray[np.float32], path: Path) -> None:
-    draft = path.with_name(f"{uuid4().hex}.draft.npy")
-    np.save(draft, features, allow_pickle=False)
-    draft.replace(path)

@@ -1,4 +1,4 @@
-"""SigLIP's two encoders (Zhai et al. 2023). Importing this module imports PyTorch.
+"""SigLIP's two encoders (Zhai et al. 2023). PyTorch is optional and slow, so it is imported late.
 
 A matrix product rounds differently for different shapes, so each encoder is always given the
 same shape. A vector then does not depend on what else was asked for with it (rule 9). For the same
@@ -10,11 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from PIL import Image
-from tokenizers import Tokenizer
-from transformers import SiglipModel
-from transformers.utils import logging
 
 from annotator.vision.vector_store import Vectors
 
@@ -26,6 +22,10 @@ _PADDING = "</s>"
 
 class Network:
     def __init__(self, folder: Path) -> None:
+        from tokenizers import Tokenizer
+        from transformers import SiglipModel
+        from transformers.utils import logging
+
         # The library would warn of settings that SigLIP does not use, and draw a progress bar.
         logging.set_verbosity_error()
         logging.disable_progress_bar()
@@ -41,19 +41,22 @@ class Network:
         """One row, for an RGB image."""
         side = self._model.config.vision_config.image_size
         resized = image.resize((side, side), Image.Resampling.BICUBIC)
-        pixels = torch.from_numpy(np.asarray(resized, dtype=np.float32) / 127.5 - 1)
-        return _encode(self._model.get_image_features, pixels.permute(2, 0, 1)[None])
+        pixels = np.asarray(resized, dtype=np.float32) / 127.5 - 1
+        return _encode(self._model.get_image_features, pixels.transpose(2, 0, 1)[None])
 
     def encode_words(self, words: Sequence[str]) -> Vectors:
         vectors: list[Vectors] = []
         for start in range(0, len(words), _WORDS_PER_BATCH):
             filled = [*words[start : start + _WORDS_PER_BATCH], *[""] * _WORDS_PER_BATCH]
             rows = [self._tokenizer.encode(PROMPT.format(w)).ids for w in filled[:_WORDS_PER_BATCH]]
-            vectors += list(_encode(self._model.get_text_features, torch.tensor(rows)))
+            vectors += list(_encode(self._model.get_text_features, rows))
         return np.array(vectors[: len(words)])
 
 
-def _encode(encoder: Any, inputs: torch.Tensor) -> Vectors:
+def _encode(encoder: Any, inputs: Any) -> Vectors:
+    import torch
+
     with torch.inference_mode():
-        vectors: Vectors = torch.nn.functional.normalize(encoder(inputs).pooler_output).numpy()
+        encoded = encoder(torch.as_tensor(inputs)).pooler_output
+        vectors: Vectors = torch.nn.functional.normalize(encoded).numpy()
     return vectors

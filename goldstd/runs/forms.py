@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 from django import forms
-from django.db.models import QuerySet
 
 from annotator.systems.base import Parameter, System
 from goldstd.forms import ActionForm
@@ -26,9 +25,10 @@ class RunForm(ActionForm):
         help_text="A study that is too small to train on can use a larger one's.",
     )
 
-    def __init__(self, data: Any, *, other_studies: QuerySet[Study]) -> None:
+    def __init__(self, data: Any, *, study: Study, user: Any) -> None:
         super().__init__(data)
-        self.fields["models_from"].queryset = other_studies  # type: ignore[attr-defined]
+        others = Study.objects.visible_to(user).exclude(pk=study.pk).order_by("name")
+        self.fields["models_from"].queryset = others  # type: ignore[attr-defined]
         bases = [("", "Default (WordNet)"), *((name, name) for name in knowledge.names())]
         self.fields["knowledge"].widget = forms.Select(choices=bases)
         self.fields["learn_from"].widget = forms.Select(choices=[("", "Default"), *Gold.choices])
@@ -44,8 +44,8 @@ class VariantForm(RunForm):
 
     without = ("systems",)
 
-    def __init__(self, data: Any, system: System, *, other_studies: QuerySet[Study]) -> None:
-        super().__init__(data, other_studies=other_studies)
+    def __init__(self, data: Any, system: System, *, study: Study, user: Any) -> None:
+        super().__init__(data, study=study, user=user)
         self.system = system
         if not system.learns_from_any_gold:
             self.fields["learn_from"].widget = forms.HiddenInput()

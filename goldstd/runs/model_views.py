@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotator._vlm import local
 from annotator.systems import get_system
-from goldstd.access import study_view
-from goldstd.errors import Refusal
+from goldstd.access import study_page
+from goldstd.forms import refusals_on
 from goldstd.models import Job, Study
 from goldstd.runs.endpoints import allowed_endpoints
 from goldstd.runs.forms import setting_field
@@ -89,19 +89,18 @@ def form_after(tried: Job | None) -> ModelForm:
     return ModelForm(earlier=RunRequest(**tried.arguments["request"]) if tried else None)
 
 
-@study_view
+@study_page("systems/model/", "model")
+@study_page("systems/model/tries/<int:pk>/", "model-tried")
 def model(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
     """The form, with what try `pk` gave, or else the last try."""
     job = tries(study).first() if pk is None else get_object_or_404(tries(study), pk=pk)
     form = ModelForm(request.POST) if request.method == "POST" else form_after(job)
     if form.is_valid():
-        try:
+        with refusals_on(form):
             if "run" in request.POST:
                 start_runs(study, form.request())
                 return redirect("systems", study.name)
             return redirect("model-tried", study.name, start_try(study, form.request()).pk)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     replies = job.result.get("replies", []) if job else []
     items = study.items.filter(key__in=[reply["item"] for reply in replies]).only("study", "key")
     context = {

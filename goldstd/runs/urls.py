@@ -1,6 +1,7 @@
-from django.urls import path, register_converter
+from django.urls import register_converter
 from django.urls.converters import PathConverter
 
+from goldstd.access import pages_in
 from goldstd.runs import api, model_views, views
 
 
@@ -13,15 +14,5 @@ class LabelConverter(PathConverter):
 
 register_converter(LabelConverter, "path_of_run")
 
-study_pages = [
-    path("systems/", views.systems, name="systems"),
-    path("systems/pool/", views.pool, name="pool"),
-    path("systems/settings/<str:name>/", views.variant, name="system-settings"),
-    path("systems/retry/<int:pk>/", views.retry, name="run-retry"),
-    path("systems/model/", model_views.model, name="model"),
-    path("systems/model/tries/<int:pk>/", model_views.model, name="model-tried"),
-    path("systems/manage/", views.manage, name="runs-manage"),
-    path("systems/rename/<int:pk>/", views.rename, name="run-rename"),
-    path("systems/runs/<path_of_run:label>/", views.run, name="run"),
-]
+study_pages = pages_in(views, model_views)
 api_root = api.api.urls

@@ -1,47 +1,35 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from annotator.systems import NAMES, get_system
-from goldstd.access import study_view
+from goldstd.access import study_page
 from goldstd.collect.progress import task_progress
 from goldstd.errors import Conflict, Refusal
+from goldstd.forms import refusals_on
 from goldstd.models import Gold, Run, Study, Task
 from goldstd.runs import coverage, managing, pools, tasks
 from goldstd.runs.current import current_among, current_runs, in_table_order, unfinished_runs
 from goldstd.runs.forms import RunForm, VariantForm
 from goldstd.runs.groups import GROUPS
 from goldstd.runs.model_views import form_after
-from goldstd.runs.request import VLM, RunRequest, system_named
+from goldstd.runs.request import VLM, system_named
 from goldstd.runs.trying import tries
 from goldstd.wording import listed
 
 
-def _other_studies(request: HttpRequest, study: Study) -> QuerySet[Study]:
-    return Study.objects.visible_to(request.user).exclude(pk=study.pk).order_by("name")
-
-
-def _started(study: Study, form: RunForm, asked: RunRequest) -> bool:
-    """A refusal is shown on the form, which keeps what was chosen."""
-    try:
-        if not asked.systems:
-            raise Refusal("Tick at least one system.")
-        tasks.start_runs(study, asked)
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
-    return not form.errors
-
-
-@study_view
+@study_page("systems/", "systems")
 def systems(request: HttpRequest, study: Study) -> HttpResponse:
-    form = RunForm(request.POST or None, other_studies=_other_studies(request, study))
+    form = RunForm(request.POST or None, study=study, user=request.user)
     built_in, ticked = list(map(get_system, NAMES)), request.POST.getlist("system")
-    if form.is_valid() and _started(study, form, form.request(ticked)):
-        return redirect("systems", study.name)
+    if form.is_valid():
+        with refusals_on(form):
+            if not ticked:
+                raise Refusal("Tick at least one system.")
+            tasks.start_runs(study, form.request(ticked))
+            return redirect("systems", study.name)
     text = coverage.text_in(study)
     usual = [s.name for s in built_in if not s.slow] if text else ["siglip"]
     runs = in_table_order(study.runs.order_by("pk"))
@@ -62,18 +50,20 @@ def systems(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "runs/systems.html", context)
 
 
-@study_view
+@study_page("systems/settings/<str:name>/", "system-settings")
 def variant(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     if name == VLM:
         return redirect("model", study.name)
     system = system_named(name)
-    form = VariantForm(request.POST or None, system, other_studies=_other_studies(request, study))
-    if form.is_valid() and _started(study, form, form.variant()):
-        return redirect("systems", study.name)
+    form = VariantForm(request.POST or None, system, study=study, user=request.user)
+    if form.is_valid():
+        with refusals_on(form):
+            tasks.start_runs(study, form.variant())
+            return redirect("systems", study.name)
     return render(request, "runs/variant.html", {"study": study, "system": system, "form": form})
 
 
-@study_view
+@study_page("systems/runs/<path_of_run:label>/", "run")
 def run(request: HttpRequest, study: Study, label: str) -> HttpResponse:
     found = study.runs.filter(label=label).first()
     found = found or get_object_or_404(study.runs, label=label.replace("%2F", "/"))
@@ -91,8 +81,7 @@ def run(request: HttpRequest, study: Study, label: str) -> HttpResponse:
     return render(request, "runs/run.html", context)
 
 
-@require_POST
-@study_view
+@study_page("systems/manage/", "runs-manage", post=True)
 def manage(request: HttpRequest, study: Study) -> HttpResponse:
     """By id: another run may have taken a label since the page was opened."""
     ticked, action = set(request.POST.getlist("run")), request.POST.get("action")
@@ -115,8 +104,7 @@ def manage(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect("systems", study.name)
 
 
-@require_POST
-@study_view
+@study_page("systems/rename/<int:pk>/", "run-rename", post=True)
 def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.runs, pk=pk)
     try:
@@ -131,14 +119,13 @@ def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("run", study.name, found.label)
 
 
-@require_POST
-@study_view
+@study_page("systems/retry/<int:pk>/", "run-retry", post=True)
 def retry(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     tasks.retry_failures(get_object_or_404(study.runs, pk=pk))
     return redirect("systems", study.name)
 
 
-@study_view
+@study_page("systems/pool/", "pool")
 def pool(request: HttpRequest, study: Study) -> HttpResponse:
     given = request.POST if request.method == "POST" else request.GET
     current = current_runs(study, Gold.CONTEXT)

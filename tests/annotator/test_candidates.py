@@ -1,9 +1,12 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textblob.en import parser
 
 from annotator.document import Document, Picture
 from annotator.text import alt_keywords, candidates, normalise, text_keywords
+from annotator.text.sources import usual_tags
+from annotator.text.tagging import usual_tag
 
 
 @pytest.mark.parametrize(
@@ -77,3 +80,12 @@ def test_every_candidate_is_in_normal_form(text, before):
     for word in (*page.words, *page.title, *page.first_sentence):
         assert normalise(word) == word != ""
     assert all(found.distance >= 1 for found in page.words.values())
+
+
+def test_each_word_gets_the_tag_that_textblob_gives_it():
+    known = list(usual_tags())[::10]
+    unknown = [f"{start}{word}" for start in ("zq", "Zq", "7", "x-") for word in known]
+    for word in [*known, *map(str.upper, known), *unknown, "12:30", "-", "$5"]:
+        found = [usual_tag(word, is_first=True), usual_tag(word, is_first=False)]
+        tagged = parser.find_tags([word, word], lexicon=usual_tags())
+        assert found == [label.partition("|")[0] for _, label in tagged], word

@@ -1,8 +1,10 @@
 """A researcher's own model, with the real command, server and browser."""
 
+import os
 import re
 import shlex
 import signal
+import sys
 from pathlib import Path
 from threading import Event
 
@@ -12,23 +14,23 @@ from playwright.sync_api import expect
 from benchmarks.model_server import ModelServer, completion
 from tests.accessibility import faults_of
 from tests.factories import jpeg
-from tests.installation import Installation, eventually
+from tests.installation import eventually
 
 README = Path(__file__).parents[2] / "README.md"
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
+def site(live, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "nice", lambda more: 0)
+    monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.chdir(tmp_path)
     Path("photos").mkdir()
     for number in range(6):
         Path("photos", f"{number}.jpg").write_bytes(jpeg(number))
-    with (
-        ModelServer() as server,
-        Installation(tmp_path / "site", GOLDSTD_ENDPOINTS=server.url) as site,
-    ):
-        site.model = server
-        yield site
+    with ModelServer() as server:
+        live.model, live.env["GOLDSTD_ENDPOINTS"] = server, server.url
+        yield live
+    sys.modules.pop("mine", None)
 
 
 def test_the_readmes_three_commands_and_then_a_new_prompt_and_a_function(site, page):
@@ -71,6 +73,7 @@ def test_the_readmes_three_commands_and_then_a_new_prompt_and_a_function(site, p
     expect(page.get_by_role("cell", name="heron", exact=True)).to_have_count(6)
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_replies_that_were_on_their_way(site):
     site.run("import_items", "mine", "photos")
     site.model.answer = lambda _: completion("dog", seconds=2)

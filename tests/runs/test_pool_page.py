@@ -3,31 +3,26 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.factories import add_item, add_run
-from tests.installation import eventually
-
-ADDRESS = "/studies/pets/systems/pool/"
-STUDY = """
 from goldstd.access import create_study
 from tests.factories import add_item, add_run
-study = create_study("Pets")
-item = add_item(study, "a")
-add_run(study, "one", {item: ["dog"]})
-add_run(study, "two", {item: ["cat", "mat"]})
-"""
+
+ADDRESS = "/studies/pets/systems/pool/"
 
 
 @pytest.mark.parametrize("scripts", [True, False])
 def test_the_runs_that_are_ticked_after_going_back_are_the_ones_frozen(
-    installation, browser, scripts
+    live, browser, scripts, work
 ):
-    installation.serve()
+    live.serve("--no-worker")
     with browser.new_context(java_script_enabled=scripts) as context:
         context.set_default_timeout(60_000)
         page = context.new_page()
-        installation.sign_up(page)
-        installation.python(STUDY)
-        page.goto(installation.url + ADDRESS)
+        live.sign_up(page)
+        study = create_study("Pets")
+        item = add_item(study, "a")
+        add_run(study, "one", {item: ["dog"]})
+        add_run(study, "two", {item: ["cat", "mat"]})
+        page.goto(live.url + ADDRESS)
         page.get_by_label("two-1").uncheck()
         if not scripts:
             page.get_by_role("button", name="Show the list length").click()
@@ -39,8 +34,8 @@ def test_the_runs_that_are_ticked_after_going_back_are_the_ones_frozen(
             page.get_by_label("one-1").uncheck()
         page.get_by_role("button", name="Freeze the pools").click()
         page.wait_for_url("**/jobs/**")
-        eventually(lambda: "Rounds so far" in page.request.get(installation.url + ADDRESS).text())
-        page.goto(installation.url + ADDRESS)
+        work()
+        page.goto(live.url + ADDRESS)
         frozen = page.get_by_role("cell").last.inner_text()
         assert set(frozen.split(", ")) == ({"one-1", "two-1"} if scripts else {"two-1"})
 

@@ -1,5 +1,10 @@
-import pytest
+from importlib import import_module
+from pkgutil import iter_modules
 
+import pytest
+from django.apps import apps
+
+from goldstd import migrations
 from goldstd.collect.ballots import close_task
 from goldstd.errors import Conflict, Refusal
 from goldstd.golds.derive import item_golds
@@ -122,7 +127,11 @@ def test_pooling_that_dies_half_way_holds_other_work_up_and_is_finished_by_repea
 
 def test_a_pooling_job_from_the_first_release_is_still_done(study, item, work):
     run_ids = [study.runs.get(label="one-1").pk]
-    work(enqueue(pools.freeze, study, key="pool", run_ids=run_ids, number=1, is_top_up=False))
+    enqueue(pools.freeze, study, key="pool", run_ids=run_ids, number=1, is_top_up=False)
+    for each in iter_modules(migrations.__path__, "goldstd.migrations."):
+        if give_depth := getattr(import_module(each.name), "give_depth", None):
+            give_depth(apps, None)
+    work()
     assert ballots(study) == [(1, ["ball", "dog"], True)]
 
 

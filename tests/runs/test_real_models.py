@@ -21,6 +21,7 @@ from goldstd.corpus.storage import store_image
 from tests.installation import eventually, free_port
 from tests.outside import missing
 
+pytestmark = pytest.mark.slow
 SMALL = local.MODELS[1]
 
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -178,3 +180,13 @@ def test_the_api_runs_a_system_and_gives_its_keywords(study, api, work):
     [run] = api.get("/api/v1/studies/pets/runs/").json()["results"]
     keywords = api.get(f"/api/v1/studies/pets/runs/{run['id']}/keywords/").json()["results"]
     assert keywords == [{"item": "a", "words": ["cat", "dog"], "error": ""}]
+
+
+def test_declaring_the_jobs_imports_no_heavy_library():
+    script = """
+import sys, django
+django.setup()
+import goldstd.runs.tasks
+print(*{"nltk", "scipy", "sklearn", "torch", "urllib3", "wordfreq"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
