@@ -16,7 +16,7 @@ from goldstd.errors import Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Gold, Study
 from goldstd.options import option
-from goldstd.runs import knowledge
+from goldstd.runs.knowledge import check_exists
 from goldstd.runs.labels import check_distinct, is_free
 from goldstd.runs.names import LONGEST_NAME, check_system_name
 from goldstd.storable import check_storable
@@ -97,7 +97,7 @@ def checked(study: Study, request: RunRequest) -> RunRequest:
     if request.learn_from and request.learn_from not in Gold.values:
         raise Refusal(f"A learner's gold is one of {', '.join(Gold.values)}.")
     knowledge_name = "" if request.knowledge == "default" else request.knowledge
-    knowledge.check_exists(knowledge_name)
+    check_exists(knowledge_name)
     request = replace(
         request,
         systems=list(dict.fromkeys(system.name for system in systems)) if request.systems else [],

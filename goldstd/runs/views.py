@@ -2,7 +2,8 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.urls import register_converter, reverse
+from django.urls.converters import PathConverter
 
 from annotator.systems import NAMES, get_system
 from goldstd.access import study_page
@@ -18,6 +19,16 @@ from goldstd.runs.model_views import form_after
 from goldstd.runs.request import VLM, system_named
 from goldstd.runs.trying import tries
 from goldstd.wording import listed
+
+
+class LabelConverter(PathConverter):
+    """A system's name may hold a slash. A browser would take `../a` for a way out of the folder."""
+
+    def to_url(self, value: str) -> str:
+        return value.replace("/", "%2F") if {"", ".", ".."} & set(value.split("/")) else value
+
+
+register_converter(LabelConverter, "path_of_run")
 
 
 @study_page("systems/", "systems")
