@@ -11,7 +11,6 @@ from django.db.models import Q
 from annotator.document import Example
 from annotator.systems.base import Lesson, Progress
 from annotator.text import NORMALISER_VERSION
-from evaluation.scores import score
 from goldstd.errors import Refusal
 from goldstd.golds.derive import item_golds
 from goldstd.golds.texts import store_text_golds
@@ -116,4 +115,6 @@ def train(run: Run, study: Study, model_fingerprint: str, progress: Progress) ->
 
 
 def _micro_f(ranked: Sequence[Sequence[str]], golds: Sequence[frozenset[str]]) -> float:
+    from evaluation.scores import score  # It imports scipy, which is slow.
+
     return score([words[:TUNING_CUTOFF] for words in ranked], golds, TUNING_CUTOFF).f or 0.0

@@ -174,7 +174,8 @@ def test_one_item_fails_alone_and_only_it_is_asked_again(
     add_items(study, 2)
     odd = add_item(study, "odd", text="A unicorn.")
     server.answer = lambda request: response if "unicorn" in request.text else completion("dog")
-    assert reason in ask(sees="both", timeout=2).result["warnings"][0]
+    timeout = 2 if "no reply within" in reason else 120
+    assert reason in ask(sees="both", timeout=timeout).result["warnings"][0]
     run = study.runs.get()
     assert (run.state, run.covered, run.failures) == ("done", 2, 1)
     server.received.clear()

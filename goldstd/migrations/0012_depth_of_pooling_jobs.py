@@ -9,5 +9,5 @@ def give_depth(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("goldstd", "0009_terms_of_earlier_people")]
+    dependencies = [("goldstd", "0011_drop_indexes")]
     operations = [migrations.RunPython(give_depth, migrations.RunPython.noop)]
