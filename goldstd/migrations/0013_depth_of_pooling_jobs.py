@@ -9,5 +9,5 @@ def give_depth(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("goldstd", "0011_drop_indexes")]
+    dependencies = [("goldstd", "0012_discard_reviews")]
     operations = [migrations.RunPython(give_depth, migrations.RunPython.noop)]
