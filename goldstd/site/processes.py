@@ -51,7 +51,7 @@ def web_application(*_: Any) -> Any:
 
     from annotator.text import normalise
 
-    get_resolver().url_patterns  # noqa: B018  Import every view now, not in the first request.
+    get_resolver().reverse_dict  # noqa: B018  Import every view now, not in the first request.
     normalise("words")  # Likewise its table, which takes seconds to build the first time.
     import_module("goldstd.jobs.broker")
     application = get_wsgi_application()
