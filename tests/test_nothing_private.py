@@ -21,8 +21,7 @@ from goldstd.collect.participants import exclude
 from goldstd.errors import Refusal
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import open_export
-from goldstd.exchange.jobs import start_export
+from goldstd.exchange.exports.stored import open_export, start_export
 from goldstd.golds import edits
 from goldstd.models import Enrolment, Link
 from goldstd.recruit.endings import confirm_withdrawal
@@ -175,7 +174,7 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     link, job = start_sharing(early, forms["release"], mark("sharename"))
     done(job)
     assert marks_in(read(open_export(stored["bundle"]))) >= {"withdrawn", "withdrawnnote", "erased"}
-    assert marks_in(read(open_zip(early, release))) >= {"withdrawn", "heldaftertext"}
+    assert marks_in(read(open_zip(release))) >= {"withdrawn", "heldaftertext"}
     assert marks_in(exchange.zipped(shared_files(link))) >= {"withdrawn", "heldaftertext"}
     call_command("dumpdata", output=tmp_path / "all.json")
     in_database = marks_in((tmp_path / "all.json").read_bytes())
@@ -186,7 +185,7 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
         with pytest.raises(Refusal, match="no longer stored"):
             open_export(job)
     with pytest.raises(Refusal):
-        open_zip(early, release)
+        open_zip(release)
     with pytest.raises(Refusal):
         done(start_release(early, Details()))
     assert not shared_files(link)

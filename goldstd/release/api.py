@@ -1,108 +1,172 @@
-from dataclasses import fields
-from typing import Any
+"""The API of versions, releases, read-only links, exports and bundles."""
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import FileResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import ListAPIView, RetrieveDestroyAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from goldstd.api import StudyAPIView, valid
-from goldstd.jobs.api import JobSerializer, accepted
-from goldstd.models import ShareLink, Version
-from goldstd.release import links, tasks
-from goldstd.release.details import Details
+from goldstd.exchange.bundle.restoring import BundleFile, restoring_jobs, start_restoring
+from goldstd.exchange.exports.request import ExportRequest
+from goldstd.exchange.exports.stored import export_jobs, start_export
+from goldstd.exchange.publishing_views import export_response
+from goldstd.models import Job, ShareLink, Study, Version
+from goldstd.options import filled
+from goldstd.release.details import Details, NewLink
+from goldstd.release.links import is_ready, revoke
+from goldstd.release.tasks import last_job, start_release, start_sharing
 from goldstd.release.views import zip_response
+from goldstd.results.downloads import download
+from goldstd.results.versions.stored import delete_version
+from goldstd.results.versions.tasks import NewVersion, start_freezing
+from goldstd.results.versions.views import report_of, version_response
+from goldstd.routes import JobSerializer, Routes
 
 
-class ReleaseSerializer(serializers.Serializer[Any]):
-    def get_fields(self) -> dict[str, Any]:
-        found: dict[str, Any] = super().get_fields()
-        for each in fields(Details):
-            about: dict[str, Any] = dict(each.metadata, required=False)
-            if longest := about.pop("longest", None):
-                field = serializers.CharField(max_length=longest, allow_blank=True, **about)
-                found[each.name] = field
-            elif each.name == "fields":
-                found[each.name] = serializers.ListField(child=serializers.CharField(), **about)
-            else:
-                found[each.name] = serializers.BooleanField(**about)
-        return found
+class VersionSerializer(serializers.ModelSerializer[Version]):
+    """`sha256` is the checksum of its file."""
 
-
-class NewShareLinkSerializer(ReleaseSerializer):
-    name = serializers.CharField(required=False, allow_blank=True, help_text="Whom it is for.")
+    class Meta:
+        model = Version
+        fields = ["name", "frozen", "sha256"]
 
 
 class ShareLinkSerializer(serializers.ModelSerializer[ShareLink]):
-    url = serializers.CharField(source="address", read_only=True)
+    """`job` makes its pages, and its result has the warnings."""
+
+    url = serializers.CharField(source="address")
     ready = serializers.SerializerMethodField()
+    job = serializers.SerializerMethodField()
 
     class Meta:
         model = ShareLink
-        fields = ["id", "name", "url", "ready", "details", "created"]
+        fields = ["id", "name", "url", "ready", "details", "created", "job"]
 
     def get_ready(self, link: ShareLink) -> bool:
-        return links.is_ready(link)
+        return is_ready(link)
+
+    def get_job(self, link: ShareLink) -> int | None:
+        return job.pk if (job := last_job(link)) else None
 
 
-class MadeShareLinkSerializer(ShareLinkSerializer):
-    """`job` makes its pages, and its result has the warnings."""
+class ExportSerializer(JobSerializer):
+    """An export and its job. Once `state` is `done`, its file is at `exports/ID/file/`."""
 
-    job = serializers.SerializerMethodField()
+    request = serializers.DictField(source="arguments")
 
-    class Meta(ShareLinkSerializer.Meta):
-        fields = [*ShareLinkSerializer.Meta.fields, "job"]
-
-    def get_job(self, link: ShareLink) -> int:
-        return int(self.context["job"].pk)
+    class Meta(JobSerializer.Meta):
+        fields = [*JobSerializer.Meta.fields, "request"]
 
 
-@extend_schema(tags=["versions"])
-class ReleaseView(StudyAPIView):
-    serializer_class = ShareLinkSerializer
-
-    @property
-    def frozen(self) -> Version:
-        return get_object_or_404(self.study.versions, name=self.kwargs["name"])
-
-    def get_queryset(self) -> QuerySet[ShareLink]:
-        return self.frozen.share_links.order_by("pk")
+versions = Routes("versions", VersionSerializer)
+shares = Routes("versions", ShareLinkSerializer)
+exports = Routes("exports", ExportSerializer)
+bundles = Routes("imports", prefix="bundles/")
 
 
-class Releases(ReleaseView):
-    @extend_schema(request=ReleaseSerializer, responses={202: JobSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Make a release. Once its job is done, the job's id leads to its zip."""
-        version, details = self.frozen, Details(**valid(ReleaseSerializer, request.data))
-        return accepted(tasks.start_release(version, details))
+@versions("GET versions/")
+def list_versions(study: Study) -> QuerySet[Version]:
+    """The frozen versions, newest first."""
+    return study.versions.defer("summary").order_by("-frozen", "-pk")
 
 
-class ReleaseFile(ReleaseView):
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
-    def get(self, request: Request, pk: int, **address: Any) -> FileResponse:
-        """The zip that this job made."""
-        return zip_response(self.study, pk)
+@versions("POST versions/")
+def freeze_a_version(study: Study, given: NewVersion) -> Job:
+    """Freeze the golds and scores as they are now."""
+    return start_freezing(study, **vars(given))
 
 
-class ShareLinkList(ReleaseView, ListAPIView[ShareLink]):
+@versions("GET versions/<str:name>/")
+def get_version(study: Study, name: str) -> Version:
+    """A frozen version."""
+    return get_object_or_404(study.versions, name=name)
+
+
+@versions("DELETE versions/<str:name>/")
+def remove_version(study: Study, name: str) -> None:
+    """Delete it, with its releases and their links."""
+    delete_version(get_version(study, name))
+
+
+@versions("GET versions/<str:name>/file/", media="application/json")
+def get_version_file(study: Study, name: str) -> FileResponse:
+    """The golds and scores, in the very bytes that the checksum is of."""
+    return version_response(get_version(study, name))
+
+
+@versions("GET versions/<str:name>/<slug:gold>/files/<str:file>")
+def get_version_exhibit(study: Study, name: str, gold: str, file: str) -> HttpResponse:
+    """A frozen table, chart or methods paragraph, by the dashboard's name; or `all.zip`."""
+    return download(study, report_of(get_version(study, name), gold), file)
+
+
+@versions("POST versions/<str:name>/releases/")
+def make_a_release(study: Study, name: str, given: Details) -> Job:
+    """Make a release. Once its job is done, the job's id leads to its zip."""
+    return start_release(get_version(study, name), given)
+
+
+@versions("GET releases/<int:pk>/file/", media="application/zip")
+def get_release_file(study: Study, pk: int) -> FileResponse:
+    """The zip that this job made."""
+    return zip_response(study, pk)
+
+
+@shares("GET versions/<str:name>/shares/")
+def list_shares(study: Study, name: str) -> QuerySet[ShareLink]:
     """The version's read-only links."""
-
-    @extend_schema(request=NewShareLinkSerializer, responses={202: MadeShareLinkSerializer})
-    def post(self, request: Request, **address: Any) -> Response:
-        """Make a link that anyone can read the version's release by."""
-        version, given = self.frozen, valid(NewShareLinkSerializer, request.data)
-        name = given.pop("name", "")
-        link, job = tasks.start_sharing(version, Details(**given), name)
-        return Response(MadeShareLinkSerializer(link, context={"job": job}).data, status=202)
+    return get_version(study, name).share_links.order_by("pk")
 
 
-class ShareLinkDetail(ReleaseView, RetrieveDestroyAPIView[ShareLink]):
-    """A read-only link. Deleting it revokes it."""
+@shares("POST versions/<str:name>/shares/", status=202)
+def share_a_version(study: Study, name: str, given: NewLink) -> ShareLink:
+    """Make a link that anyone can read the version's release by."""
+    return start_sharing(get_version(study, name), filled(Details, vars(given)), given.name)[0]
 
-    def perform_destroy(self, instance: ShareLink) -> None:
-        links.revoke(instance)
+
+@shares("GET versions/<str:name>/shares/<int:pk>/")
+def get_share(study: Study, name: str, pk: int) -> ShareLink:
+    """A read-only link."""
+    return get_object_or_404(list_shares(study, name), pk=pk)
+
+
+@shares("DELETE versions/<str:name>/shares/<int:pk>/")
+def revoke_share(study: Study, name: str, pk: int) -> None:
+    """Revoke it."""
+    revoke(get_share(study, name, pk))
+
+
+@exports("GET exports/")
+def list_exports(study: Study) -> QuerySet[Job]:
+    """The study's exports, newest first. Only the newest of each kind keeps its file."""
+    return export_jobs(study)
+
+
+@exports("POST exports/")
+def make_an_export(study: Study, given: ExportRequest) -> Job:
+    """Make an export."""
+    return start_export(study, given)
+
+
+@exports("GET exports/<int:pk>/")
+def get_export(study: Study, pk: int) -> Job:
+    """How far an export has come."""
+    return get_object_or_404(export_jobs(study), pk=pk)
+
+
+@exports("GET exports/<int:pk>/file/")
+def get_export_file(study: Study, pk: int) -> FileResponse:
+    """A finished export's file. A format of several files comes as a zip."""
+    return export_response(study, pk)
+
+
+@bundles("POST")
+def restore_a_bundle(user: User, given: BundleFile) -> Job:
+    """Restore a study from a bundle. Follow the job at `bundles/ID/`."""
+    return start_restoring(given.file, given.name, user)
+
+
+@bundles("GET <int:pk>/")
+def get_bundle_job(user: User, pk: int) -> Job:
+    """How far your bundle has been restored. Once it is `done`, `result.study` is its name."""
+    return get_object_or_404(restoring_jobs(user), pk=pk)

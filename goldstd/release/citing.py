@@ -5,35 +5,37 @@ from typing import Any
 import yaml
 from django.utils.text import slugify
 
-from goldstd.release.source import Source
+from goldstd.release.contents import PublicCopy
 from goldstd.results.render.latex import escape
 from goldstd.wording import counted, listed
 
-SIMULATED = "Its answers are simulated: no person gave them."
+
+def summary(public: PublicCopy) -> str:
+    images = counted(len(public.items), "image")
+    told = [f"A benchmark for image keywords, with {images}.", public.details.purpose]
+    if public.frozen.simulated:
+        told.append("Its answers are simulated: no person gave them.")
+    return " ".join(" ".join(told).split())
 
 
-def summary(source: Source) -> str:
-    images = counted(source.counts.splits.total(), "image")
-    told = [f"A benchmark for image keywords, with {images}.", source.details.purpose]
-    return " ".join(" ".join(told + [SIMULATED] * source.frozen.head.simulated).split())
+def byline(public: PublicCopy) -> str:
+    unnamed = "Anonymous" if public.details.anonymous else "Authors not stated"
+    return listed(public.details.named) or unnamed
 
 
-def byline(source: Source) -> str:
-    unnamed = "Anonymous" if source.details.anonymous else "Authors not stated"
-    return listed(source.details.named) or unnamed
-
-
-def bibtex(source: Source) -> str:
-    head, details = source.frozen.head, source.details
+def bibtex(public: PublicCopy) -> str:
+    head, details = public.frozen, public.details
     authors = [
         f"{escape(a.family)}, {escape(a.given)}" if a.given else f"{{{escape(a.family)}}}"
         for a in details.named
     ]
     fields = {
-        "author": " and ".join(authors) or f"{{{byline(source)}}}",
-        "title": f"{{{escape(source.title)}}}",
+        "author": " and ".join(authors) or f"{{{byline(public)}}}",
+        "title": f"{{{escape(public.frozen.title)}}}",
         "year": head.frozen.year,
-        "note": escape(f"Version {head.version}" + ", simulated answers" * head.simulated),
+        "note": escape(
+            f"Version {head.version}" + (", simulated answers" if head.simulated else "")
+        ),
         "doi": details.doi,
         "url": details.url,
     }
@@ -41,8 +43,8 @@ def bibtex(source: Source) -> str:
     return f"@misc{{{slugify(f'{head.study} {head.version}') or 'benchmark'}{lines}\n}}"
 
 
-def citation_file(source: Source) -> str:
-    head, details = source.frozen.head, source.details
+def citation_file(public: PublicCopy) -> str:
+    head, details = public.frozen, public.details
     authors = [
         {"family-names": a.family, "given-names": a.given} if a.given else {"name": a.family}
         for a in details.named
@@ -53,11 +55,11 @@ def citation_file(source: Source) -> str:
         "cff-version": "1.2.0",
         "message": "If you use this data set, please cite it as below.",
         "type": "dataset",
-        "title": source.title,
-        "authors": authors or [{"name": byline(source)}],
+        "title": public.frozen.title,
+        "authors": authors or [{"name": byline(public)}],
         "version": head.version,
         "date-released": head.frozen.date().isoformat(),
-        "abstract": summary(source),
+        "abstract": summary(public),
         "license": spdx,
         "license-url": None if spdx else details.licence_url,
         "doi": details.doi,

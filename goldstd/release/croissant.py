@@ -1,16 +1,16 @@
 """A release described in MLCommons' Croissant 1.0, with the fields for responsible AI."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from goldstd.exchange.exports.card import GOLDS
+from goldstd.exchange.exports.delivery import sha256_of
 from goldstd.release import citing, layout
+from goldstd.release.contents import PublicCopy
 from goldstd.release.data import GOLD_COLUMNS, RUN_COLUMNS
-from goldstd.release.datasheet import Datasheet
+from goldstd.release.datasheet import Datasheet, sites_of
 from goldstd.release.details import Author
-from goldstd.release.source import Source
 
 _TERMS = (
     "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset "
@@ -62,11 +62,11 @@ _PERSONAL = (
 )
 
 
-def croissant(source: Source, sheet: Datasheet, folder: Path) -> dict[str, Any]:
+def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, Any]:
     """Once the data files are written, since it gives their checksums."""
-    head, details = source.frozen.head, source.details
+    head, details = public.frozen, public.details
     golds = {
-        f"gold_{gold}": f"The gold, if it has one: {source.made_of(gold)}." for gold in source.sizes
+        f"gold_{gold}": f"The gold, if it has one: {public.made_of(gold)}." for gold in public.sizes
     }
     tables = {
         layout.ITEMS: _described(_ITEM_COLUMNS.split(), "The image's caption.") | golds,
@@ -75,24 +75,24 @@ def croissant(source: Source, sheet: Datasheet, folder: Path) -> dict[str, Any]:
     }
     if not head.runs:
         del tables[layout.RUNS]
-    dates = [d for task in (source.conduct or {}).get("tasks", {}).values() for d in task["dates"]]
+    dates = [d for task in public.methods["tasks"].values() for d in task["dates"]]
     fields = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": [f"http://mlcommons.org/croissant/{spec}" for spec in ("1.0", "RAI/1.0")],
-        "name": source.title,
-        "description": citing.summary(source),
+        "name": public.frozen.title,
+        "description": citing.summary(public),
         "version": head.version,
         "datePublished": head.frozen.date().isoformat(),
         # The specification requires these three.
         "creator": [
             {"@type": "sc:Person" if author.given else "sc:Organization", "name": str(author)}
-            for author in details.named or [Author(citing.byline(source), "")]
+            for author in details.named or [Author(citing.byline(public), "")]
         ],
         "license": details.licence_url
         or {"@type": "sc:CreativeWork", "name": details.licence or "Not stated"},
         "url": details.url or "index.html",
-        "citeAs": citing.bibtex(source),
+        "citeAs": citing.bibtex(public),
         "inLanguage": "en",
         "rai:dataCollection": sheet.on("Size", "Sources", "Licences of the items"),
         "rai:dataCollectionTimeFrame": dates and [min(dates), max(dates)],
@@ -104,7 +104,7 @@ def croissant(source: Source, sheet: Datasheet, folder: Path) -> dict[str, Any]:
         "rai:dataManipulationProtocol": sheet.on("Edits"),
         "rai:dataPreprocessingProtocol": "Keywords are normalised for case, spacing and number.",
         "rai:annotatorDemographics": sheet.on("Who answered"),
-        "rai:annotationsPerItem": any(head.golds[gold].rule for gold in source.sizes)
+        "rai:annotationsPerItem": any(head.golds[gold].rule for gold in public.sizes)
         and f"{head.people_per_item} answers for each image and task",
         "rai:dataUseCases": sheet.on("Purpose"),
         "rai:dataLimitations": sheet.on("Limitations"),
@@ -112,7 +112,7 @@ def croissant(source: Source, sheet: Datasheet, folder: Path) -> dict[str, Any]:
         "rai:dataSocialImpact": sheet.on("Social impact"),
         "rai:hasSyntheticData": head.simulated,
         "prov:wasDerivedFrom": [
-            {"@id": f"https://{site}/"} for site in sorted(source.counts.sites) if site
+            {"@id": f"https://{site}/"} for site in sorted(sites_of(public)) if site
         ]
         or sheet.on("Sources"),
         "prov:wasGeneratedBy": {
@@ -134,15 +134,13 @@ def _described(columns: Iterable[str], caption: str) -> dict[str, str]:
 
 
 def _file(folder: Path, name: str) -> dict[str, Any]:
-    with (folder / name).open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     return {
         "@type": "cr:FileObject",
         "@id": name,
         "name": name,
         "contentUrl": name,
         "encodingFormat": "text/csv" if name.endswith(".csv") else "application/jsonlines",
-        "sha256": sha256,
+        "sha256": sha256_of(folder / name),
     }
 
 

@@ -1,18 +1,27 @@
 """A release's datasheet, after Gebru et al.'s "Datasheets for Datasets". It guesses nothing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from goldstd.golds.voting import Rule
-from goldstd.models import Gold, Split
-from goldstd.release import people
-from goldstd.release.source import Source
+from goldstd.models import Gold, Split, Task
+from goldstd.release.contents import PublicCopy
+from goldstd.results.reading import site_of
 from goldstd.results.render.methods import methods_paragraph
 from goldstd.wording import counted, listed, plural
 
 MOST_NAMED = 20
 BLIND = "Left out for blind review."
+_CAME = {
+    "prolific": "through Prolific",
+    "generic": "through a recruiting link",
+    "sona": "through SONA",
+    "connect": "through CloudResearch Connect",
+    "open": "as volunteers, by an open invitation",
+    "personal": "as volunteers, by personal invitation",
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class Entry:
 
     @property
     def paragraphs(self) -> list[str]:
-        return self.said + [f"Not stated: {self.missing}."] * bool(self.missing)
+        return [*self.said, f"Not stated: {self.missing}."] if self.missing else self.said
 
 
 @dataclass(frozen=True)
@@ -42,8 +51,8 @@ class Datasheet:
         return " ".join(text for title in titles for text in entries[title].paragraphs)
 
 
-def datasheet(source: Source) -> Datasheet:
-    details, reports = source.details, source.frozen.reports
+def datasheet(public: PublicCopy) -> Datasheet:
+    details, reports = public.details, public.frozen.reports
 
     def of_authors(title: str, typed: str, missing: str) -> Entry:
         return Entry(title, [BLIND]) if details.anonymous else _typed(title, typed, missing)
@@ -61,18 +70,18 @@ def datasheet(source: Source) -> Datasheet:
                 _typed("Social impact", details.impact, "the social impact"),
             ],
             "Items": [
-                Entry("Size", [_size(source)]),
-                *_origins(source),
-                Entry("Left out of this release", list(left_out(source)) or ["Nothing."]),
+                Entry("Size", [_size(public)]),
+                *_origins(public),
+                Entry("Left out of this release", list(left_out(public)) or ["Nothing."]),
             ],
-            "People": [Entry(title, *told) for title, told in people.entries(source).items()],
+            "People": _people(public),
             "Golds": [
-                Entry("Gold standards", [_gold(source, gold) for gold in source.sizes]),
-                Entry("Edits", _edits(source)),
-                Entry("Agreement", list(_agreement(source)) or ["No gold was given by people."]),
+                Entry("Gold standards", [_gold_standard(public, gold) for gold in public.sizes]),
+                Entry("Edits", _edits(public)),
+                Entry("Agreement", list(_agreement(public)) or ["No gold was given by people."]),
             ],
             "Scores": [
-                Entry("Runs", list(_runs(source)) or ["It holds no runs."]),
+                Entry("Runs", list(_runs(public)) or ["It holds no runs."]),
                 *(
                     Entry(f"Method for {report.gold_name}", [methods_paragraph(report)])
                     for report in reports.values()
@@ -82,49 +91,54 @@ def datasheet(source: Source) -> Datasheet:
     )
 
 
-def left_out(source: Source) -> Iterator[str]:
-    if not source.version.material:
+def left_out(public: PublicCopy) -> Iterator[str]:
+    if not public.version.material:
         yield (
             "The images, texts and runs: this version was frozen before versions held them. It has "
             "the golds, and the scores as they were."
         )
         return
-    if held := source.held_back:
+    if held := public.held_back:
         yield f"{counted(held, 'image')} that the researchers held back."
-    if images := source.counts.without_image:
+    if images := sum(not each.picture for each in public.items):
         yield f"The {plural(images, 'image')} of {counted(images, 'item')}."
-    if texts := source.counts.without_texts:
+    if texts := sum(each.any_text and not each.has_texts for each in public.items):
         yield f"The title, text, caption and alt text of {counted(texts, 'item')}."
 
 
-def _typed(title: str, typed: str, missing: str) -> Entry:
-    return Entry(title, [line for line in typed.splitlines() if line], missing * (not typed))
+def _typed(title: str, typed: str, missing: str, recorded: Iterable[str] = ()) -> Entry:
+    return Entry(title, [*recorded, *filter(None, typed.splitlines())], "" if typed else missing)
 
 
-def _size(source: Source) -> str:
-    splits = source.counts.splits
+def _size(public: PublicCopy) -> str:
+    splits = Counter(each.item.split for each in public.items)
     parts = listed(f"{splits[split]:,} {split}" for split in Split.values if splits[split])
     return f"{counted(splits.total(), 'image')}: {parts}."
 
 
-def _origins(source: Source) -> list[Entry]:
+def sites_of(public: PublicCopy) -> Counter[str]:
+    return Counter(site_of(each.item.source_url) for each in public.items)
+
+
+def _origins(public: PublicCopy) -> list[Entry]:
     def tallied(title: str, counts: Counter[str], what: str) -> Entry:
         known = sorted(((-n, name) for name, n in counts.items() if name))
         said = [f"{name}: {counted(-n, 'item')}." for n, name in known[:MOST_NAMED]]
         if more := len(known[MOST_NAMED:]):
             said.append(f"And {more:,} more, which data/items.jsonl gives.")
-        lacking = f"the {what} of {counted(counts[''], 'item')}" * bool(counts[""])
+        lacking = f"the {what} of {counted(counts[''], 'item')}" if counts[""] else ""
         return Entry(title, said, lacking)
 
+    licences = Counter(" ".join(each.item.licence.split()) for each in public.items)
     return [
-        tallied("Sources", source.counts.sites, "source"),
-        tallied("Licences of the items", source.counts.licences, "licence"),
+        tallied("Sources", sites_of(public), "source"),
+        tallied("Licences of the items", licences, "licence"),
     ]
 
 
-def _gold(source: Source, gold: str) -> str:
-    frozen, made_of = source.frozen.head.golds[gold], source.made_of(gold)
-    told = f"{Gold(gold).label}, for {counted(source.sizes[gold], 'image')}: {made_of}."
+def _gold_standard(public: PublicCopy, gold: str) -> str:
+    frozen, made_of = public.frozen.golds[gold], public.made_of(gold)
+    told = f"{Gold(gold).label}, for {counted(public.sizes[gold], 'image')}: {made_of}."
     if frozen.rule:
         told += f" Its rule is {Rule.parse(frozen.rule).label}."
     if absent := [f"{each.items:,} {each.label}" for each in frozen.left_out]:
@@ -132,8 +146,8 @@ def _gold(source: Source, gold: str) -> str:
     return told
 
 
-def _edits(source: Source) -> list[str]:
-    head = source.frozen.head
+def _edits(public: PublicCopy) -> list[str]:
+    head = public.frozen
     if not head.merged and not head.struck_out:
         return ["No keyword was merged or struck out."]
     return [
@@ -143,9 +157,9 @@ def _edits(source: Source) -> list[str]:
     ]
 
 
-def _agreement(source: Source) -> Iterator[str]:
-    for gold in source.sizes:
-        for split, answered in source.frozen.head.golds[gold].answered.items():
+def _agreement(public: PublicCopy) -> Iterator[str]:
+    for gold in public.sizes:
+        for split, answered in public.frozen.golds[gold].answered.items():
             agreement = answered.agreement
             kind = "MASI" if agreement.alpha_kind == "masi" else "nominal"
             figures = {
@@ -157,15 +171,132 @@ def _agreement(source: Source) -> Iterator[str]:
                 yield f"{Gold(gold).label}, {split} split: {listed(told)}."
 
 
-def _runs(source: Source) -> Iterator[str]:
-    is_blind = source.details.anonymous and not source.details.keep_settings
-    for frozen_as, made in (source.conduct or {}).get("runs", {}).items():
-        label = source.names.run(frozen_as)
-        run = source.frozen.head.runs[label]
+def _runs(public: PublicCopy) -> Iterator[str]:
+    is_blind = public.details.anonymous and not public.details.keep_settings
+    for frozen_as, made in public.methods["runs"].items():
+        label = public.run(frozen_as)
+        run = public.frozen.runs[label]
         facts = [f"goldstd's {made['built_in']}" if run.built_in else "made outside goldstd"]
-        facts += ["caption withheld"] * (run.caption == "withheld")
-        facts += [f"taught on the {run.learnt_from} gold"] * bool(run.learnt_from)
+        if run.caption == "withheld":
+            facts.append("caption withheld")
+        if run.learnt_from:
+            facts.append(f"taught on the {run.learnt_from} gold")
         for name, value in made["settings"].items():
             is_hidden = is_blind and not isinstance(value, int | float)
             facts.append(f"{name} = {'(not released)' if is_hidden else value}")
         yield f"{run.name} (run {label}): {'; '.join(facts)}."
+
+
+def _people(public: PublicCopy) -> list[Entry]:
+    """All counts, which name nobody."""
+    details, methods, simulated = public.details, public.methods, public.frozen.simulated
+    if simulated or not set(Task.values) & set(public.sizes):
+        why = "A program simulated the answers" if simulated else "The golds come from texts"
+        titles = ("Instructions", "Consent", "Pay", "Checks", "Exclusions")
+        return [
+            Entry("Who answered", [f"Nobody. {why}."]),
+            *(Entry(title, ["This does not apply."]) for title in titles),
+        ]
+    tasks = {Gold(name).label: task for name, task in methods["tasks"].items() if task["counted"]}
+    links = [(name, link) for name, task in tasks.items() for link in task["links"]]
+    imported = sum(task["imported"] for task in tasks.values())
+    # What the study never saw, it cannot have recorded.
+    unseen = f" for the {counted(imported, 'imported answer')}" if imported else ""
+    has_gaps = imported or not public.version.material
+    no_consent = f"consent{unseen}, and " if has_gaps or not methods["consents"] else ""
+    no_pay = f"pay{unseen}" if has_gaps or not links else ""
+    if not all(link["pay"] for _, link in links):
+        no_pay = "pay"
+    hidden = details.hides_consent
+    review = "The ethical review is left out for blind review." if hidden else details.consent
+    who = "who the people were, such as their countries and languages"
+    pay = dict.fromkeys(text for each in links for text in _pay(*each))
+    checks = list(dict.fromkeys(_checks(*each) for each in links))
+    exclusions = list(_exclusions(methods, tasks)) if public.version.material else []
+    return [
+        _typed("Who answered", details.people, who, (_who(*each) for each in tasks.items())),
+        Entry(
+            "Instructions",
+            list(_instructions(tasks, hidden)),
+            f"the instructions{unseen}" if has_gaps else "",
+        ),
+        _typed("Consent", review, f"{no_consent}ethical review", _consents(methods, hidden)),
+        _typed("Pay", details.pay, no_pay, pay),
+        Entry("Checks", checks, f"checks{unseen}" if has_gaps else ""),
+        Entry("Exclusions", exclusions, "" if exclusions else "exclusions"),
+    ]
+
+
+def _who(name: str, task: dict[str, Any]) -> str:
+    answers = counted(task["counted"], "answer")
+    told = [f"{name}: {counted(task['people'], 'person', 'people')} gave {answers}."]
+    if task["described"] == task["counted"]:
+        told = [f"{name}: {counted(task['counted'], 'description')}, each counted as one person's."]
+    elif task["described"]:
+        told.append(f"Each of {counted(task['described'], 'description')} counts as one person.")
+    if ways := dict.fromkeys(_CAME[link["platform"] or link["kind"]] for link in task["links"]):
+        told.append(f"People came {listed(ways)}.")
+    if task["dates"]:
+        first, last = task["dates"]
+        told.append(
+            f"They answered {f'on {first}' if first == last else f'from {first} to {last}'}."
+        )
+    if task["median_seconds"]:
+        told.append(f"The median answer took {counted(round(task['median_seconds']), 'second')}.")
+    if task["imported"]:
+        share = "All" if task["imported"] == task["counted"] else f"{task['imported']:,} of them"
+        told.append(f"{share} were collected elsewhere, and imported.")
+    return " ".join(told)
+
+
+def _instructions(tasks: dict[str, Any], hidden: bool) -> Iterator[str]:
+    for name, task in tasks.items():
+        if task["counted"] > task["imported"]:
+            text = "left out for blind review." if hidden else _quoted(task["instructions"])
+            yield f"{name}: {text if task['instructions'] else 'the standard ones of goldstd.'}"
+
+
+def _consents(methods: dict[str, Any], hidden: bool) -> Iterator[str]:
+    for consent in methods["consents"]:
+        text = "a text that is left out for blind review." if hidden else _quoted(consent["text"])
+        yield f"{counted(consent['people'], 'person', 'people')} agreed to {text}"
+
+
+def _quoted(text: str) -> str:
+    return f"“{' '.join(text.split())}”"
+
+
+def _pay(name: str, link: dict[str, Any]) -> Iterator[str]:
+    for pay in link["pay"]:
+        share = pay.get("images", link["images_per_person"])
+        amount = f"{pay['reward'] / 100:.2f} {pay['currency']}".strip()
+        work = f" for {counted(share, 'image')}" if share else ""
+        yield f"{name}: the reward on Prolific was {amount} a person{work}."
+
+
+def _checks(name: str, link: dict[str, Any]) -> str:
+    checks = []
+    if link["comprehension_check"]:
+        failed = link["outcomes"].get("failed_comprehension", 0)
+        checks.append(f"a comprehension question, which {failed:,} failed")
+    if link["attention_checks"]:
+        failed = counted(link["outcomes"].get("failed_attention", 0), "person", "people")
+        checks.append(
+            f"{counted(link['attention_checks'], 'attention check')}, where "
+            f"{counted(link['failures_to_stop'], 'failure')} ended the task, as for {failed}"
+        )
+    came = _CAME[link["platform"] or link["kind"]]
+    return f"{name}, {came}: {'; '.join(checks) or 'no checks'}."
+
+
+def _exclusions(methods: dict[str, Any], tasks: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"The researchers excluded {counted(methods['set_aside'], 'person', 'people')}. "
+        f"{methods['withdrew']:,} withdrew, and {methods['erased']:,} had their answers erased."
+    )
+    for name, task in tasks.items():
+        if task["excluded"] or task["surplus"]:
+            yield (
+                f"{name} does not count {counted(task['excluded'], 'excluded answer')}, nor "
+                f"{task['surplus']:,} that came after an image had enough."
+            )

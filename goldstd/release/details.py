@@ -1,13 +1,14 @@
 """What only the researcher can say about a release. The form, API and command are made from it."""
 
 import re
-from dataclasses import dataclass, field, fields, replace
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from goldstd.errors import Refusal
-from goldstd.storable import check_storable
+from goldstd.options import add_flags, filled, option, options_of
 
-LINE, PARAGRAPHS = 300, 5000
 _OTHERS = "Any other release has them."
 _SPDX = (
     "CC-BY-4.0 CC-BY-SA-4.0 CC-BY-NC-4.0 CC-BY-NC-SA-4.0 CC-BY-ND-4.0 CC-BY-NC-ND-4.0 CC0-1.0 "
@@ -17,12 +18,16 @@ _DOI = re.compile(r"(?:https?://(?:dx\.)?doi\.org/|doi:\s*)?(10\.\d{4,9}/[-\w.:;
 _WEB = re.compile(r"https?://[\w.-]+(:\d+)?(/[-\w.~:/?#@!$&'()*+,;=%]*)?", re.ASCII)
 
 
-def _text(label: str, help_text: str, longest: int = PARAGRAPHS) -> Any:
-    return field(default="", metadata={"label": label, "help_text": help_text, "longest": longest})
+def _line(label: str, help_text: str, **about: Any) -> Any:
+    return option("", help_text, label=label, longest=300, metavar="TEXT", **about)
+
+
+def _text(label: str, help_text: str) -> Any:
+    return option("", help_text, label=label, longest=5000, metavar="TEXT", rows=3)
 
 
 def _option(label: str, help_text: str) -> Any:
-    return field(default=False, metadata={"label": label, "help_text": help_text})
+    return option(False, help_text, label=label)
 
 
 class Author(NamedTuple):
@@ -36,23 +41,24 @@ class Author(NamedTuple):
 
 @dataclass(frozen=True)
 class Details:
-    title: str = _text("Title", "By default, the study's.", LINE)
+    title: str = _line("Title", "By default, the study's.")
     authors: str = _text("Authors", "One a line, as “Family name, Given names”.")
-    licence: str = _text(
-        "Licence", "Of the golds and runs, such as CC BY 4.0. Each image keeps its own.", LINE
+    licence: str = _line(
+        "Licence",
+        "Of the golds and runs, such as CC BY 4.0. Each image keeps its own.",
+        flags=["--licence", "--license"],
     )
     purpose: str = _text("Purpose", "What it was made for.")
-    address: str = _text("DOI or web address", "Where it will be published.", LINE)
-    contact: str = _text("Contact", "Who looks after it, and how to reach them.", LINE)
+    address: str = _line("DOI or web address", "Where it will be published.")
+    contact: str = _line("Contact", "Who looks after it, and how to reach them.")
     people: str = _text("Who answered", "Such as countries and languages. Name nobody.")
     consent: str = _text("Consent and ethical review", "What the study itself has not recorded.")
     pay: str = _text("Pay", "What the study itself has not recorded.")
     limitations: str = _text("Limitations", "What it lacks, and uses that it does not suit.")
     biases: str = _text("Biases", "Who or what its images and people under-represent.")
     impact: str = _text("Social impact", "The good and the harm that it could do.")
-    fields: list[str] = field(
-        default_factory=list,
-        metadata={"label": "Columns", "help_text": "The items' own columns to publish."},
+    fields: Sequence[str] = option(
+        (), "One of the items' own columns to publish.", flags=["--field"], metavar="NAME"
     )
     anonymous: bool = _option(
         "Leave out the authors, for blind review",
@@ -72,14 +78,11 @@ class Details:
     def cleaned(self) -> Self:
         """The same however it was typed, and without what a blind review must not see."""
         texts: dict[str, Any] = {}
-        for each in fields(self):
-            if longest := each.metadata.get("longest"):
-                typed, label = getattr(self, each.name), each.metadata["label"]
-                check_storable(typed, f"“{label}”")
-                if len(typed) > longest:
-                    raise Refusal(f"“{label}” can have {longest:,} characters at most.")
-                lines = [" ".join(line.split()) for line in typed.strip().splitlines()]
-                texts[each.name] = (" " if longest == LINE else "\n").join(lines)
+        for each in options_of(Details):
+            if each.longest:
+                typed = getattr(self, each.name).strip()
+                lines = [" ".join(line.split()) for line in typed.splitlines()]
+                texts[each.name] = ("\n" if each.rows else " ").join(lines)
         clean = replace(self, **texts, fields=sorted(set(self.fields)))
         if clean.address and not clean.url:
             raise Refusal(
@@ -93,6 +96,10 @@ class Details:
     @property
     def hides_consent(self) -> bool:
         return self.anonymous and not self.keep_consent
+
+    @property
+    def hides_names(self) -> bool:
+        return self.anonymous and not self.keep_names
 
     @property
     def named(self) -> list[Author]:
@@ -123,5 +130,23 @@ class Details:
         return self.address if _WEB.fullmatch(self.address) else None
 
 
+@dataclass(frozen=True)
+class NewLink(Details):
+    name: str = option("", "Only researchers see this.", label="Whom the link is for", longest=100)
+
+
 def _letters(name: str) -> str:
     return re.sub(r"\W", "", name).casefold()
+
+
+def add_release_flags(parser: ArgumentParser) -> None:
+    """Those that `release` and `share_version` share."""
+    parser.add_argument("study")
+    parser.add_argument("name", metavar="version", help="the name that it was frozen under")
+    told = "“Family name, Given names”; repeat it for each author"
+    parser.add_argument("--author", action="append", default=[], metavar="NAME", help=told)
+    add_flags(parser, Details, without=["authors"])
+
+
+def details_in(options: dict[str, Any]) -> Details:
+    return filled(Details, options | {"authors": "\n".join(options["author"])}).cleaned()

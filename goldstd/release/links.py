@@ -8,25 +8,19 @@ from django.core.files.storage import default_storage
 from django.db.models import F, Q
 
 from goldstd.database import study_transaction
-from goldstd.errors import Refusal
 from goldstd.files import delete_folder
 from goldstd.models import ShareLink, Task, Version
 from goldstd.models.releases import edition_of
 from goldstd.release.details import Details
-from goldstd.results.versions.leavers import counts_a_leaver
-from goldstd.storable import check_storable
+from goldstd.results.versions.stored import counts_a_leaver
 from goldstd.wording import counted
 
-LONGEST_NAME = 100
 ZIP = "release.zip"
 
 
 def link_for(version: Version, details: Details, name: str) -> ShareLink:
     """Asking twice gives one link. Links with other names can be revoked one by one."""
     name = " ".join(name.split())
-    check_storable(name, "A link's name")
-    if len(name) > LONGEST_NAME:
-        raise Refusal(f"A link's name can have {LONGEST_NAME} characters at most.")
     with study_transaction(version.study_id, changes_results=False):
         named = version.share_links.filter(name=name)
         twin = next((link for link in named if Details(**link.details).cleaned() == details), None)

@@ -47,14 +47,15 @@ class Release:
         self._frozen = self._opened.frozen
 
     def __repr__(self) -> str:
-        head = self._frozen.head
+        head = self._frozen
         facts = [counted(len(self), "item"), counted(len(head.runs), "run")]
         facts += [f"scores against {listed(self._frozen.reports)}"]
-        facts += ["simulated answers"] * head.simulated
+        if head.simulated:
+            facts.append("simulated answers")
         return f"<{head.title}, version {head.version}: {', '.join(facts)}>"
 
     def __len__(self) -> int:
-        return len(self._frozen.splits)
+        return len(self._frozen.records)
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self.items())
@@ -74,7 +75,7 @@ class Release:
                 {name: entry.keywords for name, entry in record.golds.items()},
                 record.entry.runs,
             )
-            for record in self._frozen.records()
+            for record in self._frozen.records.values()
             if split in (None, record.entry.split) and gold in (None, *record.golds)
         ]
 

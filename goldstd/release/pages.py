@@ -1,7 +1,7 @@
 """A release's static site. Its links are relative and it has no script, so it works from disk."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,16 @@ from django.contrib.staticfiles import finders
 from django.core.paginator import Paginator
 from django.template.loader import render_to_string
 
-from goldstd.exchange.exports.writing import open_text
+from goldstd.exchange.exports.writing import fields_in, write_text
+from goldstd.golds.item_gold import ItemGold, LeftOut
+from goldstd.golds.voting import Rule
 from goldstd.jobs.execution import Progress
 from goldstd.models import Gold
 from goldstd.release import citing, layout
-from goldstd.release.comparison import card, comparison
+from goldstd.release.contents import TEXTS, PublicCopy, Released
 from goldstd.release.datasheet import Datasheet, left_out
-from goldstd.release.source import Source
 from goldstd.results.charts import draw
+from goldstd.results.comparison import gold_row, page_text, system_row, words_table
 from goldstd.results.html import section_context
 from goldstd.results.render.files import files
 from goldstd.results.render.scores import judged_cell
@@ -25,8 +27,10 @@ from goldstd.results.render.sections import SECTIONS, charts_of, exhibits
 from goldstd.results.render.table import percent
 from goldstd.results.render.wording import scope
 from goldstd.results.report.types import Report
+from goldstd.results.versions.contents import STRUCK_OUT, Record
 
 PER_PAGE = 60
+KEYWORDS_ON_A_CARD = 5
 _STATIC = ("site.css", "results.css", "compare.css", "release.css", "icon.svg")
 _FILES = {
     layout.INPUTS["seen"]: "all that a system may see of each item",
@@ -46,22 +50,22 @@ _ALWAYS = {
 
 @dataclass(frozen=True)
 class Site:
-    source: Source
+    public: PublicCopy
     sheet: Datasheet
     folder: Path
 
     @cached_property
     def gold(self) -> str:
         """The one that the pages lead with. People's come first."""
-        return next(iter(self.source.frozen.reports or self.source.sizes))
+        return next(iter(self.public.frozen.reports or self.public.sizes))
 
     @property
     def split(self) -> str:
-        return str(self.source.version.summary["split"])
+        return str(self.public.version.summary["split"])
 
     @property
     def command(self) -> str:
-        split = f" --split {self.split}" * (self.split != "test")
+        split = f" --split {self.split}" if self.split != "test" else ""
         return f"goldstd score . my-run.csv --gold {self.gold}{split}"
 
     @property
@@ -72,7 +76,7 @@ class Site:
         (self.folder / "static").mkdir()
         for name in _STATIC:
             shutil.copyfile(str(finders.find(name)), self.folder / "static" / name)
-        reports = self.source.frozen.reports
+        reports = self.public.frozen.reports
         for done, report in enumerate(reports.values()):
             progress("Drawing the results", done, len(reports))
             self._write_results(report)
@@ -82,18 +86,18 @@ class Site:
 
     def write_index(self, download: str = "") -> None:
         """`download` names a zip of it all, where one is served beside it."""
-        source = self.source
+        public = self.public
         self._page(
             "index.html",
             "index",
             site=self,
             download=download,
-            details=source.details,
-            byline=citing.byline(source),
-            bibtex=citing.bibtex(source),
-            images=source.counts.splits.total(),
-            left_out=list(left_out(source)),
-            boards=[_leaderboard(source, report) for report in source.frozen.reports.values()],
+            details=public.details,
+            byline=citing.byline(public),
+            bibtex=citing.bibtex(public),
+            images=len(public.items),
+            left_out=list(left_out(public)),
+            boards=[_leaderboard(public, report) for report in public.frozen.reports.values()],
         )
 
     def _write_results(self, report: Report) -> None:
@@ -111,41 +115,82 @@ class Site:
                 **section_context(report, slug, svgs),
                 heading=title,
                 sections=list(sections.items()),
-                golds=[Gold(gold) for gold in self.source.frozen.reports],
+                golds=[Gold(gold) for gold in self.public.frozen.reports],
                 download_base="",
                 no_pdf=True,
             )
 
     def _write_images(self, progress: Progress) -> None:
-        splits = self.source.frozen.splits
-        scored_first = sorted(splits, key=lambda key: splits[key] != self.split)
-        numbers = {key: number for number, key in enumerate(scored_first, start=1)}
-        cards = {}
-        for done, each in enumerate(self.source.released()):
-            progress("Writing each image's page", done, len(numbers))
-            number = numbers[each.item.key]
-            cards[number] = card(each, self.gold) | {"number": number}
+        scored_first = sorted(self.public.items, key=lambda each: each.item.split != self.split)
+        cards = []
+        for number, each in enumerate(scored_first, start=1):
+            progress("Writing each image's page", number, len(scored_first))
+            item, golds = each.item, each.record.golds
+            gold = self.gold if self.gold in golds else next(iter(golds), self.gold)
+            name = item.title if each.has_texts and item.title else item.key
+            card = {"name": name, "picture": each.picture, "number": number}
+            keywords = list(golds[gold].keywords)[:KEYWORDS_ON_A_CARD] if golds else []
+            cards.append(card | {"split": item.split, "keywords": keywords})
             self._page(
                 f"images/{number}.html",
                 "image",
-                **comparison(self.source, each, self.gold),
-                number=number,
-                of=len(numbers),
+                **card,
+                **_comparison(self.public, each, gold),
+                of=len(scored_first),
                 gallery_page=(number - 1) // PER_PAGE + 1,
             )
-        for page in Paginator([cards[number] for number in sorted(cards)], PER_PAGE):
+        for page in Paginator(cards, PER_PAGE):
             self._page(f"images/page-{page.number}.html", "gallery", page=page)
 
     def _page(self, name: str, template: str, /, **context: Any) -> None:
         shared = {
             "root": "../" * name.count("/"),
             "tab": template,
-            "title": self.source.title,
-            "head": self.source.frozen.head,
-            "first_results": self.gold if self.source.frozen.reports else None,
+            "title": self.public.frozen.title,
+            "head": self.public.frozen,
+            "first_results": self.gold if self.public.frozen.reports else None,
         }
-        with open_text(self.folder / name) as out:
-            out.write(render_to_string(f"release/site/{template}.html", shared | context))
+        write_text(
+            self.folder / name, render_to_string(f"release/site/{template}.html", shared | context)
+        )
+
+
+def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]:
+    """As the app's own page for an image has it."""
+    frozen, record, k = public.frozen, each.record, public.frozen.cutoffs[0]
+    edits = frozen.merged | dict.fromkeys(f"{STRUCK_OUT}{rank}" for rank in range(1, k + 1))
+    golds = {name: _item_gold(record, name) for name in public.sizes}
+    runs = {label: frozen.runs[label] for label in frozen.golds[gold].runs}
+    systems = [
+        system_row(run.system, run.name, label, record.entry.runs.get(label), golds, gold, k, edits)
+        for label, run in runs.items()
+    ]
+    rows = [
+        replace(
+            gold_row(name, golds[name], Rule.parse(frozen.golds[name].rule or "union")),
+            people=record.golds[name].people if name in record.golds else 0,
+        )
+        for name in golds
+    ]
+    table = words_table(systems, rows, gold, k)
+    for system in table["systems"]:
+        for word in system["words"]:
+            if word["counts_as"] is None:
+                word["word"] = "word"
+    shown = fields_in(each.item, "key split width height credit licence source_url")
+    if not each.has_texts:
+        return table | page_text(each.item) | {"item": shown, "before": [], "after": []}
+    return table | page_text(each.item) | {"item": shown | fields_in(each.item, " ".join(TEXTS))}
+
+
+def _item_gold(record: Record, name: str) -> ItemGold:
+    key, split = record.entry.item, record.entry.split
+    if not (entry := record.golds.get(name)):
+        return ItemGold(0, key, split, LeftOut(record.entry.left_out.get(name, "unanswered")))
+    judged = None if entry.judged is None else frozenset(entry.judged)
+    return ItemGold(
+        0, key, split, full=True, keywords=entry.keywords, votes=entry.votes, judged=judged
+    )
 
 
 def _sections(report: Report) -> dict[str, str]:
@@ -157,7 +202,7 @@ def _sections(report: Report) -> dict[str, str]:
     }
 
 
-def _leaderboard(source: Source, report: Report) -> dict[str, Any]:
+def _leaderboard(public: PublicCopy, report: Report) -> dict[str, Any]:
     k = report.cutoffs[0]
     scores = sorted((s for s in report.scores if s.k == k), key=lambda s: -(s.f or 0))
     top = max((end for s in scores for end in (s.f or 0, *(s.intervals.f or ()))), default=0) or 1
@@ -178,7 +223,7 @@ def _leaderboard(source: Source, report: Report) -> dict[str, Any]:
     ]
     return {
         "report": report,
-        "made_of": source.made_of(report.gold),
+        "made_of": public.made_of(report.gold),
         "k": k,
         "scope": scope(report),
         "rows": rows,

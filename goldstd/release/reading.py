@@ -1,11 +1,9 @@
 """Opening a release, or a version's file, that anyone may have written. Nothing in it is run."""
 
 import hashlib
-import io
 import json
 import re
-import zipfile
-import zlib
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -14,9 +12,10 @@ from pathlib import Path, PurePosixPath
 from pydantic import TypeAdapter, ValidationError
 
 from annotator.document import Document, Picture
+from goldstd.corpus.folders import ZipFolder
 from goldstd.errors import Refusal
 from goldstd.release import layout
-from goldstd.results.versions.contents import Frozen, Text
+from goldstd.results.versions.contents import Text, damaged, parse_version, too_new
 from goldstd.wording import counted
 
 MB = 10**6
@@ -55,16 +54,16 @@ class Opened:
         if not path.exists():
             raise Refusal(f"There is no file or folder {path}.")
         if path.is_file() and not _is_zip(path):
-            self.frozen = Frozen(io.BytesIO(_from_folder(path.parent, path.name) or b""), self.name)
+            self.frozen = parse_version(_from_folder(path.parent, path.name) or b"", self.name)
             return
         self._read = partial(_from_folder, path) if path.is_dir() else _zip_reader(path)
         self._check_format()
         self._check_files()
-        self.frozen = Frozen(io.BytesIO(self.read(layout.VERSION)), self.name)
+        self.frozen = parse_version(self.read(layout.VERSION), self.name)
 
     def read(self, name: str) -> bytes:
         if (content := self._as_released(name)) is None:
-            raise self._damaged(f"{name[:100]!r} is missing or has been changed")
+            raise damaged(self.name, f"{name[:100]!r} is missing or has been changed")
         return content
 
     def inputs(self, caption: str) -> dict[str, Input]:
@@ -74,8 +73,8 @@ class Opened:
         try:
             rows = list(map(_INPUT.validate_json, self.read(layout.INPUTS[caption]).splitlines()))
         except ValidationError:
-            raise self._damaged(f"{layout.INPUTS[caption]} cannot be read") from None
-        keys = {record.entry.blind_id: record.entry.item for record in self.frozen.records()}
+            raise damaged(self.name, f"{layout.INPUTS[caption]} cannot be read") from None
+        keys = {entry.blind_id: entry.item for entry in self.frozen.items}
         return {keys[row.id]: row for row in rows if row.id in keys}
 
     def document(self, row: Input) -> Document:
@@ -93,12 +92,9 @@ class Opened:
             number = json.loads(about or "")["format"]
             is_newer = number > layout.FORMAT
         except (ValueError, TypeError, KeyError, RecursionError):
-            raise self._damaged(f"{layout.ABOUT} is missing or cannot be read") from None
+            raise damaged(self.name, f"{layout.ABOUT} is missing or cannot be read") from None
         if is_newer:
-            raise Refusal(
-                f"{self.name} was made by a newer goldstd: it has format {number}, and "
-                f"this one reads up to format {layout.FORMAT}. Upgrade goldstd to open it."
-            )
+            raise too_new(self.name, number, layout.FORMAT)
 
     def _check_files(self) -> None:
         """Its authors may well edit a page or add a DOI, which moves no score."""
@@ -106,7 +102,7 @@ class Opened:
         found = [_CHECKSUM_LINE.fullmatch(line) for line in lines if line]
         self._checksums = {m[2]: m[1] for m in found if m and ".." not in m[2].split("/")}
         if not found or len(self._checksums) < len(found):
-            raise self._damaged(f"{layout.CHECKSUMS} is missing or cannot be read")
+            raise damaged(self.name, f"{layout.CHECKSUMS} is missing or cannot be read")
         needed = {layout.ABOUT, layout.VERSION}
         needed |= {name for name in self._checksums if name.startswith(layout.DATA)}
         for name in sorted(needed):
@@ -122,9 +118,6 @@ class Opened:
         content = self._read(name) if name in self._checksums else None
         whole = content is not None and hashlib.sha256(content).hexdigest() == self._checksums[name]
         return content if whole else None
-
-    def _damaged(self, how: str) -> Refusal:
-        return Refusal(f"{self.name} is damaged: {how}. Get another copy.")
 
 
 def _is_zip(path: Path) -> bool:
@@ -147,28 +140,27 @@ def _check_size(shown: Path, name: str, size: int) -> None:
 
 def _zip_reader(path: Path) -> Reader:
     """Nothing is unpacked. The release may be in a folder of the zip, as GitHub puts it."""
+    stream = path.open("rb")
     try:
-        archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise Refusal(f"{path} is damaged: the zip is cut short. Get another copy.") from None
-    names = map(PurePosixPath, archive.namelist())
+        archive = ZipFolder(stream, str(path), limited=False)
+    except Refusal:
+        stream.close()
+        raise
+    weakref.finalize(archive, stream.close)
+    names = list(map(PurePosixPath, archive.names()))
     tops = [name.parent for name in names if name.name in (layout.ABOUT, layout.CHECKSUMS)]
     top = min(tops, key=lambda folder: len(folder.parts), default=PurePosixPath())
-
-    unpacked = sum(entry.file_size for entry in archive.infolist())
+    unpacked = sum(archive.size(str(name)) for name in names)
 
     def read(name: str) -> bytes | None:
-        try:
-            entry = archive.getinfo(str(top / name))
-            _check_size(path / name, name, entry.file_size)
-            if unpacked > max(100 * MB, MOST_PACKED * path.stat().st_size):
-                raise Refusal(
-                    f"{path} unpacks to {unpacked // MB:,} MB, past the limit of {MOST_PACKED} "
-                    "times its size. If you trust it, unzip it and give the folder."
-                )
-            with archive.open(entry) as file:
-                return file.read(entry.file_size)
-        except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError):
+        if not (found := archive.find(str(top / name))):
             return None
+        _check_size(path / name, name, archive.size(found))
+        if unpacked > max(100 * MB, MOST_PACKED * path.stat().st_size):
+            raise Refusal(
+                f"{path} unpacks to {unpacked // MB:,} MB, past the limit of {MOST_PACKED} "
+                "times its size. If you trust it, unzip it and give the folder."
+            )
+        return archive.read(found, LARGEST_FILE)
 
     return read

@@ -76,25 +76,25 @@ def new_runs(
     gold: str,
     skip_unknown: bool,
 ) -> list[NewRun]:
-    entries = list(map(frozen.entry, frozen.splits))
+    entries = [record.entry for record in frozen.records.values()]
     known = [_Known(e.item, e.blind_id or e.item, e.image_name, e.image_sha256) for e in entries]
     # An id that the release replaced finds its item still, as does the file that it was made from.
     uses = Counter(mark for entry in entries for mark in entry.known_as)
     ids = {mark: entry.item for entry in entries for mark in entry.known_as if uses[mark] == 1}
-    study, time = frozen.head.study, frozen.head.frozen
+    study, time = frozen.study, frozen.frozen
     words = (w._replace(item=ids.get(digest(w.item, study, time), w.item)) for w in words)
     # Format 1 lists only the items that have a gold.
-    items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.head.format == 1)
-    with runs_in(
-        words, items, findings, name, caption_mode(gold), frozen.head.word_classes
-    ) as found:
+    items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.format == 1)
+    with runs_in(words, items, findings, name, caption_mode(gold), frozen.word_classes) as found:
         for outputs in found.runs.values():
             if all(output.error for output in outputs):
                 findings.refuse_as_empty("reply that was understood")
         namesakes = Counter(run.system for run in found.runs)
         return [
             NewRun(
-                run.system + f" (taught on {run.learnt_from})" * (namesakes[run.system] > 1),
+                f"{run.system} (taught on {run.learnt_from})"
+                if namesakes[run.system] > 1
+                else run.system,
                 {known[each.item_id - 1].key: each.words for each in outputs if not each.error},
                 "unknown" if gold == "caption" else "seen",
             )
@@ -103,7 +103,7 @@ def new_runs(
 
 
 def _nothing_to_score(frozen: Frozen, choices: Choices) -> Refusal:
-    has = {(gold, record.entry.split) for record in frozen.records() for gold in record.golds}
+    has = {(name, entry.split) for name, gold in frozen.golds.items() for entry in gold.items}
     offers = [
         f"{gold} ({', '.join(splits)})"
         for gold in OPTIONS["gold"]

@@ -1,8 +1,7 @@
-"""Celery tasks."""
+"""Making a release, or the pages of a read-only link, as a job."""
 
 import shutil
 from dataclasses import asdict
-from pathlib import Path
 from typing import IO, Any
 
 from django.core.files.storage import default_storage
@@ -10,6 +9,7 @@ from django.db.models import QuerySet
 
 from goldstd.collect.recruitment import read_statuses_first
 from goldstd.errors import Refusal
+from goldstd.exchange.exports.delivery import JobFile
 from goldstd.exchange.exports.writing import zip_folder
 from goldstd.files import delete_folder
 from goldstd.jobs.execution import job_kind, progress_of
@@ -17,10 +17,10 @@ from goldstd.jobs.queue import enqueue, key_of
 from goldstd.models import Job, ShareLink, Study, Version
 from goldstd.models.releases import edition_of
 from goldstd.release import links
-from goldstd.release.contents import Names, examples
+from goldstd.release.contents import PublicCopy, examples, public_names
 from goldstd.release.details import Details
-from goldstd.release.writing import source_of, warnings, write_release
-from goldstd.results.versions.leavers import check_no_leaver, counts_a_leaver
+from goldstd.release.writing import release_warnings, write_release
+from goldstd.results.versions.stored import check_no_leaver
 from goldstd.scratch import scratch_folder
 from goldstd.wording import listed
 
@@ -37,10 +37,13 @@ def start_sharing(version: Version, details: Details, name: str = "") -> tuple[S
     return link, _start(version, details, link.pk)
 
 
+def last_job(link: ShareLink) -> Job | None:
+    return release_jobs(link.version.study).filter(arguments__link=link.pk).first()
+
+
 def renew(link: ShareLink) -> None:
     """Make its pages again if they are outdated, but not if making them has failed."""
-    last = release_jobs(link.version.study).filter(arguments__link=link.pk).first()
-    if not last or last.state == Job.State.DONE:
+    if not (last := last_job(link)) or last.state == Job.State.DONE:
         _start(link.version, Details(**link.details), link.pk, is_renewal=True)
 
 
@@ -80,24 +83,28 @@ def make_release(
     if not is_renewal:
         read_statuses_first(found.study)
     check_no_leaver(found)
-    progress, stored = progress_of(job), shared.folder if shared else _zip_name(found, job)
+    # Named first, so that an image which is held back from now on outdates what is made.
+    file, shared_folder = zip_file(job), shared and shared.folder
+    progress, public = progress_of(job), PublicCopy(found, Details(**details).cleaned())
     with scratch_folder() as scratch:
         folder, made = scratch / "release", scratch / links.ZIP
-        with source_of(found, Details(**details).cleaned(), folder) as source:
-            site = write_release(source, folder, progress)
-            cautions = [*links.open_task_warnings(found), *warnings(source, site.sheet)]
-        zip_folder(folder, made, progress)
-        if shared:
+        site = write_release(public, folder, progress)
+        zip_folder(folder, made)
+        if not shared_folder:
+            file.keep(made, newest=ZIPS_KEPT)
+        elif not default_storage.exists(shared_folder):  # An earlier try left the same bytes.
             site.write_index(download=links.ZIP)
             made.rename(folder / links.ZIP)
-        _keep(folder if shared else made, stored)
+            file.path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(folder, default_storage.path(shared_folder))
     try:
         _still_wanted(job, link)
     except Refusal:
         is_kept = job.study.versions.filter(pk=version).exists()
-        delete_folder(stored if is_kept else found.releases_folder)
+        delete_folder(shared_folder if shared_folder and is_kept else file.folder)
         raise
-    _clear_older(found)
+    links.clear_outdated(found)
+    cautions = [*links.open_task_warnings(found), *release_warnings(public, site.sheet)]
     what = "read-only link" if shared else "release"
     return {"summary": f"The {what} of version “{found.name}” is ready.", "warnings": cautions}
 
@@ -110,40 +117,12 @@ def _still_wanted(job: Job, link: int | None) -> tuple[Version, ShareLink | None
     return found, shared
 
 
-def _keep(made: Path, name: str) -> None:
-    """It appears whole. What an earlier try left there has the same bytes."""
-    stored = Path(default_storage.path(name))
-    stored.parent.mkdir(parents=True, exist_ok=True)
-    if not stored.exists():
-        shutil.move(made, stored)
+def zip_file(job: Job) -> JobFile:
+    version = version_of(job)
+    name = "-".join(public_names(version, Details(**job.arguments["details"])))
+    return JobFile(job, version.releases_folder, edition_of(job.study), f"{name}.zip")
 
 
-def _clear_older(version: Version) -> None:
-    links.clear_outdated(version)
-    files = default_storage.listdir(version.releases_folder)[1]
-    for name in sorted(files, key=lambda name: (len(name), name))[:-ZIPS_KEPT]:
-        default_storage.delete(f"{version.releases_folder}/{name}")
-
-
-def _zip_name(version: Version, job: Job) -> str:
-    return f"{version.releases_folder}/{job.pk}-{edition_of(version.study)}.zip"
-
-
-def has_zip(version: Version, job: Job) -> bool:
-    is_stored = job.state == Job.State.DONE and default_storage.exists(_zip_name(version, job))
-    return is_stored and not counts_a_leaver(version)
-
-
-def open_zip(version: Version, job: Job) -> IO[bytes]:
-    if not job.finished or job.error:
-        raise Refusal(job.error or "This release is not ready yet. Wait for its job to finish.")
-    check_no_leaver(version)
-    try:
-        return default_storage.open(_zip_name(version, job))
-    except FileNotFoundError:
-        raise Refusal("This release is outdated or no longer stored. Make it again.") from None
-
-
-def download_name(version: Version, job: Job) -> str:
-    names = Names(version, Details(**job.arguments["details"]))
-    return f"{names.study}-{names.version}.zip"
+def open_zip(job: Job) -> IO[bytes]:
+    check_no_leaver(version_of(job))
+    return zip_file(job).open("release")

@@ -1,22 +1,16 @@
 from django.urls import path
 
-from goldstd.release import api, views
-
-_VERSION = "golds/versions/<str:name>"
+from goldstd.access import pages_in
+from goldstd.exchange import publishing_views as export_views
+from goldstd.release import api
+from goldstd.release import views as release_views
+from goldstd.results.versions import views as version_views
 
 pages = [
-    path("shared/<str:code>/", views.shared, name="shared"),
-    path("shared/<str:code>/<path:page>", views.shared),
+    path("shared/<str:code>/", release_views.shared, name="shared"),
+    path("shared/<str:code>/<path:page>", release_views.shared),
+    path("import-bundle/", export_views.import_bundle, name="import-bundle"),
+    path("import-bundle/<int:pk>/", export_views.restoring, name="restoring"),
 ]
-study_pages = [
-    path(f"{_VERSION}/release/", views.release, name="release"),
-    path("golds/releases/<int:pk>/", views.released, name="released"),
-    path("golds/releases/<int:pk>/file/", views.download, name="release-file"),
-    path(f"{_VERSION}/shares/<int:pk>/revoke/", views.revoke, name="share-revoke"),
-]
-study_api = [
-    path("versions/<str:name>/releases/", api.Releases.as_view()),
-    path("releases/<int:pk>/file/", api.ReleaseFile.as_view()),
-    path("versions/<str:name>/shares/", api.ShareLinkList.as_view()),
-    path("versions/<str:name>/shares/<int:pk>/", api.ShareLinkDetail.as_view()),
-]
+study_pages = pages_in(version_views, release_views, export_views)
+api_root = [*api.versions.urls, *api.shares.urls, *api.exports.urls, *api.bundles.urls]

@@ -1,5 +1,3 @@
-from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -10,18 +8,18 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
-from goldstd.access import study_view
+from goldstd.access import study_page
 from goldstd.addresses import address_warning
-from goldstd.errors import Refusal
+from goldstd.forms import ActionForm, refusals_on
 from goldstd.models import ShareLink, Study
+from goldstd.options import filled, options_of
 from goldstd.release import links, tasks
 from goldstd.release.contents import examples
-from goldstd.release.details import LINE, Details
-from goldstd.results.versions.leavers import counts_a_leaver
+from goldstd.release.details import Details, NewLink
+from goldstd.results.versions.stored import counts_a_leaver
 
-_ASKED_FIRST = ("title", "authors", "licence", "purpose")
 _CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css",
@@ -33,58 +31,34 @@ _CONTENT_TYPES = {
 }
 
 
-class ReleaseForm(forms.Form):
-    name = forms.CharField(
-        label="Whom the link is for",
-        help_text="Only researchers see this.",
-        max_length=links.LONGEST_NAME,
-        required=False,
-    )
-
-    def __init__(self, columns: Iterable[str], *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for each in fields(Details):
-            about: dict[str, Any] = dict(each.metadata, required=False)
-            if longest := about.pop("longest", None):
-                widget = forms.TextInput() if longest == LINE else forms.Textarea({"rows": 3})
-                self.fields[each.name] = forms.CharField(max_length=longest, widget=widget, **about)
-            elif each.name == "fields":
-                choices = [(name, name) for name in columns]
-                self.fields[each.name] = forms.MultipleChoiceField(choices=choices, **about)
-            else:
-                self.fields[each.name] = forms.BooleanField(**about)
+class ReleaseForm(ActionForm):
+    action = NewLink
 
     def groups(self) -> dict[str, list[forms.BoundField]]:
-        options = [each.name for each in fields(Details) if "longest" not in each.metadata]
-        more = [name for name in self.fields if name not in (*_ASKED_FIRST, *options, "name")]
-        names = {"first": _ASKED_FIRST, "more": more}
-        return {group: [self[name] for name in names[group]] for group in names}
+        texts = [self[each.name] for each in options_of(Details) if each.longest]
+        return {"first": texts[:4], "more": texts[4:]}
 
 
-@study_view
+@study_page("golds/versions/<str:name>/release/", "release")
 def release(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     version = get_object_or_404(study.versions, name=name)
-    values, columns = examples(version)
-    form = ReleaseForm(columns, request.POST or None, initial=_last_typed(study))
+    form = ReleaseForm(request.POST or None, initial=_last_typed(study))
     if form.is_valid():
-        typed = dict(form.cleaned_data)
-        link_name, details = typed.pop("name"), Details(**typed)
-        try:
+        details, whom = filled(Details, form.cleaned_data), form.given.name
+        with refusals_on(form):
             # Enter presses neither button, and makes a link if one has been named.
-            if (request.POST.get("make") or (link_name and "link")) == "link":
-                job = tasks.start_sharing(version, details, link_name)[1]
+            if (request.POST.get("make") or (whom and "link")) == "link":
+                job = tasks.start_sharing(version, details, whom)[1]
             else:
                 job = tasks.start_release(version, details)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             return redirect("released", study.name, job.pk)
-    context = {"study": study, "version": version, "form": form}
-    context |= {
+    (values, columns), chosen = examples(version), request.POST.getlist("fields")
+    context = {
+        "study": study,
+        "version": version,
+        "form": form,
         "values": values,
-        "columns": [
-            (n, shown, n in request.POST.getlist("fields")) for n, shown in columns.items()
-        ],
+        "columns": [(column, shown, column in chosen) for column, shown in columns.items()],
         "has_leaver": counts_a_leaver(version),
         "open_tasks": links.open_task_warnings(version),
         **_links(version.share_links.all()),
@@ -111,29 +85,29 @@ def _links(shared: QuerySet[ShareLink]) -> dict[str, Any]:
     }
 
 
-@study_view
+@study_page("golds/releases/<int:pk>/", "released")
 def released(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     job = get_object_or_404(tasks.release_jobs(study), pk=pk)
-    version = tasks.version_of(job)
+    version, file = tasks.version_of(job), tasks.zip_file(job)
+    has_leaver = counts_a_leaver(version)
     context = {
         "study": study,
         "version": version,
         "job": job,
-        "file_name": tasks.download_name(version, job) if tasks.has_zip(version, job) else "",
-        "has_leaver": counts_a_leaver(version),
+        "file_name": file.download_name if file.exists() and not has_leaver else "",
+        "has_leaver": has_leaver,
         **_links(version.share_links.filter(pk=job.arguments["link"] or 0)),
     }
     return render(request, "release/released.html", context)
 
 
-@study_view
-def download(request: HttpRequest, study: Study, pk: int) -> FileResponse:
+@study_page("golds/releases/<int:pk>/file/", "release-file")
+def release_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
     return zip_response(study, pk)
 
 
-@require_POST
-@study_view
-def revoke(request: HttpRequest, study: Study, name: str, pk: int) -> HttpResponse:
+@study_page("golds/versions/<str:name>/shares/<int:pk>/revoke/", "share-revoke", post=True)
+def revoke_link(request: HttpRequest, study: Study, name: str, pk: int) -> HttpResponse:
     version = get_object_or_404(study.versions, name=name)
     if link := version.share_links.filter(pk=pk).first():
         links.revoke(link)
@@ -143,9 +117,8 @@ def revoke(request: HttpRequest, study: Study, name: str, pk: int) -> HttpRespon
 
 def zip_response(study: Study, pk: int) -> FileResponse:
     job = get_object_or_404(tasks.release_jobs(study), pk=pk)
-    version = tasks.version_of(job)
-    file = tasks.open_zip(version, job)
-    return FileResponse(file, as_attachment=True, filename=tasks.download_name(version, job))
+    name = tasks.zip_file(job).download_name
+    return FileResponse(tasks.open_zip(job), as_attachment=True, filename=name)
 
 
 @require_safe

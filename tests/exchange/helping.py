@@ -12,7 +12,7 @@ from django.core.files.base import ContentFile
 
 from goldstd.corpus.storage import store_image
 from goldstd.errors import Refusal
-from goldstd.exchange import jobs
+from goldstd.exchange.bundle.restoring import start_restoring
 from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.exports.stored import write_export
 from goldstd.exchange.imports.answers import import_answers
@@ -87,7 +87,7 @@ def zipped(files):
 
 def restored(bundle, name=None, owner=None):
     name = f"copy-{next(_copies)}" if name is None else name
-    job = jobs.start_restoring(ContentFile(bundle, "study.zip"), name, owner)
+    job = start_restoring(ContentFile(bundle, "study.zip"), name, owner)
     execute(job.pk)
     job.refresh_from_db()
     if job.error:

@@ -1,5 +1,6 @@
 import hashlib
 import json
+from pathlib import Path
 
 import pytest
 from django.apps import apps
@@ -11,9 +12,8 @@ from goldstd.collect import ballots
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.participants import participant_for
 from goldstd.errors import Conflict, Refusal
-from goldstd.exchange import jobs
 from goldstd.exchange.bundle.reading import Bundle
-from goldstd.exchange.bundle.restoring import restore, unpack
+from goldstd.exchange.bundle.restoring import start_restoring, unpack
 from goldstd.exchange.bundle.tables import LEFT_OUT, STUDY, TABLES
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.models import Derived, Item, Study
@@ -160,25 +160,30 @@ def test_a_download_that_was_cut_short_is_refused(db):
 def test_a_study_is_never_overwritten(harbour, work):
     with pytest.raises(Conflict, match="“harbour” is taken"):
         restored(FIXTURE.read_bytes(), name="")
-    job = jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "race", None)
+    job = start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "race", None)
     winner = create_study("Race")
     assert "“race” is taken" in work(job).error
     assert Item.objects.count() == harbour.items.count() > winner.items.count()
 
 
 def test_restoring_is_safe_to_repeat_after_a_worker_dies(user, work):
-    job = jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user)
+    job = start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user)
     with FIXTURE.open("rb") as stream:
         unpack(Bundle(stream, "study.zip"), job.study, quiet)
         assert not Study.objects.visible_to(user).exists()
-        assert work(job).state == "done"
-        restore(job.study, stream, "study.zip", quiet, study_name="copy", owner=user.pk)
+    # It dies once more, after the study is whole and before its upload is deleted.
+    upload = Path(default_storage.path(job.arguments["path"]))
+    assert work(job).state == "done"
+    upload.parent.mkdir(parents=True, exist_ok=True)
+    upload.write_bytes(FIXTURE.read_bytes())
+    job.study.jobs.update(state="queued", finished=None)
+    assert work(job).state == "done"
     assert Study.objects.visible_to(user).get().items.count() == Item.objects.count() == 5
 
 
 def test_asking_again_for_an_unfinished_restore_joins_it(user, work):
     first, again = (
-        jobs.start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user)
+        start_restoring(ContentFile(FIXTURE.read_bytes(), "study.zip"), "copy", user)
         for _ in range(2)
     )
     assert (again, work(again).state, Study.objects.get().name) == (first, "done", "copy")

@@ -29,7 +29,7 @@ from goldstd.exchange.bundle.tables import TABLES, in_version
 from goldstd.results.render.files import files
 from goldstd.results.render.methods import methods_paragraph
 from goldstd.results.report.types import Report
-from goldstd.results.versions.freezing import open_checked
+from goldstd.results.versions.stored import version_bytes
 from tests.exchange.helping import FIXTURE, report, restored
 from tests.release.helping import released
 
@@ -99,5 +99,4 @@ def test_its_frozen_reports_open_with_every_field_as_it_was(harbour):
 
 
 def test_its_frozen_version_keeps_its_checksum(harbour):
-    with open_checked(harbour.versions.get(name="v1")) as file:
-        assert b'"sail"' in file.read()
+    assert b'"sail"' in version_bytes(harbour.versions.get(name="v1"))

@@ -9,8 +9,8 @@ from tests.exchange.helping import FIXTURE, exported, table
 
 
 def export(study, name, out):
-    check_destination(ExportRequest(name), out)
-    deliver(io.BytesIO(exported(study, name)), ExportRequest(name), out)
+    check_destination(out, ExportRequest(name).folder_format)
+    deliver(io.BytesIO(exported(study, name)), out, ExportRequest(name).folder_format)
 
 
 def test_a_folders_other_files_are_never_clobbered(harbour, tmp_path):
@@ -37,9 +37,9 @@ def test_a_name_ending_in_zip_gets_a_zip(harbour, tmp_path):
 def test_a_file_and_a_folder_are_not_mistaken_for_each_other(tmp_path):
     (tmp_path / "notes").touch()
     with pytest.raises(Refusal, match="is a folder"):
-        check_destination(ExportRequest("csv"), tmp_path)
+        check_destination(tmp_path, ExportRequest("csv").folder_format)
     with pytest.raises(Refusal, match="is a file"):
-        check_destination(ExportRequest("trec"), tmp_path / "notes")
+        check_destination(tmp_path / "notes", ExportRequest("trec").folder_format)
 
 
 def test_the_commands_work_on_a_real_worker(installation, tmp_path):

@@ -14,6 +14,7 @@ from goldstd.collect.participants import participant_for, withdraw
 from goldstd.exchange import jobs
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.exchange.exports.request import ExportRequest
+from goldstd.exchange.exports.stored import start_export
 from goldstd.golds import edits
 from goldstd.models import Answer, Assignment, Enrolment, Job, Link, Output
 from goldstd.recruit.erasure import erase
@@ -95,7 +96,7 @@ def test_a_bundle_keeps_the_versions_that_have_no_word_of_a_leaver(study, cat, l
     frozen(study, "with-them")
     leave(person(study))
     frozen(study, "without")
-    [warning] = done(jobs.start_export(study, ExportRequest("bundle"))).result["warnings"]
+    [warning] = done(start_export(study, ExportRequest("bundle"))).result["warnings"]
     assert "Left out the version with-them" in warning
     assert restored(exported(study, "bundle")).versions.get().name == "without"
 
@@ -146,7 +147,7 @@ def test_exporting_to_a_folder_again_removes_what_is_now_held_back(study, cat, t
 def test_a_stored_export_is_not_served_once_it_may_hold_too_much(
     study, cat, researcher, api, since
 ):
-    job = done(jobs.start_export(study, ExportRequest("json")))
+    job = done(start_export(study, ExportRequest("json")))
     page, file = (reverse(name, args=[study.name, job.pk]) for name in ("export", "export-file"))
     answer(cat, "intuition", ["late"], first_person=6)
     assert b"zebra" in researcher.get(file).getvalue()
@@ -204,7 +205,7 @@ def test_exports_and_results_say_when_prolifics_statuses_were_read(study, resear
     link = opened(study, kind=Link.Kind.PROLIFIC, images_per_person=1)
     Script(link, "a" * 24).answer()
     link.prolific_studies.create(prolific_id="s", read=datetime(2026, 3, 4, 5, 6, tzinfo=UTC))
-    job = done(jobs.start_export(study, ExportRequest("answers")))
+    job = done(start_export(study, ExportRequest("answers")))
     for page in (reverse("export", args=["pets", job.pk]), reverse("results", args=["pets"])):
         assert "last read on 2026-03-04 at 05:06 UTC" in researcher.get(page).text
 

@@ -9,10 +9,10 @@ from goldstd.access import create_study
 from goldstd.collect.participants import erase
 from goldstd.exchange import jobs
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import open_export, store_export
+from goldstd.exchange.exports.stored import open_export, start_export
 from goldstd.files import delete_folder
 from goldstd.jobs.execution import page_of
-from goldstd.models import Answer, Job
+from goldstd.models import Answer
 from tests.exchange.helping import FIXTURE, add_item, exported, stored_answers, unzipped
 
 API = "/api/v1/studies/harbour"
@@ -70,7 +70,7 @@ def test_an_option_that_a_format_would_ignore_is_refused(study, api, asked):
 
 def test_a_newer_export_clears_out_the_older_of_its_kind(harbour, researcher, work):
     old, other, new = (
-        work(jobs.start_export(harbour, ExportRequest(name))) for name in ("csv", "runs", "csv")
+        work(start_export(harbour, ExportRequest(name))) for name in ("csv", "runs", "csv")
     )
     assert sorted(path.name for path in stored_files(harbour)) == sorted(
         map(str, [other.pk, new.pk])
@@ -79,8 +79,8 @@ def test_a_newer_export_clears_out_the_older_of_its_kind(harbour, researcher, wo
     assert (gone.status_code, "no longer stored" in gone.text) == (400, True)
 
 
-def test_an_export_that_an_erasure_overtakes_is_made_again(harbour):
-    job = jobs.start_export(harbour, ExportRequest("trec"))
+def test_an_export_that_an_erasure_overtakes_is_made_again(harbour, work, monkeypatch):
+    job = start_export(harbour, ExportRequest("trec"))
     person = Answer.objects.get(keywords=["Boats", "sail"]).participant
 
     def erase_meanwhile(stage, done, total):
@@ -88,9 +88,8 @@ def test_an_export_that_an_erasure_overtakes_is_made_again(harbour):
             erase(person)
             delete_folder(f"{harbour.folder}/exports")
 
-    job.result = store_export(job, ExportRequest("trec"), erase_meanwhile)
-    job.state = Job.State.DONE
-    with open_export(job) as file:
+    monkeypatch.setattr(f"{open_export.__module__}.progress_of", lambda job: erase_meanwhile)
+    with open_export(work(job)) as file:
         assert b"sail" not in unzipped(file.read())["qrels/intuition-test.qrels"]
 
 
@@ -137,7 +136,7 @@ def test_only_the_sender_follows_a_bundle(api, client, django_user_model, work):
 def test_an_export_is_not_reached_through_another_study(study, researcher, django_user_model, work):
     theirs = create_study("Theirs", django_user_model.objects.create_user("other"))
     add_item(theirs, "cat")
-    job = work(jobs.start_export(theirs, ExportRequest("runs")))
+    job = work(start_export(theirs, ExportRequest("runs")))
     for name in ("theirs", "pets"):
         assert researcher.get(reverse("export-file", args=[name, job.pk])).status_code == 404
 
@@ -145,7 +144,7 @@ def test_an_export_is_not_reached_through_another_study(study, researcher, djang
 @pytest.mark.parametrize("name", ["csv", "answers", "runs", "trec", "crowd-kit"])
 def test_an_export_with_nothing_in_it_says_so_and_why(study, harbour, researcher, work, name):
     add_item(study, "cat")
-    empty, full = (work(jobs.start_export(each, ExportRequest(name))) for each in (study, harbour))
+    empty, full = (work(start_export(each, ExportRequest(name))) for each in (study, harbour))
     page = researcher.get(page_of(empty)).text
     assert re.search(r'warning">The export is empty\. \w[^<]+ yet\.', page)
     assert "ready" not in page
@@ -153,7 +152,7 @@ def test_an_export_with_nothing_in_it_says_so_and_why(study, harbour, researcher
 
 
 def test_a_jobs_page_and_the_overview_lead_to_its_report_or_file(harbour, researcher, work):
-    export = work(jobs.start_export(harbour, ExportRequest("csv")))
+    export = work(start_export(harbour, ExportRequest("csv")))
     run = upload(b"item,rank,keyword\nboat,1,sails\n")
     imported = work(jobs.start_run_import(harbour, run, name="x", caption="", skip_unknown=False))
     for job, route in ((export, "export"), (imported, "exchange-imported")):

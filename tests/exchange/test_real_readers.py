@@ -28,7 +28,7 @@ print(json.dumps({s: [row | {"image": row["image"].size} for row in data[s]] for
 
 
 def export_to(folder, study, name):
-    deliver(io.BytesIO(exported(study, name)), ExportRequest(name), folder)
+    deliver(io.BytesIO(exported(study, name)), folder, ExportRequest(name).folder_format)
     return folder
 
 

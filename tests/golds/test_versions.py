@@ -14,7 +14,7 @@ from goldstd.golds import edits
 from goldstd.golds.rules import set_rules
 from goldstd.golds.voting import Rule
 from goldstd.results.render.sections import SECTIONS
-from goldstd.results.versions import document, freezing
+from goldstd.results.versions import freezing, views
 from goldstd.results.versions.tasks import start_freezing
 from tests.factories import add_item, add_run, answer
 from tests.results.studies import report_of, stop_an_import
@@ -90,7 +90,7 @@ def test_every_section_of_a_version_can_be_opened(version, visit):
 
 
 def test_the_keywords_are_paged_from_the_file(study, work, visit, monkeypatch):
-    monkeypatch.setattr(document, "PER_PAGE", 2)
+    monkeypatch.setattr(views, "KEYWORDS_PER_PAGE", 2)
     for key in ("é,", "b\u2028", "c"):
         answer(add_item(study, key), "intuition", *[["море"]] * 5)
     work(start_freezing(study, "v1"))
@@ -138,7 +138,7 @@ def test_a_study_with_no_finished_gold_is_not_frozen(study, work):
 def test_a_version_is_of_one_moment_while_answers_keep_arriving(
     study, pets, work, api, monkeypatch
 ):
-    before, read = report_of(study, "intuition"), document.read_in_snapshot
+    before, read = report_of(study, "intuition"), freezing.read_in_snapshot
 
     words = ["grass", "ball", "cat", "dog"]
 
@@ -152,7 +152,7 @@ def test_a_version_is_of_one_moment_while_answers_keep_arriving(
             someone.submit(answer_and_edit, choices.gold).result()
         return read(study, choices)
 
-    monkeypatch.setattr(document, "read_in_snapshot", read_after_a_change)
+    monkeypatch.setattr(freezing, "read_in_snapshot", read_after_a_change)
     job = work(start_freezing(study, "v1"))
     assert job.state == "done", job.error
     frozen = json.loads(downloaded(api))
@@ -232,16 +232,13 @@ def test_a_damaged_file_is_not_served(version, api):
     assert (reply.status_code, "checksum" in reply.json()["detail"]) == (409, True)
 
 
-def test_the_command_saves_a_copy_and_prints_its_checksum(installation, tmp_path):
-    installation.python(
-        "from goldstd.access import create_study; from tests.factories import add_item, answer;"
-        "answer(add_item(create_study('Pets'), 'dog'), 'intuition', *[['dog']] * 5)"
-    )
-    printed = installation.run("freeze", "pets", "v1", "--out", tmp_path).stdout
+def test_the_command_saves_a_copy_and_prints_its_checksum(study, command, tmp_path):
+    answer(add_item(study, "dog"), "intuition", *[["dog"]] * 5)
+    printed = command("freeze", "pets", "v1", "--out", tmp_path).stdout
     copy = tmp_path / "pets-v1.json"
     assert printed == f"{hashlib.sha256(copy.read_bytes()).hexdigest()}  {copy}\n"
     copy.unlink()  # as if the command had been killed, and a worker had finished its job
-    assert installation.run("freeze", "pets", "v1", "--out", tmp_path).stdout == printed
+    assert command("freeze", "pets", "v1", "--out", tmp_path).stdout == printed
     assert copy.exists()
-    again = installation.run("freeze", "pets", "v1", check=False)
+    again = command("freeze", "pets", "v1", check=False)
     assert (again.returncode, "never changes" in again.stderr) == (1, True)

@@ -4,7 +4,7 @@ import pytest
 
 from goldstd.errors import Conflict, Refusal
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.jobs import start_export
+from goldstd.exchange.exports.stored import start_export
 from goldstd.jobs import queue
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import enqueue

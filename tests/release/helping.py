@@ -91,7 +91,7 @@ def frozen(study, name="v1", **scoring):
 
 
 def zipped(version, **details):
-    with open_zip(version, done(start_release(version, Details(**details)))) as file:
+    with open_zip(done(start_release(version, Details(**details)))) as file:
         return file.read()
 
 

@@ -15,14 +15,13 @@ from goldstd.collect import participants
 from goldstd.corpus.corrections import correct_item, remove_item, replace_image
 from goldstd.errors import Refusal
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import open_export
-from goldstd.exchange.jobs import start_export
+from goldstd.exchange.exports.stored import open_export, start_export
 from goldstd.golds import edits
 from goldstd.golds.rules import set_rules
 from goldstd.golds.voting import Rule
 from goldstd.release.details import Details
 from goldstd.release.tasks import start_release
-from goldstd.results.versions import freezing
+from goldstd.results.versions.stored import delete_version
 from tests.exchange.helping import restored
 from tests.factories import add_item, add_run, answer, jpeg
 from tests.outside import missing
@@ -102,7 +101,7 @@ def test_nothing_that_happens_later_changes_a_byte(study, small):
     type(study).objects.update(title="Renamed")
     assert zipped(version, authors=" Doe,  Jane\r\n") == before
 
-    freezing.delete(version)
+    delete_version(version)
     assert not study.former_pictures.exists()
     assert not Path(version.file.path).parents[1].joinpath("releases", str(version.pk)).exists()
 

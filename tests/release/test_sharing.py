@@ -12,7 +12,7 @@ from django.urls import reverse
 from goldstd.collect.ballots import open_intuition
 from goldstd.release import links, tasks
 from goldstd.release.details import Details
-from goldstd.results.versions import freezing
+from goldstd.results.versions.stored import delete_version
 from tests.factories import add_item, answer
 from tests.release.helping import DETAILS, done, frozen, zipped
 
@@ -108,7 +108,7 @@ def test_a_link_reaches_nothing_else(version):
     ):
         assert stranger.get(f"/shared/{link.code}/{name}").status_code == 404
     assert stranger.post(f"/shared/{link.code}/").status_code == 405
-    freezing.delete(version)
+    delete_version(version)
     assert status(f"/shared/{link.code}/") == 404
 
 

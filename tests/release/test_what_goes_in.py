@@ -17,7 +17,7 @@ from goldstd.golds import edits
 from goldstd.models import Enrolment, Submission, WithdrawalRequest
 from goldstd.release.details import Details
 from goldstd.release.tasks import open_zip, start_release, start_sharing
-from goldstd.results.versions.leavers import counts_a_leaver
+from goldstd.results.versions.stored import counts_a_leaver
 from goldstd.results.versions.tasks import start_freezing
 from tests.factories import add_item, add_run, answer, open_context
 from tests.release.helping import all_text, done, frozen, released, scored, write_run
@@ -159,7 +159,7 @@ def test_all_stops_when_someone_who_was_counted_leaves(study, items, version, re
     address, job = shared(version), done(start_release(version, Details()))
     queued, stored = start_release(version, Details(title="Late")), version.file.read()
     leave(person(study, "p0"))
-    for refused in (lambda: start_release(version, Details()), lambda: open_zip(version, job)):
+    for refused in (lambda: start_release(version, Details()), lambda: open_zip(job)):
         with pytest.raises(Refusal, match="Freeze a new version"):
             refused()
     with pytest.raises(AssertionError, match="since withdrawn or been erased"):
@@ -219,7 +219,7 @@ def test_what_was_made_before_an_image_was_held_back_is_served_no_more(study, it
     hold_back(study, study.items.filter(pk=items[1].pk))
     assert Client().get(picture).status_code == 503
     with pytest.raises(Refusal, match="outdated"):
-        open_zip(version, job)
+        open_zip(job)
     work()
     assert (Client().get(picture).status_code, Client().get(address).status_code) == (404, 200)
     study.items.update(held_back=True)

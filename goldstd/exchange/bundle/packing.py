@@ -9,19 +9,17 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db.models import FileField, Model, Q, QuerySet
+from django.db.models import FileField, Model, Q
 
 from annotator.text import NORMALISER_VERSION
 from goldstd.corpus.folders import MAX_ZIP_BYTES
 from goldstd.exchange.bundle.tables import FORMAT, STUDY, TABLES, VERSION, Table
 from goldstd.exchange.exports.card import write_card
 from goldstd.exchange.exports.source import Source
-from goldstd.exchange.exports.writing import open_text, zip_folder
+from goldstd.exchange.exports.writing import open_text, write_text, zip_folder
 from goldstd.golds.derive import WITHDRAWN, anyone_left, unused_edits, unused_words
-from goldstd.models import Run, Study, Task, Version
-from goldstd.results.versions.contents import Frozen
-from goldstd.results.versions.freezing import open_checked
-from goldstd.results.versions.leavers import counts_a_leaver
+from goldstd.models import Run, Study, Task
+from goldstd.results.versions.stored import counts_a_leaver, read_version
 
 _ABOUT = (
     "A whole goldstd study: items, runs, ballots, answers, edits and frozen versions. Restore it "
@@ -35,7 +33,7 @@ def write_bundle(source: Source, path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         _pack(source, Path(folder))
         write_card(source, Path(folder), [_ABOUT])
-        zip_folder(Path(folder), path, source.progress)
+        zip_folder(Path(folder), path)
     if path.stat().st_size > MAX_ZIP_BYTES:
         source.warnings.append(
             f"This bundle is larger than the {MAX_ZIP_BYTES // 10**9} GB that can be imported. "
@@ -44,18 +42,43 @@ def write_bundle(source: Source, path: Path) -> None:
 
 
 def _pack(source: Source, folder: Path) -> None:
-    packer = _Packer(source, folder)
-    sizes = {table.name: packer.write(table) for table in TABLES}
-    [study] = packer.records(STUDY)
+    going_in, taught = _going_in(source), _taught_by_leavers(source.study)
+    lines: dict[type[Model], dict[int, int]] = {}
+
+    def records(table: Table) -> Iterator[dict[str, Any]]:
+        rows = table.rows(source.study).filter(going_in.get(table.name, Q()))
+        rows, fields = rows.order_by(table.people_by or "pk", "pk"), table.fields
+        ids = rows.values_list("pk", flat=True)
+        lines[table.model] = {pk: line for line, pk in enumerate(ids, start=1)}
+        for done, row in enumerate(rows.values(*table.carried.split()).iterator(200)):
+            if done % 200 == 0:
+                source.progress(f"Writing {table.name}", done, len(ids))
+            if table.name == "outputs" and row["run"] in taught:
+                row["neighbours"] = []
+            yield {field.name: packed(table, field, row[field.name]) for field in fields}
+
+    def packed(table: Table, field: Any, value: Any) -> Any:
+        if isinstance(value, datetime):
+            time = value.astimezone(UTC)
+            return f"{time.date()}T00:00:00+00:00" if table.people_by else time.isoformat()
+        if field.is_relation:
+            # A run may use a model that belongs to another study.
+            return lines[field.related_model].get(value)
+        return _packed_file(value, folder) if isinstance(field, FileField) and value else value
+
+    for table in TABLES:
+        with open_text(folder / table.path) as out:
+            for record in records(table):
+                out.write(json.dumps(record, ensure_ascii=False, sort_keys=True) + "\n")
+    [study] = records(STUDY)
     header = {
         "format": FORMAT,
         "version": VERSION,
         "normaliser": NORMALISER_VERSION,
         "study": study,
-        "tables": sizes,
+        "tables": {table.name: len(lines[table.model]) for table in TABLES},
     }
-    with open_text(folder / "bundle.json") as out:
-        out.write(json.dumps(header, ensure_ascii=False, indent=2) + "\n")
+    write_text(folder / "bundle.json", json.dumps(header, ensure_ascii=False, indent=2) + "\n")
 
 
 def _going_in(source: Source) -> dict[str, Q]:
@@ -84,7 +107,8 @@ def _versions(source: Source) -> Iterator[int]:
     """A version's file never changes, so one with a leaver's words stays behind whole."""
     study = source.study
     for version in study.versions.order_by("pk"):
-        if counts_a_leaver(version) or unused_words(study, _merged(version), study.items.all()):
+        merged = read_version(version).merged if anyone_left(study) else {}
+        if counts_a_leaver(version) or unused_words(study, merged, study.items.all()):
             source.warnings.append(
                 f"Left out the version {version}, which may have the words of someone who has "
                 "withdrawn or been erased. Freeze a new one."
@@ -93,56 +117,11 @@ def _versions(source: Source) -> Iterator[int]:
             yield version.pk
 
 
-def _merged(version: Version) -> Iterator[str]:
-    with open_checked(version) as file:
-        yield from Frozen(file, version.name).head.merged
-
-
-class _Packer:
-    def __init__(self, source: Source, folder: Path) -> None:
-        self._source = source
-        self._folder = folder
-        self._going_in = _going_in(source)
-        self._lines: dict[type[Model], dict[int, int]] = {}
-
-    def write(self, table: Table) -> int:
-        ids = self._rows(table).values_list("pk", flat=True)
-        self._lines[table.model] = {pk: line for line, pk in enumerate(ids.iterator(), 1)}
-        total = len(self._lines[table.model])
-        with open_text(self._folder / table.path) as out:
-            for done, record in enumerate(self.records(table)):
-                if done % 200 == 0:
-                    self._source.progress(f"Writing {table.name}", done, total)
-                out.write(json.dumps(record, ensure_ascii=False, sort_keys=True) + "\n")
-        return total
-
-    def records(self, table: Table) -> Iterator[dict[str, Any]]:
-        fields, taught = table.fields, _taught_by_leavers(self._source.study)
-        for row in self._rows(table).values(*table.carried.split()).iterator(200):
-            if table.name == "outputs" and row["run"] in taught:
-                row["neighbours"] = []
-            yield {field.name: self._value(table, field, row[field.name]) for field in fields}
-
-    def _rows(self, table: Table) -> QuerySet[Any]:
-        rows = table.rows(self._source.study).filter(self._going_in.get(table.name, Q()))
-        return rows.order_by(table.people_by or "pk", "pk")
-
-    def _value(self, table: Table, field: Any, value: Any) -> Any:
-        if isinstance(value, datetime):
-            time = value.astimezone(UTC)
-            return f"{time.date()}T00:00:00+00:00" if table.people_by else time.isoformat()
-        if field.is_relation:
-            # A run may use a model that belongs to another study.
-            return self._lines[field.related_model].get(value)
-        if isinstance(field, FileField) and value:
-            return self._file(value)
-        return value
-
-    def _file(self, stored: str) -> str:
-        """Named by its content, so that it is kept once and can be checked."""
-        with default_storage.open(stored) as file:
-            content = file.read()
-        name = f"files/{hashlib.sha256(content).hexdigest()}{PurePosixPath(stored).suffix}"
-        (self._folder / "files").mkdir(exist_ok=True)
-        (self._folder / name).write_bytes(content)
-        return name
+def _packed_file(stored: str, folder: Path) -> str:
+    """Named by its content, so that it is kept once and can be checked."""
+    with default_storage.open(stored) as file:
+        content = file.read()
+    name = f"files/{hashlib.sha256(content).hexdigest()}{PurePosixPath(stored).suffix}"
+    (folder / "files").mkdir(exist_ok=True)
+    (folder / name).write_bytes(content)
+    return name

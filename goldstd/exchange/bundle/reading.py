@@ -52,7 +52,7 @@ class Bundle:
         expected = {table.name for table in TABLES if in_version(table.name, self._version)}
         with self.blaming("bundle.json"):
             self.normaliser = header.get("normaliser")
-            self.study = _RowChecker(STUDY, self._version)(header.get("study"))
+            self.study = _row_checker(STUDY, self._version)(header.get("study"))
             self.sizes: dict[str, int] = header.get("tables", {})
             if not isinstance(self.sizes, dict) or set(self.sizes) != expected:
                 raise Refusal("it does not list the tables of its version")
@@ -76,7 +76,7 @@ class Bundle:
         """Each row with the number of its line."""
         if not in_version(table.name, self._version):
             return
-        checked, number = _RowChecker(table, self._version), 0
+        checked, number = _row_checker(table, self._version), 0
         with (
             self.blaming(table.path),
             self._zip.open(self._find(table.path), MAX_UNPACKED_BYTES) as file,
@@ -108,15 +108,16 @@ class Damaged(Refusal):
     pass
 
 
-class _RowChecker:
-    def __init__(self, table: Table, version: int) -> None:
-        fields = (f for f in table.fields if in_version(f"{table.name}.{f.name}", version))
-        self._checkers = {field.name: _checker(field) for field in fields}
+def _row_checker(table: Table, version: int) -> Callable[[Any], dict[str, Any]]:
+    fields = (f for f in table.fields if in_version(f"{table.name}.{f.name}", version))
+    checkers = {field.name: _checker(field) for field in fields}
 
-    def __call__(self, row: Any) -> dict[str, Any]:
-        if odd := self._checkers.keys() ^ (row if isinstance(row, dict) else ()):
+    def checked(row: Any) -> dict[str, Any]:
+        if odd := checkers.keys() ^ (row if isinstance(row, dict) else ()):
             raise Refusal(f"the field {min(odd)[:40]!a} is missing or unknown")
-        return {name: checked(row[name]) for name, checked in self._checkers.items()}
+        return {name: check(row[name]) for name, check in checkers.items()}
+
+    return checked
 
 
 def _parsed(text: bytes) -> dict[str, Any]:

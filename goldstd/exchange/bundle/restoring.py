@@ -7,33 +7,37 @@ only to hold the job's error.
 
 import hashlib
 import re
-from array import array
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError
-from django.db.models import F, FileField, Model, Q
+from django.db.models import F, FileField, Model, Q, QuerySet
 from django.utils import timezone
 
 from annotator.text import NORMALISER_VERSION
 from goldstd.access import study_name
 from goldstd.collect.seats import settle
+from goldstd.corpus.folders import MAX_ZIP_BYTES
 from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.storage import store_image
-from goldstd.database import batches, in_pages, study_transaction
+from goldstd.database import batches, study_transaction
 from goldstd.errors import Conflict, Refusal
 from goldstd.exchange.bundle.reading import Bundle
 from goldstd.exchange.bundle.tables import TABLES, Table
 from goldstd.files import delete_folder
 from goldstd.golds.rules import check_suits
 from goldstd.golds.voting import Rule
-from goldstd.jobs.execution import Progress
-from goldstd.models import Answer, Assignment, Item, Job, Study, Task
+from goldstd.jobs.execution import Progress, job_kind, progress_of
+from goldstd.jobs.uploads import check_size, enqueue_with_file, file_name, uploaded
+from goldstd.models import Answer, Assignment, Ballot, Item, Job, Study, Task
+from goldstd.options import option
+from goldstd.storable import check_storable
 from goldstd.wording import counted
 
 # Two hyphens in a row never come out of `study_name`.
@@ -41,46 +45,64 @@ _UNFINISHED = "restoring--"
 MAX_FILE_BYTES = 500_000_000
 _KEEP_FAILURES = timedelta(hours=1)
 
+Ids = dict[type[Model], list[int]]
+"""For each table that has been read, the id that each of its lines got."""
 
-def free_name(bundle: Bundle, wanted: str) -> str:
-    name = study_name(wanted or bundle.study["name"])
-    if not name:
+
+@dataclass(frozen=True)
+class BundleFile:
+    file: File[bytes] = option(label="Bundle")
+    name: str = option(
+        "",
+        "Give one if the original study is here too. Left empty, it keeps its old title.",
+        label="New title",
+        longest=60,
+    )
+
+
+def start_restoring(file: File[bytes], name: str, owner: User | None) -> Job:
+    """What the header alone shows to be wrong is refused at once. A repeat joins the first."""
+    check_size(file.size, file_name(file), MAX_ZIP_BYTES)
+    old_name = Bundle(file, file_name(file)).study["name"]
+    if not (new_name := study_name(name or old_name)):
         raise Refusal("A study's name needs at least one letter or digit.")
-    if Study.objects.filter(name=name).exists():
-        raise _taken(name)
-    return name
-
-
-def unfinished_study(file: File[Any], study_name: str, owner: int | None) -> Study:
-    """The same one for the same request, so that a repeat finds what the first try left."""
+    if Study.objects.filter(name=new_name).exists():
+        raise _taken(new_name)
+    options: dict[str, Any] = {"study_name": new_name, "owner": owner and owner.pk}
+    if name and name != old_name:
+        # Under its old title, a copy could not be told from its original.
+        check_storable(name, "The name")
+        options["title"] = name[:200]
     _forget_failures()
-    digest = hashlib.sha256(f"{owner} {study_name} ".encode())
+    # The same study for the same request, so that a repeat finds what the first try left.
+    digest = hashlib.sha256(f"{options['owner']} {new_name} ".encode())
     for chunk in file.chunks():
         digest.update(chunk)
-    name = _UNFINISHED + digest.hexdigest()[:32]
-    return Study.objects.get_or_create(name=name, defaults={"title": "Being restored"})[0]
+    hidden = _UNFINISHED + digest.hexdigest()[:32]
+    study = Study.objects.get_or_create(name=hidden, defaults={"title": "Being restored"})[0]
+    return enqueue_with_file(bundle_job, study, file, MAX_ZIP_BYTES, key="restore", **options)
 
 
-def restore(
-    study: Study,
-    stream: IO[bytes],
-    file_name: str,
-    progress: Progress,
-    *,
-    study_name: str,
-    owner: int | None,
-    title: str = "",
+def restoring_jobs(owner: User) -> QuerySet[Job]:
+    return Job.objects.filter(kind=bundle_job.name, arguments__owner=owner.pk)
+
+
+@job_kind("exchange.bundle", "Restoring a study")
+def bundle_job(
+    job: Job, path: str, name: str, study_name: str, owner: int | None, title: str = ""
 ) -> dict[str, Any]:
-    bundle = Bundle(stream, file_name)
-    if _is_unfinished(study):
-        _empty(study)  # A worker may have died half way.
-        try:
-            unpack(bundle, study, progress)
-            names = {"name": study_name, "title": title or bundle.study["title"]}
-            _reveal(study, bundle.study | names, owner)
-        except Exception:
-            _empty(study)
-            raise
+    study = job.study
+    with uploaded(job, path, name) as stream:
+        bundle = Bundle(stream, name)
+        if _is_unfinished(study):
+            _empty(study)  # A worker may have died half way.
+            try:
+                unpack(bundle, study, progress_of(job))
+                names = {"name": study_name, "title": title or bundle.study["title"]}
+                _reveal(study, bundle.study | names, owner)
+            except Exception:
+                _empty(study)
+                raise
     sizes = [counted(bundle.sizes[f"{noun}s"], noun) for noun in ("item", "run", "answer")]
     summary = f"Restored {study_name}: {', '.join(sizes)}."
     return {"summary": summary, "warnings": _cautions(bundle), "study": study_name}
@@ -113,9 +135,9 @@ def _taken(name: str) -> Conflict:
 
 def _empty(study: Study) -> None:
     for table in reversed(TABLES):
-        for page in in_pages(table.rows(study).only("pk")):
+        for ids in batches(table.rows(study).values_list("pk", flat=True)):
             with study_transaction(study.pk):
-                table.model._default_manager.filter(pk__in=[row.pk for row in page]).delete()
+                table.model._default_manager.filter(pk__in=ids).delete()
     for folder in ("images", *(table.name for table in TABLES)):
         delete_folder(f"{study.folder}/{folder}")
 
@@ -145,90 +167,80 @@ def _cautions(bundle: Bundle) -> list[str]:
 
 
 def unpack(bundle: Bundle, study: Study, progress: Progress) -> None:
-    ids: dict[type[Model], array[int]] = {}
+    ids: Ids = {}
     for table in TABLES:
-        _TableReader(bundle, study, table, ids).restore(progress)
+        _restore_table(bundle, study, table, ids, progress)
     with bundle.blaming("tables"):
         _check_together(study, simulated=bundle.study["simulated"])
-    done = 0
-    for page in in_pages(study.ballots.only("study"), 100):
-        progress("Counting answers", done, bundle.sizes["ballots"])
+    for ballots in batches(ids[Ballot], 100):
+        progress("Counting answers", 0, 0)
         with study_transaction(study.pk):
-            settle(ballot.pk for ballot in page)
-        done += len(page)
-    for page_of_items in in_pages(
-        study.items.exclude(duplicate_of=None).only("study", "duplicate_of")
-    ):
+            settle(ballots)
+    for items in batches(study.items.exclude(duplicate_of=None).only("study", "duplicate_of")):
         with study_transaction(study.pk):
-            for item in page_of_items:
+            for item in items:
                 item.ballots.update(picture=item.picture_id)
     study.touch()
 
 
-class _TableReader:
-    def __init__(
-        self, bundle: Bundle, study: Study, table: Table, ids: "dict[type[Model], array[int]]"
-    ) -> None:
-        """`ids` holds, for each table read so far, the id that each of its lines got."""
-        self._bundle, self._study, self._table, self._ids = bundle, study, table, ids
-        self._relations = [field for field in table.fields if field.is_relation]
-        self._files = [field for field in table.fields if isinstance(field, FileField)]
-        # A row may refer to a later one of its own table: (line, field, the line referred to).
-        self._own_references: list[tuple[int, str, int]] = []
-        ids[table.model] = array("q")
+def _restore_table(
+    bundle: Bundle, study: Study, table: Table, ids: Ids, progress: Progress
+) -> None:
+    manager, ids[table.model] = table.model._default_manager, []
+    relations = [field for field in table.fields if field.is_relation]
+    # A row may refer to a later one of its own table: (line, field, the line referred to).
+    own_references: list[tuple[int, str, int]] = []
 
-    def restore(self, progress: Progress) -> None:
-        table, manager = self._table, self._table.model._default_manager
-        ids, total = self._ids[table.model], self._bundle.sizes[table.name]
+    def built(line: int, row: dict[str, Any]) -> Model:
+        progress(f"Restoring {table.name}", line, bundle.sizes[table.name])
+        with bundle.blaming(f"{table.path}, line {line}"):
+            for field in relations:
+                if (target := row.pop(field.name, None)) is None:
+                    continue
+                if field.related_model is table.model:
+                    own_references.append((line, field.attname, target))
+                else:
+                    row[field.attname] = _id_of(ids, field.related_model, target)
+            row |= _stored_files(bundle, study, table, row)
+        if table.study == "study":
+            row["study_id"] = study.pk
+        return table.model(**row | table.restored(row))
 
-        def built(line: int, row: dict[str, Any]) -> Model:
-            progress(f"Restoring {table.name}", line, total)
-            with self._bundle.blaming(f"{table.path}, line {line}"):
-                return table.model(**self._values(line, row))
+    try:
+        for batch in batches((built(*row) for row in bundle.rows(table)), 100):
+            with study_transaction(study.pk):
+                ids[table.model] += [row.pk for row in manager.bulk_create(batch)]
+    except (IntegrityError, DataError):
+        with bundle.blaming(table.path):
+            raise Refusal("a row is repeated, or contradicts itself") from None
+    for line, name, target in own_references:
+        with bundle.blaming(f"{table.path}, line {line}"):
+            row = manager.filter(pk=ids[table.model][line - 1])
+            row.update(**{name: _id_of(ids, table.model, target)})
 
-        try:
-            for batch in batches((built(*row) for row in self._bundle.rows(table)), 100):
-                with study_transaction(self._study.pk):
-                    ids.extend(row.pk for row in manager.bulk_create(batch))
-        except (IntegrityError, DataError):
-            with self._bundle.blaming(table.path):
-                raise Refusal("a row is repeated, or contradicts itself") from None
-        for line, name, target in self._own_references:
-            with self._bundle.blaming(f"{table.path}, line {line}"):
-                manager.filter(pk=ids[line - 1]).update(**{name: self._id(table.model, target)})
 
-    def _values(self, line: int, row: dict[str, Any]) -> dict[str, Any]:
-        for field in self._relations:
-            if (target := row.pop(field.name, None)) is None:
-                continue
-            if field.related_model is self._table.model:
-                self._own_references.append((line, field.attname, target))
-            else:
-                row[field.attname] = self._id(field.related_model, target)
-        if self._table.model is Item:
-            # The copies that people see are made afresh, so that rule 3 holds whoever made the zip.
-            image = self._bundle.file(row["image"], MAX_IMAGE_BYTES)
-            kept = {name: row[name] for name in ("image_name", "doubts") if name in row}
-            row |= store_image(self._study, image, row["image"]) | kept
-        else:
-            row |= {
-                file.name: self._stored(row[file.name])
-                for file in self._files
-                if row.get(file.name) or not file.blank
-            }
-        if self._table.study == "study":
-            row["study_id"] = self._study.pk
-        return row | self._table.restored(row)
+def _id_of(ids: Ids, model: type[Model], line: int) -> int:
+    if not 1 <= line <= len(ids[model]):
+        raise Refusal(f"it refers to a {model._meta.verbose_name} that is not in the bundle")
+    return ids[model][line - 1]
 
-    def _id(self, model: type[Model], line: int) -> int:
-        if not 1 <= line <= len(self._ids[model]):
-            raise Refusal(f"it refers to a {model._meta.verbose_name} that is not in the bundle")
-        return self._ids[model][line - 1]
 
-    def _stored(self, name: str) -> str:
-        content = ContentFile(self._bundle.file(name, MAX_FILE_BYTES))
-        path = f"{self._study.folder}/{self._table.name}/{PurePosixPath(name).name}"
-        return default_storage.save(path, content)
+def _stored_files(
+    bundle: Bundle, study: Study, table: Table, row: dict[str, Any]
+) -> dict[str, Any]:
+    if table.model is Item:
+        # The copies that people see are made afresh, so that rule 3 holds whoever made the zip.
+        image = bundle.file(row["image"], MAX_IMAGE_BYTES)
+        kept = {name: row[name] for name in ("image_name", "doubts") if name in row}
+        return store_image(study, image, row["image"]) | kept
+    return {
+        field.name: default_storage.save(
+            f"{study.folder}/{table.name}/{PurePosixPath(row[field.name]).name}",
+            ContentFile(bundle.file(row[field.name], MAX_FILE_BYTES)),
+        )
+        for field in table.fields
+        if isinstance(field, FileField) and (row.get(field.name) or not field.blank)
+    }
 
 
 def _check_together(study: Study, *, simulated: bool) -> None:

@@ -1,13 +1,12 @@
 """The README of a folder export."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from django.db.models import Count
-
 from goldstd.exchange.exports.source import Source
-from goldstd.exchange.exports.writing import open_text
+from goldstd.exchange.exports.writing import write_text
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&~$]")
 _MOST_LICENCES = 50
@@ -23,25 +22,24 @@ GOLDS = {
 def write_card(source: Source, folder: Path, parts: Sequence[str], front_matter: str = "") -> None:
     """`parts` are paragraphs of Markdown about the format's files."""
     study = source.study
-    licences = source.items.values_list("licence").annotate(Count("pk"))
+    licences = Counter(item.licence for item in source.items).items()
     commonest = sorted(licences, key=lambda row: (-row[1], row[0]))[:_MOST_LICENCES]
     edits = f"Keywords merged into another or struck out by the researcher: {len(source.edits):,}."
     paragraphs = [
         f"{front_matter}# {plain(study.title)}",
-        *[SIMULATED] * study.simulated,
+        SIMULATED if study.simulated else "",
         *parts,
         "## Gold rules",
         table(["gold", "made of", "rule"], ([g, GOLDS[g], source.rules[g]] for g in GOLDS)),
         f"People per image and task: {study.people_per_item}. {edits}",
-        *filter(None, [source.descriptions_notice]),
+        source.descriptions_notice,
         *source.warnings,
         "## Licences",
         "Each item keeps its own licence and credit, which are given with it. Check them before "
         "you share this.",
         table(["licence", "items"], ([name or "not stated", n] for name, n in commonest)),
     ]
-    with open_text(folder / "README.md") as out:
-        out.write("\n\n".join(paragraphs) + "\n")
+    write_text(folder / "README.md", "\n\n".join(filter(None, paragraphs)) + "\n")
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,28 +1,24 @@
-"""All that a format may read of a study (rule 18): no held-back item and no withdrawn answer."""
+"""All that an export or a version may read of a study: nothing held back or withdrawn (rule 18)."""
 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
-
-from django.db.models import QuerySet
 
 from goldstd.collect.ballots import items_not_held_back
 from goldstd.collect.descriptions import descriptions_notice
-from goldstd.database import in_pages
 from goldstd.golds.derive import WITHDRAWN, edits_in_use, item_golds
 from goldstd.golds.edits import edits_of
 from goldstd.golds.item_gold import ItemGold, LeftOut
 from goldstd.golds.rules import rule_of
 from goldstd.jobs.execution import Progress
-from goldstd.models import Answer, Ballot, Gold, Item, Output, Run, Study, Task
+from goldstd.models import Answer, Gold, Item, Run, Study, Task
 from goldstd.runs.current import current_among
-from goldstd.snapshot import Aside
+from goldstd.snapshot import snapshot
 from goldstd.wording import counted
-
-PAGE = 100
 
 
 class GivenAnswer(NamedTuple):
@@ -42,13 +38,13 @@ class GivenAnswer(NamedTuple):
 @dataclass
 class Source:
     study: Study
-    aside: Aside
-    report: Progress
+    progress: Progress
     provisional: bool = False
     withhold_captions: bool = False
     warnings: list[str] = field(default_factory=list)
     is_empty: bool = False
     """Set by a format that found nothing of what it is for."""
+    _golds: dict[str, dict[int, ItemGold]] = field(default_factory=dict)
 
     @cached_property
     def rules(self) -> dict[str, str]:
@@ -63,8 +59,8 @@ class Source:
         return edits_in_use(self.study, edits_of(self.study))
 
     @cached_property
-    def items(self) -> QuerySet[Item]:
-        return items_not_held_back(self.study)
+    def items(self) -> list[Item]:
+        return list(items_not_held_back(self.study).order_by("pk"))
 
     @cached_property
     def pseudonyms(self) -> dict[int, str]:
@@ -83,43 +79,38 @@ class Source:
                 golds[run].append(gold)
         return dict(golds)
 
-    def progress(self, stage: str, done: int, total: int) -> None:
-        self.aside(partial(self.report, stage, done, total))
+    def golds(self, gold: str) -> dict[int, ItemGold]:
+        """By item. One that is held back has only that reason."""
+        if gold not in self._golds:
+            found = item_golds(self.study, gold, edits=self.edits, provisional=self.provisional)
+            self._golds[gold] = {each.item: each for each in found}
+        return self._golds[gold]
 
-    def pages(self) -> Iterator[list[Item]]:
-        done, total = 0, self.items.count()
-        for page in in_pages(self.items, PAGE):
-            self.progress("Writing items", done, total)
-            yield page
-            done += len(page)
+    def each_item(self) -> Iterator[Item]:
+        for done, item in enumerate(self.items):
+            if done % 20 == 0:
+                self.progress("Writing items", done, len(self.items))
+            yield item
 
-    def pages_with_golds(
-        self, golds: Sequence[str] = Gold.values
-    ) -> Iterator[dict[Item, dict[str, ItemGold]]]:
-        columns = {
-            gold: item_golds(self.study, gold, edits=self.edits, provisional=self.provisional)
-            for gold in golds
-        }
-        by_people = [gold for gold in golds if gold in Task.values]
-        unfinished: Counter[str] = Counter()
-        for page in self.pages():
-            found = {
-                item: {name: next(g for g in columns[name] if g.item == item.pk) for name in golds}
-                for item in page
-            }
-            for each in found.values():
-                unfinished.update(gold for gold in by_people if _is_unfinished(each[gold]))
-            yield found
-        for gold, count in sorted(unfinished.items()):
-            self.warnings.append(
-                f"The {gold} gold of {counted(count, 'item')} is still short of answers, and is "
-                + ("marked as not complete." if self.provisional else "left out.")
-            )
+    def with_golds(
+        self, names: Sequence[str] = Gold.values
+    ) -> Iterator[tuple[Item, dict[str, ItemGold]]]:
+        for item in self.each_item():
+            yield item, {name: self.golds(name)[item.pk] for name in names}
+        for name in sorted(set(names) & set(Task.values)):
+            short = [each for each in self.golds(name).values() if not each.full]
+            if count := sum(
+                each.left_out not in (LeftOut.NOT_ASKED, LeftOut.HELD_BACK) for each in short
+            ):
+                self.warnings.append(
+                    f"The {name} gold of {counted(count, 'item')} is still short of answers, and "
+                    + ("is marked as not complete." if self.provisional else "is left out.")
+                )
 
-    def answers(self, items: Collection[Item]) -> dict[int, list[GivenAnswer]]:
+    def answers(self) -> dict[int, list[GivenAnswer]]:
         """By item: the answers, counted or not, ballot by ballot and earliest first."""
-        ballots = {ballot.pk: ballot for ballot in Ballot.objects.filter(item__in=items)}
-        stored = Answer.objects.filter(ballot__in=list(ballots)).exclude(participant__in=WITHDRAWN)
+        ballots = {ballot.pk: ballot for ballot in self.study.ballots.all()}
+        stored = Answer.objects.filter(ballot__study=self.study).exclude(participant__in=WITHDRAWN)
         places: Counter[int] = Counter()
         by_item: dict[int, list[GivenAnswer]] = defaultdict(list)
         columns = ("ballot", "participant", "status", "keywords", "shown_words", "description")
@@ -136,17 +127,20 @@ class Source:
             answers.sort(key=lambda answer: (answer.task == Task.CONTEXT, answer.round))
         return by_item
 
-    def words(
-        self, items: Collection[Item], runs: Collection[Run]
-    ) -> dict[Item, dict[Run, list[str]]]:
+    def words(self, runs: Collection[Run]) -> dict[int, dict[Run, list[str]]]:
         """By item, the words of each run that covers it."""
-        outputs = Output.objects.filter(item__in=items, run__in=runs, error="")
-        rows = outputs.values_list("item", "run", "words")
-        words = {(item, run): ranked for item, run, ranked in rows}
-        return {
-            item: {run: words[item.pk, run.pk] for run in runs if (item.pk, run.pk) in words}
-            for item in items
-        }
+        words: dict[int, dict[Run, list[str]]] = defaultdict(dict)
+        for run in runs:
+            for item, ranked in run.outputs.filter(error="").values_list("item", "words"):
+                words[item][run] = ranked
+        return words
+
+
+@contextmanager
+def reading(study: Study, progress: Progress) -> Iterator[Source]:
+    """The study at one moment, even while answers arrive."""
+    with snapshot() as aside:
+        yield Source(Study.objects.get(pk=study.pk), lambda *at: aside(lambda: progress(*at)))
 
 
 def kept_out(study: Study) -> str:
@@ -154,7 +148,3 @@ def kept_out(study: Study) -> str:
     tables = WITHDRAWN.filter(study=study), study.erasures, study.items.filter(held_back=True)
     ids = [sorted(table.values_list("pk", flat=True)) for table in tables]
     return hashlib.sha256(str(ids).encode()).hexdigest()
-
-
-def _is_unfinished(gold: ItemGold) -> bool:
-    return not gold.full and gold.left_out != LeftOut.NOT_ASKED

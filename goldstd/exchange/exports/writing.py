@@ -3,7 +3,7 @@
 import json
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,16 +11,24 @@ from django.db.models.fields.files import FieldFile
 
 from goldstd.corpus.tables import write_table
 from goldstd.exchange.exports.source import Source
-from goldstd.jobs.execution import Progress
 from goldstd.models import Item
 
-ATTRIBUTION = ("licence", "credit", "source_url")
+ATTRIBUTION = "licence credit source_url"
 _PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp")
 
 
 def open_text(path: Path) -> IO[str]:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.open("w", encoding="utf-8", newline="")
+
+
+def write_text(path: Path, text: str) -> None:
+    with open_text(path) as out:
+        out.write(text)
+
+
+def write_json_lines(path: Path, rows: Iterable[Any]) -> None:
+    write_text(path, "".join(as_json(row) + "\n" for row in rows))
 
 
 def as_json(value: Any) -> str:
@@ -32,8 +40,8 @@ def in_key_order(value: Any) -> Any:
     return json.loads(json.dumps(value, sort_keys=True))
 
 
-def attribution(item: Item) -> dict[str, str]:
-    return {name: getattr(item, name) for name in ATTRIBUTION}
+def fields_in(row: object, names: str) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names.split()}
 
 
 def write_item_table(
@@ -43,18 +51,17 @@ def write_item_table(
 
     If keywords were extracted from descriptions, a last column says so on the first row.
     """
-    notes = [source.descriptions_notice] if source.descriptions_notice else []
-
-    def marked() -> Iterator[list[Any]]:
-        simulated, previous = as_json(source.study.simulated), None
-        for item, cells in rows:
-            credits = [""] * len(ATTRIBUTION) if item is previous else attribution(item).values()
-            yield [*cells, simulated, *credits, *(note * (previous is None) for note in notes)]
-            previous = item
-        source.is_empty = previous is None
-
+    head = [*columns, "simulated", *ATTRIBUTION.split()]
+    notes = {"note": source.descriptions_notice} if source.descriptions_notice else {}
+    lines, previous = [], None
+    for item, cells in rows:
+        credits = fields_in(item, ATTRIBUTION).values() if item is not previous else ["", "", ""]
+        said = ["" if previous else note for note in notes.values()]
+        lines.append([*cells, as_json(source.study.simulated), *credits, *said])
+        previous = item
+    source.is_empty = not lines
     with open_text(path) as out:
-        write_table(out, [*columns, "simulated", *ATTRIBUTION, *["note"] * len(notes)], marked())
+        write_table(out, [*head, *notes], lines)
 
 
 def copy_stored(file: FieldFile, path: Path) -> None:
@@ -67,13 +74,10 @@ def files_in(folder: Path) -> list[str]:
     return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
 
-def zip_folder(folder: Path, path: Path, progress: Progress) -> None:
+def zip_folder(folder: Path, path: Path) -> None:
     """With no time, owner or operating system in it."""
-    names = files_in(folder)
     with zipfile.ZipFile(path, "w") as archive:
-        for done, name in enumerate(names):
-            if done % 100 == 0:
-                progress("Packing", done, len(names))
+        for name in files_in(folder):
             entry = zipfile.ZipInfo(name)
             entry.create_system, entry.external_attr = 3, 0o100644 << 16
             entry.file_size = (folder / name).stat().st_size

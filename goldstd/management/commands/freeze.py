@@ -1,12 +1,13 @@
 from argparse import ArgumentParser
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
-from goldstd.results.choices import OPTIONS
-from goldstd.results.versions.freezing import clean_name, file_name, open_checked
-from goldstd.results.versions.tasks import start_freezing
+from goldstd.options import add_flags, filled
+from goldstd.results.versions.stored import clean_name, file_name, version_bytes
+from goldstd.results.versions.tasks import NewVersion, start_freezing
 from goldstd.scratch import write_whole
 
 
@@ -15,31 +16,27 @@ class Command(GoldstdCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        parser.add_argument("name", help="such as v1.0")
-        parser.add_argument(
-            "--split", choices=OPTIONS["split"], default="test", help="the one that is scored"
-        )
-        parser.add_argument("--average", choices=OPTIONS["average"], default="micro")
+        add_flags(parser, NewVersion)
         parser.add_argument("--out", type=Path, help="a file or folder to save a copy in")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, out = self.settled_study(options["study"]), options["out"]
+        given = filled(NewVersion, options)
         # Asked first, because a name can be frozen only once.
         if out and not out.parent.is_dir():
             raise Refusal(f"There is no folder {out.parent} to save it in.")
         # A worker may have finished the job of a command that was killed before it saved its copy.
-        scoring = {"split": options["split"], "average": options["average"]}
-        version = study.versions.filter(name=clean_name(options["name"])).first()
+        scoring = {"split": given.split, "average": given.average}
+        version = study.versions.filter(name=clean_name(given.name)).first()
         if out and version and scoring.items() <= version.summary.items():
             self.stderr.write(
                 f"“{version}” was frozen on {version.frozen:%Y-%m-%d at %H:%M} UTC, and never "
                 "changes. This is a copy of it."
             )
         else:
-            job = start_freezing(study, options["name"], **scoring)
+            job = start_freezing(study, given.name, **scoring)
             version = study.versions.get(name=self.wait_for(job)["version"])
         if out:
             out = out / file_name(version) if out.is_dir() else out
-            with open_checked(version) as frozen:
-                write_whole(frozen, out)
+            write_whole(BytesIO(version_bytes(version)), out)
         self.stdout.write(f"{version.sha256}  {out or file_name(version)}")

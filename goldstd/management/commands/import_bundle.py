@@ -6,8 +6,7 @@ from django.core.files import File
 
 from goldstd.access import find_researcher
 from goldstd.errors import Refusal
-from goldstd.exchange.bundle.restoring import discard
-from goldstd.exchange.jobs import start_restoring
+from goldstd.exchange.bundle.restoring import discard, start_restoring
 from goldstd.management.base import GoldstdCommand
 
 

@@ -3,14 +3,12 @@ from pathlib import Path
 from typing import Any
 
 from goldstd.access import find_study
-from goldstd.errors import Refusal
-from goldstd.exchange.exports.delivery import deliver_folder
+from goldstd.exchange.exports.delivery import check_destination, deliver
 from goldstd.management.base import GoldstdCommand
-from goldstd.management.releasing import add_release_options, details_in, find_version
+from goldstd.release.details import add_release_flags, details_in
 from goldstd.release.tasks import open_zip, start_release
-from goldstd.results.versions.freezing import clean_name
+from goldstd.results.versions.stored import clean_name, find_version
 from goldstd.results.versions.tasks import start_freezing
-from goldstd.scratch import write_whole
 
 
 class Command(GoldstdCommand):
@@ -20,21 +18,17 @@ class Command(GoldstdCommand):
         add = parser.add_argument
         add("--out", required=True, type=Path, help="a folder, or a name ending in .zip")
         add("--freeze", action="store_true", help="freeze the version first, if there is none")
-        add_release_options(parser)
+        add_release_flags(parser)
 
     def handle(self, *args: Any, name: str, out: Path, **options: Any) -> None:
         study, details = find_study(options["study"]), details_in(options)
-        as_zip = out.suffix.lower() == ".zip"
-        if out.exists() and out.is_dir() == as_zip:
-            raise Refusal(f"{out} is in the way. Name a folder, or a file that ends in .zip.")
+        check_destination(out, "release")
         if options["freeze"] and not study.versions.filter(name=clean_name(name)).exists():
             self.wait_for(start_freezing(self.settled_study(options["study"]), name))
-        version = find_version(study, name)
-        job = start_release(version, details)
+        job = start_release(find_version(study, name), details)
         self.wait_for(job)
-        with open_zip(version, job) as made:
-            if as_zip:
-                write_whole(made, out)
-            else:
-                deliver_folder(made, "release", out)
-        self.stdout.write(f"Wrote {out}." + f" Open {out / 'index.html'}." * (not as_zip))
+        with open_zip(job) as made:
+            deliver(made, out, "release")
+        self.stdout.write(
+            f"Wrote {out}. Open {out / 'index.html'}." if out.is_dir() else f"Wrote {out}."
+        )

@@ -5,9 +5,11 @@ from goldstd.access import find_study
 from goldstd.addresses import address_warning
 from goldstd.errors import Refusal
 from goldstd.management.base import GoldstdCommand
-from goldstd.management.releasing import add_release_options, details_in, find_version
+from goldstd.options import filled
 from goldstd.release import links
+from goldstd.release.details import NewLink, add_release_flags, details_in
 from goldstd.release.tasks import start_sharing
+from goldstd.results.versions.stored import find_version
 
 
 class Command(GoldstdCommand):
@@ -18,7 +20,7 @@ class Command(GoldstdCommand):
         add("--for", dest="whom", default="", help="a name for the link, which only you see")
         add("--list", action="store_true", help="print the version's links, and make none")
         add("--revoke", metavar="LINK", help="revoke the link with this address")
-        add_release_options(parser)
+        add_release_flags(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         version = find_version(find_study(options["study"]), options["name"])
@@ -32,7 +34,8 @@ class Command(GoldstdCommand):
             links.revoke(named[0])
             self.stdout.write("The link is revoked.")
         else:
-            link, job = start_sharing(version, details_in(options), options["whom"])
+            whom = filled(NewLink, {"name": options["whom"]}).name
+            link, job = start_sharing(version, details_in(options), whom)
             self.wait_for(job)
             if warning := address_warning():
                 self.stderr.write(warning)

@@ -1,15 +1,15 @@
-"""What a version's file holds, and reading one that anyone may have written. No database.
+"""A version's file: what it holds, writing one, and reading one that anyone may have written.
 
 docs/golds.md describes the fields. Those with a default came after format 1.
 """
 
 import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import IO, Annotated, Any, Literal, TypeVar
+from functools import cached_property
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
@@ -20,9 +20,6 @@ from goldstd.results.report.types import Agreement, Facts, Report
 FORMAT = 2
 STRUCK_OUT = "struck-out-"
 """With its rank after it, this stands in a run for a word that must not be published."""
-ITEM_LINE = b'{"item": '
-
-T = TypeVar("T")
 
 
 def _encodable(text: str) -> str:
@@ -54,6 +51,16 @@ class GoldEntry:
     people: int = 0
     pooled: dict[Text, list[Text]] = field(default_factory=dict)
     topping_up: bool = False
+
+    @property
+    def votes(self) -> dict[str, int]:
+        return self.keywords | self.dropped
+
+    def as_json(self) -> dict[str, Any]:
+        """Without the fields that are at their defaults."""
+        bare = GoldEntry(self.item, self.split, self.keywords)
+        given = {name: value for name, value in vars(self).items() if value != getattr(bare, name)}
+        return {"item": self.item, "split": self.split, "keywords": self.keywords} | given
 
 
 @dataclass(frozen=True)
@@ -101,6 +108,7 @@ class Absence:
 
 @dataclass(frozen=True)
 class FrozenGold:
+    items: list[GoldEntry]
     rule: str | None
     left_out: list[Absence]
     report: Report | None
@@ -119,7 +127,17 @@ class FrozenGold:
 
 
 @dataclass(frozen=True)
-class Head:
+class Record:
+    """All that the file says of one item."""
+
+    entry: ItemEntry
+    golds: dict[str, GoldEntry]
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """The whole file."""
+
     format: int
     study: Text
     title: Text
@@ -134,19 +152,32 @@ class Head:
     golds: dict[str, FrozenGold]
     struck_out_sha256: list[str] = field(default_factory=list)
     runs: dict[Name, FrozenRun] = field(default_factory=dict)
+    items: list[ItemEntry] = field(default_factory=list)
+
+    @cached_property
+    def records(self) -> dict[str, Record]:
+        """By id, in the order of the file. Format 1 names items only in its golds."""
+        records = {entry.item: Record(entry, {}) for entry in self.items}
+        for name, gold in self.golds.items():
+            for entry in gold.items:
+                if entry.item not in records:
+                    records[entry.item] = Record(ItemEntry(entry.item, entry.split), {})
+                records[entry.item].golds[name] = entry
+        return records
+
+    @property
+    def reports(self) -> dict[str, Report]:
+        """By gold, for those that had items in the scored split."""
+        found = {gold: frozen.report for gold, frozen in self.golds.items()}
+        return {gold: report for gold, report in found.items() if report and report.items}
+
+    @property
+    def cutoffs(self) -> list[int]:
+        """The study's values of k."""
+        return next((g.report.cutoffs for g in self.golds.values() if g.report), [10, 15, 20])
 
 
-@dataclass(frozen=True)
-class Record:
-    """All that the file says of one item."""
-
-    entry: ItemEntry
-    golds: dict[str, GoldEntry]
-
-
-_HEAD, _ITEM, _GOLD = TypeAdapter(Head), TypeAdapter(ItemEntry), TypeAdapter(GoldEntry)
-Place = int | dict[str, Any]
-"""Where an item's line begins; or the entry itself, in a file that someone has laid out anew."""
+_FROZEN = TypeAdapter(Frozen)
 
 
 def digest(word: str, study: str, frozen: datetime) -> str:
@@ -155,120 +186,82 @@ def digest(word: str, study: str, frozen: datetime) -> str:
     return hashlib.sha256(f"{salt} {word}".encode()).hexdigest()
 
 
-class Frozen:
-    """An open version's file. Items are read as they are asked for, so memory stays small."""
+def laid_out(
+    head: dict[str, Any], golds: dict[str, dict[str, Any]], items: Iterable[dict[str, Any]]
+) -> bytes:
+    """The file's bytes: one JSON document, with a line for each item."""
 
-    def __init__(self, file: IO[bytes], name: str) -> None:
-        self._file, self._name = file, name
-        document = self._outline()
-        self.head = self._checked(_HEAD, document, "")
-        self._check_head()
-        self._places: dict[str, dict[str, Place]] = defaultdict(dict)
-        self.splits: dict[str, str] = {}
-        """Each item's, in the order of the file."""
-        if self.head.format > 1 or "items" in document:
-            self._index("", document.get("items"))
-        for gold in self.head.golds:
-            self._index(gold, document["golds"][gold].get("items"))
+    def members(value: dict[str, Any]) -> str:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False)[1:-1]
 
-    @property
-    def reports(self) -> dict[str, Report]:
-        """By gold, for those that had items in the scored split."""
-        found = {gold: frozen.report for gold, frozen in self.head.golds.items()}
-        return {gold: report for gold, report in found.items() if report and report.items}
+    def lines(entries: Iterable[dict[str, Any]]) -> str:
+        return '"items": [' + ",".join("\n{" + members(each) + "}" for each in entries) + "\n]"
 
-    @property
-    def cutoffs(self) -> list[int]:
-        """The study's values of k."""
-        return next((g.report.cutoffs for g in self.head.golds.values() if g.report), [10, 15, 20])
+    parts = []
+    for name, gold in golds.items():
+        rest = {key: value for key, value in gold.items() if key != "items"}
+        parts.append(f'"{name}": {{{lines(gold["items"])},\n{members(rest)}}}')
+    return (
+        "{" + members(head) + ',\n"golds": {' + ",\n".join(parts) + "},\n" + lines(items) + "}\n"
+    ).encode()
 
-    def entry(self, key: str) -> ItemEntry:
-        place = self._places[key].get("", {"item": key, "split": self.splits[key]})
-        return self._checked(_ITEM, self._entry(place), "items")
 
-    def gold(self, key: str, name: str) -> GoldEntry | None:
-        place = self._places[key].get(name)
-        return self._checked(_GOLD, self._entry(place), name) if place else None
+def parse_version(content: bytes, name: str) -> Frozen:
+    other = Refusal(f"{name} is neither a release nor the file of a frozen version.")
+    if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+        raise other
+    try:
+        document = json.loads(content, parse_constant=int)  # Which refuses NaN and Infinity.
+    except (ValueError, RecursionError):
+        raise damaged(name, "it is cut short, or is not JSON") from None
+    if type(number := document.get("format")) is int and number > FORMAT:
+        raise too_new(name, number, FORMAT)
+    if type(number) is not int or "golds" not in document:
+        raise other
+    try:
+        frozen = _FROZEN.validate_python(document)
+    except ValidationError as error:
+        where = ".".join(str(step)[:40] for step in error.errors()[0]["loc"])
+        raise damaged(name, f"{where!r} is missing or of the wrong kind") from None
+    for fault in _contradictions(frozen):
+        raise damaged(name, fault)
+    return frozen
 
-    def record(self, key: str) -> Record:
-        golds = {name: entry for name in self.head.golds if (entry := self.gold(key, name))}
-        return Record(self.entry(key), golds)
 
-    def records(self) -> Iterator[Record]:
-        return map(self.record, self.splits)
+def damaged(name: str, how: str) -> Refusal:
+    return Refusal(f"{name} is damaged: {how}. Get another copy.")
 
-    def damaged(self, how: str) -> Refusal:
-        return Refusal(f"{self._name} is damaged: {how}. Get another copy.")
 
-    def _outline(self) -> dict[str, Any]:
-        """The document, with each item's line replaced by its place."""
-        parts, place = [], self._file.seek(0)
-        for line in iter(self._file.readline, b""):
-            is_item = place and line.startswith(ITEM_LINE)
-            parts.append(b"%d" % place + b"," * line.rstrip().endswith(b",") if is_item else line)
-            place += len(line)
-        if not parts or not parts[0].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
-            raise Refusal(f"{self._name} is neither a release nor the file of a frozen version.")
-        document: dict[str, Any] = self._parsed(b"".join(parts))
-        number = document.get("format")
-        if type(number) is int and number > FORMAT:
-            raise Refusal(
-                f"{self._name} was made by a newer goldstd: it has format {number}, and this one "
-                f"reads up to format {FORMAT}. Upgrade goldstd to open it."
-            )
-        if type(number) is not int or "golds" not in document:
-            raise Refusal(f"{self._name} is neither a release nor the file of a frozen version.")
-        return document
+def too_new(name: str, number: object, newest: int) -> Refusal:
+    return Refusal(
+        f"{name} was made by a newer goldstd: it has format {number}, and this one reads up to "
+        f"format {newest}. Upgrade goldstd to open it."
+    )
 
-    def _check_head(self) -> None:
-        head = self.head
-        if head.format < 1 or set(head.golds) != set(OPTIONS["gold"]):
-            raise self.damaged("it lacks a gold")
-        if any(label not in head.runs for gold in head.golds.values() for label in gold.runs):
-            raise self.damaged("a gold names a run that it does not hold")
-        if not 0 < len(self.cutoffs) <= MOST_CUTOFFS or not all(
-            1 <= k <= DEEPEST for k in self.cutoffs
-        ):
-            raise self.damaged("its values of k are out of range")
-        for gold in head.golds.values():
-            for part in gold.answered.values():
-                spread, kind = part.agreement.spread, part.agreement.alpha_kind
-                if kind not in (None, "masi", "nominal") or (spread and sum(spread) <= 0):
-                    raise self.damaged("its agreement cannot be read")
 
-    def _index(self, gold: str, places: object) -> None:
-        if not isinstance(places, list):
-            raise self.damaged("a list of items is missing")
-        report = self.reports.get(gold)
-        items = keywords = 0
-        for place in places:
-            raw = self._entry(place)
-            entry = self._checked(_GOLD, raw, gold) if gold else self._checked(_ITEM, raw, "items")
-            if gold in self._places[entry.item]:
-                raise self.damaged(f"it has the item {entry.item[:60]!r} twice")
-            if self.splits.setdefault(entry.item, entry.split) != entry.split:
-                raise self.damaged(f"it has the item {entry.item[:60]!r} in two splits")
-            self._places[entry.item][gold] = place
-            if report and isinstance(entry, GoldEntry) and entry.split == report.split:
-                items, keywords = items + 1, keywords + len(entry.keywords)
-        if report and (items, keywords) != (report.items, report.relevant):
-            raise self.damaged(f"its {gold} gold is not the one that its scores were made from")
-
-    def _entry(self, place: Place) -> Any:
-        if type(place) is not int or not 0 <= place < 2**60:
-            return place
-        self._file.seek(place)
-        return self._parsed(self._file.readline().rstrip(b",\r\n"))
-
-    def _parsed(self, text: bytes) -> Any:
-        try:
-            return json.loads(text, parse_constant=int)  # Which refuses NaN and Infinity.
-        except (ValueError, RecursionError):
-            raise self.damaged("it is cut short, or is not JSON") from None
-
-    def _checked(self, shape: TypeAdapter[T], value: object, part: str) -> T:
-        try:
-            return shape.validate_python(value)
-        except ValidationError as error:
-            where = ".".join(str(step)[:40] for step in [part, *error.errors()[0]["loc"]])
-            raise self.damaged(f"{where.strip('.')!r} is missing or of the wrong kind") from None
+def _contradictions(frozen: Frozen) -> Iterator[str]:
+    if frozen.format < 1 or set(frozen.golds) != set(OPTIONS["gold"]):
+        yield "it lacks a gold"
+    if frozen.format > 1 and not frozen.items:
+        yield "a list of items is missing"
+    cutoffs = frozen.cutoffs
+    if not 0 < len(cutoffs) <= MOST_CUTOFFS or not all(1 <= k <= DEEPEST for k in cutoffs):
+        yield "its values of k are out of range"
+    if len({entry.item for entry in frozen.items}) < len(frozen.items):
+        yield "it has an item twice"
+    for name, gold in frozen.golds.items():
+        if any(label not in frozen.runs for label in gold.runs):
+            yield "a gold names a run that it does not hold"
+        for part in gold.answered.values():
+            spread, kind = part.agreement.spread, part.agreement.alpha_kind
+            if kind not in (None, "masi", "nominal") or (spread and sum(spread) <= 0):
+                yield "its agreement cannot be read"
+        for entry in gold.items:
+            if frozen.records[entry.item].golds[name] is not entry:
+                yield f"it has the item {entry.item[:60]!r} twice"
+            if frozen.records[entry.item].entry.split != entry.split:
+                yield f"it has the item {entry.item[:60]!r} in two splits"
+        if report := frozen.reports.get(name):
+            sizes = [len(entry.keywords) for entry in gold.items if entry.split == report.split]
+            if (len(sizes), sum(sizes)) != (report.items, report.relevant):
+                yield f"its {name} gold is not the one that its scores were made from"

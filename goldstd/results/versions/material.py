@@ -1,24 +1,24 @@
-"""The half of a version that scoring does not need: the pages, and the study's conduct.
+"""A version's second file, which scoring does not need: the pages, and how the study was run.
 
 A release takes from it what its form allows. Its first line is about the study, and each other
-line is an item.
+line is an item. Versions of format 1 have none.
 """
 
 import json
-from collections.abc import Iterator
 from statistics import median
-from typing import IO, Any
+from typing import Any
 
 from django.db.models import Count, Max, Min, Q
 
 from goldstd.collect.ballots import items_not_held_back
 from goldstd.collect.recruitment import recorded_pay
-from goldstd.database import in_pages
-from goldstd.models import Answer, Gold, Item, Link, Run, Study, Task, Version
+from goldstd.exchange.exports.source import Source
+from goldstd.exchange.exports.writing import as_json, fields_in
+from goldstd.models import Answer, Item, Link, Run, Study, Task, Version
 from goldstd.results.reading import site_of
 from goldstd.results.subsets import NONE, as_value, length_band
-from goldstd.results.versions.document import as_json, open_stored, read_lines
-from goldstd.runs.current import current_runs
+from goldstd.results.versions.contents import Frozen
+from goldstd.results.versions.stored import read_checked
 
 _OF_AN_ITEM = (
     "key key_is_given split image_name image_sha256 width height title text caption alt "
@@ -26,45 +26,56 @@ _OF_AN_ITEM = (
 )
 
 
-def write(file: IO[bytes], study: Study) -> None:
-    """In the snapshot in which the version's file is written."""
-    file.write(as_json(_conduct(study)) + b"\n")
-    for page in in_pages(items_not_held_back(study)):
-        for item in page:
-            file.write(as_json({name: getattr(item, name) for name in _OF_AN_ITEM.split()}) + b"\n")
+def pages_file(source: Source) -> bytes:
+    rows = [_methods(source), *(fields_in(item, _OF_AN_ITEM) for item in source.items)]
+    return "".join(as_json(row) + "\n" for row in rows).encode()
 
 
-def read_conduct(version: Version) -> dict[str, Any] | None:
-    """None for a version of format 1."""
+def read_pages(version: Version, frozen: Frozen) -> tuple[dict[str, Any], list[Item]]:
+    """How the study was run, and its items as they were frozen, less any that are held back."""
     if not version.material:
-        return None
-    with _open(version) as file:
-        conduct: dict[str, Any] = json.loads(file.readline())
+        # It has only their ids, and the study knows what those were made from.
+        rows = version.study.items.values("key", "key_is_given", "image_name", "image_sha256")
+        known = {row["key"]: row for row in rows}
+        items = [
+            Item(split=record.entry.split, **known.get(key, {"key": key}))
+            for key, record in frozen.records.items()
+        ]
+        return {"tasks": {}, "consents": [], "runs": {}}, _not_held_back(version.study, items)
+    content = read_checked(
+        version, str(version.material.name), version.summary.get("material_sha256")
+    )
+    methods, *lines = map(json.loads, content.splitlines())
     if "counted" not in version.summary:  # It was frozen before pay and platforms were recorded.
-        for name, task in conduct["tasks"].items():
+        for name, task in methods["tasks"].items():
             links = version.study.links.filter(task=name, enrolments__consented__lte=version.frozen)
-            for frozen, link in zip(task["links"], links.distinct().order_by("pk"), strict=False):
-                frozen |= {"platform": link.platform, "pay": recorded_pay(link)}
-    return conduct
+            for told, link in zip(task["links"], links.distinct().order_by("pk"), strict=False):
+                told |= {"platform": link.platform, "pay": recorded_pay(link)}
+    items = [Item(**line) for line in lines]
+    for item, line, entry in zip(items, lines, frozen.items, strict=True):
+        if "extra" not in line:  # An older version has only the columns that make groups.
+            item.extra = dict(entry.fields.items() - our_fields(item).items())
+        item.extra = {name: as_value(value) for name, value in item.extra.items()}
+    return methods, _not_held_back(version.study, items)
 
 
-def read_items(version: Version) -> Iterator[Item]:
-    """As they were frozen, with no files, and less those that were held back then or are now."""
-    study = version.study
+def _not_held_back(study: Study, items: list[Item]) -> list[Item]:
     shown = items_not_held_back(study).values("pk")
-    held = study.items.exclude(pk__in=shown).values_list("key", "image_sha256")
-    held_keys, held_pictures = {key for key, _ in held}, {sha256 for _, sha256 in held}
+    held = dict(study.items.exclude(pk__in=shown).values_list("key", "image_sha256"))
     # A picture that was removed while it was held back is in neither table.
     pictures = {
         sha256
         for table in (study.items, study.former_pictures)
         for sha256 in table.values_list("image_sha256", flat=True)
     }
-    pictures -= held_pictures
-    for item in _stored_items(version) if version.material else _items_of_format_1(version):
-        has_picture = item.image_sha256 in pictures or not item.image_sha256
-        if has_picture and not item.held_back and item.key not in held_keys:
-            yield item
+    pictures -= set(held.values())
+    return [
+        item
+        for item in items
+        if (item.image_sha256 in pictures or not item.image_sha256)
+        and not item.held_back
+        and item.key not in held
+    ]
 
 
 def our_fields(item: Item) -> dict[str, str]:
@@ -76,34 +87,10 @@ def our_fields(item: Item) -> dict[str, str]:
     }
 
 
-def _open(version: Version) -> IO[bytes]:
-    return open_stored(version, str(version.material.name), version.summary.get("material_sha256"))
-
-
-def _stored_items(version: Version) -> Iterator[Item]:
-    with _open(version) as file:
-        file.readline()
-        for line, entry in zip(iter(file.readline, b""), read_lines(version), strict=True):
-            item = Item(**(row := json.loads(line)))
-            if "extra" not in row:  # An older version has only the columns that make groups.
-                item.extra = dict(json.loads(entry)["fields"].items() - our_fields(item).items())
-            item.extra = {name: as_value(value) for name, value in item.extra.items()}
-            yield item
-
-
-def _items_of_format_1(version: Version) -> Iterator[Item]:
-    """It has only their ids, and the study knows what those were made from."""
-    entries = [json.loads(line) for gold in Gold.values for line in read_lines(version, gold)]
-    rows = version.study.items.values("key", "key_is_given", "image_name", "image_sha256")
-    known = {row["key"]: row for row in rows}
-    for key, split in {entry["item"]: entry["split"] for entry in entries}.items():
-        yield Item(split=split, **known.get(key, {"key": key}))
-
-
-def _conduct(study: Study) -> dict[str, Any]:
+def _methods(source: Source) -> dict[str, Any]:
     """Counts, and what the researcher wrote. Nothing in it is about one person."""
+    study = source.study
     agreed_to = study.consents.annotate(people=Count("enrolments__participant", distinct=True))
-    runs = dict.fromkeys(run for gold in Gold.values for run in current_runs(study, gold))
     return {
         "keywords_per_answer": study.keywords_per_answer,
         "tasks": {task: _task(study, task) for task in Task.values},
@@ -115,7 +102,7 @@ def _conduct(study: Study) -> dict[str, Any]:
             withdrew=Count("pk", filter=Q(withdrawn=True)),
         ),
         "erased": study.erasures.count(),
-        "runs": {run.label: _run(run) for run in runs},
+        "runs": {run.label: _run(run) for run in source.current_runs},
     }
 
 

@@ -16,7 +16,6 @@ from goldstd.results.versions.contents import (
     Frozen,
     FrozenGold,
     GoldEntry,
-    Head,
     digest,
 )
 from goldstd.wording import counted, listed
@@ -40,13 +39,13 @@ class NewRun:
 
 
 def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) -> Evidence:
-    head, gold = frozen.head, frozen.head.golds[choices.gold]
-    rule = _rule(head, gold, choices)
+    gold = frozen.golds[choices.gold]
+    rule = _rule(frozen, gold, choices)
     cutoffs = tuple(sorted(set(choices.cutoffs or frozen.cutoffs)))
-    runs, added = _runs(head, gold, choices, new)
+    runs, added = _runs(frozen, gold, choices, new)
     reasons = {absence.reason: absence.label for absence in gold.left_out}
     items, left_out, fields = [], {}, {}
-    records = [frozen.record(key) for key, split in frozen.splits.items() if split == choices.split]
+    records = [each for each in frozen.records.values() if each.entry.split == choices.split]
     for record in sorted(records, key=lambda record: (record.entry.order, record.entry.item)):
         key = record.entry.item
         if record.entry.fields:
@@ -62,27 +61,27 @@ def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) ->
             left_out[key] = why
     answered = gold.answered.get(choices.split)
     return Evidence(
-        study=head.study,
+        study=frozen.study,
         choices=replace(choices, rule=str(rule), cutoffs=cutoffs),
         items=items,
         runs=runs,
         left_out=left_out,
         unscored=gold.unscored,
         hidden_runs=gold.hidden_runs,
-        edits=_edits(head, (words for item in items for words in item.ranked.values())),
-        simulated=head.simulated,
+        edits=_edits(frozen, (words for item in items for words in item.ranked.values())),
+        simulated=frozen.simulated,
         collecting=bool(answered and answered.collecting),
-        word_classes=head.word_classes,
+        word_classes=frozen.word_classes,
         fields=fields,
     )
 
 
 def report_on(frozen: Frozen, evidence: Evidence) -> Report:
     """With the agreement and the counts of answers as they were when it was frozen."""
-    head, choices = frozen.head, evidence.choices
-    gold, report = head.golds[choices.gold], build_report(evidence)
-    facts = replace(report.facts, merged=len(head.merged), struck=head.struck_out)
-    agreement, cautions = report.agreement, _cautions(head)
+    choices = evidence.choices
+    gold, report = frozen.golds[choices.gold], build_report(evidence)
+    facts = replace(report.facts, merged=len(frozen.merged), struck=frozen.struck_out)
+    agreement, cautions = report.agreement, _cautions(frozen)
     if answered := gold.answered.get(choices.split):
         facts = replace(facts, **{n: getattr(answered.facts, n) for n in _OF_ANSWERS.split()})
     if answered and not choices.where:
@@ -111,7 +110,7 @@ def report_on(frozen: Frozen, evidence: Evidence) -> Report:
     )
 
 
-def _rule(head: Head, gold: FrozenGold, choices: Choices) -> Rule:
+def _rule(frozen: Frozen, gold: FrozenGold, choices: Choices) -> Rule:
     own = Rule.parse(gold.rule or "union")
     rule = Rule.parse(choices.rule) if choices.rule else own
     if rule == own:
@@ -120,21 +119,21 @@ def _rule(head: Head, gold: FrozenGold, choices: Choices) -> Rule:
         raise Refusal(f"The {choices.gold} gold comes from a text, so it has no votes to count.")
     if rule.dawid_skene:
         raise Refusal(f"This version was not frozen under Dawid-Skene, and {NEEDS_ANSWERS}.")
-    if head.format == 1 and own != UNION:
+    if frozen.format == 1 and own != UNION:
         raise Refusal(f"This version holds only the keywords that its own rule ({own}) keeps.")
     return rule
 
 
 def _runs(
-    head: Head, gold: FrozenGold, choices: Choices, new: Sequence[NewRun]
+    frozen: Frozen, gold: FrozenGold, choices: Choices, new: Sequence[NewRun]
 ) -> tuple[dict[str, RunEvidence], dict[str, NewRun]]:
     """By system, with the new ones where an import would put them; and those by label."""
-    released = [(label, head.runs[label]) for label in gold.runs]
+    released = [(label, frozen.runs[label]) for label in gold.runs]
     runs = {r.system: RunEvidence(label, r.name, r.caption, r.learnt_from) for label, r in released}
-    taken = {name for run in head.runs.values() for name in (run.system, run.name)}
+    taken = {name for run in frozen.runs.values() for name in (run.system, run.name)}
     # A new run that took the label of a pooled one would pass for pooled.
     labels = {label for split in gold.answered.values() for label in split.facts.pooled_runs}
-    labels |= set(head.runs)
+    labels |= set(frozen.runs)
     added = {}
     for run in new:
         system = run.system
@@ -150,7 +149,7 @@ def _runs(
 def _item(
     entry: GoldEntry, ranked: Mapping[str, Sequence[str]], other_rule: Rule | None
 ) -> ItemEvidence:
-    votes = entry.keywords | entry.dropped
+    votes = entry.votes
     kept = [w for w, n in votes.items() if n >= other_rule.votes] if other_rule else entry.keywords
     return ItemEvidence(
         key=entry.item,
@@ -163,27 +162,27 @@ def _item(
     )
 
 
-def _edits(head: Head, lists: Iterable[Sequence[str]]) -> Edits:
+def _edits(frozen: Frozen, lists: Iterable[Sequence[str]]) -> Edits:
     """As far as they touch these words."""
-    if not (digests := set(head.struck_out_sha256)):
-        return head.merged
+    if not (digests := set(frozen.struck_out_sha256)):
+        return frozen.merged
     struck = [
         word
         for word in {word for words in lists for word in words[:DEEPEST]}
-        if word.startswith(STRUCK_OUT) or digest(word, head.study, head.frozen) in digests
+        if word.startswith(STRUCK_OUT) or digest(word, frozen.study, frozen.frozen) in digests
     ]
-    return {**head.merged, **dict.fromkeys(struck)}
+    return {**frozen.merged, **dict.fromkeys(struck)}
 
 
-def _cautions(head: Head) -> list[Caution]:
+def _cautions(frozen: Frozen) -> list[Caution]:
     cautions = []
-    if head.struck_out and not head.struck_out_sha256:
+    if frozen.struck_out and not frozen.struck_out_sha256:
         text = (
-            f"This version does not say which {counted(head.struck_out, 'keyword')} its study "
+            f"This version does not say which {counted(frozen.struck_out, 'keyword')} its study "
             "struck out. If a run proposes one, it scores as wrong here, and the study ignored it."
         )
         cautions.append(Caution("unknown_struck_out", text))
-    if head.normaliser != NORMALISER_VERSION:
+    if frozen.normaliser != NORMALISER_VERSION:
         text = "This version's keywords were normalised in another way, so a few may not match."
         cautions.append(Caution("normaliser", text))
     return cautions

@@ -1,13 +1,23 @@
 """Celery tasks."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from goldstd.errors import Conflict
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import enqueue
 from goldstd.models import Gold, Job, Study
-from goldstd.results.choices import Choices
-from goldstd.results.versions.freezing import check_can_freeze, clean_name, freeze
+from goldstd.options import option
+from goldstd.results.choices import OPTIONS, Choices
+from goldstd.results.versions.freezing import check_can_freeze, freeze
+from goldstd.results.versions.stored import clean_name
+
+
+@dataclass(frozen=True)
+class NewVersion:
+    name: str = option(longest=60, positional=True, help="Such as v1.0.")
+    split: str = option("test", label="Scores on", choices=OPTIONS["split"])
+    average: str = option("micro", choices=OPTIONS["average"])
 
 
 def start_freezing(study: Study, name: str, split: str = "test", average: str = "micro") -> Job:

@@ -1,17 +1,15 @@
 import json
-from itertools import islice
+from io import BytesIO
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
-from goldstd.access import study_view
-from goldstd.errors import Refusal
+from goldstd.access import study_page
+from goldstd.forms import ActionForm, refusals_on
 from goldstd.golds.voting import Rule
 from goldstd.models import Gold, Study, Version
 from goldstd.results.charts import chart_files, chart_standing
@@ -20,26 +18,23 @@ from goldstd.results.downloads import download
 from goldstd.results.html import section_context
 from goldstd.results.render.sections import SECTIONS, charts_of
 from goldstd.results.report.types import Report
-from goldstd.results.versions import document, freezing
-from goldstd.results.versions.leavers import counts_a_leaver
-from goldstd.results.versions.tasks import freeze_version, start_freezing
+from goldstd.results.versions import stored
+from goldstd.results.versions.tasks import NewVersion, freeze_version, start_freezing
+
+KEYWORDS_PER_PAGE = 50
 
 
-class FreezeForm(forms.Form):
-    name = forms.CharField(max_length=60)
-    split = forms.ChoiceField(label="Scores on", choices=OPTIONS["split"])
-    average = forms.ChoiceField(choices=OPTIONS["average"])
+class FreezeForm(ActionForm):
+    action = NewVersion
 
 
-@study_view
+@study_page("golds/versions/", "versions")
 def versions(request: HttpRequest, study: Study) -> HttpResponse:
     form = FreezeForm(request.POST or None)
     if form.is_valid():
-        try:
-            job = start_freezing(study, **form.cleaned_data)
+        with refusals_on(form, "name"):
+            job = start_freezing(study, **vars(form.given))
             return redirect(f"{request.path}?job={job.pk}")
-        except Refusal as refusal:
-            form.add_error("name", str(refusal))
     latest = study.jobs.filter(kind=freeze_version.name).order_by("-pk").first()
     is_news = latest and (not latest.finished or request.GET.get("job") == str(latest.pk))
     listed = study.versions.defer("summary").order_by("-frozen", "-pk")
@@ -52,7 +47,7 @@ def versions(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "golds/versions.html", context)
 
 
-@study_view
+@study_page("golds/versions/<str:name>/", "version")
 def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     found = get_object_or_404(study.versions, name=name)
     context = {
@@ -60,15 +55,15 @@ def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
         "version": found,
         "golds": _golds(found),
         "is_scored": any(_is_scored(found, gold) for gold in Gold.values),
-        "file_name": freezing.file_name(found),
+        "file_name": stored.file_name(found),
         "links": found.share_links.order_by("pk"),
-        "has_leaver": counts_a_leaver(found),
+        "has_leaver": stored.counts_a_leaver(found),
         "average": OPTIONS["average"][found.summary["average"]],
     }
     return render(request, "golds/version.html", context)
 
 
-@study_view
+@study_page("golds/versions/<str:name>/<slug:gold>/<slug:section>/", "version-section")
 def version_section(
     request: HttpRequest, study: Study, name: str, gold: str, section: str
 ) -> HttpResponse:
@@ -84,9 +79,11 @@ def version_section(
         "section": section,
     }
     if section == "keywords":
-        places = range(found.summary["golds"][gold]["items"])
-        page = Paginator(places, document.PER_PAGE).get_page(request.GET.get("page"))
-        context |= {"page": page, "rows": _keyword_rows(found, gold, page.number)}
+        entries = json.loads(stored.version_bytes(found))["golds"][gold]["items"]
+        page = Paginator(entries, KEYWORDS_PER_PAGE).get_page(request.GET.get("page"))
+        # As pairs: in a template, a keyword could hide a method of the dictionary.
+        rows = [entry | {"keywords": list(entry["keywords"].items())} for entry in page]
+        context |= {"page": page, "rows": rows}
     else:
         address = reverse("version-exhibit", args=[study.name, name, gold, "-"])
         context["download_base"] = address.removesuffix("-")
@@ -94,29 +91,28 @@ def version_section(
     return render(request, "golds/version_section.html", context)
 
 
-@study_view
+@study_page("golds/versions/<str:name>/file/", "version-file")
 def version_file(request: HttpRequest, study: Study, name: str) -> FileResponse:
-    return file_response(get_object_or_404(study.versions, name=name))
+    return version_response(get_object_or_404(study.versions, name=name))
 
 
-@study_view
+@study_page("golds/versions/<str:name>/<slug:gold>/files/<str:file>", "version-exhibit")
 def version_exhibit(
     request: HttpRequest, study: Study, name: str, gold: str, file: str
 ) -> HttpResponse:
     return download(study, report_of(get_object_or_404(study.versions, name=name), gold), file)
 
 
-@require_POST
-@study_view
-def delete(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    freezing.delete(get_object_or_404(study.versions, name=name))
+@study_page("golds/versions/<str:name>/delete/", "version-delete", post=True)
+def delete_version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    stored.delete_version(get_object_or_404(study.versions, name=name))
     messages.success(request, f"Version “{name}” is deleted.")
     return redirect("versions", study.name)
 
 
-def file_response(version: Version) -> FileResponse:
-    file = freezing.open_checked(version)
-    return FileResponse(file, as_attachment=True, filename=freezing.file_name(version))
+def version_response(version: Version) -> FileResponse:
+    file = BytesIO(stored.version_bytes(version))
+    return FileResponse(file, as_attachment=True, filename=stored.file_name(version))
 
 
 def report_of(version: Version, gold: str) -> Report:
@@ -150,11 +146,3 @@ def _golds(version: Version) -> list[dict[str, Any]]:
         | {"is_scored": _is_scored(version, gold)}
         for gold, facts in frozen
     ]
-
-
-def _keyword_rows(version: Version, gold: str, page: int) -> list[dict[str, Any]]:
-    # As pairs: in a template, a keyword could hide a method of the dictionary.
-    first = (page - 1) * document.PER_PAGE
-    lines = islice(document.read_lines(version, gold), first, first + document.PER_PAGE)
-    entries = map(json.loads, lines)
-    return [entry | {"keywords": list(entry["keywords"].items())} for entry in entries]

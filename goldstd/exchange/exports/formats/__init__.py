@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from goldstd.exchange.bundle.packing import write_bundle
-from goldstd.exchange.exports.formats import imagefolder, inputs, json, tables, trec
+from goldstd.exchange.exports.formats.imagefolder import write_imagefolder
+from goldstd.exchange.exports.formats.inputs import write_inputs
+from goldstd.exchange.exports.formats.json import write_json
+from goldstd.exchange.exports.formats.tables import (
+    write_answers,
+    write_golds,
+    write_runs,
+    write_ticks,
+)
+from goldstd.exchange.exports.formats.trec import write_trec
 from goldstd.exchange.exports.source import Source
 
 
@@ -31,7 +40,7 @@ FORMATS = {
     "csv": Format(
         "Golds",
         "Each item's gold keywords with their votes.",
-        tables.write_golds,
+        write_golds,
         ".csv",
         provisional=True,
         has_text_golds=True,
@@ -40,21 +49,21 @@ FORMATS = {
     "answers": Format(
         "Answers",
         "What people typed or ticked, whether it counts or not, unless they withdrew.",
-        tables.write_answers,
+        write_answers,
         ".csv",
         if_empty="Nobody has answered yet.",
     ),
     "runs": Format(
         "Runs",
         "The ranked keywords of each system's current runs.",
-        tables.write_runs,
+        write_runs,
         ".csv",
         if_empty="No system has been run or imported yet.",
     ),
     "json": Format(
         "JSON",
         "Items, golds, answers and every run in one file.",
-        json.write,
+        write_json,
         ".json",
         provisional=True,
         has_text_golds=True,
@@ -62,27 +71,27 @@ FORMATS = {
     "inputs": Format(
         "Inputs",
         "Images and texts for a system of your own, without alt text or golds.",
-        inputs.write,
+        write_inputs,
         withholds=True,
     ),
     "trec": Format(
         "TREC",
         "Qrels and runs for trec_eval and ir-measures.",
-        trec.write,
+        write_trec,
         has_text_golds=True,
         if_empty="The study has no finished gold standard and no run yet.",
     ),
     "imagefolder": Format(
         "Hugging Face",
         "An image folder with golds and a data card, for the datasets library.",
-        imagefolder.write,
+        write_imagefolder,
         provisional=True,
         has_text_golds=True,
     ),
     "crowd-kit": Format(
         "crowd-kit",
         "A row for each word that each person was shown, ticked or not.",
-        tables.write_ticks,
+        write_ticks,
         ".csv",
         provisional=True,
         if_empty="No image has all its answers in the context task yet.",

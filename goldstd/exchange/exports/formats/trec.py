@@ -1,21 +1,17 @@
 """Qrels and runs for trec_eval and its kin. The item is the query, the keyword the document."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from functools import cache
+from collections import defaultdict
 from pathlib import Path
-from typing import IO, Any
 
 from goldstd.exchange.exports.card import table, write_card
 from goldstd.exchange.exports.source import Source
-from goldstd.exchange.exports.writing import open_text, write_item_table
+from goldstd.exchange.exports.writing import write_item_table, write_text
 from goldstd.exchange.names import trec_field
 from goldstd.golds.edits import top_words
-from goldstd.golds.item_gold import ItemGold
-from goldstd.models import Item, Run
+from goldstd.models import Run
 
-_ABOUT = """\
+_ABOUT_TREC = """\
 - `qrels/GOLD-SPLIT.qrels` has the finished golds. A word that was shown or given but is not in \
 the gold has relevance 0. A word that nobody judged has no line.
 - `runs/` has the current runs whole. `runs-at-K/` has them as goldstd scores them: cut at K, then \
@@ -28,30 +24,31 @@ proposed, so its scores averaged over images are `set_P`, `set_recall` and `set_
 a system proposed nothing, so a tool may average over other items than goldstd does."""
 
 
-def write(source: Source, folder: Path) -> None:
-    names = _file_names(list(source.current_runs))
-    with ExitStack() as stack:
-
-        @cache
-        def file(name: str) -> IO[str]:
-            return stack.enter_context(open_text(folder / name))
-
-        for page in source.pages_with_golds():
-            for item, golds in page.items():
-                for name, gold in golds.items():
-                    if lines := _qrels(gold):
-                        file(f"qrels/{name}-{item.split}.qrels").writelines(lines)
-    # A run at a time, since there may be more files than a process may hold open.
+def write_trec(source: Source, folder: Path) -> None:
+    names, words = _file_names(list(source.current_runs)), source.words(source.current_runs)
+    qrels = defaultdict(list)
+    for item, golds in source.with_golds():
+        for name, gold in golds.items():
+            for word in sorted({*gold.votes, *(gold.judged or ())}):
+                line = f"{trec_field(item.key)} 0 {trec_field(word)} {word in gold.keywords:d}\n"
+                qrels[f"qrels/{name}-{item.split}.qrels"].append(line)
+    for name, lines in qrels.items():
+        write_text(folder / name, "".join(lines))
     for run, name in names.items():
-        _write_run(source, run, folder, name)
-    write_item_table(source, folder / "items.csv", ["item", "query", "split"], _items(source))
-    has_golds = (folder / "qrels").exists()
-    source.is_empty = not has_golds and not names
-    if has_golds != bool(names):
-        lacking = "run" if has_golds else "finished gold standard"
+        source.progress(f"Writing {run}", 0, 0)
+        whole = {item.key: words[item.pk].get(run, []) for item in source.items}
+        write_text(folder / "runs" / name, _ranking(whole, run))
+        for k in source.study.cutoffs:
+            cut = {key: top_words(ranked, k, source.edits) for key, ranked in whole.items()}
+            write_text(folder / f"runs-at-{k}" / name, _ranking(cut, run))
+    rows = ((item, [item.key, trec_field(item.key), item.split]) for item in source.items)
+    write_item_table(source, folder / "items.csv", ["item", "query", "split"], rows)
+    source.is_empty = not qrels and not names
+    if bool(qrels) != bool(names):
+        lacking = "run" if qrels else "finished gold standard"
         source.warnings.append(f"The study has no {lacking} yet, so there is nothing to score.")
     runs = [[names[run], run.label, ", ".join(golds)] for run, golds in source.current_runs.items()]
-    write_card(source, folder, [_ABOUT, table(["file", "run", "score it against"], runs)])
+    write_card(source, folder, [_ABOUT_TREC, table(["file", "run", "score it against"], runs)])
 
 
 def _file_names(runs: list[Run]) -> dict[Run, str]:
@@ -65,35 +62,11 @@ def _file_names(runs: list[Run]) -> dict[Run, str]:
     return names
 
 
-def _qrels(gold: ItemGold) -> list[str]:
-    judged = sorted({*gold.votes, *(gold.judged or ())})
-    query = trec_field(gold.key)
-    return [f"{query} 0 {trec_field(word)} {word in gold.keywords:d}\n" for word in judged]
-
-
-def _write_run(source: Source, run: Run, folder: Path, name: str) -> None:
-    source.progress(f"Writing {run}", 0, 0)
-    outputs = run.outputs.filter(item__in=source.items, error="").order_by("item_id")
-    with ExitStack() as stack:
-        whole = stack.enter_context(open_text(folder / "runs" / name))
-        cut = {
-            k: stack.enter_context(open_text(folder / f"runs-at-{k}" / name))
-            for k in source.study.cutoffs
-        }
-        for key, words in outputs.values_list("item__key", "words").iterator(200):
-            whole.writelines(_ranking(key, words, run))
-            for k, out in cut.items():
-                out.writelines(_ranking(key, top_words(words, k, source.edits), run))
-
-
-def _ranking(key: str, words: Sequence[str], run: Run) -> Iterator[str]:
-    query, tag = trec_field(key), trec_field(run.label)
-    for rank, word in enumerate(words, start=1):
-        # trec_eval sorts by the score and ignores the rank.
-        yield f"{query} Q0 {trec_field(word)} {rank} {len(words) + 1 - rank} {tag}\n"
-
-
-def _items(source: Source) -> Iterator[tuple[Item, list[Any]]]:
-    for page in source.pages():
-        for item in page:
-            yield item, [item.key, trec_field(item.key), item.split]
+def _ranking(words: dict[str, list[str]], run: Run) -> str:
+    """trec_eval sorts by the score and ignores the rank."""
+    tag = trec_field(run.label)
+    return "".join(
+        f"{trec_field(key)} Q0 {trec_field(word)} {rank} {len(ranked) + 1 - rank} {tag}\n"
+        for key, ranked in words.items()
+        for rank, word in enumerate(ranked, start=1)
+    )
