@@ -14,7 +14,7 @@ from goldstd.collect.participants import participant_for, withdraw
 from goldstd.exchange import jobs
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import start_export
+from goldstd.exchange.exports.stored import export_file, start_export
 from goldstd.golds import edits
 from goldstd.models import Answer, Assignment, Enrolment, Job, Link, Output
 from goldstd.recruit.erasure import erase
@@ -156,7 +156,8 @@ def test_a_stored_export_is_not_served_once_it_may_hold_too_much(
     elif since == "held back":
         ballots.hold_back(study, study.items.all())
     else:
-        del job.result["kept_out"]
+        stored = export_file(job).path
+        stored.rename(stored.with_name(str(job.pk)))  # As 0.1.0 named it.
         job.save()
     assert researcher.get(file).status_code == 400
     assert api.get(f"/api/v1/studies/pets/exports/{job.pk}/file/").status_code == 400

@@ -72,7 +72,7 @@ def test_a_newer_export_clears_out_the_older_of_its_kind(harbour, researcher, wo
     old, other, new = (
         work(start_export(harbour, ExportRequest(name))) for name in ("csv", "runs", "csv")
     )
-    assert sorted(path.name for path in stored_files(harbour)) == sorted(
+    assert sorted(path.name.split("-")[0] for path in stored_files(harbour)) == sorted(
         map(str, [other.pk, new.pk])
     )
     gone = researcher.get(reverse("export-file", args=["harbour", old.pk]))

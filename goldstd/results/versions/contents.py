@@ -218,6 +218,8 @@ def parse_version(content: bytes, name: str) -> Frozen:
         raise too_new(name, number, FORMAT)
     if type(number) is not int or "golds" not in document:
         raise other
+    if number > 1 and "items" not in document:
+        raise damaged(name, "a list of items is missing")
     try:
         frozen = _FROZEN.validate_python(document)
     except ValidationError as error:
@@ -242,8 +244,6 @@ def too_new(name: str, number: object, newest: int) -> Refusal:
 def _contradictions(frozen: Frozen) -> Iterator[str]:
     if frozen.format < 1 or set(frozen.golds) != set(OPTIONS["gold"]):
         yield "it lacks a gold"
-    if frozen.format > 1 and not frozen.items:
-        yield "a list of items is missing"
     cutoffs = frozen.cutoffs
     if not 0 < len(cutoffs) <= MOST_CUTOFFS or not all(1 <= k <= DEEPEST for k in cutoffs):
         yield "its values of k are out of range"
