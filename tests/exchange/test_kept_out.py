@@ -157,8 +157,7 @@ def test_a_stored_export_is_not_served_once_it_may_hold_too_much(
         ballots.hold_back(study, study.items.all())
     else:
         stored = export_file(job).path
-        stored.rename(stored.with_name(str(job.pk)))  # As 0.1.0 named it.
-        job.save()
+        stored.rename(stored.with_name(str(job.pk)))  # As it once was named.
     assert researcher.get(file).status_code == 400
     assert api.get(f"/api/v1/studies/pets/exports/{job.pk}/file/").status_code == 400
     assert "no longer stored" in researcher.get(page).text
