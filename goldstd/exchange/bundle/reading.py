@@ -10,7 +10,15 @@ from datetime import UTC, datetime
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
-from django.db import models
+from django.db.models import (
+    BooleanField,
+    DateTimeField,
+    Field,
+    FloatField,
+    ForeignKey,
+    IntegerField,
+    JSONField,
+)
 
 from goldstd.corpus.folders import MAX_UNPACKED_BYTES, ZipFolder
 from goldstd.errors import Refusal
@@ -132,12 +140,12 @@ def _parsed(text: bytes) -> dict[str, Any]:
 
 _DEEPEST = 100
 _TYPES: dict[Any, tuple[type, ...]] = {
-    models.BooleanField: (bool,),
-    models.FloatField: (float, int),
-    models.IntegerField: (int,),
-    models.ForeignKey: (int,),
-    models.JSONField: (list, dict),
-    models.Field: (str,),
+    BooleanField: (bool,),
+    FloatField: (float, int),
+    IntegerField: (int,),
+    ForeignKey: (int,),
+    JSONField: (list, dict),
+    Field: (str,),
 }
 
 
@@ -169,7 +177,7 @@ def _checker(field: Any) -> Callable[[Any], Any]:
     types = next(types for kind, types in _TYPES.items() if isinstance(field, kind))
     shape = _SHAPES.get(field.name, lambda value: isinstance(value, dict))
     choices = {choice for choice, _ in field.flatchoices} | ({""} if field.blank else set())
-    is_time = isinstance(field, models.DateTimeField)
+    is_time = isinstance(field, DateTimeField)
 
     def checked(value: Any) -> Any:
         if value is None and field.null:

@@ -50,7 +50,7 @@ class Command(PlainCommand):
             except Question as question:
                 raise Refusal(f"{question} Choose each with --column FIELD=HEADING.") from None
             except Refusal as refusal:
-                hint = " To skip them, add --skip-unknown." * (SKIP_ADVICE in str(refusal))
+                hint = " To skip them, add --skip-unknown." if SKIP_ADVICE in str(refusal) else ""
                 raise Refusal(f"{refusal}{hint}") from None
             new += runs
             for warning in warnings:
