@@ -1,109 +1,99 @@
-"""The one place where a file's bytes become text."""
+"""The one place where a file's bytes become text, or JSON."""
 
 import io
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from typing import IO, Any
 
-import ftfy
-import ijson
-from ftfy.badness import is_bad
-
 from goldstd.errors import Refusal
+from goldstd.storable import made_storable
 from goldstd.wording import listed
 
+MAX_TEXT_BYTES = 250_000_000
+MAX_JSON_BYTES = 200_000_000
 MAX_LINE_CHARACTERS = 5_000_000
-MAX_JSON_BYTES = 500_000_000
-_BLOCK_BYTES = 32_000_000
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+")
 _ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\s,;\"]{0,20}")
+_SAVE_AS_UTF8 = "Save it again as UTF-8 (in Excel, “CSV UTF-8”)."
 
 Note = Callable[[str], object]
 """Told a sentence about a guess that could be wrong."""
 
 
-def read_lines(stream: IO[bytes], name: str, note: Note | None = None) -> Iterator[str]:
-    """Lines with their endings, from the start of a seekable stream, which is left open."""
-    blocks = (_text(block, name, note) for block in _whole_lines(stream, name))
-    lines = (line[0] for block in blocks for line in _LINE.finditer(block))
+def check_size(size: int, name: str, max_bytes: int) -> None:
+    if size > max_bytes:
+        limit = f"{max_bytes / 10**9:g} GB" if max_bytes >= 10**9 else f"{max_bytes / 10**6:g} MB"
+        raise Refusal(f"{name} is larger than the limit of {limit}.")
+
+
+def read_lines(stream: IO[bytes], name: str, note: Note | None = None) -> list[str]:
+    """With their endings."""
+    lines = re.findall(r"[^\r\n]*+(?:\r\n?|\n)|.+", _text(stream, name, note, MAX_TEXT_BYTES))
     for number, line in enumerate(lines, start=1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise Refusal(
                 f"{name}, line {number}: longer than the limit of "
                 f"{MAX_LINE_CHARACTERS:,} characters. Put each row on a line of its own."
             )
-        # Files that were joined end to end have a byte-order mark at each seam.
-        yield line.removeprefix("\ufeff")
+    # Files that were joined end to end have a byte-order mark at each seam.
+    return [line.removeprefix("\ufeff") for line in lines]
 
 
-def json_values(stream: IO[bytes], name: str, path: str, note: Note | None = None) -> Iterator[Any]:
-    """What one JSON document holds at a path: "item" is each entry of a list, as in ijson."""
-    if stream.seek(0, io.SEEK_END) > MAX_JSON_BYTES:
-        raise Refusal(f"{name} is larger than the limit of {MAX_JSON_BYTES // 10**6} MB for JSON.")
-    found = ijson.sendable_list()
-    parser = ijson.items_coro(found, path, use_float=True)
+def read_json(stream: IO[bytes], name: str, note: Note | None = None) -> Any:
     try:
-        for block in (_text(each, name, note) for each in _whole_characters(stream)):
-            for start in range(0, len(block), io.DEFAULT_BUFFER_SIZE):
-                parser.send(block[start : start + io.DEFAULT_BUFFER_SIZE].encode())
-                yield from found
-                found.clear()
-        parser.close()
-        yield from found
-    except (ijson.JSONError, UnicodeError) as error:
-        cause = str(error).splitlines()[0].rstrip(". ")
-        raise Refusal(f"{name} is not valid JSON ({cause}). Export it again.") from None
+        return parse_json(_text(stream, name, note, MAX_JSON_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"{name} is not valid JSON ({error}). Export it again.") from None
+
+
+def parse_json(text: str) -> Any:
+    """NaN is how data frames write an empty cell."""
+    return json.loads(text, parse_constant=lambda _: None)
 
 
 def opening(stream: IO[bytes]) -> bytes:
-    """The ASCII among a file's first bytes, which tells JSON from a table in any encoding."""
+    """The ASCII among a file's first bytes, which tells its format in any encoding."""
     stream.seek(0)
-    return re.sub(rb"[^\1-\x7f]", b"", stream.read(4000)).lstrip()
+    return re.sub(rb"[^\1-\x7f]", b"", stream.read(65_536)).lstrip()
 
 
-def _whole_lines(stream: IO[bytes], name: str) -> Iterator[bytes]:
-    """Nearly every file is one block."""
-    longest = 4 * MAX_LINE_CHARACTERS
+def is_coco(start: bytes) -> bool:
+    """Whether a file's `opening` is that of COCO's JSON, or of Karpathy's."""
+    has_list = re.search(rb'"(images|annotations|licenses)"\s*:\s*\[', start)
+    names_images = re.search(rb'"(file_?name|image_id)"\s*:', start)
+    is_json_lines = re.search(rb"\}[ \r]*\n\{", start)
+    return bool(start.startswith(b"{") and has_list and names_images and not is_json_lines)
+
+
+def quoted(text: str) -> str:
+    """The start of something in a file, for a message."""
+    return made_storable(f"“{text[:80]}…”" if len(text) > 80 else f"“{text}”")
+
+
+def _text(stream: IO[bytes], name: str, note: Note | None, max_bytes: int) -> str:
+    import ftfy.badness
+
+    check_size(stream.seek(0, io.SEEK_END), name, max_bytes)
     stream.seek(0)
-    while block := stream.read(_BLOCK_BYTES):
-        if len(rest := stream.readline(longest)) == longest:
-            raise Refusal(f"{name} has a line of more than the limit of {longest:,} bytes.")
-        yield block + rest
-
-
-def _whole_characters(stream: IO[bytes]) -> Iterator[bytes]:
-    """Each block ends in ASCII, since a JSON document may be one line."""
-    stream.seek(0)
-    while block := stream.read(_BLOCK_BYTES):
-        rest = bytearray(stream.read(1))
-        while not rest[-1:].isascii() and (byte := stream.read(1)):
-            rest += byte
-        yield block + rest
-
-
-def _text(data: bytes, name: str, note: Note | None) -> str:
-    advice = "Save it again as UTF-8 (in Excel, “CSV UTF-8”)."
-    not_text = Refusal(
-        f"{name} is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark "
-        f"(up to {_BLOCK_BYTES // 10**6} MB). {advice}"
-    )
     try:
         # Statistical detectors take short UTF-8 files for Windows-1252. This one does not.
-        text, encoding = ftfy.guess_bytes(data)
+        text, encoding = ftfy.guess_bytes(stream.read())
     except UnicodeError:
-        raise not_text from None
-    if "\0" in text[:4]:
-        raise not_text
+        text, encoding = "", ""
+    if not encoding or "\0" in text[:4]:
+        known = "UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
+        raise Refusal(f"{name} is not text in {known}. {_SAVE_AS_UTF8}")
     if not encoding.startswith("utf"):
-        words = dict.fromkeys(word[0] for word in islice(_ACCENTED_WORD.finditer(text), 1000))
-        if garbled := next(filter(is_bad, words), None):
+        words = list(islice(_ACCENTED_WORD.finditer(text), 1000))
+        if garbled := next((word for word in words if ftfy.badness.is_bad(word[0])), None):
+            line = len(text[: garbled.end()].splitlines())
             raise Refusal(
-                f"{name} mixes encodings, or is in one that cannot be read here: "
-                f"a word comes out as “{garbled}”. {advice}"
+                f"{name} mixes encodings, or is in one that cannot be read here: on line {line}, "
+                f"a word comes out as “{garbled[0]}”. {_SAVE_AS_UTF8}"
             )
         if note:
-            examples = listed(f"“{word}”" for word in islice(words, 3))
+            examples = listed(islice(dict.fromkeys(quoted(word[0]) for word in words), 3))
             note(
                 f"{name} is not in UTF-8, so its encoding was guessed, which gives {examples}. "
                 "If that is wrong, save it again as UTF-8."
