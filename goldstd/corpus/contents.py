@@ -1,10 +1,9 @@
 """Kinds of file by their names, and lists of addresses."""
 
 import re
-from collections.abc import Iterator
 
 from goldstd.corpus.folders import Folder
-from goldstd.corpus.textfiles import read_lines
+from goldstd.corpus.textfiles import MAX_TEXT_BYTES, read_lines
 
 MANIFESTS = (".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet")
 WEB_ARCHIVES = (".mhtml", ".mht")
@@ -16,7 +15,6 @@ IMAGES = (
 RAWS = (".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".orf", ".rw2", ".raf", ".pef", ".srw")
 IS_RAW = "is a camera's raw file, which is not read. Convert it to JPEG or PNG"
 
-MAX_MANIFEST_BYTES = 2_000_000_000
 _ABOUT_THE_DATA = re.compile(
     r"(readme|licen[cs]e|citation|dataset_infos?)(\.\w+)*|.*\.sha256", re.IGNORECASE
 )
@@ -57,14 +55,8 @@ def is_web_address(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
-def listed_addresses(folder: Folder, name: str) -> Iterator[str]:
+def listed_addresses(folder: Folder, name: str) -> list[str]:
     """A list's lines, without comments, a "url" heading, or the quotes that a spreadsheet adds."""
-    with folder.open(name, MAX_MANIFEST_BYTES) as stream:
-        for line in read_lines(stream, name):
-            address = line.strip().rstrip(",;").strip('"')
-            if address.lower() not in ("", "url", "urls") and not address.startswith("#"):
-                yield address
-
-
-def is_address_list(folder: Folder, name: str) -> bool:
-    return is_web_address(next(listed_addresses(folder, name), ""))
+    with folder.open(name, MAX_TEXT_BYTES) as stream:
+        lines = (line.strip().rstrip(",;").strip('"') for line in read_lines(stream, name))
+    return [n for n in lines if n.lower() not in ("", "url", "urls") and not n.startswith("#")]

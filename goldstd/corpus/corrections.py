@@ -61,17 +61,14 @@ def _word_pairs(paragraph: str) -> set[tuple[str, str]]:
 def replace_image(item: Item, data: bytes, name: str) -> None:
     check_not_raw(data, name)
     image = store_image(item.study, data, name)
-    pictures = StudyPictures(item.study, without=item.pk)
     with _changing(item):
         _keep_for_versions(item)
-        heir = _release_picture(item)
-        first = pictures.find(image["fingerprint"])
-        if item.study.items.filter(pk=first or 0, held_back=True).exists():
+        _release_picture(item)
+        first = StudyPictures(item.study, without=item.pk).find(image["fingerprint"])
+        if first and first.held_back:
             image["held_back"] = True
-        image["doubts"] = doubts_of(image.get("doubts", []), item.title, item.caption, item.text)
-        Item.objects.filter(pk=item.pk).update(
-            duplicate_of=heir if first == item.pk else first, **image
-        )
+        image["doubts"] = doubts_of(image["doubts"], item.title, item.caption, item.text)
+        Item.objects.filter(pk=item.pk).update(duplicate_of=first, **image)
         _delete_unused_files(item)
 
 
@@ -114,15 +111,13 @@ def _keep_for_versions(item: Item) -> None:
         study.former_pictures.create(image_sha256=item.image_sha256, **copies)
 
 
-def _release_picture(item: Item) -> int | None:
-    """Make the next of the item's duplicates the first of them, and return its id."""
-    heir = item.duplicates.order_by("pk").values_list("pk", flat=True).first()
-    if heir:
+def _release_picture(item: Item) -> None:
+    """Make the next of the item's duplicates the first of them."""
+    if heir := item.duplicates.order_by("pk").first():
         if item.held_back:
             item.duplicates.update(held_back=True)
-        Item.objects.filter(pk=heir).update(duplicate_of=None)
+        Item.objects.filter(pk=heir.pk).update(duplicate_of=None)
         item.duplicates.update(duplicate_of=heir)
-    return heir
 
 
 def _delete_unused_files(former: Item) -> None:

@@ -4,8 +4,6 @@ import math
 import re
 from collections.abc import Iterable
 
-from wordfreq import get_frequency_dict
-
 from goldstd.models import Item
 
 _CHARACTERS_READ = 1000
@@ -35,13 +33,10 @@ def is_english(text: str) -> bool:
         return False
     if len(words) < _FEWEST_WORDS:
         return True
-    english = get_frequency_dict("en", "small")
-    if sum(word in english for word in words) < _LEAST_LISTED_SHARE * len(words):
+    from wordfreq import get_frequency_dict
+
+    lists = [get_frequency_dict(language, "small") for language in ("en", *_OTHER_LANGUAGES)]
+    if sum(word in lists[0] for word in words) < _LEAST_LISTED_SHARE * len(words):
         return False
-    others = max(_log_likelihood(words, language) for language in _OTHER_LANGUAGES)
-    return others - _log_likelihood(words, "en") < math.log(_LEAST_ODDS)
-
-
-def _log_likelihood(words: list[str], language: str) -> float:
-    frequencies = get_frequency_dict(language, "small")
-    return sum(math.log(frequencies.get(word, _UNLISTED)) for word in words)
+    english, *others = (sum(math.log(of.get(word, _UNLISTED)) for word in words) for of in lists)
+    return max(others) - english < math.log(_LEAST_ODDS)

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from goldstd.corpus.textfiles import check_size
 from goldstd.errors import Refusal
 from goldstd.storable import is_storable, made_storable
 
@@ -75,8 +76,7 @@ class Folder(ABC):
     def open(self, name: str, max_bytes: int) -> Iterator[IO[bytes]]:
         """Open a file that `find` or `names` gave."""
         try:
-            if self.size(name) > max_bytes:
-                raise Refusal(f"{name} is larger than the limit of {max_bytes / 10**6:g} MB")
+            check_size(self.size(name), name, max_bytes)
             stream = self._open(name)
         except (OSError, ValueError, zipfile.BadZipFile, NotImplementedError) as error:
             cause = getattr(error, "strerror", None) or error
@@ -165,8 +165,8 @@ class ZipFolder(Folder):
     ) -> None:
         """Only a backup is not `limited` in size."""
         super().__init__(name, own_name)
-        if limited and stream.seek(0, os.SEEK_END) > MAX_ZIP_BYTES:
-            raise Refusal(f"{name} is larger than the limit of {MAX_ZIP_BYTES // 10**9} GB")
+        if limited:
+            check_size(stream.seek(0, os.SEEK_END), name, MAX_ZIP_BYTES)
         try:
             self._zip = zipfile.ZipFile(stream)
         except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):

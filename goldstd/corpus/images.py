@@ -15,6 +15,7 @@ from annotator.vision._decoding import ended
 from annotator.vision.pixels import fitted, plain_copy
 from goldstd.corpus.contents import IS_RAW, RAWS, is_kind
 from goldstd.corpus.duplicates import fingerprint
+from goldstd.corpus.textfiles import check_size
 from goldstd.errors import Refusal
 from goldstd.models import Item
 
@@ -78,13 +79,15 @@ def prepare_image(data: bytes, name: str) -> PreparedImage:
         shown = plain_copy(ended(image, data), SHOWN_SIDE)
     size = fitted(shown, THUMBNAIL_SIDE)
     thumbnail = shown.resize(size, Image.Resampling.HAMMING, reducing_gap=1)
+    is_blank = np.ptp(np.asarray(thumbnail.convert("L"))) <= _UNSEEN_SHADES
+    marks = {Item.Doubt.BLANK: is_blank, Item.Doubt.TINY: min(shown.size) < TINY_SIDE}
     return PreparedImage(
         sha256=hashlib.sha256(data).hexdigest(),
         extension=f".{extension}",
         width=shown.width,
         height=shown.height,
         fingerprint=fingerprint(shown, thumbnail),
-        doubts=_doubts(shown, thumbnail),
+        doubts=tuple(mark.value for mark, holds in marks.items() if holds),
         shown=_jpeg(shown),
         thumbnail=_jpeg(thumbnail),
     )
@@ -99,8 +102,7 @@ def is_nearly_plain(data: bytes, name: str) -> bool:
 
 @contextmanager
 def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
-    if len(data) > MAX_IMAGE_BYTES:
-        raise Refusal(f"{name} is larger than the limit of {MAX_IMAGE_BYTES // 10**6} MB")
+    check_size(len(data), name, MAX_IMAGE_BYTES)
     too_many_pixels = Refusal(
         f"{name} has more than the limit of {MAX_PIXELS // 10**6} million pixels, or "
         f"{MAX_PHOTO_PIXELS // 10**6} million for JPEG and HEIC. Scale it down"
@@ -117,24 +119,12 @@ def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise too_many_pixels from None
     except UnidentifiedImageError:
-        raise Refusal(f"{name} {_why_unknown(data)}") from None
+        if data[4:11].startswith(_HEIC_BRANDS):
+            raise Refusal(f"{name} is damaged or cut short. Save it again") from None
+        formats = "JPEG, PNG, WebP, GIF, TIFF, AVIF or HEIC"
+        raise Refusal(f"{name} is not a {formats} image. Convert it to one of them") from None
     except Exception as error:  # Decoders report damage with exceptions of many kinds.
         raise Refusal(f"{name} is damaged or cut short ({error}). Save it again") from error
-
-
-def _why_unknown(data: bytes) -> str:
-    if data[4:11].startswith(_HEIC_BRANDS):
-        return "is damaged or cut short. Save it again"
-    return "is not a JPEG, PNG, WebP, GIF, TIFF, AVIF or HEIC image. Convert it to one of them"
-
-
-def _doubts(shown: Image.Image, thumbnail: Image.Image) -> tuple[str, ...]:
-    shades = np.asarray(thumbnail.convert("L"))
-    found = {
-        Item.Doubt.BLANK: np.ptp(shades) <= _UNSEEN_SHADES,
-        Item.Doubt.TINY: min(shown.size) < TINY_SIDE,
-    }
-    return tuple(doubt.value for doubt, holds in found.items() if holds)
 
 
 def _jpeg(image: Image.Image) -> bytes:

@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from goldstd.corpus.contents import MAX_MANIFEST_BYTES
 from goldstd.corpus.folders import Folder
 from goldstd.corpus.images import image_size
 from goldstd.corpus.options import PAPERS_SIDES, SPLIT_NAMES, split_of_folder
+from goldstd.corpus.sheets import MAX_PARQUET_BYTES, Embedded
 from goldstd.corpus.storage import MAX_KEY_CHARACTERS, TEXTS, WORDS, Draft, text_remarks
-from goldstd.corpus.tables import Embedded, Field, Row, Table
+from goldstd.corpus.tables import Field, Row, Table, listed_headings
 from goldstd.errors import Refusal
-from goldstd.storable import check_storable, made_storable
+from goldstd.storable import check_storable
 from goldstd.wording import listed
 
 _PLACE = "paragraphs_before_image"
@@ -34,12 +34,11 @@ FIELDS = (
 )
 # What our own imagefolder export adds to an item. Golds are derived from answers, never imported.
 _EXPORTED = re.compile(r"(intuition|context|caption|alt)_(keywords|votes|status)|simulated")
-_MOST_COLUMNS_NAMED = 30
 
 
 @contextmanager
 def open_manifest(folder: Folder, name: str, columns: Sequence[str]) -> Iterator[Table]:
-    with folder.open(name, MAX_MANIFEST_BYTES) as stream:
+    with folder.open(name, MAX_PARQUET_BYTES) as stream:
         yield Table(stream, name, FIELDS, columns)
 
 
@@ -103,12 +102,12 @@ def column_warnings(table: Table, row: Row) -> Iterator[str]:
     dropped = [name for name in table.unread if name not in kept and name != "extra"]
     dropped += [name for name in kept if isinstance(row.cells.get(name), Embedded)]
     if dropped:
-        yield f"{table.name}: these columns were not read: {_quoted(dropped)}."
+        yield f"{table.name}: these columns were not read: {listed_headings(dropped)}."
     if others := [name for name in table.unread if name in kept and name not in dropped]:
         no_text = "" if "text" in row else " No column was read as the text."
         yield (
             f"{table.name}: these columns were not read, only kept as other fields, which no "
-            f"system sees: {_quoted(others)}.{no_text}"
+            f"system sees: {listed_headings(others)}.{no_text}"
         )
 
 
@@ -173,9 +172,3 @@ def _shipped_split(manifest: str, image: str) -> str | None:
         )
         return next(named, None) or split_of_folder(str(path))
     return None
-
-
-def _quoted(headings: list[str]) -> str:
-    names = [f"“{made_storable(heading[:80])}”" for heading in headings[:_MOST_COLUMNS_NAMED]]
-    more = len(headings) - len(names)
-    return listed([*names, f"{more:,} more"] if more else names)

@@ -7,9 +7,6 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-import ftfy
-from w3lib.encoding import html_to_unicode
-
 from goldstd.corpus.folders import Folder
 from goldstd.errors import Refusal
 
@@ -40,10 +37,9 @@ def parts_folders(folder: Folder, pages: Iterable[str]) -> dict[str, str]:
 
 def page_files(folder: Folder, page: str) -> set[str]:
     """Every file that the page may load. It is only scanned, which no HTML can make slow."""
-    try:
-        _, markup = html_to_unicode(None, folder.read(page, MAX_PAGE_BYTES))
-    except Refusal:
-        return set()
+    import ftfy
+
+    markup = _markup(folder, page)
     written = {html.unescape("".join(value)).strip() for value in _SOURCE.findall(markup)}
     values = {ftfy.fix_encoding(value) for value in written if not value.startswith("data:")}
     in_srcsets = {
@@ -77,6 +73,16 @@ def saved_file(folder: Folder, page: str, address: str) -> str | None:
 def _draws_on(folder: Folder, page: str, parts: str) -> bool:
     if not any(name.startswith(f"{parts}/") for name in page_files(folder, page)):
         return False
-    _, markup = html_to_unicode(None, folder.read(page, MAX_PAGE_BYTES))
-    links = (saved_file(folder, page, html.unescape(link)) for link in _LINK.findall(markup))
+    links = (
+        saved_file(folder, page, html.unescape(n)) for n in _LINK.findall(_markup(folder, page))
+    )
     return not any(link and link.startswith(f"{parts}/") and ".htm" in link for link in links)
+
+
+def _markup(folder: Folder, page: str) -> str:
+    from w3lib.encoding import html_to_unicode
+
+    try:
+        return html_to_unicode(None, folder.read(page, MAX_PAGE_BYTES))[1]
+    except Refusal:
+        return ""

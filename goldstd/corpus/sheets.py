@@ -352,5 +352,3 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, bytes) or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return value if isinstance(value, str | int | float | None) else str(value)
-
-

@@ -5,33 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum, auto
-from functools import partial
+from functools import cached_property, partial
 from pathlib import PurePosixPath
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
-from goldstd.corpus import coco, manifests
-from goldstd.corpus.contents import (
-    IMAGES,
-    MANIFESTS,
-    PAGES,
-    describes_the_data,
-    is_address_list,
-    is_kind,
-    is_web_address,
-    listed_addresses,
-    may_be_text,
-    why_unread,
-)
-from goldstd.corpus.fetch import configured_fetcher
-from goldstd.corpus.folders import (
-    MAX_UNPACKED_BYTES,
-    Folder,
-    Locator,
-    Place,
-    last_name,
-    leaves_folder,
-)
+from goldstd.corpus import coco, contents, manifests
+from goldstd.corpus.contents import IMAGES, MANIFESTS, PAGES, is_kind, is_web_address
+from goldstd.corpus.folders import MAX_ZIP_BYTES, Folder, Locator, Place, last_name, leaves_folder
 from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.options import ImportOptions, split_of_folder
 from goldstd.corpus.pagefiles import page_files, parts_folders
@@ -43,25 +23,18 @@ from goldstd.corpus.storage import (
     Report,
     text_remarks,
 )
-from goldstd.corpus.textfiles import read_lines
-from goldstd.corpus.webpages import WebPage, fetched_page, saved_page
+from goldstd.corpus.textfiles import is_coco, opening, read_lines
 from goldstd.errors import Question, Refusal
-from goldstd.jobs.execution import Progress
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from goldstd.corpus.fetch import Fetcher
 
-_HEAD_BYTES = 65_536
 _HTML = re.compile(rb"(<[?!][^<>]*>\s*)*<(!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+(e[-+]?\d+)?")
 
 
-class Kind(Enum):
-    """Of a document: a file that says which pictures to import."""
-
-    TABLE = auto()
-    COCO = auto()
-    PAGE = auto()
-    ADDRESSES = auto()
+Kind = Literal["table", "coco", "page", "addresses"]
+"""Of a document: a file that says which pictures to import."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +72,11 @@ def find_sources(folder: Folder, given: Sequence[str], columns: Sequence[str]) -
         is_loose = bool(given) and not prefix
         photos = [name for name in files if is_kind(name, IMAGES)]
         texts = {f"{each}.txt" for name in photos for each in (name, name.rpartition(".")[0])}
-        rest = [name for name in files if may_be_text(name) and name not in texts]
+        rest = [name for name in files if contents.may_be_text(name) and name not in texts]
         documents = {n: kind for n in rest if (kind := _kind(folder, n, is_loose, columns))}
         if is_loose and not documents and files == names and not photos:
             # It was meant as a table, whose reader will say what is wrong with it.
-            documents = dict.fromkeys(rest, Kind.TABLE)
+            documents = dict.fromkeys(rest, "table")
         sources.append(Source(folder, prefix, is_loose, files, photos, documents))
     folder.found.clear()
     return sources
@@ -112,23 +85,24 @@ def find_sources(folder: Folder, given: Sequence[str], columns: Sequence[str]) -
 def _kind(folder: Folder, name: str, is_loose: bool, columns: Sequence[str]) -> Kind | None:
     """A loose file was picked by name, and so is tried harder than one that came along."""
     if is_kind(name, PAGES):
-        return Kind.PAGE
+        return "page"
     is_table = is_kind(name, MANIFESTS)
     with suppress(Refusal):
         if not is_table:
-            with folder.open(name, MAX_UNPACKED_BYTES) as stream:
-                head = re.sub(rb"[^\1-\x7f]", b"", stream.read(_HEAD_BYTES)).lstrip()
+            with folder.open(name, MAX_ZIP_BYTES) as stream:
+                head = opening(stream)
             # wget keeps a page under its address, such as post.php?id=2.
             if _HTML.match(head):
-                return Kind.PAGE
-            if coco.is_coco(head):
-                return Kind.COCO
-        if (is_table or is_loose) and is_address_list(folder, name):
-            return Kind.ADDRESSES
+                return "page"
+            if is_coco(head):
+                return "coco"
+        lines = contents.listed_addresses(folder, name) if is_table or is_loose else []
+        if lines and is_web_address(lines[0]):
+            return "addresses"
     if not is_table and (is_loose or is_kind(name, (".txt", ".json"))):
         cells = (manifests.image_cells(folder, name, each) for each in {tuple(columns), ()})
         is_table = any(next(each, "") for each in cells)
-    return Kind.TABLE if is_table else None
+    return "table" if is_table else None
 
 
 def named_files(source: Source, columns: Sequence[str]) -> set[str]:
@@ -137,11 +111,12 @@ def named_files(source: Source, columns: Sequence[str]) -> set[str]:
     locator = Locator([(folder, name) for name in folder.names()])
     for name, kind in source.documents.items():
         paths: Iterable[str] = ()
-        if kind is Kind.PAGE:
+        if kind == "page":
             page_files(folder, name)
-        elif kind is Kind.COCO:
-            paths = coco.file_names(folder, name)
-        elif kind is Kind.TABLE:
+        elif kind == "coco":
+            with suppress(Refusal):
+                paths = map(coco.coco_file_name, coco.read_coco(folder, name)[0])
+        elif kind == "table":
             choices = {tuple(columns), ()}
             paths = {path for each in choices for path in manifests.image_cells(folder, name, each)}
         for path in paths:
@@ -153,22 +128,23 @@ def named_files(source: Source, columns: Sequence[str]) -> set[str]:
 class Reader:
     """Each row, page and file as a draft, or as the reason why it gives none."""
 
-    def __init__(
-        self, sources: Sequence[Source], options: ImportOptions, report: Report, progress: Progress
-    ) -> None:
-        self._sources, self._options = sources, options
-        self._report, self._progress = report, progress
-        self._fetcher = configured_fetcher()
-        self._image_fetcher = self._fetcher if options.fetch_images else None
+    def __init__(self, sources: Sequence[Source], options: ImportOptions, report: Report) -> None:
+        self._sources, self._options, self._report = sources, options, report
         self._splits = _splits_by_folder(sources)
         kinds = {(each.folder, n): kind for each in sources for n, kind in each.documents.items()}
         self.tables = {
             place: manifests.header_fault(*place, options.columns)
             for place, kind in kinds.items()
-            if kind is Kind.TABLE
+            if kind == "table"
         }
         """Each with the reason why it cannot be read with the chosen columns, if there is one."""
         self._has_only_tables = len(kinds) == len(self.tables)
+
+    @cached_property
+    def _fetcher(self) -> "Fetcher":
+        from goldstd.corpus.fetch import configured_fetcher
+
+        return configured_fetcher()
 
     def question(self) -> Question | None:
         """If nothing can be read before a table's columns are chosen, unless as bare photos."""
@@ -188,8 +164,8 @@ class Reader:
         described: set[Source] = set()
         for source in self._sources:
             for done, (name, kind) in enumerate(source.documents.items()):
-                if kind is Kind.PAGE:
-                    self._progress("Reading pages", done, len(source.documents))
+                if kind == "page":
+                    self._report.progress("Reading pages", done, len(source.documents))
                 # What the paper's filter turns away does not come back as a photo.
                 takes_pictures = self._options.paper_filter
                 for read in _until_refused(name, self._document(source, name, kind)):
@@ -214,12 +190,12 @@ class Reader:
 
     def _document(self, source: Source, name: str, kind: Kind) -> Iterator[Read]:
         folder = source.folder
-        if kind is Kind.PAGE:
+        if kind == "page":
             page_files(folder, name)
-            yield from self._page(name, saved_page(folder, name, self._image_fetcher))
-        elif kind is Kind.ADDRESSES:
-            yield from self._addresses(list(listed_addresses(folder, name)))
-        elif kind is Kind.COCO:
+            yield from self._page(name, folder)
+        elif kind == "addresses":
+            yield from self._addresses(contents.listed_addresses(folder, name))
+        elif kind == "coco":
             yield from self._coco(source, name)
         else:
             yield from self._table(source, name)
@@ -241,16 +217,17 @@ class Reader:
             if not is_web_address(path):
                 place = locator.find((folder, name), path)
                 return place[0].read(place[1], MAX_IMAGE_BYTES), self._splits.get(place)
-            if not self._image_fetcher:
+            if not self._options.fetch_images:
                 raise Refusal(f"{path} is on the web. Import with “download images”")
-            return self._image_fetcher.fetch(path, MAX_IMAGE_BYTES).content, None
+            return self._fetcher.fetch(path, MAX_IMAGE_BYTES).content, None
 
         rows_of = Counter(filter(None, paths))
         repeats = 2 * sum(count > 1 for count in rows_of.values()) > len(rows_of)
         row, seen = None, set()
         with manifests.open_manifest(folder, name, columns) as table:
             try:
-                for row in self._counted(f"Reading {name}", table, len(paths)):
+                for done, row in enumerate(table):
+                    self._report.progress(f"Reading {name}", done, len(paths))
                     path = manifests.image_cell(row)
                     is_bare = bool(path) and repeats and not manifests.is_an_item(row)
                     if path not in seen or not is_bare:
@@ -278,20 +255,21 @@ class Reader:
             self._report.columns = self._report.columns or table.preview
 
     def _coco(self, source: Source, name: str) -> Iterator[Read]:
-        folder = source.folder
-        licences, paths = coco.licences(folder, name), list(coco.file_names(folder, name))
-        locator = self._locator(source, name, paths)
+        images, licences = coco.read_coco(source.folder, name)
+        if not images:
+            raise Refusal("it lists no images")
+        locator = self._locator(source, name, list(map(coco.coco_file_name, images)))
 
         def draft(image: object) -> Draft:
-            place = locator.find((folder, name), coco.file_name(image))
-            data = place[0].read(place[1], MAX_IMAGE_BYTES)
-            return coco.draft(image, data, licences, self._splits.get(place))
+            if not (path := coco.coco_file_name(image)):
+                raise Refusal("it has no file_name")
+            folder, found = place = locator.find((source.folder, name), path)
+            data = folder.read(found, MAX_IMAGE_BYTES)
+            return coco.coco_draft(image, data, licences, self._splits.get(place))
 
-        images = self._counted(f"Reading {name}", coco.images(folder, name), len(paths))
-        for number, image in enumerate(images, start=1):
-            yield self._one(f"{name}, image {number}", partial(draft, image))
-        if not paths:
-            raise Refusal("it lists no images")
+        for done, image in enumerate(images):
+            self._report.progress(f"Reading {name}", done, len(images))
+            yield self._one(f"{name}, image {done + 1}", partial(draft, image))
         self._report.note(name, "only its images were read. Import it as answers for its captions")
 
     def _locator(self, source: Source, name: str, paths: Collection[str]) -> Locator:
@@ -303,13 +281,18 @@ class Reader:
         return Locator((each.folder, photo) for each in among for photo in each.photos)
 
     def _addresses(self, urls: Sequence[str]) -> Iterator[Read]:
-        def fetched(url: str) -> Iterator[Read]:
-            yield from self._page(url, fetched_page(url, self._fetcher))
+        for done, url in enumerate(urls):
+            self._report.progress("Fetching pages", done, len(urls))
+            yield from _until_refused(url, self._page(url))
 
-        for url in self._counted("Fetching pages", urls, len(urls)):
-            yield from _until_refused(url, fetched(url))
+    def _page(self, where: str, folder: Folder | None = None) -> Iterator[Read]:
+        """A page that was saved in a folder, or else the one at this address."""
+        from goldstd.corpus.webpages import fetched_page, saved_page
 
-    def _page(self, where: str, page: WebPage) -> Iterator[Read]:
+        if folder:
+            page = saved_page(folder, where, self._fetcher if self._options.fetch_images else None)
+        else:
+            page = fetched_page(where, self._fetcher)
         found = page.drafts(self._options.paper_filter, self._options.all_images)
         self._report.passed_over += found.passed_over
         yield from ((where, draft) for draft in found.drafts)
@@ -326,7 +309,8 @@ class Reader:
                 f"the zip does not say how its names are spelt, so ids made from names such as "
                 f"“{guessed[0]}” may be wrong. If so, unpack it and import the folder",
             )
-        for name in self._counted("Reading photos", photos, len(photos)):
+        for done, name in enumerate(photos):
+            self._report.progress("Reading photos", done, len(photos))
             folder.found.add(name)
             path, split = source.path(name, with_top=with_top), self._splits.get((folder, name))
             yield self._one(name, partial(_photo_draft, folder, name, path, split))
@@ -337,9 +321,9 @@ class Reader:
             files = [name for each in self._sources if each.folder is folder for name in each.files]
             if not files and not folder.left_out:
                 yield folder.name, Refusal("it holds no files")
-            unread = {name: why_unread(name) for name in files} | folder.left_out
+            unread = {name: contents.why_unread(name) for name in files} | folder.left_out
             for name in sorted(name for name in unread if (folder, name) not in named):
-                if has_data and describes_the_data(name):
+                if has_data and contents.describes_the_data(name):
                     self._report.note(name, "it describes the data, and was not read")
                 else:
                     yield name, Refusal(unread[name])
@@ -352,11 +336,6 @@ class Reader:
         except Refusal as refusal:
             return where, refusal
         return where, draft
-
-    def _counted(self, stage: str, things: Iterable[T], total: int) -> Iterator[T]:
-        for done, thing in enumerate(things):
-            self._progress(stage, done, total)
-            yield thing
 
 
 def _splits_by_folder(sources: Sequence[Source]) -> dict[Place, str | None]:

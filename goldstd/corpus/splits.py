@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from django.db.models import Count
-from scipy.cluster.hierarchy import DisjointSet
 
 from goldstd.corpus.options import parse_shares
 from goldstd.database import batches, study_transaction
@@ -38,6 +37,8 @@ def split_study(study: Study, ratio: str, seed: int) -> None:
 
 def assign_splits(study: Study, ids: Collection[int], ratio: str, seed: int) -> None:
     """Split these items. One whose picture or page is in a split already joins it there."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     wanted = set(ids)
     rows = list(study.items.values_list("pk", "duplicate_of", "page", "image_sha256", "split"))
     together = DisjointSet(row[0] for row in rows)

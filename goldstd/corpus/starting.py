@@ -1,5 +1,6 @@
-"""Starting an import: its files go into zips in storage, since the worker may be elsewhere.
+"""Importing items. The files go into zips in storage, since the worker may be elsewhere.
 
+The job opens those, has `sources` read each row, page and photo, and `storage` add them.
 The same files give the same bytes, and so the same job: that is how a stopped import is resumed.
 """
 
@@ -9,35 +10,28 @@ import tempfile
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NotRequired, TypedDict
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from goldstd.corpus import tasks
-from goldstd.corpus.contents import (
-    IMAGES,
-    MANIFESTS,
-    MAX_MANIFEST_BYTES,
-    PAGES,
-    is_kind,
-    is_web_address,
-    why_unread,
-)
-from goldstd.corpus.folders import MAX_ZIP_BYTES, MAX_ZIP_FILES, DiskFolder, is_hidden
+from goldstd.corpus.contents import IMAGES, MANIFESTS, PAGES, is_kind, is_web_address, why_unread
+from goldstd.corpus.folders import MAX_ZIP_BYTES, MAX_ZIP_FILES, DiskFolder, ZipFolder, is_hidden
 from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.manifests import FIELDS
 from goldstd.corpus.options import ImportOptions, parse_shares
-from goldstd.corpus.sources import find_sources, named_files
+from goldstd.corpus.sheets import MAX_PARQUET_BYTES
+from goldstd.corpus.sources import Reader, Source, find_sources, named_files
+from goldstd.corpus.storage import Adder, Report
 from goldstd.corpus.tables import check_columns
-from goldstd.corpus.tasks import GIVEN, LEFT_OUT, Pack
-from goldstd.corpus.textfiles import MAX_JSON_BYTES
+from goldstd.corpus.textfiles import MAX_JSON_BYTES, MAX_TEXT_BYTES
 from goldstd.errors import Refusal
+from goldstd.jobs.execution import job_kind
 from goldstd.jobs.queue import enqueue
 from goldstd.jobs.uploads import file_name, release_upload, store_upload
 from goldstd.models import Job, Study
@@ -49,10 +43,27 @@ Given = Path | str | File[Any]
 _LIMITS = {
     IMAGES: MAX_IMAGE_BYTES,
     (".json",): MAX_JSON_BYTES,
-    (*MANIFESTS, *PAGES, ".txt"): MAX_MANIFEST_BYTES,
+    (".parquet",): MAX_PARQUET_BYTES,
+    (*MANIFESTS, *PAGES, ".txt"): MAX_TEXT_BYTES,
 }
 # A small file of any name may be a page, or a part of one. A large one is a video or the like.
 _MOST_BYTES_OF_OTHERS = 5_000_000
+GIVEN = ".given"
+"""In a zip of several sources, their names, apart by NUL. static/import.js writes it too."""
+LEFT_OUT = ".left-out.json"
+_MAX_LISTING_BYTES = 50_000_000
+
+
+class Pack(TypedDict):
+    """A zip in storage, as it is in a job's arguments."""
+
+    name: str
+    """For messages."""
+    file: str
+    top: NotRequired[str]
+    """The name of the folder on disk that it was packed from."""
+    entries: NotRequired[list[str]]
+    """Only in old queued jobs, if their files were given loose."""
 
 
 def check_import(sources: Sequence[Given], options: ImportOptions) -> None:
@@ -90,9 +101,7 @@ def start_import(
     given = asdict(options)
     # An argument of its own, which the page that asks for a table's columns fills in.
     columns = list(given.pop("columns"))
-    return enqueue(
-        tasks.import_items, study, packs=packs, urls=urls, options=given, columns=columns
-    )
+    return enqueue(import_items, study, packs=packs, urls=urls, options=given, columns=columns)
 
 
 def can_choose_again(job: Job) -> bool:
@@ -104,11 +113,80 @@ def can_choose_again(job: Job) -> bool:
 def choose_again(job: Job, columns: list[str]) -> Job:
     continued = [*job.arguments.get("continued", []), job.pk]
     arguments = job.arguments | {"columns": columns, "continued": continued}
-    return enqueue(tasks.import_items, job.study, **arguments)
+    return enqueue(import_items, job.study, **arguments)
 
 
 def import_jobs(study: Study) -> QuerySet[Job]:
-    return study.jobs.filter(kind=tasks.import_items.name).defer("arguments").order_by("-pk")
+    return study.jobs.filter(kind=import_items.name).defer("arguments").order_by("-pk")
+
+
+@job_kind("corpus.import", "Importing items", changes_study=True, page="items-report")
+def import_items(
+    job: Job,
+    packs: list[Pack],
+    urls: list[str],
+    options: dict[str, Any],
+    columns: Sequence[str] = (),
+    continued: Sequence[int] = (),
+) -> dict[str, Any]:
+    """Repeating it gives what one undisturbed run gives (rule 14)."""
+    chosen, report = replace(ImportOptions(**options), columns=columns), Report(job)
+    is_upload = not any("top" in pack for pack in packs)
+    imports = job.study.jobs.filter(kind=job.kind).exclude(finished=None)
+    stopped = list(imports.filter(unsettled=True))
+    with ExitStack() as stack:
+        folders, sources = list[ZipFolder](), list[Source]()
+        for pack in packs:
+            if not default_storage.exists(pack["file"]):
+                advice = "Import it again: nothing is added twice."
+                raise Refusal(f"{pack['name']} is no longer stored here. {advice}")
+            stream = stack.enter_context(default_storage.open(pack["file"]))
+            try:
+                folder, given = _opened(pack, stream)
+            except Refusal as refusal:
+                report.skip(pack["name"], str(refusal))
+            else:
+                folders.append(folder)
+                sources += find_sources(folder, given, columns)
+        reader = Reader(sources, chosen, report)
+        if not urls and (question := reader.question()):
+            if is_upload:
+                raise question
+            # The pictures that it names were not packed, so only the command can be repeated.
+            _release(job)
+            raise Refusal(f"{question} Choose each with --column FIELD=HEADING.")
+        tables = [each.checksum(n) for each in folders for at, n in reader.tables if at is each]
+        former = [
+            pk
+            for pk, theirs in imports.values_list("pk", "result__tables")
+            if columns and set(tables) & set(theirs or ())
+        ]
+        adder = Adder(job, chosen, report, [each.pk for each in stopped], former, continued)
+        adder.add(reader.read(folders, urls))
+    for earlier in stopped:
+        # Files that were zipped anew, or corrected, make another job than the one that was stopped.
+        emptied = imports.filter(pk=earlier.pk, state=Job.State.FAILED)
+        if not earlier.items.exists() and emptied.update(unsettled=False):
+            _release(earlier)
+    if not is_upload or not report.columns:  # Otherwise the report offers to choose them again.
+        _release(job)
+    return report.finish() | report.columns | {"tables": tables}
+
+
+def _opened(pack: Pack, stream: IO[bytes]) -> tuple[ZipFolder, list[str]]:
+    """With the names of its sources, if it holds several."""
+    folder = ZipFolder(stream, pack["name"], pack.get("top", ""))
+    if "top" in pack:
+        folder.left_out |= json.loads(folder.read(LEFT_OUT, MAX_ZIP_BYTES))
+    if listing := folder.find(GIVEN):
+        given = folder.read(listing, _MAX_LISTING_BYTES).decode(errors="replace")
+        return folder, given.split("\0") if given else []
+    return folder, folder.names() if pack.get("entries") else []
+
+
+def _release(job: Job) -> None:
+    for pack in job.arguments["packs"]:
+        release_upload(job.study, pack["file"], besides=job)
 
 
 def _pack_uploads(study: Study, uploads: Sequence[File[Any]]) -> Iterator[Pack]:

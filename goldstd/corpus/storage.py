@@ -6,15 +6,16 @@ import os
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from ftfy.badness import is_bad
 
 from goldstd.corpus.doubts import doubts_of
 from goldstd.corpus.duplicates import StudyPictures
@@ -23,6 +24,7 @@ from goldstd.corpus.options import ImportOptions, parse_shares
 from goldstd.corpus.splits import assign_splits
 from goldstd.database import study_transaction
 from goldstd.errors import Refusal
+from goldstd.jobs.execution import progress_of
 from goldstd.models import ImportNote, Item, Job, Study
 from goldstd.storable import check_storable, made_storable
 from goldstd.wording import counted, plural
@@ -43,7 +45,6 @@ _MOST_DRAFTS = 25
 _MOST_BYTES = 20_000_000
 _MOST_SECONDS = 1
 _MOST_ALIKE = 20
-_NOTES_AT_A_TIME = 200
 _WHAT_TO_DO = "It was left as it is. To replace it, remove it first"
 _EMPTY: dict[str, Any] = {**dict.fromkeys(TEXTS, ""), "paragraphs_before_image": 0, "extra": {}}
 
@@ -74,6 +75,15 @@ class Draft:
                 what = "the other fields are" if name == "extra" else f"the {name} is"
                 raise Refusal(f"{what} longer than the limit of {limit:,} characters")
 
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.image).hexdigest()
+
+    @cached_property
+    def digest(self) -> str:
+        """What it is known again by, as `Item.imported_digest`."""
+        return _digest(self.sha256, self.key, self.fields)
+
 
 def text_remarks(fields: dict[str, Any]) -> list[str]:
     """What would turn into false keywords. The words are kept as given, since it may be meant."""
@@ -85,8 +95,11 @@ def text_remarks(fields: dict[str, Any]) -> list[str]:
                 f"the {name} holds HTML markup, which systems will read as words. "
                 "Give plain text, or import the page itself"
             )
-        if not text.isascii() and is_bad(text):
-            remarks.append(f"the {name} seems garbled by a wrong encoding, as “café” is in “cafÃ©”")
+        if not text.isascii():
+            from ftfy.badness import is_bad
+
+            if is_bad(text):
+                remarks.append(f"the {name} seems garbled by a wrong encoding, as in “cafÃ©”")
     return remarks
 
 
@@ -101,8 +114,7 @@ class Report:
         self.warnings: list[str] = []
         self.columns: dict[str, Any] = {}
         """The preview of a table whose columns might be chosen otherwise."""
-        self._job = job
-        self._unsaved: list[ImportNote] = []
+        self._job, self.progress = job, progress_of(job)
         self._alike: Counter[str] = Counter()
         job.notes.filter(removed="").delete()
 
@@ -121,7 +133,6 @@ class Report:
         for remark, count in self._alike.items():
             if count > _MOST_ALIKE:
                 self._write(f"And {count - _MOST_ALIKE:,} more", remark, skipped=False)
-        self._save()
         if self.passed_over:
             self.warnings.append(
                 f"{counted(self.passed_over, 'further picture')} in the pages "
@@ -149,62 +160,31 @@ class Report:
 
     def _write(self, where: str, text: str, *, skipped: bool) -> None:
         message = made_storable(text if text.startswith(where) else f"{where}: {text}")[:2000]
-        self._unsaved.append(ImportNote(job=self._job, message=message, skipped=skipped))
-        if len(self._unsaved) == _NOTES_AT_A_TIME:
-            self._save()
-
-    def _save(self) -> None:
-        ImportNote.objects.bulk_create(self._unsaved)
-        self._unsaved.clear()
+        self._job.notes.create(message=message, skipped=skipped)
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A draft with what it is known again by."""
-
-    draft: Draft
-    sha256: str
-    digest: str
-    """As `Item.imported_digest`."""
-    decoding: Future[PreparedImage] | None
-
-    def image(self) -> PreparedImage:
-        if self.decoding:
-            return self.decoding.result()
-        return _decoded(self.draft)
+def _batches(reads: Iterable[Read]) -> Iterator[list[Read]]:
+    batch, size, began = [], 0, time.monotonic()
+    for where, read in reads:
+        batch.append((where, read))
+        size += len(read.image) if isinstance(read, Draft) else 0
+        is_late = time.monotonic() - began > _MOST_SECONDS
+        if len(batch) == _MOST_DRAFTS or size > _MOST_BYTES or is_late:
+            yield batch
+            batch, size, began = [], 0, time.monotonic()
+    yield batch
 
 
-Batch = list[tuple[str, Candidate | Refusal]]
-
-
-def _batches(reads: Iterable[Read], is_known: Callable[[str], bool]) -> Iterator[Batch]:
-    """In order, each with its images decoded, except those whose digest `is_known`."""
-    pool = ThreadPoolExecutor(THREADS)
-    earlier: Batch = []
-    batch: Batch = []
-    size, began = 0, time.monotonic()
+def _decoded(known: set[str], read: Read) -> tuple[str, Draft | Refusal, PreparedImage | None]:
+    """With its image, unless its digest is known."""
+    where, draft = read
+    if isinstance(draft, Refusal) or draft.digest in known:
+        return where, draft, None
     try:
-        for where, read in reads:
-            if isinstance(read, Draft):
-                size += len(read.image)
-            batch.append(
-                (where, read if isinstance(read, Refusal) else _begun(read, pool, is_known))
-            )
-            is_late = time.monotonic() - began > _MOST_SECONDS
-            if len(batch) == _MOST_DRAFTS or size > _MOST_BYTES or is_late:
-                if earlier:
-                    yield _finished(earlier)
-                earlier, batch, size, began = batch, [], 0, time.monotonic()
-        yield from map(_finished, filter(None, [earlier, batch]))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _begun(draft: Draft, pool: ThreadPoolExecutor, is_known: Callable[[str], bool]) -> Candidate:
-    sha256 = hashlib.sha256(draft.image).hexdigest()
-    digest = _digest(sha256, draft.key, draft.fields)
-    decoding = None if is_known(digest) else pool.submit(_decoded, draft)
-    return Candidate(draft, sha256, digest, decoding)
+        check_not_raw(draft.image, draft.image_path)
+        return where, draft, prepare_image(draft.image, draft.image_path)
+    except Refusal as refusal:
+        return where, refusal, None
 
 
 def _digest(sha256: str, key: str, fields: dict[str, Any]) -> str:
@@ -222,18 +202,6 @@ def _is_as_imported(item: Item) -> bool:
         _digest(item.image_sha256, key, {name: getattr(item, name) for name in names})
         for names in (_EMPTY, ("text", "extra"))
     )
-
-
-def _decoded(draft: Draft) -> PreparedImage:
-    check_not_raw(draft.image, draft.image_path)
-    return prepare_image(draft.image, draft.image_path)
-
-
-def _finished(batch: Batch) -> Batch:
-    for _, candidate in batch:
-        if isinstance(candidate, Candidate) and candidate.decoding:
-            candidate.decoding.exception()  # Waits here, not within the study's transaction.
-    return batch
 
 
 class Adder:
@@ -257,8 +225,6 @@ class Adder:
         self._ours = {job.pk, *stopped}
         self._pictures = StudyPictures(job.study)
         self._added: set[int] = set()
-        self._by_key: dict[str, Item] = {}
-        self._by_digest: dict[str, Item] = {}
         self._to_be_split: list[int] = []
         self._dealt: Counter[str] = Counter()
         notes = ImportNote.objects.filter(job__in=[*self._ours, *continued]).exclude(removed="")
@@ -271,12 +237,15 @@ class Adder:
 
     def add(self, reads: Iterable[Read]) -> None:
         study, options = self._study, self._options
-        brought = set(study.items.values_list("imported_digest", flat=True))
-        for batch in _batches(reads, brought.__contains__):
-            with study_transaction(study.pk):
-                self._look_up([each for _, each in batch if isinstance(each, Candidate)])
-                for where, candidate in batch:
-                    self._add_one(where, candidate)
+        decode = partial(_decoded, set(study.items.values_list("imported_digest", flat=True)))
+        with ThreadPoolExecutor(THREADS) as pool:
+            # In pairs, so that the next batch is being decoded while this one is stored.
+            begun = (pool.map(decode, batch) for batch in chain(_batches(reads), [[]]))
+            for decoding, _ in pairwise(begun):
+                batch = list(decoding)
+                with study_transaction(study.pk):
+                    for where, draft, image in batch:
+                        self._add_one(where, draft, image)
         if self._to_be_split:
             assign_splits(study, self._to_be_split, options.split, options.seed)
         elif options.split and not self._former:
@@ -286,69 +255,55 @@ class Adder:
             )
         study.touch()
 
-    def _add_one(self, where: str, candidate: Candidate | Refusal) -> None:
+    def _add_one(self, where: str, draft: Draft | Refusal, image: PreparedImage | None) -> None:
         try:
-            if isinstance(candidate, Refusal):
-                raise candidate
-            item = self._read_again(candidate) or self._known(candidate) or self._create(candidate)
+            if isinstance(draft, Refusal):
+                raise draft
+            item = self._read_again(draft) or self._known(draft) or self._create(draft, image)
         except Refusal as refusal:
             self._report.skip(where, str(refusal))
         else:
-            self._count(where, candidate.draft, item)
+            self._count(where, draft, item)
 
-    def _read_again(self, candidate: Candidate) -> Item | None:
+    def _read_again(self, draft: Draft) -> Item | None:
         """The item that other columns made of this picture, changed to what these give."""
-        draft, items = candidate.draft, self._study.items
-        if not (former := self._former.get(candidate.sha256)):
+        items = self._study.items
+        if not (former := self._former.get(draft.sha256)):
             return None
-        digest, pk = next((each for each in former if each[0] == candidate.digest), former[0])
+        digest, pk = next((each for each in former if each[0] == draft.digest), former[0])
         former.remove((digest, pk))
         item = items.filter(pk=pk).first()
-        if not item or digest == candidate.digest:
+        if not item or digest == draft.digest:
             return item
         if reason := item.why_fixed():
             raise Refusal(f"“{item.key}” keeps the columns that it was imported with. {reason}")
         if not _is_as_imported(item):
             raise Refusal(f"“{item.key}” has been corrected since its import. {_WHAT_TO_DO}")
         if not items.filter(key=draft.key).exclude(pk=pk).exists():
-            self._by_key.pop(item.key, None)
             item.key, item.key_is_given = draft.key, draft.key_is_given
         elif draft.key_is_given:
             raise Refusal(f"another item has the id “{draft.key}”, so “{item.key}” is as it was")
         for name, value in (_EMPTY | draft.fields).items():
             setattr(item, name, value)
-        item.imported_digest = candidate.digest
+        item.imported_digest = draft.digest
         item.doubts = doubts_of(item.doubts, item.title, item.caption, item.text)
         item.save()
-        self._by_key[item.key] = self._by_digest[candidate.digest] = item
         self._report.read_again += 1
         return item
 
-    def _look_up(self, candidates: list[Candidate]) -> None:
-        self._pictures.catch_up()
-        namesakes = self._study.items.filter(key__in=[each.draft.key for each in candidates])
-        self._by_key = {item.key: item for item in namesakes}
-        # The study is not in the query, so that the database uses the index of digests.
-        twins = Item.objects.filter(imported_digest__in=[each.digest for each in candidates])
-        self._by_digest = {
-            item.imported_digest: item
-            for item in twins.order_by("-pk")
-            if item.study_id == self._study.pk
-        }
-
-    def _known(self, candidate: Candidate) -> Item | None:
+    def _known(self, draft: Draft) -> Item | None:
         """The item that an earlier row or import made of it. It refuses if that one differs."""
-        draft, item = candidate.draft, self._by_key.get(candidate.draft.key)
+        item = self._study.items.filter(key=draft.key).first()
         if not draft.key_is_given:
-            if twin := self._by_digest.get(candidate.digest):
-                return twin
+            if twins := self._having("imported_digest", draft.digest):
+                return twins[0]
             # Otherwise it is a namesake, not the same item edited.
-            if not (item and self._is_earlier(item) and item.image_sha256 == candidate.sha256):
+            if not (item and self._is_earlier(item) and item.image_sha256 == draft.sha256):
                 self._check_new_page(draft, item)
                 return None
-        if item is None or item.imported_digest == candidate.digest:
+        if item is None or item.imported_digest == draft.digest:
             return item
-        compared = draft.fields | {"image_sha256": candidate.sha256}
+        compared = draft.fields | {"image_sha256": draft.sha256}
         changed = [name for name, value in compared.items() if getattr(item, name) != value]
         if changed and changed != ["split"]:
             names = {"image_sha256": "image", "extra": "other fields"}
@@ -363,7 +318,7 @@ class Adder:
         """A page that is saved again with other files may give another of its pictures."""
         if not draft.page or self._options.all_images:
             return
-        again = [each for each in self._of_page(draft) if Item.Doubt.NOT_FIRST in each.doubts]
+        again = [n for n in self._having("page", draft.page) if Item.Doubt.NOT_FIRST in n.doubts]
         if namesake and (namesake.page == draft.page or namesake.text == draft.fields["text"]):
             again.append(namesake)
         if item := next(filter(self._is_earlier, again), None):
@@ -372,40 +327,35 @@ class Adder:
                 f"{draft.image_path}. {_WHAT_TO_DO}; to keep both, import with “all images”"
             )
 
-    def _create(self, candidate: Candidate) -> Item:
-        draft, items = candidate.draft, self._study.items
-        if self._removed[candidate.sha256] and candidate.digest not in self._removed_digests:
-            self._removed[candidate.sha256] -= 1
-            self._removed_digests.add(candidate.digest)
-        if candidate.digest in self._removed_digests:
+    def _create(self, draft: Draft, image: PreparedImage | None) -> Item:
+        items = self._study.items
+        if self._removed[draft.sha256] and draft.digest not in self._removed_digests:
+            self._removed[draft.sha256] -= 1
+            self._removed_digests.add(draft.digest)
+        if draft.digest in self._removed_digests:
             raise Refusal("its item was removed after this import added it, and stays removed")
-        fields = store_prepared(self._study, candidate.image(), draft.image, draft.image_path)
+        fields = store_image(self._study, draft.image, draft.image_path, image)
         fields |= draft.fields
         words = (fields.get(name, "") for name in ("title", "caption", "text"))
         fields["doubts"] = doubts_of([*fields["doubts"], *draft.doubts], *words)
-        # The first item may have been removed since this import began.
-        first = items.filter(pk=self._pictures.known.find(fields["fingerprint"]) or 0).first()
-        if sibling := next(iter(self._of_page(draft)), None):
-            fields["split"] = sibling.split
+        first = self._pictures.find(fields["fingerprint"])
+        if siblings := self._having("page", draft.page):
+            fields["split"] = siblings[0].split
         elif self._options.split and "split" not in fields:
             fields["split"] = first.split if first else self._shortest_split()
         key = draft.key
-        if key in self._by_key:
-            key = f"{key[: MAX_KEY_CHARACTERS - 9]}-{candidate.digest[:8]}"
-        item = items.create(
+        if items.filter(key=key).exists():
+            key = f"{key[: MAX_KEY_CHARACTERS - 9]}-{draft.digest[:8]}"
+        return items.create(
             key=key,
             key_is_given=draft.key_is_given,
             page=draft.page,
             duplicate_of=first,
             held_back=bool(first and first.held_back),
             imported_by=self._job,
-            imported_digest=candidate.digest,
+            imported_digest=draft.digest,
             **fields,
         )
-        self._pictures.add(item.pk, item.duplicate_of_id, item.fingerprint)
-        self._by_key[key] = item
-        self._by_digest.setdefault(candidate.digest, item)
-        return item
 
     def _shortest_split(self) -> str:
         """Lots are drawn at the end. Until then, what a stopped import holds keeps to the ratio."""
@@ -438,7 +388,7 @@ class Adder:
             report.note(where, f"another item is called “{draft.key}”, so its id is “{item.key}”")
         if Item.Doubt.BLANK in item.doubts:
             report.note(where, "its picture is blank")
-        if sibling := next(filter(self._is_earlier, self._of_page(draft)), None):
+        if sibling := next(filter(self._is_earlier, self._having("page", draft.page)), None):
             report.note(where, f"“{item.key}” is another picture of the page of “{sibling.key}”")
         if first := item.duplicate_of:
             report.duplicates += 1
@@ -449,19 +399,17 @@ class Adder:
     def _is_earlier(self, item: Item) -> bool:
         return item.imported_by_id not in self._ours
 
-    def _of_page(self, draft: Draft) -> list[Item]:
-        if not draft.page:
-            return []
-        items = Item.objects.filter(page=draft.page).defer("text").order_by("pk")
+    def _having(self, name: str, value: str) -> list[Item]:
+        """The study is not in the query, so that the database uses the index of this field."""
+        items = Item.objects.filter(**{name: value}).order_by("pk") if value else ()
         return [item for item in items if item.study_id == self._study.pk]
 
 
-def store_image(study: Study, data: bytes, name: str) -> dict[str, Any]:
+def store_image(
+    study: Study, data: bytes, name: str, prepared: PreparedImage | None = None
+) -> dict[str, Any]:
     """Check an image, store it with its copies, and give the `Item` fields that describe it."""
-    return store_prepared(study, prepare_image(data, name), data, name)
-
-
-def store_prepared(study: Study, image: PreparedImage, data: bytes, name: str) -> dict[str, Any]:
+    image = prepared or prepare_image(data, name)
     stem = f"{study.folder}/images/{image.sha256[:2]}/{image.sha256}"
     return {
         "image": _save(stem + image.extension, data),

@@ -255,7 +255,6 @@ class Table:
             )
         return found
 
-
     def _problem(self, row: Row, found: Match, has_header: bool) -> str:
         try:
             check_storable(_all_text(row.cells), "")
@@ -280,7 +279,10 @@ def write_table(out: IO[str], columns: Sequence[str], rows: Iterable[Iterable[ob
     Text that a spreadsheet would run as a formula gets an apostrophe, which `Table` removes.
     """
     csv.writer(out).writerows(
-        (f"'{cell}" if isinstance(cell, str) and sheets.FORMULA.match(cell) else cell for cell in row)
+        (
+            f"'{cell}" if isinstance(cell, str) and sheets.FORMULA.match(cell) else cell
+            for cell in row
+        )
         for row in chain([columns], rows)
     )
 
@@ -437,5 +439,3 @@ def _shown(cell: Any) -> str:
         return ""
     text = cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
     return quoted(text)[1:-1]
-
-

@@ -13,6 +13,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Q
 
+from goldstd.corpus.textfiles import check_size as check_size
 from goldstd.errors import Question, Refusal
 from goldstd.jobs.queue import Kind, enqueue, key_of
 from goldstd.models import Job, Study
@@ -25,12 +26,6 @@ KEPT_SECONDS = 24 * 3600
 def file_name(file: File[Any]) -> str:
     """For messages."""
     return "".join(filter(str.isprintable, PurePath(file.name or "").name)) or "The file"
-
-
-def check_size(size: int, name: str, max_bytes: int = MAX_UPLOAD_BYTES) -> None:
-    if size > max_bytes:
-        limit = f"{max_bytes / 10**9:g} GB" if max_bytes >= 10**9 else f"{max_bytes / 10**6:g} MB"
-        raise Refusal(f"{name} is larger than the limit of {limit}.")
 
 
 def store_upload(
