@@ -96,9 +96,10 @@ def _kind(folder: Folder, name: str, is_loose: bool, columns: Sequence[str]) -> 
                 return "page"
             if is_coco(head):
                 return "coco"
-        lines = contents.listed_addresses(folder, name) if is_table or is_loose else []
-        if lines and is_web_address(lines[0]):
-            return "addresses"
+        if (is_table or is_loose) and not is_kind(name, (".xlsx", ".parquet", ".json")):
+            lines = contents.listed_addresses(folder, name)
+            if lines and is_web_address(lines[0]):
+                return "addresses"
     if not is_table and (is_loose or is_kind(name, (".txt", ".json"))):
         cells = (manifests.image_cells(folder, name, each) for each in {tuple(columns), ()})
         is_table = any(next(each, "") for each in cells)

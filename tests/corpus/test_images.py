@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms
+from scipy.fft import dctn
 
 from annotator.vision.pixels import upright_rgb
-from goldstd.corpus.duplicates import KnownPictures, fingerprint
+from goldstd.corpus.duplicates import fingerprint, first_alike
 from goldstd.corpus.images import MAX_IMAGE_BYTES, prepare_image
 from goldstd.errors import Refusal
 from tests.corpus.pictures import jpeg, picture, saved
@@ -159,9 +160,16 @@ def test_threads_give_what_one_does():
     "image", [picture(size=(1500, 1100)), Image.linear_gradient("L").resize((900, 700))]
 )
 def test_a_stored_fingerprint_of_the_whole_picture_still_matches(image):
-    known, whole = KnownPictures(), image.convert("RGB")
-    known.add(fingerprint(whole, whole), 1)
-    assert known.find(prepare_image(saved(image, "PNG"), "a").fingerprint) == 1
+    whole = image.convert("RGB")
+    known = {int(fingerprint(whole, whole), 16): 1}
+    assert first_alike(prepare_image(saved(image, "PNG"), "a").fingerprint, known) == 1
+
+
+def test_a_fingerprint_is_that_of_scipys_cosine_transform():
+    image = picture().convert("RGB")
+    shades = np.asarray(image.resize((64, 64), Image.Resampling.LANCZOS).convert("L"), dtype=float)
+    lowest = dctn(shades, norm="ortho")[:16, :16]
+    assert fingerprint(image, image) == bytes(np.packbits(lowest > np.median(lowest))).hex()
 
 
 def test_a_large_picture_is_scaled_down():
@@ -197,9 +205,9 @@ def test_a_picture_is_known_again_when_resaved_or_resized():
         saved(Image.new("RGB", (50, 50), "red")),
         saved(Image.new("RGB", (50, 50), "blue")),
     ]
-    known, found = KnownPictures(), []
+    known, found = {}, []
     for number, data in enumerate(files):
         prepared = prepare_image(data, "a")
-        found.append(known.find(prepared.fingerprint))
-        known.add(prepared.fingerprint, number)
+        found.append(first_alike(prepared.fingerprint, known))
+        known.setdefault(int(prepared.fingerprint, 16), number)
     assert found == [None, None, 0, 0, 1, None, None]

@@ -225,10 +225,10 @@ def test_of_a_folder_past_the_limit_only_what_its_table_names_is_taken(
 def test_a_file_past_its_limit_is_not_even_copied(bring, study, tmp_path):
     folder = write(tmp_path / "in", {"a.jpg": jpeg()})
     with (folder / "captions.json").open("wb") as file:
-        file.truncate(501_000_000)
-    with pytest.raises(Refusal, match=r"captions\.json: it is larger than the limit of 500 MB"):
+        file.truncate(201_000_000)
+    with pytest.raises(Refusal, match=r"captions\.json: it is larger than the limit of 200 MB"):
         bring(folder / "captions.json")
-    assert notes(bring(folder)) == ["captions.json: it is larger than the limit of 500 MB"]
+    assert notes(bring(folder)) == ["captions.json: it is larger than the limit of 200 MB"]
 
 
 def test_columns_can_be_chosen_and_chosen_again(give, study):

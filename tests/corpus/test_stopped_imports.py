@@ -55,9 +55,9 @@ def own_storage(settings, tmp_path):
 @pytest.mark.parametrize(
     ("where", "again"),
     [
-        ((storage, "store_prepared", 60), PHOTOS),
+        ((storage, "store_image", 60), PHOTOS),
         ((splits, "batches", 1), PHOTOS),
-        ((storage, "store_prepared", 60), dict(reversed(PHOTOS.items()))),
+        ((storage, "store_image", 60), dict(reversed(PHOTOS.items()))),
     ],
     ids=["while adding", "while splitting", "zipped anew"],
 )
@@ -86,7 +86,7 @@ def test_a_stopped_import_is_finished_by_uploading_again(study, work, monkeypatc
 
 def stopped_after_50(study, work, monkeypatch, files):
     with monkeypatch.context() as patch:
-        fail_at(patch, storage, "store_prepared", 50)
+        fail_at(patch, storage, "store_image", 50)
         patch.setattr(storage, "_MOST_SECONDS", 1000)
         return work(upload(study, files))
 
@@ -125,7 +125,7 @@ def test_a_stopped_split_is_settled_by_any_whole_one(study, work, monkeypatch):
 
 def test_half_of_an_import_is_not_split(study, work, monkeypatch):
     with monkeypatch.context() as patch:
-        fail_at(patch, storage, "store_prepared", 30)
+        fail_at(patch, storage, "store_image", 30)
         work(upload(study, PHOTOS))
     with pytest.raises(Conflict, match="is unfinished"):
         start_split(study, "1:1", 0)

@@ -11,7 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldstd.corpus.tables import Embedded, Field, Table, parquet, workbooks
+from goldstd.corpus import sheets
+from goldstd.corpus.sheets import Embedded
+from goldstd.corpus.tables import Field, Table
 from goldstd.errors import Question, Refusal
 
 FIELDS = [Field("item", "Item", required=True), Field("keyword", "Keyword", True, several=True)]
@@ -22,10 +24,10 @@ def table(content, *columns):
     return Table(io.BytesIO(data), "words", FIELDS, columns)
 
 
-def workbook(change=None, **sheets):
+def workbook(change=None, **titled):
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
-    for title, rows in sheets.items():
+    for title, rows in titled.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
@@ -107,17 +109,17 @@ def test_parquet_without_its_library_names_the_extra(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("content", "module", "limit"),
+    ("content", "limit"),
     [
-        (workbook(one=[["item", "keyword"]]), workbooks, "MAX_UNPACKED_BYTES"),
-        (parquet_file({"item": ["a"], "keyword": ["b"]}), parquet, "MAX_ROW_GROUP_BYTES"),
+        (workbook(one=[["item", "keyword"]]), "MAX_WORKBOOK_BYTES"),
+        (parquet_file({"item": ["a"], "keyword": ["b"]}), "MAX_PARQUET_BYTES"),
     ],
     ids=["xlsx", "parquet"],
 )
-def test_a_file_that_is_cut_short_or_too_large_is_refused(monkeypatch, content, module, limit):
+def test_a_file_that_is_cut_short_or_too_large_is_refused(monkeypatch, content, limit):
     with pytest.raises(Refusal, match="damaged"):
         list(table(content[:-40]))
-    monkeypatch.setattr(module, limit, 10)
+    monkeypatch.setattr(sheets, limit, 10)
     with pytest.raises(Refusal, match="limit"):
         list(table(content))
 
@@ -160,7 +162,7 @@ def test_a_guessed_encoding_gets_a_note_and_mixed_ones_are_refused():
     words = table("item,keyword\r\na,café\r\n".encode("mac_roman"))
     list(words)
     assert "encoding was guessed, which gives “cafŽ”" in words.notes[0]
-    with pytest.raises(Refusal, match=r"mixes encodings.*“cafÃ©”"):
+    with pytest.raises(Refusal, match=r"mixes encodings.*line 2.*“cafÃ©”"):
         list(table("item,keyword\na,café\n".encode() + "b,naïve\n".encode("cp1252")))
 
 

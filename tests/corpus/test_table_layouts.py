@@ -55,14 +55,13 @@ def test_an_entry_that_is_no_object_is_named():
         read(b'[{"item": "a"}, 7]', "a.json")
 
 
-def test_json_on_one_line_is_read_in_blocks_and_refused_unread_past_its_limit(monkeypatch):
+def test_json_on_one_line_is_read_and_refused_unread_past_its_limit(monkeypatch):
     words = ["鷺が川に立つ" * n for n in range(9)]
     stream = io.BytesIO(json.dumps(words, ensure_ascii=False).encode())
-    monkeypatch.setattr(textfiles, "_BLOCK_BYTES", 7)
-    assert list(textfiles.json_values(stream, "a.json", "item")) == words
+    assert textfiles.read_json(stream, "a.json") == words
     monkeypatch.setattr(textfiles, "MAX_JSON_BYTES", 100)
     with pytest.raises(Refusal, match="larger than the limit"):
-        next(textfiles.json_values(stream, "a.json", "item"))
+        textfiles.read_json(stream, "a.json")
 
 
 def test_a_small_parquet_file_of_huge_cells_is_refused_for_their_length():

@@ -54,10 +54,12 @@ def test_one_accent_in_a_short_file_is_not_misread(word, encoding):
     assert pairs(f"item,keyword\n1,{word}\n".encode(encoding)) == [("1", word)]
 
 
-@pytest.mark.parametrize("size", range(100, 108, 2))
-def test_a_character_across_the_end_of_a_block_is_not_misread(monkeypatch, size):
-    monkeypatch.setattr(textfiles, "_BLOCK_BYTES", size)
-    assert pairs("item,keyword\n" + "ab,猫😀\n" * 40) == [("ab", "猫😀")] * 40
+def test_a_text_past_the_limit_is_refused(monkeypatch):
+    content = "item,keyword\n" + "ab,猫😀\n" * 40
+    assert pairs(content) == [("ab", "猫😀")] * 40
+    monkeypatch.setattr(textfiles, "MAX_TEXT_BYTES", 100)
+    with pytest.raises(Refusal, match="larger than the limit"):
+        rows(content)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import io
 
 import pytest
 
-from goldstd.collect import undoing
 from goldstd.collect.participants import erase, participant_for, withdraw
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.answers import import_answers
@@ -16,11 +15,11 @@ from tests.exchange.helping import (
     add_item,
     answers_in,
     exported,
-    quiet,
     restored,
     stored_answers,
     unzipped,
 )
+from tests.exchange.test_undoing import redo, undo
 
 HEADER = "item,participant,task,keyword\n"
 # The first two said just the same.
@@ -142,15 +141,15 @@ def test_an_answer_that_a_later_file_rejects_no_longer_counts(pets, status, rest
         result = answers_in(pets, f"{BATCH}cat,W1,intuition,asdf,{status}\n{rest}", "later.csv")
         assert counted_words(pets) == ["fur", "fur", "paw", "bone"]
         assert "this file rejects them: 1 stored answer" in " ".join(result["warnings"])
-    undoing.redo(pets.answer_imports.get(name="later.csv, rejected rows"), quiet)
+    redo(pets.answer_imports.get(name="later.csv, rejected rows"))
     assert counted_words(pets) == ["fur", "fur", "paw", "asdf", "bone"]
 
 
 def test_redoing_its_import_does_not_bring_a_rejected_answer_back(pets):
     source = pets.answer_imports.get()
-    undoing.undo(source, quiet)
+    undo(source)
     answers_in(pets, BATCH + "cat,cy@x,intuition,paw,Rejected\n")
-    undoing.redo(source, quiet)
+    redo(source)
     assert counted_words(pets) == ["fur", "fur"]
 
 

@@ -10,7 +10,6 @@ from goldstd.collect.assignments import next_assignment
 from goldstd.collect.ballots import open_intuition
 from goldstd.collect.progress import task_progress
 from goldstd.errors import Refusal
-from goldstd.exchange import jobs
 from goldstd.golds.derive import item_golds
 from goldstd.jobs.execution import Superseded
 from goldstd.models import Answer
@@ -18,11 +17,23 @@ from goldstd.recruit.erasure import erase
 from goldstd.runs import pools
 from goldstd.studies.changes import change_settings, fixed_settings, set_people
 from tests import factories
-from tests.exchange.helping import add_item, answers_in, exported, quiet, report, restored
+from tests.exchange.helping import add_item, answers_in, exported, report, restored
 
 HEADER = "item,participant,task,keyword\n"
 GOOD = HEADER + "".join(f"cat,p{n},intuition,cat\n" for n in range(5))
 WRONG = HEADER + "".join(f"dog,p{n},intuition,wrong\n" for n in range(5))
+
+
+def undo(source):
+    undoing.undo_job.work(running(source), source.pk)
+
+
+def redo(source):
+    undoing.redo_job.work(running(source), source.pk)
+
+
+def running(source):
+    return source.study.jobs.create(kind="exchange.undo", state="running")
 
 
 @pytest.fixture
@@ -41,25 +52,27 @@ def counted(study):
 
 def test_the_same_peoples_other_answers_still_count_and_redoing_gives_all_back(study, wrong, work):
     before = report(study, "intuition"), exported(study, "answers")
-    assert "Excluded the 5 answers" in work(jobs.start_undoing(wrong)).result["summary"]
+    assert "Excluded the 5 answers" in work(undoing.start_undoing(wrong)).result["summary"]
     assert counted(study) == ["cat"] * 5
     assert Answer.objects.filter(status="excluded").count() == 5
-    work(jobs.start_undoing(wrong, redo=True))
+    work(undoing.start_undoing(wrong, redo=True))
     assert (report(study, "intuition"), exported(study, "answers")) == before
     assert study.participants.count() == 5
 
 
 def test_a_mended_file_takes_their_place(study, wrong, work):
-    work(jobs.start_undoing(wrong))
+    work(undoing.start_undoing(wrong))
     assert answers_in(study, WRONG.replace("wrong", "dog"))["added"] == 5
-    assert "Still excluded: 5" in work(jobs.start_undoing(wrong, redo=True)).result["warnings"][0]
+    assert (
+        "Still excluded: 5" in work(undoing.start_undoing(wrong, redo=True)).result["warnings"][0]
+    )
     assert counted(study) == ["cat"] * 5 + ["dog"] * 5
     assert report(study, "intuition")["facts"]["participants"] == 5
 
 
 def test_surplus_answers_fill_the_seats(study, wrong):
     answers_in(study, HEADER + "dog,late,intuition,dog\n")
-    undoing.undo(wrong, quiet)
+    undo(wrong)
     assert counted(study) == ["cat"] * 5 + ["dog"]
 
 
@@ -72,15 +85,15 @@ def test_a_stopped_undoing_is_finished_by_repeating_it(study, wrong):
             raise Superseded
 
     with pytest.raises(Superseded):
-        undoing.undo(many, stop)
+        undo(many)
     for _ in range(2):
-        undoing.undo(many, quiet)
+        undo(many)
     assert many.answers.filter(status="excluded").count() == 30
     assert study.participants.count() == 5 + 30 + 30
 
 
 def test_erasing_a_person_erases_their_undone_answers_for_good(study, wrong):
-    undoing.undo(wrong, quiet)
+    undo(wrong)
     before = exported(study, "answers")
     erase(study.participants.get(platform_id="p0"))
     assert Answer.objects.count() == 8
@@ -89,19 +102,19 @@ def test_erasing_a_person_erases_their_undone_answers_for_good(study, wrong):
 
 
 def test_undone_answers_come_back_only_with_their_import(study, wrong):
-    undoing.undo(wrong, quiet)
+    undo(wrong)
     with pytest.raises(Refusal, match="Restore that import"):
         participants.restore(wrong.answers.first().participant)
     participants.exclude(study.participants.get(platform_id="p0"))
-    undoing.redo(wrong, quiet)
+    redo(wrong)
     assert counted(study) == ["cat"] * 4 + ["wrong"] * 4
 
 
 def test_a_restored_study_can_redo_it(study, wrong):
-    undoing.undo(wrong, quiet)
+    undo(wrong)
     copy = restored(exported(study, "bundle"))
     assert counted(copy) == ["cat"] * 5
-    undoing.redo(copy.answer_imports.get(name="wrong.csv"), quiet)
+    redo(copy.answer_imports.get(name="wrong.csv"))
     assert counted(copy) == ["cat"] * 5 + ["wrong"] * 5
 
 
@@ -123,7 +136,7 @@ def ticks(people=5, word="wrong", number=1):
 
 
 def undo_last(study):
-    undoing.undo(study.answer_imports.latest("pk"), quiet)
+    undo(study.answer_imports.latest("pk"))
     study.refresh_from_db()
 
 
@@ -176,7 +189,7 @@ def test_the_settings_follow_the_answers_that_count(study, cat):
     undo_last(study)
     assert fixed_settings(study) == {}
     change_settings(study, {"people_per_item": 3})
-    undoing.redo(study.answer_imports.get(), quiet)
+    redo(study.answer_imports.get())
     assert counted(study) == ["cat"] * 3 + ["fur"]
     assert "people_per_item" in fixed_settings(study)
 
@@ -204,7 +217,7 @@ def test_the_simulated_mark_follows_the_answers_that_are_not_undone(study, cat, 
     assert not study.simulated
     answers_in(study, GOOD, simulated=not mistake)
     assert restored(exported(study, "bundle")).simulated == (not mistake)
-    job = work(jobs.start_undoing(study.answer_imports.get(name="first.csv"), redo=True))
+    job = work(undoing.start_undoing(study.answer_imports.get(name="first.csv"), redo=True))
     assert "simulated" in job.error
     assert not job.unsettled
     assert counted(study) == ["cat"] * 5

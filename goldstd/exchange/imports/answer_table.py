@@ -6,29 +6,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple
 
+from annotator.text import normalise
 from goldstd.collect.ids import tidy_id
 from goldstd.collect.keywords import MOST_ENTRIES
 from goldstd.corpus.tables import Row, Table
+from goldstd.corpus.textfiles import quoted
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.cells import (
-    MISSING,
-    checked_keyword,
-    checked_text,
-    doubt_keyword,
-    doubt_markup,
-    filled,
-    is_list,
-    keywords_in,
-    normal_form,
-    number_in,
-    one_of,
-)
-from goldstd.exchange.imports.findings import EXPORT_MARK, Findings, quoted
+from goldstd.exchange.imports import cells
+from goldstd.exchange.imports.cells import MISSING, checked_text, filled, keywords_in, number_in
+from goldstd.exchange.imports.findings import EXPORT_MARK, Findings
 from goldstd.exchange.imports.item_finder import ItemFinder
 from goldstd.exchange.imports.item_names import unknown_item
-from goldstd.exchange.imports.layouts import rows_by_image, standing, table_of
+from goldstd.exchange.imports.layouts import rows_by_image, status_of, table_of
 from goldstd.models import Task
 
+UNKNOWN = "answers to an unknown item"
 LONGEST_ID = 200
 LONGEST_DESCRIPTION = 10_000
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
@@ -68,8 +60,7 @@ class _Part(NamedTuple):
     is_survey: bool
     """Its cells are boxes as people filled them in, each of which may hold several keywords."""
     is_whole: bool
-    left_out: tuple[str, str] | None
-    """The kind, and the cause."""
+    item_name: str
 
 
 def read_answer_table(
@@ -91,24 +82,11 @@ def read_answer_table(
                 part = _part(one, table, items, is_by_image=bool(by_image))
                 a = part.answer
                 whose = (a.item_id or one["item"], a.task, a.round, id_of(a.participant))
-                _add(answers[whose, a.rejection, part.is_whole and row.line], part)
+                answers[whose, a.rejection, part.is_whole and row.line].append(part)
     for parts in answers.values():
         with findings.noting():
-            if answer := _answer(parts, findings):
+            if answer := _answer(parts, findings, bool(by_image)):
                 yield answer
-
-
-def _add(parts: list[_Part], part: _Part) -> None:
-    """To save memory, a row that only adds a word that needs no note joins the row before it."""
-    new, last = part.answer, parts[-1].answer if parts else None
-    word = "".join(new.keywords).replace(" ", "")
-    is_plain = word.isalnum() and word not in MISSING
-    if is_plain and last and last.keywords:
-        in_its_place = new._replace(where=last.where, line=last.line, keywords=last.keywords)
-        if in_its_place == last:
-            last.keywords.extend(new.keywords)
-            return
-    parts.append(part)
 
 
 def described(
@@ -116,7 +94,7 @@ def described(
 ) -> Iterator[FileAnswer]:
     """A description as an intuition answer, whose keywords are still to be extracted."""
     if text := checked_text(text.strip(), where, "description", LONGEST_DESCRIPTION):
-        doubt_markup(text, where, findings)
+        cells.warn_of_markup(text, where, findings)
         yield FileAnswer(
             where, line, item_id, person, Task.INTUITION, [], description=text, is_extracted=True
         )
@@ -132,10 +110,10 @@ def describer(items: ItemFinder, item_id: int, number: int) -> str:
 def _descriptions(
     row: Row, table: Table, items: ItemFinder, findings: Findings, so_far: Counter[object]
 ) -> Iterator[FileAnswer]:
-    item_id, (status, rejection) = items.find(row.where, row["item"]), standing(row, table)
+    item_id, (status, rejection) = items.find(row.where, row["item"]), status_of(row, table)
     for text in row.several("description"):
         if not item_id:
-            findings.skip("answers to an unknown item", row.where, unknown_item(row["item"]))
+            findings.skip(UNKNOWN, row.where, unknown_item(row["item"]))
             continue
         so_far[item_id] += 1
         person = _id(row) if "participant" in row else describer(items, item_id, so_far[item_id])
@@ -150,10 +128,10 @@ def _id(row: Row) -> str:
 
 
 def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _Part:
-    task = one_of(row, "task", Task.values)
-    status, rejection = standing(row, table)
+    task = cells.one_of(row, "task", Task.values)
+    status, rejection = status_of(row, table)
     person = row["participant"] if rejection else _id(row)
-    cells = [checked_keyword(cell, row.where) for cell in row.several("keyword")]
+    typed = [checked_text(cell, row.where) for cell in row.several("keyword")]
     number = number_in(row, "round")
     if number is not None and not re.fullmatch(_ROUND if task == "context" else "1", str(number)):
         raise row.refusal("round must be from 1 to 99 for context, and 1 for intuition")
@@ -168,25 +146,20 @@ def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _P
         item_id or 0,
         person,
         task,
-        [cell for cell in cells if cell.strip()],
+        [cell for cell in typed if cell.strip()],
         round=number or items.first_round(item_id, task),
         shown=_shown(row) if task == "context" else None,
         status=status,
         order=number_in(row, "order"),
         rounds=_rounds(row) if task == "context" else None,
-        simulated=_TRUTH.get(one_of(row, "simulated", _TRUTH, optional=True)),
+        simulated=_TRUTH.get(cells.one_of(row, "simulated", _TRUTH, optional=True)),
         description=checked_text(description, row.where, "description", LONGEST_DESCRIPTION),
         rejection=rejection,
     )
     headings = row.headings["keyword"]
     is_whole = is_by_image or len(headings) > 1 or isinstance(row.value("keyword"), list)
     is_survey = is_whole or headings[0].strip().casefold() != "keyword"
-    left_out = None
-    if not item_id:
-        left_out = "answers to an unknown item", unknown_item(row["item"])
-    elif is_by_image and not answer.keywords:
-        left_out = "blank answers", "its cell is empty"
-    return _Part(answer, is_survey, is_whole, left_out)
+    return _Part(answer, is_survey, is_whole, row["item"])
 
 
 def _shown(row: Row) -> list[str] | None:
@@ -205,7 +178,7 @@ def _shown(row: Row) -> list[str] | None:
 def shown_words(words: list[str], where: str) -> list[str]:
     if len(words) > MOST_ENTRIES:
         raise Refusal(f"{where}: more than the limit of {MOST_ENTRIES:,} words were shown")
-    return sorted({normal_form(checked_keyword(word, where)) for word in words} - {""})
+    return sorted({normalise(checked_text(word, where)) for word in words} - {""})
 
 
 def _rounds(row: Row) -> list[int] | None:
@@ -216,12 +189,15 @@ def _rounds(row: Row) -> list[int] | None:
     return [int(number) for number in cell.split("+")]
 
 
-def _answer(parts: list[_Part], findings: Findings) -> FileAnswer | None:
+def _answer(parts: list[_Part], findings: Findings, is_by_image: bool) -> FileAnswer | None:
     first = parts[0].answer
-    if (left_out := parts[0].left_out) and first.rejection:
-        return first
-    if left_out:
-        findings.skip(left_out[0], first.where, left_out[1])
+    if not first.item_id or (is_by_image and not any(part.answer.keywords for part in parts)):
+        if first.rejection:
+            return first
+        if first.item_id:
+            findings.skip("blank answers", first.where, "its cell is empty")
+        else:
+            findings.skip(UNKNOWN, first.where, unknown_item(parts[0].item_name))
         return None
     answer = _agreed([part.answer for part in parts])
     found = [(part.answer.where, _keywords(part, answer, findings)) for part in parts]
@@ -270,10 +246,10 @@ def _keywords(part: _Part, answer: FileAnswer, findings: Findings) -> list[str]:
     # Our own export has `order`, and must come back exactly.
     as_written = answer.order is not None or answer.task == "intuition"
     for cell in part.answer.keywords:
-        doubt_markup(cell, where, findings)
-        is_one = not part.is_survey and not (is_list(cell) and answer.order is None)
-        if (as_written and is_one) or normal_form(cell) in (answer.shown or ()):
-            doubt_keyword(cell, where, findings)
+        cells.warn_of_markup(cell, where, findings)
+        is_one = not part.is_survey and not (cells.is_list(cell) and answer.order is None)
+        if (as_written and is_one) or normalise(cell) in (answer.shown or ()):
+            cells.warn_of_odd_keyword(cell, where, findings)
             keywords.append(cell)
         elif cell.strip() in MISSING:
             findings.warn("cells read as empty", where, f"{quoted(cell)} was read as an empty cell")

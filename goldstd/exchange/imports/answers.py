@@ -5,13 +5,15 @@ stored without it, and an answer that came in later would have lost its place am
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import IO, Any, cast
 
+from django.core.files import File
 from django.db.models import F, Q
 
 from annotator.document import WordClasses
-from annotator.text import alt_keywords
+from annotator.text import alt_keywords, normalise
 from goldstd.collect.ballots import add_ballots, new_ballot
 from goldstd.collect.descriptions import descriptions_notice
 from goldstd.collect.erasures import Erased
@@ -20,25 +22,78 @@ from goldstd.collect.participants import stand_in_for
 from goldstd.collect.seats import settle
 from goldstd.collect.undoing import set_aside
 from goldstd.corpus.tables import check_columns
+from goldstd.corpus.textfiles import MAX_TEXT_BYTES, is_coco, opening, read_json
 from goldstd.database import batches, study_transaction
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.answer_table import FileAnswer, read_answer_table
-from goldstd.exchange.imports.cells import normal_form
-from goldstd.exchange.imports.coco import is_coco, read_coco
+from goldstd.exchange.imports.coco import read_captions
 from goldstd.exchange.imports.findings import Findings
 from goldstd.exchange.imports.identities import People, check_newcomers, check_one_server
 from goldstd.exchange.imports.item_finder import ItemFinder
-from goldstd.exchange.imports.label_studio import is_label_studio, read_label_studio
+from goldstd.exchange.imports.label_studio import label_studio_tasks, read_label_studio
 from goldstd.exchange.imports.layouts import FIELDS
-from goldstd.models import Answer, AnswerImport, Ballot, Job, Study, Task
+from goldstd.jobs.execution import Progress, job_kind, progress_of
+from goldstd.jobs.uploads import enqueue_with_file, uploaded
+from goldstd.models import Answer, Ballot, Job, Study, Task
+from goldstd.options import columns_option, option
 from goldstd.wording import counted, plural
+
+
+@dataclass(frozen=True)
+class AnswersImport:
+    file: File[bytes] = option(
+        help="A table (CSV, Excel, JSON Lines or Parquet), Label Studio's JSON export, or COCO's, "
+        "Flickr's or Karpathy's captions.",
+        positional=True,
+    )
+    field: str = option(
+        "",
+        "Only if its project has several: the one that holds the keywords.",
+        label="Label Studio field",
+        longest=200,
+    )
+    server: int | None = option(
+        None,
+        "Only for a further project: 1 if it is on the first one's server, 2 if not.",
+        label="Label Studio server",
+        least=1,
+        most=99,
+    )
+    new_people: bool = option(
+        False,
+        "Only for a study that was restored from a bundle, and so lacks people's ids.",
+        label="Unknown ids are new people",
+    )
+    simulated: bool = option(
+        False,
+        "They are marked as simulated everywhere, and the study then takes no real ones.",
+        label="A program made these answers",
+    )
+    skip_unknown: bool = option(False, label="Skip items that are not in this study")
+    columns: Sequence[str] = columns_option("participant=WorkerId")
+
+
+def start_answers_import(study: Study, given: AnswersImport) -> Job:
+    check_columns(given.columns, FIELDS)
+    options = {name: getattr(given, name) for name in ("simulated", "skip_unknown", "field")}
+    # Left out if empty, so that repeating an old stopped import finishes that job.
+    later = {"columns": list(given.columns), "new_people": given.new_people, "server": given.server}
+    options |= {name: value for name, value in later.items() if value}
+    file = given.file
+    return enqueue_with_file(answers_job, study, file, MAX_TEXT_BYTES, personal=True, **options)
+
+
+@job_kind("exchange.answers", "Importing answers", changes_study=True, page="exchange-imported")
+def answers_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any]:
+    with uploaded(job, path, name) as stream:
+        return import_answers(job.study, stream, name, progress_of(job), job=job, **options)
 
 
 def import_answers(
     study: Study,
     stream: IO[bytes],
     name: str,
-    progress: Callable[[str, int, int], None],
+    progress: Progress,
     *,
     simulated: bool = False,
     skip_unknown: bool = False,
@@ -52,15 +107,15 @@ def import_answers(
     findings, people, erased = Findings(name, progress), People(study), Erased(study)
     items = ItemFinder(study, skip_unknown=skip_unknown)
     chosen = check_columns(columns, FIELDS)
-    if from_label_studio := is_label_studio(stream, name):
+    if (tasks := label_studio_tasks(stream, findings)) is not None:
         if chosen.keys() - {"item"}:
             raise Refusal(f"{name} is Label Studio's, where only the item can be chosen.")
         item_in = chosen.get("item", [""])[0]
-        read = read_label_studio(stream, items, findings, field, item_in, server)
-    elif is_coco(stream):
+        read = read_label_studio(tasks, items, findings, field, item_in, server)
+    elif is_coco(opening(stream)):
         if chosen:
             raise Refusal(f"{name} is a COCO file, which has no columns to choose.")
-        read = read_coco(stream, items, findings)
+        read = read_captions(read_json(stream, name, findings.note), items, findings)
     else:
         read = read_answer_table(stream, items, findings, columns, people.id_of)
 
@@ -68,7 +123,11 @@ def import_answers(
     for given in read:
         answer = given._replace(participant=people.id_of(given.participant))
         if answer.is_extracted:
-            answer = _with_keywords(answer, cast(WordClasses, study.word_classes), findings)
+            keywords = alt_keywords(answer.description, cast(WordClasses, study.word_classes))
+            answer = answer._replace(keywords=keywords)
+            if not keywords:
+                message = "the description has no keyword, so its answer has none"
+                findings.warn("descriptions with no keyword", answer.where, message)
         if answer.rejection:
             findings.skip("answers that are rejected or are trials", answer.where, answer.rejection)
             rejected.append(answer)
@@ -76,7 +135,7 @@ def import_answers(
             answers.append(answer)
     marked, excluded = _check_marks(answers, findings)
     findings.refuse_if_any()
-    if answers and from_label_studio and not server:
+    if answers and tasks and not server:
         check_one_server(study, answers, findings)
     if not new_people:
         check_newcomers(study, [a for a in answers if a.participant not in people.known], name)
@@ -87,18 +146,27 @@ def import_answers(
     answers.sort(key=lambda a: (a.item_id, a.order or 0, a.status == Answer.Status.SURPLUS, a.line))
     source = job and study.answer_imports.filter(job=job).first()
     source = source or study.answer_imports.create(job=job, name=name)
-    writer = _Writer(source, findings, people, excluded, simulated=simulated or marked)
+    outcomes: Counter[Outcome] = Counter()
     for batch in batches(answers, 100):
-        progress("Storing answers", writer.outcomes.total(), len(answers))
-        writer.store(batch)
-    return _report(study, writer.outcomes, findings)
-
-
-def _with_keywords(answer: FileAnswer, word_classes: WordClasses, findings: Findings) -> FileAnswer:
-    if not (keywords := alt_keywords(answer.description, word_classes)):
-        message = "the description has no keyword, so its answer has none"
-        findings.warn("descriptions with no keyword", answer.where, message)
-    return answer._replace(keywords=keywords)
+        progress("Storing answers", outcomes.total(), len(answers))
+        items_of = study.items.only("study", "duplicate_of").in_bulk({a.item_id for a in batch})
+        with study_transaction(study.pk):
+            erased = Erased(study)  # Someone may be erased while this runs.
+            if not (batch := [each for each in batch if _may_come_in(each, erased, findings)]):
+                continue
+            new = []
+            for a in batch:
+                person = people.person(a.participant, excluded=a.participant in excluded)
+                said = (a.task, a.keywords, a.shown, a.round, a.typed, a.description)
+                new.append(OutsideAnswer(items_of[a.item_id], person, *said))
+            stored = add_answers(study, new, simulated=simulated or marked, source=source)
+            # A round that nobody has answered yet keeps its item from passing for finished.
+            rounds = sorted({(a.item_id, number) for a in batch for number in a.rounds or []})
+            unanswered = [new_ballot(study, items_of[i], "context", None, n) for i, n in rounds]
+            add_ballots(study, unanswered)
+        outcomes.update(stored)
+        _point_out(batch, stored, people, findings)
+    return _report(study, outcomes, findings)
 
 
 def _may_come_in(answer: FileAnswer, erased: Erased, findings: Findings) -> bool:
@@ -110,7 +178,7 @@ def _may_come_in(answer: FileAnswer, erased: Erased, findings: Findings) -> bool
 def _check_marks(answers: Iterable[FileAnswer], findings: Findings) -> tuple[bool, set[str]]:
     """Whether the file marks its answers as simulated, and whom it marks as excluded."""
     marks: dict[bool, int] = {}
-    standings: dict[str, tuple[bool, int]] = {}
+    excluded_at: dict[str, tuple[bool, int]] = {}
     for answer in answers:
         with findings.noting():
             if answer.simulated is not None:
@@ -122,13 +190,13 @@ def _check_marks(answers: Iterable[FileAnswer], findings: Findings) -> tuple[boo
                     )
             if answer.status:
                 excluded = answer.status == Answer.Status.EXCLUDED
-                was, line = standings.setdefault(answer.participant, (excluded, answer.line))
+                was, line = excluded_at.setdefault(answer.participant, (excluded, answer.line))
                 if was != excluded:
                     raise Refusal(
                         f"{answer.where}: status disagrees with line {line}. A participant is "
                         "excluded with all their answers or not at all"
                     )
-    return True in marks, {name for name, (excluded, _) in standings.items() if excluded}
+    return True in marks, {name for name, (excluded, _) in excluded_at.items() if excluded}
 
 
 def _exclude_rejected(
@@ -163,93 +231,45 @@ def _exclude_rejected(
     return count
 
 
-class _Writer:
-    def __init__(
-        self,
-        source: AnswerImport,
-        findings: Findings,
-        people: People,
-        excluded: set[str],
-        *,
-        simulated: bool,
-    ) -> None:
-        self.outcomes: Counter[Outcome] = Counter()
-        self._source, self._study = source, source.study
-        self._findings = findings
-        self._people = people
-        self._excluded = excluded
-        self._simulated = simulated
-
-    def store(self, batch: list[FileAnswer]) -> None:
-        study = self._study
-        items = study.items.only("study", "duplicate_of").in_bulk({a.item_id for a in batch})
-        with study_transaction(study.pk):
-            erased = Erased(study)  # Someone may be erased while this runs.
-            batch = [answer for answer in batch if _may_come_in(answer, erased, self._findings)]
-            if not batch:
-                return
-            answers = [
-                OutsideAnswer(
-                    items[a.item_id],
-                    self._people.person(a.participant, excluded=a.participant in self._excluded),
-                    a.task,
-                    a.keywords,
-                    a.shown,
-                    a.round,
-                    typed=a.typed,
-                    description=a.description,
-                )
-                for a in batch
-            ]
-            outcomes = add_answers(study, answers, simulated=self._simulated, source=self._source)
-            # A round that nobody has answered yet keeps its item from passing for finished.
-            rounds = sorted({(a.item_id, number) for a in batch for number in a.rounds or []})
-            add_ballots(study, [new_ballot(study, items[i], "context", None, n) for i, n in rounds])
-        self.outcomes.update(outcomes)
-        self._point_out(batch, outcomes)
-
-    def _point_out(self, batch: list[FileAnswer], outcomes: list[Outcome]) -> None:
-        ballots = Ballot.objects.filter(item__in={answer.item_id for answer in batch})
-        pools = {(b.item_id, b.round): b.words for b in ballots.filter(task=Task.CONTEXT)}
-        stored = Answer.objects.filter(ballot__in=ballots).values_list(
-            "ballot__item", "ballot__task", "ballot__round", "participant", "status"
-        )
-        statuses = {row[:-1]: row[-1] for row in stored}
-        warn = self._findings.warn
-        for answer, outcome in zip(batch, outcomes, strict=True):
-            person = self._people.known[answer.participant]
-            if outcome == Outcome.CLASHES:
-                message = f"{person} already has another answer for this item, and that one stands"
-                warn("clashes", answer.where, message)
-                continue
-            status = statuses.get((answer.item_id, answer.task, answer.round, person.pk))
-            if answer.status not in (None, status):
-                message = (
-                    f"this answer is {answer.status} in the file but {status} here, where "
-                    "the study's own exclusions and number of people per image decide"
-                )
-                warn("answers with another status here", answer.where, message)
-            elif status == Answer.Status.SURPLUS and not answer.status:
-                message = "kept as surplus, since its item already has enough answers"
-                warn("surplus answers", answer.where, message)
-            if answer.task == Task.CONTEXT:
-                pool = pools.get((answer.item_id, answer.round))
-                self._point_out_ticks(answer, pool if answer.shown is None else answer.shown)
-
-    def _point_out_ticks(self, answer: FileAnswer, shown: list[str] | None) -> None:
-        for tick in answer.keywords:
-            if shown is not None and normal_form(tick) not in shown:
+def _point_out(
+    batch: list[FileAnswer], outcomes: list[Outcome], people: People, findings: Findings
+) -> None:
+    ballots = Ballot.objects.filter(item__in={answer.item_id for answer in batch})
+    pools = {(b.item_id, b.round): b.words for b in ballots.filter(task=Task.CONTEXT)}
+    stored = Answer.objects.filter(ballot__in=ballots).values_list(
+        "ballot__item", "ballot__task", "ballot__round", "participant", "status"
+    )
+    statuses = {row[:-1]: row[-1] for row in stored}
+    for answer, outcome in zip(batch, outcomes, strict=True):
+        person = people.known[answer.participant]
+        if outcome == Outcome.CLASHES:
+            message = f"{person} already has another answer for this item, and that one stands"
+            findings.warn("clashes", answer.where, message)
+            continue
+        status = statuses.get((answer.item_id, answer.task, answer.round, person.pk))
+        if answer.status not in (None, status):
+            message = (
+                f"this answer is {answer.status} in the file but {status} here, where "
+                "the study's own exclusions and number of people per image decide"
+            )
+            findings.warn("answers with another status here", answer.where, message)
+        elif status == Answer.Status.SURPLUS and not answer.status:
+            message = "kept as surplus, since its item already has enough answers"
+            findings.warn("surplus answers", answer.where, message)
+        shown = pools.get((answer.item_id, answer.round)) if answer.shown is None else answer.shown
+        for tick in answer.keywords if answer.task == Task.CONTEXT else []:
+            if shown is not None and normalise(tick) not in shown:
                 message = "a word that was not among those shown is ticked, and the tick is kept"
-                self._findings.warn("ticks of words that were not shown", answer.where, message)
+                findings.warn("ticks of words that were not shown", answer.where, message)
 
 
 def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dict[str, Any]:
     added, known = outcomes[Outcome.ADDED], outcomes[Outcome.ALREADY_THERE]
     clashes = outcomes[Outcome.CLASHES]
     summary = f"Imported {counted(added, 'simulated answer' if study.simulated else 'answer')}."
-    summary += f" Already there: {known:,}." * bool(known)
-    summary += f" Left out for clashing with a stored answer: {clashes:,}." * bool(clashes)
-    summary += f" Skipped: {findings.skipped:,}." * bool(findings.skipped)
+    others = {"Already there": known, "Left out for clashing with a stored answer": clashes}
+    others["Skipped"] = findings.skipped
+    summary += "".join(f" {label}: {count:,}." for label, count in others.items() if count)
     warnings = findings.warnings()
     if notice := descriptions_notice(study):
         warnings.append(notice)

@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Collection
-from functools import lru_cache
 
-from annotator.text import normalise, split_keywords
+from annotator.text import split_keywords
 from goldstd.corpus.tables import Field, Row
+from goldstd.corpus.textfiles import quoted
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.findings import Findings, quoted
+from goldstd.exchange.imports.findings import Findings
 from goldstd.storable import check_storable, made_storable
 
 LONGEST_KEYWORD = 1000
@@ -18,8 +18,6 @@ ITEM = Field("item", "Item (its id, or its image's name or address)", required=T
 
 _MARKUP = re.compile(r"</?[a-z][^<>]*>|&#?\w+;|\x1b\[")
 _QUOTED = r"'[^']*'|" + r'"(?:[^"\\]|\\["\\/nrt]|\\u[0-9a-fA-F]{4})*"'
-
-normal_form = lru_cache(maxsize=20_000)(normalise)
 
 
 def filled(row: Row, column: str) -> str:
@@ -39,11 +37,9 @@ def one_of(row: Row, column: str, choices: Collection[str], *, optional: bool = 
     return cell.lower()
 
 
-def checked_keyword(keyword: str, where: str) -> str:
-    return checked_text(keyword, where, "keyword", LONGEST_KEYWORD)
-
-
-def checked_text(text: str, where: str, what: str, longest: int) -> str:
+def checked_text(
+    text: str, where: str, what: str = "keyword", longest: int = LONGEST_KEYWORD
+) -> str:
     if len(text) > longest:
         raise Refusal(
             f"{where}: {quoted(text)} is longer than the {longest:,} characters that a {what} "
@@ -68,13 +64,13 @@ def is_list(cell: str) -> bool:
     return bool(re.fullmatch(rf"\s*\[\s*(({_QUOTED})[,\s]*)+\]\s*", cell))
 
 
-def doubt_markup(text: str, where: str, findings: Findings) -> None:
+def warn_of_markup(text: str, where: str, findings: Findings) -> None:
     if _MARKUP.search(text):
         message = "a cell holds HTML or a terminal's codes, which count as words"
         findings.warn("cells with markup", where, message)
 
 
-def doubt_keyword(keyword: str, where: str, findings: Findings) -> None:
+def warn_of_odd_keyword(keyword: str, where: str, findings: Findings) -> None:
     """For a cell that is taken as one keyword, and may not be one."""
     if keyword.strip() in MISSING:
         message = f"{quoted(keyword)} counts as a keyword, though it may stand for an empty cell"

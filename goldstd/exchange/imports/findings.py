@@ -1,12 +1,12 @@
 """What is wrong with a file, gathered so that one try names it all."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from goldstd.corpus.tables import Row, Table
+from goldstd.corpus.tables import Row, Table, listed_headings
 from goldstd.errors import Question, Refusal
 from goldstd.storable import made_storable
+from goldstd.wording import plural
 
 MOST_PROBLEMS = 20
 MOST_WARNINGS_OF_A_KIND = 10
@@ -20,30 +20,31 @@ _EXPORT_EXTRAS |= {"run", "simulated"}
 class Findings:
     advice = "Nothing was imported. Mend the file and import it again:"
 
-    def __init__(self, name: str, progress: Callable[[str, int, int], None]) -> None:
-        self.name = name
-        self._progress = progress
+    def __init__(
+        self, name: str, progress: Callable[[str, int, int], None] = lambda *_: None
+    ) -> None:
+        self.name, self.progress = name, progress
         self.skipped = 0
         self._refusal: Callable[[str], Refusal] = Refusal
         self._problems: list[str] = []
         self._notes: list[str] = []
-        self._examples: dict[str, list[str]] = {}
-        self._places: dict[str, list[str]] = {}
-        self._counts: Counter[str] = Counter()
+        self._warnings: dict[str, list[tuple[str, str]]] = {}
 
     def rows(self, table: Table) -> Iterator[Row]:
         """A table's rows. What it guessed and what it did not read are noted."""
-        if table.has_chosen_columns:  # They may be the wrong ones, so others can be chosen.
+        if table.chosen:  # They may be the wrong ones, so others can be chosen.
             self._refusal = table.question
         yield from table
         self._notes += table.notes
-        if not _EXPORT_EXTRAS.issuperset(table.unread) or EXPORT_MARK not in table.unread:
-            self._notes += table.unread_note()
+        is_our_export = EXPORT_MARK in table.unread and _EXPORT_EXTRAS.issuperset(table.unread)
+        if table.unread and not is_our_export:
+            columns = plural(len(table.unread), "this column was", "these columns were")
+            self.note(f"{table.name}: {columns} not read: {listed_headings(table.unread)}.")
 
     @contextmanager
     def noting(self) -> Iterator[None]:
         """Note a refusal as a problem, and read on until there are too many."""
-        self._progress("Checking the file", 0, 0)  # Which is also how a long check is stopped.
+        self.progress("Checking the file", 0, 0)  # Which is also how a long check is stopped.
         try:
             yield
         except Question:
@@ -68,11 +69,7 @@ class Findings:
 
     def warn(self, kind: str, where: str, message: str) -> None:
         """`kind` is a plural for the count of those that are not spelt out, such as "clashes"."""
-        self._counts[kind] += 1
-        if self._counts[kind] <= MOST_WARNINGS_OF_A_KIND:
-            self._examples.setdefault(kind, []).append(f"{where}: {message}.")
-        elif self._counts[kind] <= MOST_PLACES_OF_A_KIND:
-            self._places.setdefault(kind, []).append(where.removeprefix(f"{self.name}, "))
+        self._warnings.setdefault(kind, []).append((where, message))
 
     def skip(self, kind: str, where: str, cause: str) -> None:
         """An answer, or a run's row, that is left out while the others go in."""
@@ -81,14 +78,11 @@ class Findings:
 
     def warnings(self) -> list[str]:
         lines = []
-        for kind, examples in self._examples.items():
-            lines += examples
-            if places := self._places.get(kind):
-                end = "…" if self._counts[kind] > MOST_PLACES_OF_A_KIND else "."
-                others = f"The others are at {'; '.join(places)}{end}"
-                lines.append(f"In all there are {self._counts[kind]:,} {kind}. {others}")
+        for kind, found in self._warnings.items():
+            lines += [f"{where}: {message}." for where, message in found[:MOST_WARNINGS_OF_A_KIND]]
+            if others := found[MOST_WARNINGS_OF_A_KIND:MOST_PLACES_OF_A_KIND]:
+                places = "; ".join(where.removeprefix(f"{self.name}, ") for where, _ in others)
+                end = "…" if len(found) > MOST_PLACES_OF_A_KIND else "."
+                rest = f"The others are at {places}{end}"
+                lines.append(f"In all there are {len(found):,} {kind}. {rest}")
         return list(map(made_storable, lines + self._notes))
-
-
-def quoted(text: str) -> str:
-    return f"“{text[:80]}{'…' * (len(text) > 80)}”"

@@ -39,7 +39,7 @@ class People:
         return self._spellings.setdefault(folded_id(name), tidy_id(name))
 
     def person(self, name: str, *, excluded: bool) -> Participant:
-        """Found, or else created. Only a newcomer's standing comes from the file."""
+        """Found, or else created. The file can exclude only a newcomer."""
         if name not in self.known:
             self.known[name] = person = participant_for(self._study, name)
             if _PSEUDONYM.fullmatch(name):  # So that both studies' exports call them the same.

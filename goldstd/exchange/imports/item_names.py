@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import Protocol
+from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
+from goldstd.corpus.textfiles import quoted
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.findings import quoted
 from goldstd.exchange.names import image_stem
 from goldstd.wording import listed
 
@@ -21,23 +21,19 @@ IMAGE_FILE = re.compile(r"\.(jpe?g|png|webp|gif|tiff?|avif|hei[cf])(?![a-z0-9])"
 _SERVED = re.compile(r"\w+://|/data/(upload|local-files)/")
 
 
-class Named(Protocol):
-    @property
-    def key(self) -> str: ...
-    @property
-    def blind_key(self) -> str: ...
-    @property
-    def image_name(self) -> str: ...
-    @property
-    def image_sha256(self) -> str: ...
-    @property
-    def source_url(self) -> str: ...
+class KnownItem(NamedTuple):
+    key: str
+    blind_key: str
+    image_name: str
+    image_sha256: str
+    source_url: str = ""
+    folder: str = ""
 
 
 class ItemNames:
     """By id, or else by an image's file name or address, if only one item has it."""
 
-    def __init__(self, items: Iterable[tuple[int, Named]], *, skip_unknown: bool) -> None:
+    def __init__(self, items: Iterable[tuple[int, KnownItem]], *, skip_unknown: bool) -> None:
         """Each item comes with the number, from 1, that stands for it."""
         self._skip_unknown = skip_unknown
         self._ids: dict[str, int] = {}
@@ -53,15 +49,13 @@ class ItemNames:
             self._ids[item.key] = number
             for other in (_composed(item.key), item.blind_key):
                 self._ids.setdefault(other, number)
-            names = (
-                item.image_name,
-                unquote(item.image_name),
-                f"{image_stem(item.image_sha256)}.jpg",
-            )
-            for name in set(map(_file_name, names)):
+            exported = f"{image_stem(item.image_sha256)}.jpg"
+            for name in set(map(_file_name, (item.image_name, unquote(item.image_name), exported))):
                 self._by_image[name].append(number)
             self._by_upload[_as_uploaded(_file_name(item.image_name))].append(number)
             self._by_source[item.source_url].append(number)
+            if item.folder:
+                self._folders[number] = item.folder
             if digits := _number(item.key):
                 self._by_number[digits].append(number)
         self.with_image = lru_cache(1000)(self._with_image)
@@ -108,17 +102,14 @@ class ItemNames:
             ids = listed(map(self.key, islice(self.keys, 2)))
             raise Refusal(f"{where}: {unknown_item(name)}. Ids here include {ids}. {SKIP_ADVICE}")
         if found and _folders_of(name) and not _SERVED.match(name):
-            self._check_one_path(where, name, found[0])
+            first = self._paths.setdefault(found[0], name)
+            pairs = zip(reversed(_folders_of(first)), reversed(_folders_of(name)), strict=False)
+            if any(one != other for one, other in pairs):
+                raise Refusal(
+                    f"{where}: {quoted(name)} and {quoted(first)} are in different folders, but "
+                    f"only the item {self.key(found[0])} has that file name. Give the item's id"
+                )
         return found[0] if found else None
-
-    def _check_one_path(self, where: str, name: str, item_id: int) -> None:
-        first = self._paths.setdefault(item_id, name)
-        pairs = zip(reversed(_folders_of(first)), reversed(_folders_of(name)), strict=False)
-        if any(one != other for one, other in pairs):
-            raise Refusal(
-                f"{where}: {quoted(name)} and {quoted(first)} are in different folders, but only "
-                f"the item {self.key(item_id)} has that file name. Give the item's id instead"
-            )
 
     def key(self, item_id: int) -> str:
         """For messages."""

@@ -9,9 +9,9 @@ from itertools import islice
 from typing import IO
 
 from goldstd.corpus.tables import Field, Row, Table, check_columns
+from goldstd.corpus.textfiles import quoted
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.cells import ITEM, filled, keywords_in
-from goldstd.exchange.imports.findings import quoted
 from goldstd.exchange.imports.item_finder import ItemFinder
 from goldstd.exchange.imports.item_names import IMAGE_FILE
 from goldstd.models import Answer, Task
@@ -97,7 +97,7 @@ def rows_by_image(row: Row, by_image: dict[str, list[str]], seen: Counter[object
         yield replace(row, where=where, headings=its_own, fixed=fixed | {"item": image})
 
 
-def standing(row: Row, table: Table) -> tuple[str | None, str]:
+def status_of(row: Row, table: Table) -> tuple[str | None, str]:
     """The answer's status here, if the row gives one, and any cause to leave the row out."""
     cell = filled(row, "status")
     if {"ResponseId", "ResponseID", "StartDate"} & row.cells.keys():

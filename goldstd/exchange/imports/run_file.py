@@ -1,13 +1,14 @@
 """A file's runs, checked, ranked and normalised. It needs no study, so `score` reads them too."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import lru_cache
-from itertools import islice, pairwise
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from annotator.document import WordClasses
+from annotator.text import normalise
 from annotator.text._cleaning import (
     LONGEST_REPLY,
     NotUnderstood,
@@ -15,12 +16,11 @@ from annotator.text._cleaning import (
     listed_keywords,
     one_keyword,
 )
+from goldstd.corpus.textfiles import quoted
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.cells import normal_form
-from goldstd.exchange.imports.findings import Findings, quoted
+from goldstd.exchange.imports.findings import Findings
 from goldstd.exchange.imports.item_names import ItemNames, unknown_item
 from goldstd.exchange.imports.run_rows import RankedWord, RunName
-from goldstd.exchange.imports.spool import Spool
 from goldstd.runs.names import check_system_name
 from goldstd.wording import listed
 
@@ -39,64 +39,58 @@ class ItemWords(NamedTuple):
     error: str = ""
 
 
-Outputs = Spool[ItemWords]
-
-
 class RunFile(NamedTuple):
-    runs: dict[RunName, Outputs]
+    runs: dict[RunName, list[ItemWords]]
     kept: Counter[RunName]
     """How many rows of each."""
     given: int
 
 
-@contextmanager
-def runs_in(
+def read_runs(
     words: Iterable[RankedWord],
     items: ItemNames,
     findings: Findings,
     system: str,
     caption: str,
     word_classes: WordClasses = "nouns",
-) -> Iterator[RunFile]:
+) -> RunFile:
     """`system` and `caption` name the file's run, or choose among its runs if it has several."""
     name = findings.name
-    with ExitStack() as stack:
-        rows = stack.enter_context(Spool[tuple[int, RankedWord]]())
-        numbers: dict[RunName, int] = {}
-        for word in words:
-            number = numbers.setdefault(word.run, len(numbers))
-            if number == MOST_RUNS:
-                raise Refusal(f"{name} holds more than the limit of {MOST_RUNS} runs.")
-            with findings.noting():
-                if item_id := items.find(word.where, word.item):
-                    rows.add(f"{number} {item_id:020}", (item_id, word))
-                else:
-                    findings.skip("words for an unknown item", word.where, unknown_item(word.item))
-        findings.refuse_if_any()
+    found: dict[RunName, dict[int, list[RankedWord]]] = defaultdict(lambda: defaultdict(list))
+    for word in words:
+        by_item = found[word.run]
+        if len(found) > MOST_RUNS:
+            raise Refusal(f"{name} holds more than the limit of {MOST_RUNS} runs.")
+        with findings.noting():
+            if item_id := items.find(word.where, word.item):
+                by_item[item_id].append(word)
+            else:
+                findings.skip("words for an unknown item", word.where, unknown_item(word.item))
+    findings.refuse_if_any()
 
-        given = rows.count + findings.skipped
-        chosen = _chosen(list(numbers), name, system, caption)
-        runs: dict[RunName, Outputs] = {}
-        kept: Counter[RunName] = Counter()
-        for group in rows.groups():
-            found = list(islice(group, MOST_WORDS + 1))
-            item_id, first = found[0]
-            if not (run := chosen.get(first.run)):
-                findings.skipped += len(found) + sum(1 for _ in group)
-                continue
-            if run not in runs:
-                runs[run] = stack.enter_context(Outputs())
+    sizes = {run: sum(map(len, by_item.values())) for run, by_item in found.items()}
+    file = RunFile({}, Counter(), given=sum(sizes.values()) + findings.skipped)
+    chosen = _chosen(list(found), name, system, caption)
+    for written, run in chosen.items():
+        skipped = findings.skipped
+        for item_id, rows in sorted(found[written].items()):
             with findings.noting():
-                skipped = findings.skipped
-                ranked = _in_order([word for _, word in found], findings)
-                runs[run].add("", _output(item_id, ranked, word_classes, findings))
-                kept[run] += len(found) - (findings.skipped - skipped)
-        findings.refuse_if_any()
-        if not runs:
-            findings.refuse_as_empty("keywords for this study's items")
-        if others := [", ".join(filter(None, run)) for run in numbers if run not in chosen]:
-            findings.note(f"{name}: not asked for, and so skipped: {listed(map(quoted, others))}.")
-        yield RunFile(runs, kept, given)
+                output = _output(item_id, _in_order(rows, findings), word_classes, findings)
+                file.runs.setdefault(run, []).append(output)
+        file.kept[run] = sizes[written] - (findings.skipped - skipped)
+    findings.refuse_if_any()
+    if not file.runs:
+        findings.refuse_as_empty("keywords for this study's items")
+    if others := [run for run in found if run not in chosen]:
+        findings.skipped += sum(sizes[run] for run in others)
+        names = listed(quoted(", ".join(filter(None, run))) for run in others)
+        findings.note(f"{name}: not asked for, and so skipped: {names}.")
+    return file
+
+
+@contextmanager
+def runs_in(*arguments: Any) -> Iterator[RunFile]:
+    yield read_runs(*arguments)
 
 
 def _chosen(found: list[RunName], name: str, system: str, caption: str) -> dict[RunName, RunName]:
@@ -119,12 +113,9 @@ def _chosen(found: list[RunName], name: str, system: str, caption: str) -> dict[
             f"{name} holds several systems: {known}. Name one of them, "
             f"or give the name “{EVERY_SYSTEM}” to import each under its own."
         )
+    mode = caption or "seen"
     chosen = {
-        run: RunName(
-            check_system_name(names[run.system]),
-            run.caption or caption or "seen",
-            run.learnt_from,
-        )
+        run: run._replace(system=check_system_name(names[run.system]), caption=run.caption or mode)
         for run in found
         if run.system in names and (not caption or run.caption in ("", caption))
     }
@@ -157,7 +148,7 @@ def _in_order(rows: list[RankedWord], findings: Findings) -> list[RankedWord]:
             findings.warn("ties of both score and rank", row.where, message)
         elif row.form != "keyword":
             raise Refusal(f"{row.where}: this image has a description already, at {earlier.where}")
-        elif normal_form(row.keyword) != normal_form(earlier.keyword):
+        elif normalise(row.keyword) != normalise(earlier.keyword):
             raise Refusal(
                 f"{row.where}: rank {row.rank} of this item already went to "
                 f"{quoted(earlier.keyword)} on line {earlier.line}. Give each word its own rank"
@@ -173,9 +164,8 @@ def _output(
     form = rows[0].form if rows else "keyword"
     try:
         if form != "keyword":
-            words = (
-                listed_keywords(raw) if form == "list" else described_keywords(raw, word_classes)
-            )
+            is_list = form == "list"
+            words = listed_keywords(raw) if is_list else described_keywords(raw, word_classes)
             return ItemWords(item_id, words[:MOST_WORDS], raw)
         given = [_one_keyword(row.keyword) for row in rows]
     except NotUnderstood as error:
@@ -186,9 +176,9 @@ def _output(
         return ItemWords(item_id, [], raw[:LONGEST_REPLY], str(error))
     is_changed, distinct = False, dict[str, None]()
     for row, word in zip(rows, given, strict=True):
-        is_changed |= word != normal_form(row.keyword)
+        is_changed |= word != normalise(row.keyword)
         if not word:
-            cause = "is a heading" if normal_form(row.keyword) else "has no letter or digit"
+            cause = "is a heading" if normalise(row.keyword) else "has no letter or digit"
             findings.skip("cells with no keyword", row.where, f"{quoted(row.keyword)} {cause}")
         elif word in distinct:
             cause = f"{quoted(row.keyword)} repeats the better-ranked {quoted(word)}"

@@ -8,30 +8,16 @@ from typing import IO, Literal, NamedTuple
 from urllib.parse import unquote
 
 from goldstd.corpus.tables import Field, Row, Table, whole_number
-from goldstd.corpus.textfiles import opening, read_lines
+from goldstd.corpus.textfiles import opening, quoted, read_lines
 from goldstd.errors import Refusal
-from goldstd.exchange.imports.cells import (
-    ITEM,
-    MISSING,
-    checked_keyword,
-    doubt_keyword,
-    doubt_markup,
-    filled,
-    number_in,
-    one_of,
-)
-from goldstd.exchange.imports.findings import Findings, quoted
-from goldstd.results.choices import OPTIONS
+from goldstd.exchange.imports import cells
+from goldstd.exchange.imports.cells import ITEM, MISSING, checked_text, filled, number_in, one_of
+from goldstd.exchange.imports.findings import Findings
 
+_KEYWORDS = "Keywords (several columns are ranked in their order)"
 FIELDS = (
     ITEM,
-    Field(
-        "keyword",
-        "Keywords (several columns are ranked in their order)",
-        True,
-        ("keywords", "reply"),
-        several=True,
-    ),
+    Field("keyword", _KEYWORDS, required=True, also=("keywords", "reply"), several=True),
     Field("rank", "Rank"),
     Field("score", "Score (highest first, without ranks)", also=("confidence", "probability")),
     Field("system", "System"),
@@ -95,21 +81,17 @@ def _from_coco(row: Row) -> RankedWord:
     return RankedWord(row.where, row.line, RunName(), row["image_id"], text, 1, form="description")
 
 
-def _has_several(row: Row) -> bool:
-    return len(row.headings["keyword"]) > 1 or isinstance(row.value("keyword"), list)
-
-
 def _from_row(row: Row, findings: Findings) -> Iterator[RankedWord]:
     run = RunName(
         row["system"],
         one_of(row, "caption", ("seen", "withheld"), optional=True),
-        one_of(row, "learnt_from", OPTIONS["gold"], optional=True),
+        one_of(row, "learnt_from", ("intuition", "context", "caption", "alt"), optional=True),
     )
     score = None
     ranked: Sequence[tuple[int | None, str]]
-    if _has_several(row):
-        cells = [cell for cell in row.several("keyword") if cell.strip() not in ("", *MISSING)]
-        ranked = list(enumerate(cells, start=1)) or [(0, "")]
+    if len(row.headings["keyword"]) > 1 or isinstance(row.value("keyword"), list):
+        given = [cell for cell in row.several("keyword") if cell.strip() not in ("", *MISSING)]
+        ranked = list(enumerate(given, start=1)) or [(0, "")]
     elif "rank" not in row and "score" in row:
         ranked = [(None, cell := filled(row, "keyword"))]
         score = _score(row["score"], row.where) if cell else None
@@ -129,18 +111,18 @@ def _from_row(row: Row, findings: Findings) -> Iterator[RankedWord]:
 
 
 def _keyword(cell: str, where: str, findings: Findings) -> str:
-    checked_keyword(cell, where)
+    checked_text(cell, where)
     if pair := _WORD_WITH_SCORE.fullmatch(cell):
         message = f"{quoted(cell)} was read as the keyword {quoted(pair[2])}"
         findings.warn("keywords written with their scores", where, message)
         return pair[2]
     if "<" not in cell:  # Tags are taken off, or fail the item.
-        doubt_markup(cell, where, findings)
+        cells.warn_of_markup(cell, where, findings)
     if re.search(r"[\s:(]-?[01]\.\d+\)?$", cell):
         message = f"{quoted(cell)} counts as a keyword, though it may end in a score"
         findings.warn("keywords that may end in a score", where, message)
     else:
-        doubt_keyword(cell, where, findings)
+        cells.warn_of_odd_keyword(cell, where, findings)
     return cell
 
 
@@ -163,7 +145,7 @@ def _from_trec(line: str, number: int, where: str, findings: Findings) -> Ranked
     if (place := whole_number(rank)) is None:
         raise Refusal(f"{where}: the rank must be a whole number such as 3, not {quoted(rank)}")
     value = _score(score, where)
-    keyword = checked_keyword(unquote(" ".join(words)), where)
+    keyword = checked_text(unquote(" ".join(words)), where)
     if len(words) > 1:
         message = f"has more than six fields, so {quoted(keyword)} was read as one keyword"
         findings.warn("lines with more than six fields", where, message)

@@ -2,56 +2,92 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import IO, Any, cast
 
+from django.core.files import File
 from django.utils import timezone
 
 from annotator.document import WordClasses
+from goldstd.corpus.tables import check_columns
+from goldstd.corpus.textfiles import MAX_TEXT_BYTES
 from goldstd.database import batches, study_transaction
 from goldstd.exchange.imports.findings import Findings
 from goldstd.exchange.imports.item_finder import ItemFinder
-from goldstd.exchange.imports.run_file import Outputs, RunFile, runs_in
-from goldstd.exchange.imports.run_rows import RunName, read_run
-from goldstd.models import Output, Run, Study
+from goldstd.exchange.imports.run_file import EVERY_SYSTEM, ItemWords, read_runs
+from goldstd.exchange.imports.run_rows import FIELDS, RunName, read_run
+from goldstd.jobs.execution import Progress, job_kind, progress_of
+from goldstd.jobs.uploads import enqueue_with_file, uploaded
+from goldstd.models import Job, Output, Run, Study
+from goldstd.options import columns_option, option
 from goldstd.runs.annotating import close
 from goldstd.runs.labels import check_distinct, create_run
+from goldstd.runs.names import LONGEST_NAME, check_system_name
 from goldstd.wording import counted
+
+
+@dataclass(frozen=True)
+class RunImport:
+    name: str = option(
+        help=f"For a file of several systems, one of their names, or “{EVERY_SYSTEM}”.",
+        label="System's name",
+        longest=LONGEST_NAME,
+        positional=True,
+    )
+    file: File[bytes] = option(
+        help="A table (CSV, Excel, JSON Lines or Parquet), or a TREC run.", positional=True
+    )
+    caption: str = option(
+        "",
+        "Only a run made without captions is scored against them.",
+        label="Captions",
+        choices={
+            "": "As the file says, or else seen",
+            "seen": "Seen by the system",
+            "withheld": "Withheld from the system",
+        },
+    )
+    skip_unknown: bool = option(False, label="Skip items that are not in this study")
+    columns: Sequence[str] = columns_option("item=Photo")
+
+
+def start_run_import(study: Study, given: RunImport) -> Job:
+    check_columns(given.columns, FIELDS)
+    options: dict[str, Any] = {"caption": given.caption, "skip_unknown": given.skip_unknown}
+    options |= {"columns": list(given.columns)} if given.columns else {}
+    system = check_system_name(given.name)
+    return enqueue_with_file(run_job, study, given.file, MAX_TEXT_BYTES, system=system, **options)
+
+
+@job_kind("exchange.run", "Importing a run", changes_study=True, page="exchange-imported")
+def run_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any]:
+    options.pop("clean", None)  # An old queued job may hold it.
+    with uploaded(job, path, name) as stream:
+        return import_run(job.study, stream, name, progress_of(job), **options)
 
 
 def import_run(
     study: Study,
     stream: IO[bytes],
     name: str,
-    progress: Callable[[str, int, int], None],
+    progress: Progress,
     *,
     system: str,
     caption: str = "",
     skip_unknown: bool = False,
     columns: Sequence[str] = (),
-    clean: bool = False,
 ) -> dict[str, Any]:
-    """`system` and `caption` name the file's run, or choose among its runs if it has several.
-
-    `clean` changes nothing. A stored job may hold it.
-    """
+    """`system` and `caption` name the file's run, or choose among its runs if it has several."""
     findings = Findings(name, progress)
     items = ItemFinder(study, skip_unknown=skip_unknown)
     words = read_run(stream, findings, columns)
-    with runs_in(
-        words, items, findings, system, caption, cast(WordClasses, study.word_classes)
-    ) as file:
-        return _store(study, file, progress, findings) | {"given": file.given}
-
-
-def _store(
-    study: Study, file: RunFile, progress: Callable[[str, int, int], None], findings: Findings
-) -> dict[str, Any]:
-    runs, kept = file.runs, file.kept
+    word_classes = cast(WordClasses, study.word_classes)
+    runs, kept, given = read_runs(words, items, findings, system, caption, word_classes)
     check_distinct(study, sorted({name.system for name in runs}))
     earlier = list(study.runs.filter(state=Run.State.DONE).order_by("asked_for"))
     made: list[Run] = []
-    counts = {"added": 0, "already_there": 0, "skipped": findings.skipped}
+    counts = {"given": given, "added": 0, "already_there": 0, "skipped": findings.skipped}
     try:
         for name, outputs in sorted(runs.items(), key=lambda pair: pair[0]):
             fingerprint = _fingerprint(study, name, outputs)
@@ -87,7 +123,7 @@ def _imported(run: Run) -> str:
     return f"Imported {run}, caption {run.caption}, for {counted(run.covered, 'item')}.{failed}"
 
 
-def _fingerprint(study: Study, name: RunName, outputs: Outputs) -> str:
+def _fingerprint(study: Study, name: RunName, outputs: list[ItemWords]) -> str:
     """By items' ids and not row numbers, so that it holds in a restored bundle too."""
     keys = dict(study.items.values_list("pk", "key"))
     digest = hashlib.sha256(json.dumps(name).encode())

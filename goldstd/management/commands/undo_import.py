@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from goldstd.collect.undoing import answer_imports, start_undoing
 from goldstd.errors import Refusal
-from goldstd.exchange import jobs
 from goldstd.management.base import GoldstdCommand
 from goldstd.wording import counted
 
@@ -17,7 +17,7 @@ class Command(GoldstdCommand):
 
     def handle(self, *args: Any, number: int | None, redo: bool, **options: Any) -> None:
         study = self.settled_study(options["study"])
-        sources = jobs.answer_imports(study)
+        sources = answer_imports(study)
         if number is None and not redo:
             for row in sources.values("pk", "name", "created", "added", "undone"):
                 self.stdout.write(
@@ -25,7 +25,7 @@ class Command(GoldstdCommand):
                     f"{counted(row['added'], 'answer')}, {row['undone']:,} undone"
                 )
         elif source := sources.filter(pk=number or 0).first():
-            self.stdout.write(self.wait_for(jobs.start_undoing(source, redo=redo))["summary"])
+            self.stdout.write(self.wait_for(start_undoing(source, redo=redo))["summary"])
         else:
             raise Refusal(
                 f"Give an import's number. `goldstd undo_import {study.name}` lists them."
