@@ -2,35 +2,36 @@ import io
 import json
 
 import pytest
+from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from goldstd.errors import Refusal
 from goldstd.management.commands.import_items import study_to_import_into
+from goldstd.models import Study
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import TEXT, manifest, page, row, write
 
 
-def test_import_items_makes_the_study_and_reports_on_standard_error(installation, tmp_path):
+def test_import_items_makes_the_study_and_reports_on_standard_error(command, tmp_path):
     path = manifest(tmp_path / "in", [row(0), row(9)])
-    done = installation.run("import_items", "My pets", path, "--people-per-item", 3)
+    done = command("import_items", "My pets", path, "--people-per-item", 3)
     assert done.stdout == "Added 1 item. Skipped: 1.\n"
     assert "Skipped items.jsonl, line 2: no file at img/9.jpg" in done.stderr
 
-    refused = installation.run("import_items", "typo", tmp_path / "absent.csv", check=False)
+    refused = command("import_items", "typo", tmp_path / "absent.csv", check=False)
     assert refused.returncode == 1
-    studies = installation.python("print(*Study.objects.values_list('name', 'people_per_item'))")
-    assert studies == "('my-pets', 3)"
+    assert list(Study.objects.values_list("name", "people_per_item")) == [("my-pets", 3)]
 
 
-def test_import_items_takes_other_headings_and_names_options_by_their_flags(installation, tmp_path):
+def test_import_items_takes_other_headings_and_names_options_by_their_flags(command, tmp_path):
     files = {"t.csv": "Photo,Place\na.jpg,Oslo\nhttp://site.test/b.jpg,Rome\n", "a.jpg": jpeg(0)}
     path = write(tmp_path / "in", files) / "t.csv"
-    assert "--column" in installation.run("import_items", "s", path, check=False).stderr
-    done = installation.run("import_items", "s", path, "--column", "image=Photo")
+    assert "--column" in command("import_items", "s", path, check=False).stderr
+    done = command("import_items", "s", path, "--column", "image=Photo")
     assert done.stdout == "Added 1 item. Skipped: 1.\n"
     assert "“Place”" in done.stderr
     assert "Import with --fetch-images" in done.stderr
-    assert not list(installation.home.glob("**/uploads/*"))
+    assert not default_storage.listdir(f"{Study.objects.get().folder}/uploads")[1]
 
 
 def test_a_setting_is_never_silently_dropped_or_out_of_range(study):

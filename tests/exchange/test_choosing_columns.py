@@ -75,7 +75,7 @@ def test_an_erasure_clears_the_rows_that_a_waiting_import_shows(pets, api, work)
     assert "W1" not in str(list(Job.objects.values()))
 
 
-def test_items_answers_and_a_run_are_mapped_in_a_browser_or_by_flags(installation, page, tmp_path):
+def test_items_answers_and_a_run_are_mapped_in_a_browser_or_by_flags(live, page, tmp_path):
     def given(name, content):
         Path(tmp_path, name).write_bytes(content)
         return tmp_path / name
@@ -86,17 +86,17 @@ def test_items_answers_and_a_run_are_mapped_in_a_browser_or_by_flags(installatio
         page.get_by_role("button", name="Import with these columns").click()
 
     pictures = [given(f"{name}.jpg", factories.jpeg(name)) for name in ("cat", "dog")]
-    installation.serve()
-    installation.sign_up(page)
-    installation.run("import_items", "pets", pictures[0])
-    page.goto(f"{installation.url}{reverse('items-import', args=['pets'])}")
+    live.serve("--workers=1")
+    live.sign_up(page)
+    live.run("import_items", "pets", pictures[0])
+    page.goto(f"{live.url}{reverse('items-import', args=['pets'])}")
     items = given("items.csv", b"Photo,Story\ndog.jpg,A dog runs.\n")
     page.locator("input[type=file]").first.set_input_files([items, pictures[1]])
     page.get_by_role("button", name="Import").click()
     pick(image="Photo", text="Story")
     expect(page.get_by_text("Added 1 item.").first).to_be_visible(timeout=60_000)
 
-    page.goto(f"{installation.url}{reverse('exchange-import', args=['pets'])}")
+    page.goto(f"{live.url}{reverse('exchange-import', args=['pets'])}")
     page.locator("[name=answers-file]").set_input_files(given("survey.csv", SURVEY))
     page.get_by_role("button", name="Import answers").click()
     page.get_by_label("First word").check()
@@ -109,10 +109,10 @@ def test_items_answers_and_a_run_are_mapped_in_a_browser_or_by_flags(installatio
     expect(page.get_by_text("this column was not read: “When”")).to_be_visible()
 
     run = given("run.csv", b"Photo,Place,Tag\ncat.jpg,1,fur\n")
-    refused = installation.run("import_run", "pets", "mine", run, check=False).stderr
+    refused = live.run("import_run", "pets", "mine", run, check=False).stderr
     assert "“Photo”, “Place” and “Tag”. Choose each with --column" in refused
     flags = ["--column=item=Photo", "--column", "rank=Place", "--column", "keyword=Tag"]
-    assert "Imported mine-1" in installation.run("import_run", "pets", "mine", run, *flags).stdout
+    assert "Imported mine-1" in live.run("import_run", "pets", "mine", run, *flags).stdout
     flags = [f"--column={column}" for column in COLUMNS]
-    again = installation.run("import_answers", "pets", tmp_path / "survey.csv", *flags)
+    again = live.run("import_answers", "pets", tmp_path / "survey.csv", *flags)
     assert "Already there: 1." in again.stdout

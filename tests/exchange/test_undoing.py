@@ -76,7 +76,7 @@ def test_surplus_answers_fill_the_seats(study, wrong):
     assert counted(study) == ["cat"] * 5 + ["dog"]
 
 
-def test_a_stopped_undoing_is_finished_by_repeating_it(study, wrong):
+def test_a_stopped_undoing_is_finished_by_repeating_it(study, wrong, monkeypatch):
     answers_in(study, HEADER + "".join(f"dog,q{n},intuition,x\n" for n in range(30)), "many.csv")
     many = study.answer_imports.get(name="many.csv")
 
@@ -84,8 +84,10 @@ def test_a_stopped_undoing_is_finished_by_repeating_it(study, wrong):
         if done:
             raise Superseded
 
-    with pytest.raises(Superseded):
-        undo(many)
+    with monkeypatch.context() as patch:
+        patch.setattr(undoing, "progress_of", lambda job: stop)
+        with pytest.raises(Superseded):
+            undo(many)
     for _ in range(2):
         undo(many)
     assert many.answers.filter(status="excluded").count() == 30
