@@ -11,10 +11,8 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, transaction
-from django.db.models import Model, QuerySet
 
 T = TypeVar("T")
-M = TypeVar("M", bound=Model)
 
 # SQLite makes a waiting writer sleep and try again. Threads queue here instead, and lose no time.
 _SQLITE_WRITER = threading.RLock()
@@ -102,15 +100,3 @@ def batches(things: Iterable[T], size: int = 200) -> Iterator[list[T]]:
             # waited so far, and after 0.1 s at most.
             pause = min(ended - began, 0.11)
             time.sleep(max(0, ended + pause - time.monotonic()))
-
-
-def in_pages(rows: QuerySet[M], size: int = 200) -> Iterator[list[M]]:
-    """A queryset's objects in order of id, a list at a time.
-
-    Unlike `.iterator()`, it holds no cursor open, so the caller may write in between: SQLite
-    refuses a write on a connection whose read began before someone else's commit.
-    """
-    page = list(rows.order_by("pk")[:size])
-    while page:
-        yield page
-        page = list(rows.filter(pk__gt=page[-1].pk).order_by("pk")[:size])

@@ -99,7 +99,9 @@ def open_assignment(person: int, task: str) -> Shown | None:
         person=person,
         task=task,
     )
-    return Shown(**rows[0] | {"words": _list(rows[0]["words"])}) if rows else None
+    for row in rows:
+        row["words"] = _list(row["words"])
+    return Shown(**rows[0]) if rows else None
 
 
 def lease_minutes(person: int) -> int | None:

@@ -6,7 +6,7 @@ from goldstd.collect.erasures import remember_erased
 from goldstd.collect.seats import let_go, settle
 from goldstd.database import study_transaction
 from goldstd.errors import Refusal
-from goldstd.models import Participant, Study
+from goldstd.models import Participant, Study, WithdrawalRequest
 
 
 def participant_for(study: Study, platform_id: str) -> Participant:
@@ -39,12 +39,12 @@ def exclude(participant: Participant) -> None:
 
 
 def withdraw(participant: Participant) -> None:
-    """Exclude someone at their own wish."""
+    """Exclude someone for good, at their own wish."""
     _mark(participant, excluded=True, withdrawn=True)
 
 
 def restore(participant: Participant) -> None:
-    """Count their answers again, in their original places."""
+    """Count their answers again, in their original places, and turn down a request to withdraw."""
     participant.refresh_from_db()
     if participant.withdrawn:
         raise Refusal(f"{participant} withdrew from the study, so their answers cannot be used.")
@@ -76,6 +76,8 @@ def _mark(participant: Participant, **flags: bool) -> None:
     with study_transaction(participant.study_id):
         Participant.objects.filter(pk=participant.pk).update(**flags)
         participant.refresh_from_db()
+        if participant.withdrawn or not participant.excluded:
+            WithdrawalRequest.objects.filter(participant=participant).delete()
         if participant.excluded:
             let_go(participant)
         settle(participant.answers.values_list("ballot", flat=True))

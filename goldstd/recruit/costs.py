@@ -4,7 +4,7 @@ A `Decimal` is in pounds or dollars, and any other amount in pence or cents, as 
 """
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from decimal import Decimal
 from math import ceil
 
@@ -69,7 +69,15 @@ def estimate(part: str, needed: Plan, terms: CostTerms) -> Estimate:
     minutes = ceil(each * needed.share / 60) + READING_MINUTES if needed.share else 0
     reward = reward_for(terms.hourly, Decimal(minutes))
     total = ceil(needed.places * reward * (100 + terms.fee) / 100)
-    return Estimate(*astuple(needed), part, each, not known, minutes, reward * _CENT, total * _CENT)
+    return Estimate(
+        **vars(needed),
+        part=part,
+        seconds=each,
+        is_guess=not known,
+        minutes=minutes,
+        reward=reward * _CENT,
+        total=total * _CENT,
+    )
 
 
 def reward_for(hourly: Decimal, minutes: Decimal) -> int:

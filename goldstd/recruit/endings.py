@@ -72,23 +72,10 @@ def withdraw(visit: Visit) -> None:
         # Their own wish stands, whatever becomes of a return on Prolific.
         person.enrolments.update(excluded_before_return=None)
         if visit.has_first_token:
-            confirm_withdrawal(person)
+            participants.withdraw(person)
         elif not person.withdrawn:
             WithdrawalRequest.objects.get_or_create(participant=person)
             participants.exclude(person)
-
-
-def confirm_withdrawal(person: Participant) -> None:
-    with study_transaction(person.study_id):
-        participants.withdraw(person)
-        WithdrawalRequest.objects.filter(participant=person).delete()
-
-
-def restore(person: Participant) -> None:
-    """Count their answers again. This also turns down a withdrawal that was not theirs."""
-    with study_transaction(person.study_id):
-        participants.restore(person)
-        WithdrawalRequest.objects.filter(participant=person).delete()
 
 
 def has_withdrawn(visit: Visit) -> bool:

@@ -164,3 +164,13 @@ def test_a_simulated_study_takes_nobody(study):
     study.save()
     assert Script(link, "p1").joined.status_code == 403
     assert not Participant.objects.exists()
+
+
+@pytest.mark.parametrize("body", [b"", b"{", b"[]", b"\xff", b"[" * 5000], ids=len)
+def test_a_body_that_is_no_json_object_gets_400(study, body):
+    person = Script(opened(study), "p1")
+    address = f"/api/v1/assignments/{person.next()['id']}/answer/"
+    reply = person.client.put(address, body, content_type="application/json")
+    assert (reply.status_code, reply.json()["detail"][:4]) == (400, "Send")
+    assert person.client.post(address).status_code == 405
+    assert APIClient().put(address).status_code == 401

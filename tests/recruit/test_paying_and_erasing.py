@@ -13,12 +13,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from goldstd.collect.participants import exclude
+from goldstd.collect.participants import exclude, restore
 from goldstd.errors import Refusal
 from goldstd.jobs import derived
 from goldstd.models import Answer, Enrolment, Participant
 from goldstd.recruit import payments
-from goldstd.recruit.endings import restore
 from goldstd.recruit.erasure import erase
 from goldstd.recruit.invitations import invite
 from goldstd.recruit.participant_list import find_person, standing

@@ -89,14 +89,14 @@ class BusyView(VisitView):
         return super().dispatch(request, *args, **address)
 
 
-_ASSIGNMENT = {
+_ASSIGNMENT: Any = {
     "id": IntegerField(),
     "task": CharField(),
     "image": CharField(help_text="A JPEG's address. It needs no token."),
     "candidates": ListField(child=CharField(), help_text="The shuffled pool; empty for intuition."),
     "text": CharField(required=False, help_text="The page's, if the study shows it."),
 }
-_ANSWER = {
+_ANSWER: Any = {
     "keywords": ListField(child=CharField(allow_blank=True), help_text="As typed or ticked."),
     "pasted": BooleanField(default=False, help_text="Whether any of it was pasted in."),
 }
@@ -158,6 +158,10 @@ class Terms(TypedDict):
     instructions: str
 
 
+class Joined(TypedDict):
+    token: str
+
+
 class Participation(TypedDict):
     answered: int
     images_per_person: int | None
@@ -197,7 +201,7 @@ def join(
     consent: bool = option(help="Must be true."),
     study_id: str = option("", "Prolific's `STUDY_ID`."),
     session_id: str = option("", "Prolific's `SESSION_ID`."),
-) -> dict[str, str]:
+) -> Joined:
     """Consent, and get a `token` to send as `Authorization: Bearer TOKEN`.
 
     The same id again is the same person. 403 means that the link or the task is not open.

@@ -12,7 +12,7 @@ from goldstd.collect.erasures import Erased
 from goldstd.collect.ids import folded_id
 from goldstd.database import study_transaction
 from goldstd.models import Enrolment, Link, ProlificStudy, Submission
-from goldstd.recruit.endings import confirm_withdrawal, finish, wants_out
+from goldstd.recruit.endings import finish, wants_out
 from goldstd.recruit.prolific.replies import RemoteSubmission
 from goldstd.recruit.visits import find_visit
 
@@ -140,4 +140,4 @@ def _let_go(link: Link, enrolment_id: int, status: str) -> None:
             if not wants_out(person):
                 enrolment.excluded_before_return = person.excluded
                 enrolment.save(update_fields=["excluded_before_return"])
-            confirm_withdrawal(person)
+            participants.withdraw(person)

@@ -15,7 +15,7 @@ from rest_framework.serializers import (
 )
 
 from goldstd.collect.ballots import close_task, hold_back, release
-from goldstd.collect.participants import exclude
+from goldstd.collect.participants import exclude, restore, withdraw
 from goldstd.collect.progress import TaskProgress, task_progress
 from goldstd.jobs import derived
 from goldstd.jobs.uploads import file_name
@@ -26,7 +26,6 @@ from goldstd.models import (
     Derived,
     Job,
     Link,
-    Participant,
     ProlificStudy,
     Report,
     Study,
@@ -35,7 +34,6 @@ from goldstd.models.links import MOST_IMAGES_A_PERSON
 from goldstd.options import option
 from goldstd.recruit import links, payments, texts
 from goldstd.recruit.costs import CostTerms, Estimate, estimates
-from goldstd.recruit.endings import confirm_withdrawal, restore
 from goldstd.recruit.erasure import erase
 from goldstd.recruit.invitations import invite, revoke
 from goldstd.recruit.opening import open_task
@@ -322,7 +320,10 @@ def _prolific_link(study: Study, pk: int) -> Link:
 
 @prolific_api("GET")
 def read_prolific(study: Study, pk: int) -> Overview:
-    """The statuses as last read, an `offer` for `places/`, and what is `owed` for `approve/`."""
+    """The statuses as last read, an `offer` for `places/`, and what is `owed` for `approve/`.
+
+    Each of the `studies` has `id`, `url`, `status`, `places`, `reward`, `currency` and `read`.
+    """
     return overview(_prolific_link(study, pk))
 
 
@@ -386,7 +387,7 @@ def _person(found: Any, build: Derived | None) -> Person:
     )
 
 
-def _named(study: Study, pseudonym: str) -> Participant:
+def _named(study: Study, pseudonym: str) -> Any:
     return get_object_or_404(people_of(study), pseudonym=pseudonym)
 
 
@@ -447,7 +448,7 @@ def restore_participant(study: Study, pseudonym: str) -> Person:
 @people_api("POST participants/<str:pseudonym>/withdraw/")
 def withdraw_participant(study: Study, pseudonym: str) -> Person:
     """Record that they withdrew, or confirm their request. It cannot be undone."""
-    confirm_withdrawal(_named(study, pseudonym))
+    withdraw(_named(study, pseudonym))
     return read_participant(study, pseudonym)
 
 

@@ -9,20 +9,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from goldstd.access import study_page, study_view
-from goldstd.collect.participants import exclude
+from goldstd.collect.participants import exclude, restore, withdraw
 from goldstd.database import study_transaction
 from goldstd.errors import Conflict
 from goldstd.jobs import derived
 from goldstd.models import Derived, Job, Study, Task
 from goldstd.recruit import erasure, participant_list
-from goldstd.recruit.endings import confirm_withdrawal, restore
 from goldstd.recruit.quality import Figures, figures_of, review
 from goldstd.recruit.researcher.task_views import ROWS
 
 CHANGES = {
     "exclude": (exclude, "excluded"),
     "restore": (restore, "counted"),
-    "withdraw": (confirm_withdrawal, "withdrawn"),
+    "withdraw": (withdraw, "withdrawn"),
 }
 
 
