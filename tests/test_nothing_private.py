@@ -17,14 +17,13 @@ from PIL import Image, PngImagePlugin
 
 from goldstd.access import create_study
 from goldstd.collect import ballots
-from goldstd.collect.participants import exclude
+from goldstd.collect.participants import exclude, withdraw
 from goldstd.errors import Refusal
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.exports.stored import open_export, start_export
 from goldstd.golds import edits
 from goldstd.models import Enrolment, Link
-from goldstd.recruit.endings import confirm_withdrawal
 from goldstd.recruit.erasure import erase
 from goldstd.recruit.invitations import invite
 from goldstd.recruit.links import save_link
@@ -180,7 +179,7 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     in_database = marks_in((tmp_path / "all.json").read_bytes())
     assert in_database == MAY_HOLD["bundle"] - {"exif", "version"} | NOWHERE
 
-    confirm_withdrawal(people["withdrawn"])
+    withdraw(people["withdrawn"])
     for job in stored.values():
         with pytest.raises(Refusal, match="no longer stored"):
             open_export(job)

@@ -14,7 +14,7 @@ from goldstd.release.layout import caption_mode
 from goldstd.release.reading import Input, Opened
 from goldstd.release.scores import Scores
 from goldstd.release.scoring import RunFindings, new_runs, report_for, runs_of_file
-from goldstd.results.choices import Choices, parse_cutoffs, parse_where
+from goldstd.results.choices import Choices, Scoring
 from goldstd.results.report.types import Caution
 from goldstd.results.versions.scoring import NewRun
 from goldstd.runs import returned
@@ -102,18 +102,13 @@ class Release:
         A system is a function from a document to its words, best first; a dictionary of such words
         by item id; or the path of a run's file.
         """
-        choices = Choices(
-            gold,
-            split,
-            average,
-            matching,
-            rule,
-            parse_cutoffs(",".join(map(str, _several(k)))),
-            where=parse_where(f"{f}={v}" for f in where or () for v in _several((where or {})[f])),
-            by=by,
-            baseline=baseline,
-            analyses=tuple(_several(analysis)),
-        )
+        subset = [
+            f"{f}={value}" for f, values in (where or {}).items() for value in _several(values)
+        ]
+        typed = Scoring(gold, split, average, matching, rule, ",".join(map(str, _several(k))))
+        choices = replace(
+            typed, where=subset, by=by, baseline=baseline, analysis=_several(analysis)
+        ).choices()
         new: list[NewRun] = []
         warnings: list[str] = []
         if isinstance(system, str | os.PathLike):

@@ -49,7 +49,7 @@ def test_the_commands_work_on_a_real_worker(installation, tmp_path):
     (tmp_path / "run.csv").write_text("item,rank,keyword\nboat,1,Sails\n")
     run("import_run", "boats", "mine", tmp_path / "run.csv", "--caption", "withheld")
     (tmp_path / "answers.csv").write_text("item,participant,task,keyword\nnet,z,intuition,net\n")
-    refused = run("import_answers", "boats", tmp_path / "answers.csv", check=False)
+    refused = run("import_answers", "boats", tmp_path / "answers.csv", "--new-people", check=False)
     assert (refused.returncode, "never mix" in refused.stderr) == (1, True)
     run("export", "boats", "--format", "runs", "--out", tmp_path / "runs.csv")
     rows = [list(row.values())[:5] for row in table((tmp_path / "runs.csv").read_bytes())]

@@ -3,8 +3,6 @@
 import re
 from io import BytesIO
 
-from annotator.vision.pixels import upright_rgb
-
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_PIXELS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _JPEG_SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
@@ -17,6 +15,8 @@ def without_metadata(data: bytes) -> tuple[bytes, str]:
 
     A JPEG or PNG keeps its very pixels, unless its metadata turns it or changes its colours.
     """
+    from annotator.vision.pixels import upright_rgb  # The other formats need no decoder.
+
     is_jpeg, picture = data.startswith(b"\xff\xd8"), upright_rgb(data)
     if is_jpeg or data.startswith(_PNG):
         bare = _bare_jpeg(data) if is_jpeg else _bare_png(data)
@@ -48,10 +48,8 @@ def _bare_jpeg(data: bytes) -> bytes:
 def _bare_png(data: bytes) -> bytes:
     kept, start, kind = [_PNG], len(_PNG), b""
     while start < len(data) and kind != b"IEND":
-        end, kind = (
-            start + 12 + int.from_bytes(data[start : start + 4]),
-            data[start + 4 : start + 8],
-        )
+        end = start + 12 + int.from_bytes(data[start : start + 4])
+        kind = data[start + 4 : start + 8]
         if kind in _PNG_PIXELS:
             kept.append(data[start:end])
         start = end
