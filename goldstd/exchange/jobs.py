@@ -4,7 +4,6 @@ from typing import Any
 
 from goldstd.collect.undoing import start_undoing  # noqa: F401
 from goldstd.exchange.imports import runs
-from goldstd.exchange.publishing_jobs import start_export, start_restoring  # noqa: F401
 
 
 def start_run_import(study: Any, file: Any, **options: Any) -> Any:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from goldstd.errors import Refusal
 from goldstd.exchange.imports.findings import Findings
-from goldstd.exchange.imports.item_names import ItemNames
-from goldstd.exchange.imports.run_file import EVERY_SYSTEM, runs_in
+from goldstd.exchange.imports.item_names import ItemNames, KnownItem
+from goldstd.exchange.imports.run_file import EVERY_SYSTEM, read_runs
 from goldstd.exchange.imports.run_rows import RankedWord, read_run
 from goldstd.release.layout import caption_mode
 from goldstd.release.reading import Opened
@@ -22,18 +22,6 @@ from goldstd.wording import listed
 
 class RunFindings(Findings):
     advice = "Nothing was scored. Mend the run and try again:"
-
-    def __init__(self, name: str) -> None:
-        super().__init__(name, progress=lambda *_: None)
-
-
-@dataclass(frozen=True)
-class _Known:
-    key: str
-    blind_key: str
-    image_name: str
-    image_sha256: str
-    source_url: str = ""
 
 
 def report_for(release: Opened, choices: Choices, new: Sequence[NewRun] = ()) -> Report:
@@ -77,7 +65,7 @@ def new_runs(
     skip_unknown: bool,
 ) -> list[NewRun]:
     entries = [record.entry for record in frozen.records.values()]
-    known = [_Known(e.item, e.blind_id or e.item, e.image_name, e.image_sha256) for e in entries]
+    known = [KnownItem(e.item, e.blind_id or e.item, e.image_name, e.image_sha256) for e in entries]
     # An id that the release replaced finds its item still, as does the file that it was made from.
     uses = Counter(mark for entry in entries for mark in entry.known_as)
     ids = {mark: entry.item for entry in entries for mark in entry.known_as if uses[mark] == 1}
@@ -85,21 +73,21 @@ def new_runs(
     words = (w._replace(item=ids.get(digest(w.item, study, time), w.item)) for w in words)
     # Format 1 lists only the items that have a gold.
     items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.format == 1)
-    with runs_in(words, items, findings, name, caption_mode(gold), frozen.word_classes) as found:
-        for outputs in found.runs.values():
-            if all(output.error for output in outputs):
-                findings.refuse_as_empty("reply that was understood")
-        namesakes = Counter(run.system for run in found.runs)
-        return [
-            NewRun(
-                f"{run.system} (taught on {run.learnt_from})"
-                if namesakes[run.system] > 1
-                else run.system,
-                {known[each.item_id - 1].key: each.words for each in outputs if not each.error},
-                "unknown" if gold == "caption" else "seen",
-            )
-            for run, outputs in found.runs.items()
-        ]
+    found = read_runs(words, items, findings, name, caption_mode(gold), frozen.word_classes)
+    for outputs in found.runs.values():
+        if all(output.error for output in outputs):
+            findings.refuse_as_empty("reply that was understood")
+    namesakes = Counter(run.system for run in found.runs)
+    return [
+        NewRun(
+            f"{run.system} (taught on {run.learnt_from})"
+            if namesakes[run.system] > 1
+            else run.system,
+            {known[each.item_id - 1].key: each.words for each in outputs if not each.error},
+            "unknown" if gold == "caption" else "seen",
+        )
+        for run, outputs in found.runs.items()
+    ]
 
 
 def _nothing_to_score(frozen: Frozen, choices: Choices) -> Refusal:

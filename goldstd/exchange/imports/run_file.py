@@ -1,11 +1,10 @@
 """A file's runs, checked, ranked and normalised. It needs no study, so `score` reads them too."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from annotator.document import WordClasses
 from annotator.text import normalise
@@ -86,11 +85,6 @@ def read_runs(
         names = listed(quoted(", ".join(filter(None, run))) for run in others)
         findings.note(f"{name}: not asked for, and so skipped: {names}.")
     return file
-
-
-@contextmanager
-def runs_in(*arguments: Any) -> Iterator[RunFile]:
-    yield read_runs(*arguments)
 
 
 def _chosen(found: list[RunName], name: str, system: str, caption: str) -> dict[RunName, RunName]:

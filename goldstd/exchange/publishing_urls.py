@@ -1,1 +1,0 @@
-pages = api_root = study_pages = study_api = []
