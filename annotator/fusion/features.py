@@ -31,6 +31,8 @@ class Page:
     image: Floats | None
     """Its SigLIP vector, for `fusion-vision`."""
     description: Description | None = None
+    keywords: frozenset[str] = frozenset()
+    """Of a training page."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,10 +53,8 @@ class Matches:
 class Gallery:
     """The images of a memory's pages, in the same order."""
 
-    def __init__(
-        self, memory: Memory, images: Floats, hashes: Sequence[str], embeddings: Embeddings
-    ) -> None:
-        self._memory, self._hashes, self._embeddings = memory, hashes, embeddings
+    def __init__(self, memory: Memory, images: Floats, embeddings: Embeddings) -> None:
+        self._memory, self._embeddings = memory, embeddings
         self._mean = images.mean(axis=0)
         self._images = self._direction(images)
         kernel = self._images @ self._images.T
@@ -83,13 +81,13 @@ class Gallery:
         }
         return Recollection(self._memory.keywords, scores)
 
-    def neighbours(self, image: Floats) -> tuple[Neighbour, ...]:
+    def neighbours(self, image: Floats, hashes: Sequence[str]) -> tuple[Neighbour, ...]:
         """The most alike images, each with its share of the vote of similar images."""
         shares, keywords = self._shares(image), self._memory.keywords
         weights: dict[str, float] = {}
         words: dict[str, set[str]] = {}
         for page in np.flatnonzero(shares).tolist():
-            sha256 = self._hashes[page]
+            sha256 = hashes[page]
             weights[sha256] = weights.get(sha256, 0) + float(shares[page])
             words.setdefault(sha256, set()).update(keywords.words_of(page))
         return tuple(

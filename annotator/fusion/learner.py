@@ -30,7 +30,7 @@ from annotator.fusion.memory import Memory
 from annotator.fusion.parameters import Settings
 from annotator.fusion.reading import read
 from annotator.fusion.sight import picturable_page_words
-from annotator.fusion.training import Labelled, cross_fitted, remember
+from annotator.fusion.training import cross_fitted, memory_of
 from annotator.model import Model
 from annotator.systems.base import CannotLearn, Lesson, Progress, Setup, best_first, image_hashes
 from annotator.vision.embeddings import Embeddings
@@ -52,18 +52,17 @@ def learn(
     lesson: Lesson, setup: Setup, settings: Settings, embeddings: Embeddings | None = None
 ) -> Model:
     examples = _usable(lesson.train, setup.seed, needs_pictures=embeddings is not None)
-    items = []
+    pages = []
     for done, example in enumerate(examples, 1):
-        items.append(Labelled(_page(example.document, setup, embeddings), example.keywords))
+        pages.append(replace(_page(example.document, setup, embeddings), keywords=example.keywords))
         lesson.progress("Reading training items", done, len(examples))
     if settings.get("vlm"):
-        pages = _described([item.page for item in items], setup, lesson.progress)
-        items = [replace(item, page=page) for item, page in zip(items, pages, strict=True)]
-    images = np.array([item.page.image for item in items]) if embeddings else None
+        pages = _described(pages, setup, lesson.progress)
+    images = np.array([page.image for page in pages]) if embeddings else None
     if embeddings and settings["siglip"]:
-        _embed_page_words(items, embeddings, settings["page_words"], lesson.progress)
+        _embed_page_words(pages, embeddings, settings["page_words"], lesson.progress)
     # With SigLIP the copies' words would need vectors of their own, which is the slow part.
-    copies = {} if embeddings else _short_copies(items, setup)
+    copies = {} if embeddings else _short_copies(pages, setup)
 
     draw = np.random.default_rng(setup.seed % 2**32)
     values, labels, names = [], [], []
@@ -74,16 +73,16 @@ def learn(
                 "The training items all share their text or their image, so none can be held out "
                 "from the others. Add items from other pages, or use another study's model."
             )
-        described = cross_fitted(items, folds, embeddings, setup, settings, copies)
-        for done, (item, rows) in enumerate(described, 1):
+        described = cross_fitted(pages, folds, embeddings, setup, settings, copies)
+        for done, (page, rows) in enumerate(described, 1):
             if rows.words:
-                correct = np.array([word in item.keywords for word in rows.words])
+                correct = np.array([word in page.keywords for word in rows.words])
                 kept = correct | (draw.random(len(correct)) < _WRONG_WORDS_KEPT)
                 values.append(rows.values[kept])
                 labels += correct[kept].tolist()
                 names = rows.names
-            lesson.progress("Describing candidate words", done, len(items) + len(copies))
-        memory, _ = remember(items, None)
+            lesson.progress("Describing candidate words", done, len(pages) + len(copies))
+        memory = memory_of(pages)
     if len(set(labels)) < 2:
         raise CannotLearn(
             "It needs both right and wrong words among the training items' candidates, and found "
@@ -95,15 +94,15 @@ def learn(
     arrays = {**ranker.to_arrays(*classifiers), **memory.to_arrays(), "features": np.array(names)}
     if images is not None:
         arrays["images"] = images.astype(np.float32)
-        arrays["hashes"] = np.array([item.sha256 for item in items])
+        arrays["hashes"] = np.array([p.sha256 for e in examples if (p := e.document.picture)])
     chosen = {
-        "train_items": len(items),
+        "train_items": len(pages),
         "folds": len(set(folds)),
         "word_classes": setup.word_classes,
         **{n: value for n, value in _conditions(settings, embeddings).items() if value is not None},
     }
     if not embeddings:
-        lengths = [item.page.reading.page.length for item in items]
+        lengths = [page.reading.page.length for page in pages]
         chosen["short_page"] = int(SHORT_SHARE * median(lengths))
     return Model(arrays, chosen, image_hashes(examples))
 
@@ -120,12 +119,14 @@ def rank(
         [page] = _described([page], setup)
     with _one_thread():
         if model not in _prepared:
-            _prepared[model] = _prepare(model, embeddings)
+            memory, images = Memory.from_arrays(model.arrays), model.arrays.get("images", ())
+            gallery = embeddings and Gallery(memory, np.array(images, np.float64), embeddings)
+            _prepared[model] = memory, gallery
         memory, gallery = _prepared[model]
         rows = describe(page, memory, gallery, setup, settings)
         neighbours: tuple[Neighbour, ...] = ()
         if gallery and page.image is not None and settings["neighbours"]:
-            neighbours = gallery.neighbours(page.image)
+            neighbours = gallery.neighbours(page.image, model.arrays["hashes"].tolist())
     if not rows.words:
         return Ranking((), neighbours)
     if rows.names != model.arrays["features"].tolist():
@@ -168,21 +169,21 @@ def _described(pages: Sequence[Page], setup: Setup, learning: Progress | None = 
 
 
 def _embed_page_words(
-    items: Sequence[Labelled], embeddings: Embeddings, count: int, progress: Progress
+    pages: Sequence[Page], embeddings: Embeddings, count: int, progress: Progress
 ) -> None:
     """Asked for page by page, a quarter of the network's batches would be filler."""
-    each = (picturable_page_words(item.page.reading, count) for item in items)
+    each = (picturable_page_words(page.reading, count) for page in pages)
     words = list(dict.fromkeys(chain.from_iterable(each)))
     for start in range(0, len(words), _WORDS_PER_STEP):
         progress("Describing the pages' words", start, len(words))
         embeddings.of_words(words[start : start + _WORDS_PER_STEP])
 
 
-def _short_copies(items: Sequence[Labelled], setup: Setup) -> dict[Labelled, Page]:
+def _short_copies(pages: Sequence[Page], setup: Setup) -> dict[Page, Page]:
     """To practise on: every other page, with zero to three sentences of its text."""
     return {
-        item: _page(shortened(item.page.reading.document, turn % (MOST_SENTENCES + 1)), setup, None)
-        for turn, item in enumerate(items[::2])
+        page: _page(shortened(page.reading.document, turn % (MOST_SENTENCES + 1)), setup, None)
+        for turn, page in enumerate(pages[::2])
     }
 
 
@@ -193,11 +194,3 @@ def _conditions(settings: Settings, embeddings: Embeddings | None) -> Settings:
         return learnt
     # A model that learnt without descriptions has no `vlm`.
     return {**learnt, "image_model": embeddings.fingerprint, "vlm": settings.get("vlm") or None}
-
-
-def _prepare(model: Model, embeddings: Embeddings | None) -> tuple[Memory, Gallery | None]:
-    memory = Memory.from_arrays(model.arrays)
-    if embeddings is None:
-        return memory, None
-    images, hashes = model.arrays["images"].astype(np.float64), model.arrays["hashes"].tolist()
-    return memory, Gallery(memory, images, hashes, embeddings)

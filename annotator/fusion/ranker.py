@@ -7,10 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from annotator.fusion.table import Floats
@@ -21,7 +17,12 @@ _TREES_SHARE = 0.6
 
 
 def fit(values: NDArray[Any], correct: NDArray[np.bool_], seed: int) -> tuple[Any, Any]:
-    """scikit-learn's two classifiers."""
+    """scikit-learn's two classifiers. It is slow to import, and annotating does not need it."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
     trees = HistGradientBoostingClassifier(
         max_iter=250,
         learning_rate=0.04,

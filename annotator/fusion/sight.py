@@ -1,7 +1,6 @@
 """How well words match an image, by SigLIP alone."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -19,10 +18,7 @@ from annotator.vision.vector_store import Vectors
 _LEAST_CONCRETENESS = 0.1
 
 
-@dataclass(frozen=True, eq=False)
-class WordVectors:
-    words: Sequence[str]
-    vectors: Vectors
+WordVectors = tuple[Sequence[str], Vectors]
 
 
 def words_to_match(
@@ -30,26 +26,24 @@ def words_to_match(
 ) -> list[WordVectors]:
     """The page's picturable words, and the general vocabulary."""
     own = picturable_page_words(reading, settings["page_words"])
-    return [
-        WordVectors(own, embeddings.of_words(own)),
-        vocabulary_vectors(embeddings, picturable_nouns()[: settings["vocabulary"]]),
-    ]
+    general = picturable_nouns()[: settings["vocabulary"]]
+    return [(own, embeddings.of_words(own)), vocabulary_vectors(embeddings, general)]
 
 
 def cosines(groups: Iterable[WordVectors], image: NDArray[Any]) -> dict[str, float]:
     found: dict[str, float] = {}
-    for group in groups:
-        if group.words:
+    for words, vectors in groups:
+        if words:
             # Unlike a matrix product, this adds in one order on any number of threads (rule 9).
-            products = np.einsum("wd,d->w", group.vectors, image, dtype=np.float64)
-            found |= zip(group.words, products.tolist(), strict=True)
+            products = np.einsum("wd,d->w", vectors, image, dtype=np.float64)
+            found |= zip(words, products.tolist(), strict=True)
     return found
 
 
 @lru_cache(maxsize=8)
 def vocabulary_vectors(embeddings: Embeddings, words: tuple[str, ...]) -> WordVectors:
     """For words that every image is tried with, so worth keeping in memory."""
-    return WordVectors(words, embeddings.of_words(words))
+    return words, embeddings.of_words(words)
 
 
 def picturable_page_words(reading: Reading, count: int) -> list[str]:

@@ -3,15 +3,17 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from annotator import Progress
-from annotator.knowledge.build import default_folder
+from annotator import Progress, quiet
+from annotator.knowledge.build import write_default
+from annotator.knowledge.manifest import FORMAT
 from annotator.knowledge.shelf import Index
 from annotator.knowledge.vectors import Matrix, dot_products, shared_counts
+from annotator.text.building import built_once
 
 _WORD_BREAK = re.compile(r"[ -]")
 
@@ -73,7 +75,7 @@ def load_knowledge(folder: Path | None = None, progress: Progress | None = None)
 
     The default builds itself on first use, and tells `progress` how far it is.
     """
-    default = default_folder(progress)
+    default = built_once(f"knowledge-{FORMAT}", partial(write_default, report=progress or quiet))
     return _default(default) if folder is None else Knowledge(default, folder)
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 from annotator import Progress, quiet
@@ -11,10 +10,10 @@ from annotator.knowledge.corpora import read_articles
 from annotator.knowledge.errors import KnowledgeError
 from annotator.knowledge.frequencies import IdfTable, general_idf, listed_idf
 from annotator.knowledge.glosses import SYNSETS, gloss_articles
-from annotator.knowledge.manifest import FORMAT, write_manifest
+from annotator.knowledge.manifest import write_manifest
 from annotator.knowledge.postings import PostingsWriter
 from annotator.knowledge.terms import hashed, term_counts
-from annotator.text.building import build_if_absent, built_once
+from annotator.text.building import build_if_absent
 
 CONCEPTS_PER_TERM = 500
 SHORTEST_PASSAGE = 50
@@ -35,13 +34,13 @@ def build_knowledge(
     is_list = source.suffix.lower() == ".tsv"
     if is_list and frequencies:
         raise KnowledgeError(f"{source.name} is already a frequency list. Give only one.")
-    report = progress or quiet
+    progress = progress or quiet
 
     def build(draft: Path) -> None:
         counts = source if is_list else frequencies
         idf = listed_idf(counts) if counts else None
-        articles = () if is_list else read_articles(source, report)
-        if not _write(draft, articles, idf, report) and not is_list:
+        articles = () if is_list else read_articles(source, progress)
+        if not _write(draft, articles, idf, progress) and not is_list:
             raise KnowledgeError(f"{source.name} holds no article with any words in it.")
 
     try:
@@ -52,12 +51,7 @@ def build_knowledge(
         raise KnowledgeError(f"{folder} already exists. Choose another name, or delete it first.")
 
 
-def default_folder(progress: Progress | None = None) -> Path:
-    """The default knowledge base, built now if this is its first use."""
-    return built_once(f"knowledge-{FORMAT}", partial(_write_default, report=progress or quiet))
-
-
-def _write_default(folder: Path, report: Progress) -> None:
+def write_default(folder: Path, report: Progress) -> None:
     report("Reading WordNet", 0, SYNSETS)
     _write(folder, gloss_articles(report), general_idf(), report)
 
@@ -67,8 +61,9 @@ def _write(folder: Path, texts: Iterable[str], idf: IdfTable | None, report: Pro
     concepts = PostingsWriter(folder / "concepts", best=CONCEPTS_PER_TERM)
     articles = PostingsWriter(folder / "articles", weighted=False)
     rarities = PostingsWriter(folder / "idf")
-    if idf:
-        rarities.add({hashed(word): value for word, value in idf.known.items()})
+    known, rarest = idf or ({}, None)
+    if known:
+        rarities.add({hashed(word): value for word, value in known.items()})
     for text in texts:
         terms: dict[int, float] = {}
         for counts in _passages(text):
@@ -80,7 +75,7 @@ def _write(folder: Path, texts: Iterable[str], idf: IdfTable | None, report: Pro
         for share in writer.finish():
             report(stage, round(100 * share), 100)
     list(rarities.finish())
-    write_manifest(folder, articles.documents, concepts.documents, idf.rarest if idf else None)
+    write_manifest(folder, articles.documents, concepts.documents, rarest)
     return articles.documents
 
 

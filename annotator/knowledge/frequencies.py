@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from annotator.knowledge.errors import KnowledgeError
 from annotator.text import normalise
@@ -11,10 +10,8 @@ from annotator.text import normalise
 _LAYOUT = "Each line needs a word, a tab and, in the last column, how many documents have the word."
 
 
-class IdfTable(NamedTuple):
-    known: dict[str, float]
-    rarest: float
-    """For any other word."""
+IdfTable = tuple[dict[str, float], float]
+"""That of each known word, and that of any other."""
 
 
 def general_idf() -> IdfTable:
@@ -26,7 +23,7 @@ def general_idf() -> IdfTable:
         word = normalise(form)
         shares[word] = shares.get(word, 0) + share
     known = {word: -math.log(share) for word, share in shares.items()}
-    return IdfTable(known, round(max(known.values()), 4))
+    return known, round(max(known.values()), 4)
 
 
 def listed_idf(source: Path) -> IdfTable:
@@ -40,7 +37,7 @@ def listed_idf(source: Path) -> IdfTable:
         raise KnowledgeError(f"{source.name} lists no words. {_LAYOUT}")
     documents = max(counts.values())
     known = {word: math.log(documents / count) for word, count in counts.items()}
-    return IdfTable(known, round(math.log(documents), 4))
+    return known, round(math.log(documents), 4)
 
 
 def _document_counts(source: Path) -> Iterator[tuple[str, int]]:

@@ -7,7 +7,7 @@ from annotator.systems.base import ANY_TEXT, Lesson, Setup, System
 
 
 def learn(lesson: Lesson, setup: Setup) -> Model:
-    from annotator.fusion import learner  # scikit-learn is too slow to import for a list of names
+    from annotator.fusion import learner  # scipy is too slow to import for a list of names
 
     return learner.learn(lesson, setup, SYSTEM.settings(setup.parameters))
 

@@ -18,19 +18,6 @@ WAVELENGTHS = (4, 8, 16)
 ZIGZAG = ((0, 1), (1, 0), (2, 0), (1, 1), (0, 2), (0, 3), (1, 2), (2, 1), (3, 0), (4, 0), (3, 1))
 """The lowest DCT frequencies (down, across) in JPEG's order. The mean is a colour feature."""
 
-FEATURE_NAMES = (
-    *(
-        f"{space} {channel} {statistic}"
-        for statistic in ("mean", "deviation")
-        for space in ("RGB", "LUV", "LAB")
-        for channel in space
-    ),
-    *(f"DCT {down},{across}" for down, across in ZIGZAG),
-    *(f"Gabor {direction}° {length} px" for direction in DIRECTIONS for length in WAVELENGTHS),
-    *(f"edges {direction}°" for direction in DIRECTIONS),
-    "edge ratio",
-)
-
 _MARGIN = 16
 """Mirrored around the image, so that filtering does not wrap one side onto the other."""
 

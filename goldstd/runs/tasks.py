@@ -67,18 +67,17 @@ def retry_failures(run: Run) -> Job:
 
 @job_kind("runs.systems", "Running the systems")
 def run_systems(job: Job, request: dict[str, Any]) -> dict[str, Any] | Steps:
-    plan = _plan_so_far(job) or plan_runs(job.study, RunRequest(**request), progress_of(job))
-    return _go_on(job, plan)
+    if "plan" in job.result:
+        return _go_on(job, Plan(**job.result["plan"]))
+    return _go_on(job, plan_runs(job.study, RunRequest(**request), progress_of(job)))
 
 
 @job_kind("runs.retry", "Trying failed items again")
 def retry_items(job: Job, run_id: int) -> dict[str, Any] | Steps:
-    plan = _plan_so_far(job)
-    if not plan:
-        run = job.study.runs.get(pk=run_id)
-        last_item = job.study.items.filter(outputs__run=run).aggregate(last=Max("pk"))["last"]
-        plan = Plan(last_item, [run.pk], retry_to=annotating.last_output())
-    return _go_on(job, plan)
+    if "plan" in job.result:
+        return _go_on(job, Plan(**job.result["plan"]))
+    last_item = job.study.items.filter(outputs__run=run_id).aggregate(last=Max("pk"))["last"]
+    return _go_on(job, Plan(last_item, [run_id], retry_to=annotating.last_output()))
 
 
 @job_kind("runs.prepare", "Describing images")
@@ -125,10 +124,6 @@ def ask(job: Job, run_ids: list[int], item_ids: list[int], retry_to: int = 0) ->
     for run in runs:
         check_allowed(run.parameters)  # This worker may have been started with other endpoints.
     replies.fill(runs, item_ids, progress_of(job), retry_to)
-
-
-def _plan_so_far(job: Job) -> Plan | None:
-    return Plan(**job.result["plan"]) if "plan" in job.result else None
 
 
 def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:

@@ -1,5 +1,5 @@
 from goldstd.access import pages_in
-from goldstd.runs import api, model_views, views
+from goldstd.runs import api, views
 
-study_pages = pages_in(views, model_views)
+study_pages = pages_in(views)
 api_root = api.api.urls

@@ -13,11 +13,10 @@ from goldstd.forms import refusals_on
 from goldstd.models import Gold, Run, Study, Task
 from goldstd.runs import coverage, managing, pools, tasks
 from goldstd.runs.current import current_among, current_runs, in_table_order, unfinished_runs
-from goldstd.runs.forms import RunForm, VariantForm
+from goldstd.runs.forms import ModelForm, RunForm, VariantForm, form_after
 from goldstd.runs.groups import GROUPS
-from goldstd.runs.model_views import form_after
 from goldstd.runs.request import VLM, system_named
-from goldstd.runs.trying import tries
+from goldstd.runs.trying import start_try, tries
 from goldstd.wording import listed
 
 
@@ -168,3 +167,27 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
         "is_closed": rounds and not progress.is_open and not study.simulated,
     }
     return render(request, "runs/pool.html", context)
+
+
+@study_page("systems/model/", "model")
+@study_page("systems/model/tries/<int:pk>/", "model-tried")
+def model(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
+    """The form, with what try `pk` gave, or else the last try."""
+    job = tries(study).first() if pk is None else get_object_or_404(tries(study), pk=pk)
+    form = ModelForm(request.POST) if request.method == "POST" else form_after(job)
+    if form.is_valid():
+        with refusals_on(form):
+            if "run" in request.POST:
+                tasks.start_runs(study, form.request())
+                return redirect("systems", study.name)
+            return redirect("model-tried", study.name, start_try(study, form.request()).pk)
+    replies = job.result.get("replies", []) if job else []
+    items = study.items.filter(key__in=[reply["item"] for reply in replies]).only("study", "key")
+    context = {
+        "study": study,
+        "job": job,
+        "model_form": form,
+        "prompts": {reply["system"]: reply["prompt"] for reply in replies},
+        "rows": [(i, [r for r in replies if r["item"] == i.key]) for i in items.order_by("pk")],
+    }
+    return render(request, "runs/model.html", context)

@@ -20,7 +20,7 @@ from annotator.fusion.features import Page
 from annotator.fusion.folds import deal, kin_groups
 from annotator.fusion.meanings import meaning
 from annotator.fusion.reading import read
-from annotator.fusion.training import Labelled, cross_fitted
+from annotator.fusion.training import cross_fitted
 from annotator.knowledge import load_knowledge
 from annotator.model import Model
 from annotator.systems import get_system
@@ -187,8 +187,8 @@ def test_no_training_page_gets_features_from_its_own_keywords_or_its_copys(setup
     def rows_when_the_pair_is(keyword):
         golds = [frozenset({keyword})] * 2 + [one.keywords for one in EXAMPLES[1:12]]
         pages = [Page(read(document, setup), None) for document in documents]
-        items = list(map(Labelled, pages, golds))
-        rows = dict(cross_fitted(items, folds, None, setup, settings))
+        items = [replace(one, keywords=gold) for one, gold in zip(pages, golds, strict=True)]
+        rows = dict(cross_fitted(items, folds, None, setup, settings, {}))
         return [rows[item] for item in items]
 
     before, after = rows_when_the_pair_is("zeppelin"), rows_when_the_pair_is("kettle")

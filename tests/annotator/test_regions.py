@@ -6,8 +6,22 @@ import pytest
 from PIL import Image
 
 from annotator.document import Picture
-from annotator.vision.cells import DIRECTIONS, FEATURE_NAMES, WAVELENGTHS
+from annotator.vision.cells import DIRECTIONS, WAVELENGTHS, ZIGZAG
 from annotator.vision.regions import region_features
+
+FEATURE_NAMES = (
+    *(
+        f"{space} {channel} {statistic}"
+        for statistic in ("mean", "deviation")
+        for space in ("RGB", "LUV", "LAB")
+        for channel in space
+    ),
+    *(f"DCT {down},{across}" for down, across in ZIGZAG),
+    *(f"Gabor {direction}° {length} px" for direction in DIRECTIONS for length in WAVELENGTHS),
+    *(f"edges {direction}°" for direction in DIRECTIONS),
+    "edge ratio",
+)
+
 
 WIDTH, HEIGHT = 192, 160
 INNER_CELLS = [row * 6 + column for row in (1, 2, 3) for column in (1, 2, 3, 4)]
