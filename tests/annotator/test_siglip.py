@@ -67,6 +67,7 @@ def tiny(tiny_folder, cold, monkeypatch):
     monkeypatch.setenv("GOLDSTD_SIGLIP", str(tiny_folder))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("photo", "word"),
     [(data.chelsea, "cat"), (data.coffee, "coffee"), (data.astronaut, "astronaut")],
@@ -79,12 +80,14 @@ def test_the_real_model_names_what_a_photo_shows(photo, word, setup, cold):
     assert set(words) == {"violin", "cat", "coffee", "astronaut", *picturable_nouns()[:4]}
 
 
+@pytest.mark.slow
 def test_a_words_vector_is_the_same_in_any_company(extra):
     encode = load_embeddings()._network.encode_words
     among_others = encode(["dog", "a very long name for a thing " * 20, "cat"])
     np.testing.assert_array_equal(encode(["cat"])[0], among_others[2])
 
 
+@pytest.mark.slow
 def test_the_vectors_of_words_are_the_models_own(cold):
     import torch
     from tokenizers import Tokenizer
