@@ -119,9 +119,9 @@ def rank(
         [page] = _described([page], setup)
     with _one_thread():
         if model not in _prepared:
-            memory, images = Memory.from_arrays(model.arrays), model.arrays.get("images", ())
-            gallery = embeddings and Gallery(memory, np.array(images, np.float64), embeddings)
-            _prepared[model] = memory, gallery
+            memory = Memory.from_arrays(model.arrays)
+            images = np.array(model.arrays.get("images", ()), np.float64)
+            _prepared[model] = memory, Gallery(memory, images, embeddings) if embeddings else None
         memory, gallery = _prepared[model]
         rows = describe(page, memory, gallery, setup, settings)
         neighbours: tuple[Neighbour, ...] = ()

@@ -41,7 +41,8 @@ class NewRuns(RunOptions):
     prompts: Sequence[Prompt] = option((), "For several variants of vlm.")
 
     def request(self, user: Any) -> RunRequest:
-        given = asdict(self) | {"parameters": self.parameters or {}, "models_from": None}
+        given = asdict(self)
+        given.update(parameters=self.parameters or {}, models_from=None)
         if name := self.models_from:
             given["models_from"] = get_object_or_404(Study.objects.visible_to(user), name=name).pk
         return RunRequest(**given)

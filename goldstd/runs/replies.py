@@ -4,12 +4,12 @@ import signal
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, cast
 
 from django.db.models import Count, Q, QuerySet, Sum
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from annotator._vlm import asking
 from annotator._vlm.local import BATCH
@@ -164,7 +164,9 @@ def _set_aside(outputs: QuerySet[Output], item_ids: Collection[int]) -> None:
             Reply.objects.filter(pk=pk).update(key=fingerprint(key, pk))
 
 
-def turn(study: Study, settings: Mapping[str, Any], progress: Progress) -> AcquireReturnProxy:
+def turn(
+    study: Study, settings: Mapping[str, Any], progress: Progress
+) -> AbstractContextManager[Any]:
     """Two askers at once would exceed the concurrency, and pay twice for the same question."""
     name = fingerprint(str(study.uid), settings["endpoint"], settings["model"])
     while True:
