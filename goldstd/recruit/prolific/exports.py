@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from goldstd.collect.ids import folded_id
 from goldstd.corpus.tables import Field, Table
+from goldstd.corpus.textfiles import check_size
 from goldstd.errors import Question, Refusal
-from goldstd.jobs.uploads import check_size
 from goldstd.models import Link, ProlificStudy
 from goldstd.options import option
 from goldstd.recruit.ids import prolific_id
