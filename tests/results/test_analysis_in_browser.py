@@ -40,14 +40,14 @@ def recount(manifest):
     return f, {book: Counter(w for t, g in pairs for w in g - t) for book, pairs in books.items()}
 
 
-def test_from_lexs_weakest_book_to_its_commonest_miss_and_an_image(installation, page, tmp_path):
+def test_from_lexs_weakest_book_to_its_commonest_miss_and_an_image(live, page, tmp_path):
     source = shared("data/openstax/items-180.jsonl")
-    installation.run("import_items", "books", with_books(source, tmp_path))
-    installation.run("run_systems", "books", "--system=lex")
-    installation.serve("--workers=1")
+    live.run("import_items", "books", with_books(source, tmp_path))
+    live.run("run_systems", "books", "--system=lex")
+    live.serve("--workers=1")
     f, misses = recount(source)
-    installation.sign_up(page)
-    page.goto(f"{installation.url}/studies/books/results/?gold=alt")
+    live.sign_up(page)
+    page.goto(f"{live.url}/studies/books/results/?gold=alt")
 
     page.get_by_role("link", name="Subsets").click()
     page.get_by_label("Group by").select_option("book", **LONG)

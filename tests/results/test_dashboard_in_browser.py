@@ -1,22 +1,22 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-STUDY = "from goldstd.models import Study; from tests.results.studies import *; "
+from goldstd.access import create_study
+from tests.factories import add_items, answer
+from tests.results.studies import TYPED, typed_study
 
 
-def test_the_dashboard_follows_answers_and_choices_by_itself(installation, page):
-    installation.serve("--workers", 1)
-    installation.sign_up(page)
-    installation.python(
-        STUDY + "from goldstd.access import create_study; typed_study(create_study('Pets'))"
-    )
+def test_the_dashboard_follows_answers_and_choices_by_itself(live, page):
+    live.serve("--workers", 1)
+    live.sign_up(page)
+    typed_study(study := create_study("Pets"))
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))
-    page.goto(f"{installation.url}/studies/pets/results/")
+    page.goto(f"{live.url}/studies/pets/results/")
     scope = page.locator(".scope")
     expect(scope).to_contain_text("2 test items", timeout=120_000)
 
-    installation.python(STUDY + "answer(add_items(Study.objects.get(), 1)[0], 'intuition', *TYPED)")
+    answer(add_items(study, 1)[0], "intuition", *TYPED)
     expect(scope).to_contain_text("3 test items", timeout=240_000)
 
     expect(page.get_by_role("img", name="F (%) at k = 10")).to_be_visible()

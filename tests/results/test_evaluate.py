@@ -1,37 +1,30 @@
 import csv
 import io
 import json
+import re
 
 import pytest
-from django.core.management import CommandError, call_command
 
-from goldstd.management.commands.evaluate import Command
 from tests.factories import add_item, answer
 from tests.results.studies import TYPED, analysed_study, stop_an_import, typed_study
 
 
 @pytest.fixture
-def evaluate(study, work, monkeypatch):
-    monkeypatch.setattr(Command, "needs_database", False)
-    monkeypatch.setattr(Command, "wait_for", lambda _, job: work(job))
-
-    def run(*arguments):
-        out, err = io.StringIO(), io.StringIO()
-        call_command("evaluate", "pets", "--gold=intuition", *arguments, stdout=out, stderr=err)
-        return out.getvalue(), err.getvalue()
+def evaluate(study, command):
+    def run(*arguments, refused=False):
+        done = command("evaluate", "pets", "--gold=intuition", *arguments, check=False)
+        assert bool(done.returncode) == refused, done.stderr
+        return done.stdout, done.stderr
 
     return run
 
 
-def test_the_command_starts_a_worker_and_prints_json(installation):
-    too_early = installation.run("evaluate", "pets", "--gold", "alt", check=False)
-    assert too_early.returncode
-    assert "no study called" in too_early.stderr
-    installation.python(
-        "from goldstd.access import create_study; from tests.results.studies import typed_study;"
-        "typed_study(create_study('Pets'))"
-    )
-    done = installation.run("evaluate", "pets", "--gold", "intuition", "--format", "json")
+def test_the_command_does_its_job_and_prints_json(study, command):
+    unknown = command("evaluate", "zoo", "--gold", "alt", check=False)
+    assert unknown.returncode
+    assert "no study called" in unknown.stderr
+    typed_study(study)
+    done = command("evaluate", "pets", "--gold", "intuition", "--format", "json")
     report = json.loads(done.stdout)
     assert (report["gold"], report["items"]) == ("intuition", 2)
     assert report["agreement"].keys() >= {"majority_share", "alpha"}
@@ -68,8 +61,7 @@ def test_any_table_can_be_asked_for(study, evaluate):
     assert "A person" in evaluate("--format", "latex", "--table", "reference")[0]
     assert "Were there enough people?" in evaluate("--table", "all")[0]
     assert "5 participants" in evaluate("--format", "methods")[0]
-    with pytest.raises(CommandError, match=r"no table called “x”.* growth"):
-        evaluate("--table", "x")
+    assert re.search("no table called “x”.* growth", evaluate("--table", "x", refused=True)[1])
 
 
 def test_with_no_full_ballot_it_says_what_to_do(study, evaluate):
@@ -124,5 +116,5 @@ def test_it_saves_files_under_names_that_say_what_they_are(study, evaluate, tmp_
         "pets-intuition-exact-k10-c.jpg",
     }
     assert "idf" not in (tmp_path / "pets-intuition-exact-k10-c.tex").read_text("utf-8")
-    with pytest.raises(CommandError, match="takes only"):
-        evaluate("--image", "c", "--matching", "lenient", "--out", str(tmp_path))
+    _, told = evaluate("--image", "c", "--matching=lenient", "--out", tmp_path, refused=True)
+    assert "takes only" in told
