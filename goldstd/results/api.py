@@ -75,7 +75,8 @@ def results_images(study: Study, given: CountQuery) -> ImageList | Job:
     """The images behind one count of the report with these choices."""
     if isinstance(build := _build_or_job(study, given), Job):
         return build
-    return images_behind(report_in(study, build), given.of, given.about, given.kind, given.word)
+    report = report_in(study, build, images_of=[given.about])
+    return images_behind(report, given.of, given.about, given.kind, given.word)
 
 
 @route("GET results/files/<str:name>")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
 from html import escape
 from itertools import groupby
 from typing import Any
@@ -31,7 +30,7 @@ class Links:
     gold: str
     k: int
 
-    @cached_property
+    @property
     def _results(self) -> str:
         return reverse("results", args=[self.study])
 

@@ -1,6 +1,7 @@
 """Live reports, which are derived data: a worker makes them, and pages read the last one."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Container
 from dataclasses import replace
 from typing import Any
 
@@ -30,9 +31,15 @@ def evaluate(
     # A tab that asks for an analysis shows no other chart.
     is_analysis = evidence.choices.analyses or evidence.choices.by
     charts = charts_of(report, *(ANALYSIS_SECTIONS if is_analysis else ())) if drawn else []
+    # The images behind each system's errors are most of a report. As text, they are quick to skip.
+    images = {}
+    for system in report.errors.systems if report.errors else []:
+        images[system.system] = json.dumps(system.images)
+        system.images.clear()
     # Stored together, so that a page never shows one report's charts beside another's tables.
     return {
         "report": report.as_json(),
+        "images": images,
         "svgs": {chart.name: draw(chart, "svg").decode() for chart in charts},
         "fields": commonest_values(evidence, VALUES_IN_A_MENU),
     }
@@ -45,9 +52,13 @@ def stored_build(study: Study, choices: Choices) -> Derived:
     raise Refusal("These results have not been computed yet. Open them under Results first.")
 
 
-def report_in(study: Study, build: Derived) -> Report:
-    """Whether work is half done (rule 14) is asked now, since that can change by itself."""
+def report_in(study: Study, build: Derived, images_of: Container[str] | None = None) -> Report:
+    """A page names the systems whose errors' images it needs. By default, the report is whole."""
     report = Report.from_json(build.data["report"])
+    for system in report.errors.systems if report.errors else []:
+        if images_of is None or system.system in images_of:
+            system.images.update(json.loads(build.data["images"][system.system]))
+    # Whether work is half done (rule 14) is asked now, since that can change by itself.
     unsettled = [Caution("unsettled", text) for text in unsettled_warnings(study)]
     return replace(report, warnings=[*unsettled, *report.warnings])
 

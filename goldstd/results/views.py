@@ -104,7 +104,7 @@ def _shown(
     study: Study, build: Derived, choices: Choices, asked: Asked, section: str
 ) -> dict[str, Any]:
     links = Links(study.name, asked, query_for(choices), choices.gold, choices.cutoffs[0])
-    report, about = report_in(study, build), asked.get("about", [""])[-1]
+    report, about = report_in(study, build, images_of=()), asked.get("about", [""])[-1]
     shown = section_context(report, section, build.data["svgs"], links=links, about=about)
     is_too_deep = max(choices.cutoffs) > study.pool_depth
     needs_depth = is_too_deep and any(w.kind == "shallow_pool" for w in report.warnings)
@@ -118,7 +118,8 @@ def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 
 
 def image_list(study: Study, query: QueryDict) -> tuple[Report, ImageList]:
-    report = report_in(study, stored_build(study, choices_in(study, query)))
+    build = stored_build(study, choices_in(study, query))
+    report = report_in(study, build, images_of=[query.get("about", "")])
     return report, images_behind(report, *(query.get(name, "") for name in COUNT_PARAMETERS))
 
 

@@ -26,18 +26,16 @@ def files(report: Report, draw: Callable[[Chart, str], bytes]) -> dict[str, Writ
         writers["items.csv"] = lambda: item_scores_as_csv(report).encode("utf-8-sig")
     for exhibit in exhibits(report):
         if isinstance(exhibit, Table):
-            writers |= _table_files(exhibit)
+            writers[f"{exhibit.name}.tex"] = partial(_encoded, as_latex, exhibit, "utf-8")
+            # Without a byte order mark, Excel garbles the marks of significance.
+            writers[f"{exhibit.name}.csv"] = partial(_encoded, as_csv, exhibit, "utf-8-sig")
         else:
             writers |= {f"{exhibit.name}.{form}": partial(draw, exhibit, form) for form in FORMS}
     return writers
 
 
-def _table_files(table: Table) -> dict[str, Writer]:
-    return {
-        f"{table.name}.tex": lambda: as_latex(table).encode(),
-        # Without a byte order mark, Excel garbles the marks of significance.
-        f"{table.name}.csv": lambda: as_csv(table).encode("utf-8-sig"),
-    }
+def _encoded(write: Callable[[Table], str], table: Table, encoding: str) -> bytes:
+    return write(table).encode(encoding)
 
 
 def as_json(report: Report) -> str:

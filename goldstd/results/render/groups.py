@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from goldstd.results.render.chart import BarChart, Chart
-from goldstd.results.render.scores import HEADINGS, f_bar, highest_of
-from goldstd.results.render.significance import interval_cell
+from goldstd.results.render.scores import f_bar, highest_of
+from goldstd.results.render.significance import INTERVAL_COLUMNS, interval_cells
 from goldstd.results.render.table import Cell, Column, Table, count, label, percent, words
-from goldstd.results.render.wording import METRICS, file_parts
+from goldstd.results.render.wording import file_parts
 from goldstd.results.render.words import linked
 from goldstd.results.report.groups import SMALL
 from goldstd.results.report.types import Group, Report
@@ -59,18 +59,17 @@ def _side_by_side(report: Report) -> Table:
 
 
 def _in_full(report: Report) -> Table:
-    named, columns = report.names, [*_first_columns(report), label("System"), Column("k")]
-    for heading in HEADINGS:
-        columns += [Column(heading), Column(f"{heading} interval")]
-    rows = []
-    for group in report.groups:
-        first = _first_cells(report, group)
-        for score in group.scores:
-            row = [*first, words(named[score.system]), count(score.k)]
-            for metric in METRICS:
-                row.append(percent(getattr(score, metric), score.reason))
-                row.append(interval_cell(score.intervals, metric))
-            rows.append(row)
+    columns = [*_first_columns(report), label("System"), Column("k"), *INTERVAL_COLUMNS]
+    rows = [
+        [
+            *_first_cells(report, group),
+            words(report.names[score.system]),
+            count(score.k),
+            *interval_cells(score, {}),
+        ]
+        for group in report.groups
+        for score in group.scores
+    ]
     return Table(
         "group-scores",
         f"Every score by {report.by}, with intervals",

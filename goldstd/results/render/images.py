@@ -16,6 +16,14 @@ COUNT_PARAMETERS = ("of", "about", "kind", "word")
 
 Kinds = Mapping[str, tuple[str, tuple[str, ...]]]
 """For each kind that can be asked for, its title and the stored kinds that make it up."""
+_OF_PAGES: Kinds = {
+    "on_page": ("Gold words that are on the page", ("candidate", "no_candidate")),
+    "candidate": ("Gold words that are candidates", ("candidate",)),
+}
+_OF_GOLDS: Kinds = {
+    **{part: (title, (part,)) for part, title in PARTS.items()},
+    "unprompted": ("Only in GSintuition", ONLY_INTUITION),
+}
 
 
 @dataclass(frozen=True)
@@ -35,33 +43,30 @@ class ImageList:
 def images_behind(
     report: Report, of: str, about: str = "", kind: str = "", word: str = ""
 ) -> ImageList:
-    lists: dict[str, Callable[[Report, str, str, str], ImageList | None]] = {
-        "group": _group,
-        "errors": _errors,
-        "page": _page,
-        "pair": _pair,
-        "golds": _golds,
-        "credited": _credited,
-    }
-    if of not in lists:
-        raise Refusal(f"“{of[:40]}” names no list of images. Choose {', '.join(lists)}.")
-    if not (found := lists[of](report, about, kind, word)):
+    if of == "group":
+        groups = {group.value: group.images for group in report.groups}
+        found = _plain(f"{report.by}: {about}", groups.get(about))
+    elif of == "credited":
+        pairs = {(pair.word, pair.gold): pair.images for pair in report.credited}
+        found = _plain(f"“{word}” was credited for “{about}”", pairs.get((word, about)))
+    elif of == "errors":
+        found = _errors(report, about, kind, word)
+    elif of == "pair":
+        found = _pair(report, kind, word)
+    elif of == "page":
+        found = _words(report.errors.page if report.errors else None, _OF_PAGES, kind, word)
+    elif of == "golds":
+        found = _words(report.golds, _OF_GOLDS, kind, word)
+    else:
+        known = "group, errors, page, pair, golds, credited"
+        raise Refusal(f"“{of[:40]}” names no list of images. Choose {known}.")
+    if not found:
         raise Refusal("These results have no such count. The study may have changed since.")
     return found
 
 
-def _group(report: Report, about: str, kind: str, word: str) -> ImageList | None:
-    group = next((group for group in report.groups if group.value == about), None)
-    return _plain(f"{report.by}: {about}", group.images) if group else None
-
-
-def _credited(report: Report, about: str, kind: str, word: str) -> ImageList | None:
-    pair = next((pair for pair in report.credited if (pair.word, pair.gold) == (word, about)), None)
-    return _plain(f"“{word}” was credited for “{about}”", pair.images) if pair else None
-
-
-def _plain(title: str, keys: list[str]) -> ImageList:
-    return ImageList(title, [Image(key, []) for key in keys])
+def _plain(title: str, keys: list[str] | None) -> ImageList | None:
+    return None if keys is None else ImageList(title, [Image(key, []) for key in keys])
 
 
 def _errors(report: Report, about: str, kind: str, word: str) -> ImageList | None:
@@ -89,16 +94,7 @@ def _errors(report: Report, about: str, kind: str, word: str) -> ImageList | Non
     return _words(system, kinds, kind, word, note)
 
 
-def _page(report: Report, about: str, kind: str, word: str) -> ImageList | None:
-    kinds = {
-        "on_page": ("Gold words that are on the page", ("candidate", "no_candidate")),
-        "candidate": ("Gold words that are candidates", ("candidate",)),
-    }
-    page = report.errors.page if report.errors else None
-    return _words(page, kinds, kind, word) if page else None
-
-
-def _pair(report: Report, about: str, kind: str, word: str) -> ImageList | None:
+def _pair(report: Report, kind: str, word: str) -> ImageList | None:
     if not (result := report.head_to_head):
         return None
     first, second = report.names[result.first], report.names[result.second]
@@ -119,22 +115,16 @@ def _pair(report: Report, about: str, kind: str, word: str) -> ImageList | None:
     return _words(result, kinds, kind, word)
 
 
-def _golds(report: Report, about: str, kind: str, word: str) -> ImageList | None:
-    kinds: Kinds = {
-        **{part: (title, (part,)) for part, title in PARTS.items()},
-        "unprompted": ("Only in GSintuition", ONLY_INTUITION),
-    }
-    return _words(report.golds, kinds, kind, word) if report.golds else None
-
-
 def _words(
-    breakdown: Breakdown,
+    breakdown: Breakdown | None,
     kinds: Kinds,
     kind: str,
     word: str,
     note: Callable[[str, list[str]], str] = lambda key, words: "",
-) -> ImageList:
+) -> ImageList | None:
     """The images with the most such words come first."""
+    if not breakdown:
+        return None
     if kind not in kinds:
         raise Refusal(f"“{kind[:40]}” will not do for kind. Choose {', '.join(kinds)}.")
     title, stored = kinds[kind]

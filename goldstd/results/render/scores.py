@@ -201,7 +201,9 @@ def curves_section(report: Report) -> list[Table | Chart]:
             f"curve-{metric}",
             f"{metric.capitalize()} (%) as k grows",
             "k, the words taken from each system",
-            tuple(Line(named[c.system], tuple(map(in_percent, c.of(metric)))) for c in curves),
+            tuple(
+                Line(named[c.system], tuple(map(in_percent, getattr(c, metric)))) for c in curves
+            ),
         )
         for metric in METRICS
     ]
@@ -213,7 +215,7 @@ def curves_section(report: Report) -> list[Table | Chart]:
         [
             [words(named[curve.system]), count(k), *(percent(v, curve.reason) for v in point)]
             for curve in curves
-            for k, point in enumerate(zip(*(curve.of(m) for m in METRICS), strict=True), start=1)
+            for k, point in enumerate(zip(curve.precision, curve.recall, curve.f, strict=True), 1)
         ],
         folded=True,
     )

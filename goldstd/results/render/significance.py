@@ -1,26 +1,19 @@
 """Is the difference real? Intervals, randomisation tests and the paper's t-tests."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from string import ascii_lowercase
 
 from goldstd.results.render.chart import Chart
 from goldstd.results.render.scores import HEADINGS, run_cell
-from goldstd.results.render.table import (
-    Cell,
-    Column,
-    Table,
-    count,
-    label,
-    p_value,
-    percent,
-    words,
-)
+from goldstd.results.render.table import Cell, Column, Table, count, label, p_value, percent, words
 from goldstd.results.render.wording import METRICS, baseline_name, p_value_caution
-from goldstd.results.report.types import Intervals, Report
+from goldstd.results.report.types import BoundedScore, Report
 from goldstd.wording import listed
 
 LEVEL = 0.05
+INTERVAL_COLUMNS = [Column(name) for each in HEADINGS for name in (each, f"{each} interval")]
 
 
 def significance_section(report: Report) -> list[Table | Chart]:
@@ -44,23 +37,15 @@ def _intervals(report: Report, k: int) -> Table:
     rows = []
     for score in (score for score in report.scores if score.k == k):
         system = score.system
-        row = [words(named[system]), words(keys[system])]
-        for metric in METRICS:
-            worse = [key for other, key in keys.items() if other in beaten[system, metric]]
-            row.append(
-                percent(getattr(score, metric), score.reason, ("" if lettered else ",").join(worse))
-            )
-            row.append(interval_cell(score.intervals, metric))
-        rows.append([*row, run_cell(score.run)])
-    columns = [label("System"), label("Key")]
-    for heading in HEADINGS:
-        columns += [Column(heading), Column(f"{heading} interval")]
+        worse = {m: [keys[other] for other in keys if other in beaten[system, m]] for m in METRICS}
+        cells = interval_cells(score, {m: ("" if lettered else ",").join(worse[m]) for m in worse})
+        rows.append([words(named[system]), words(keys[system]), *cells, run_cell(score.run)])
     table = Table(
         f"intervals-{k}",
         f"Confidence intervals and significance at k = {k}",
         "The interval is where the score would probably fall on other images like these, and the "
         "small keys name the systems that it beats by more than chance.",
-        [*columns, label("Run", printed=False)],
+        [label("System"), label("Key"), *INTERVAL_COLUMNS, label("Run", printed=False)],
         rows,
         [
             "Percentages, with 95% bootstrap intervals over images. Small keys: better than that "
@@ -99,7 +84,7 @@ def _beaten(report: Report, k: int) -> dict[tuple[str, str], set[str]]:
     beaten = defaultdict(set)
     for pair in (pair for pair in report.comparisons if pair.k == k):
         for metric in METRICS:
-            test = pair.of(metric)
+            test = getattr(pair, metric)
             if test.difference and test.holm is not None and test.holm < LEVEL:
                 both = (pair.first, pair.second)
                 winner, loser = both if test.difference > 0 else reversed(both)
@@ -107,11 +92,13 @@ def _beaten(report: Report, k: int) -> dict[tuple[str, str], set[str]]:
     return beaten
 
 
-def interval_cell(intervals: Intervals, metric: str) -> Cell:
-    if (ends := intervals.of(metric)) is None:
-        return percent(None, intervals.reason)
-    low, high = ends
-    return Cell(f"[{100 * low:.1f}, {100 * high:.1f}]", f"[{low}, {high}]")
+def interval_cells(score: BoundedScore, marks: Mapping[str, str]) -> Iterator[Cell]:
+    for metric in METRICS:
+        yield percent(getattr(score, metric), score.reason, marks.get(metric, ""))
+        if ends := getattr(score.intervals, metric):
+            yield Cell(f"[{100 * ends[0]:.1f}, {100 * ends[1]:.1f}]", str(list(ends)))
+        else:
+            yield percent(None, score.intervals.reason)
 
 
 def _pairs(report: Report, k: int) -> Table:
@@ -122,7 +109,7 @@ def _pairs(report: Report, k: int) -> Table:
     rows = []
     for pair in (pair for pair in report.comparisons if pair.k == k):
         row = [words(named[pair.first]), words(named[pair.second]), count(pair.items)]
-        for test in (pair.of(metric) for metric in METRICS):
+        for test in (getattr(pair, metric) for metric in METRICS):
             row.append(percent(test.difference, test.reason))
             row += [p_value(test.p, test.reason), p_value(test.holm, test.reason)]
         rows.append(row)

@@ -23,7 +23,6 @@ from goldstd.results.report.types import (
     BoundedScore,
     Comparison,
     Curve,
-    Intervals,
     PairTest,
     ScoreAtK,
     ScoredRun,
@@ -50,11 +49,8 @@ def with_intervals(marking: Marking) -> list[BoundedScore]:
     cells = [(system, k) for system in marking.marked for k in marking.at_k]
     bounds = intervals([marking.at_k[k][s] for s, k in cells], marking.average, seed=SEED)
     return [
-        BoundedScore(
-            **vars(_score(marking, system, k, marking.at_k[k][system])),
-            intervals=Intervals(**vars(ends)),
-        )
-        for (system, k), ends in zip(cells, bounds, strict=True)
+        BoundedScore(**vars(_score(marking, s, k, marking.at_k[k][s])), intervals=ends)
+        for (s, k), ends in zip(cells, bounds, strict=True)
     ]
 
 

@@ -5,24 +5,17 @@ Ratios are from 0 to 1. Where one is None, a `reason` beside it says why.
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import TypeAdapter
 
+from evaluation.bootstrap import Intervals
 from evaluation.growth import Stability
 from evaluation.scores import Score
 from goldstd.results.report.analysis_types import Credit, Errors, HeadToHead, ItemScores, TwoGolds
 
-T = TypeVar("T")
-
 Span = tuple[int, int]
 """The least and the most."""
-
-
-class _PerMetric(Generic[T]):
-    def of(self, metric: str) -> T:
-        """Its `precision`, `recall` or `f`."""
-        return cast(T, getattr(self, metric))
 
 
 @dataclass(frozen=True)
@@ -58,14 +51,6 @@ class ScoreAtK(RunScore):
     k: int
 
 
-@dataclass(frozen=True)
-class Intervals(_PerMetric[tuple[float, float] | None]):
-    precision: tuple[float, float] | None
-    recall: tuple[float, float] | None
-    f: tuple[float, float] | None
-    reason: str | None
-
-
 @dataclass(frozen=True, kw_only=True)
 class BoundedScore(ScoreAtK):
     intervals: Intervals
@@ -98,7 +83,7 @@ class TestedScore(BoundedScore):
 
 
 @dataclass(frozen=True)
-class Curve(_PerMetric[list[float | None]]):
+class Curve:
     system: str
     run: str
     precision: list[float | None]
@@ -116,7 +101,7 @@ class PairTest:
 
 
 @dataclass(frozen=True)
-class Comparison(_PerMetric[PairTest]):
+class Comparison:
     k: int
     first: str
     second: str
