@@ -11,7 +11,7 @@ Edits = Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
-class _KeyedMatches:
+class KeyedMatches:
     """`Matches` that hold only between words that share a key, which spares most comparisons."""
 
     matches: Matches
@@ -52,16 +52,16 @@ def credits(words: Sequence[str], gold: Set[str], matches: Matches | None) -> li
     """
     if matches is None:
         return [word if word in gold else None for word in words]
-    return [gained for gained, _ in _matchings(words, gold, matches)]
+    return [gained for gained, _ in matchings(words, gold, matches)]
 
 
-def _matchings(
+def matchings(
     words: Sequence[str], gold: Set[str], matches: Matches
 ) -> Iterator[tuple[str | None, dict[str, str]]]:
     """As each word joins: the gold word gained, and the word that now stands for each found."""
     targets = sorted(gold)
     shortlists = dict.fromkeys(words, targets)
-    if isinstance(matches, _KeyedMatches):
+    if isinstance(matches, KeyedMatches):
         shortlists = matches.shortlists(words, targets)
     options = {word: [word] if word in gold else [] for word in words}
     for word, shortlist in shortlists.items():

@@ -5,18 +5,17 @@ A page reads the last build as it stands, and a stale one is built again in the 
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import wraps
 from typing import Any
 
-from django.db import IntegrityError
-from django.db.models import F, Model, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
-from goldstd.database import batches, study_transaction
-from goldstd.jobs.execution import Progress, job_kind, progress_of
+from goldstd.database import study_transaction
+from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import Kind, enqueue, key_of
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Derived, Job, Study
@@ -44,14 +43,13 @@ class Latest:
 def derived_kind(name: str, title: str) -> Callable[[Builder], Kind]:
     """Declare `builder(build, progress, **arguments)`, which reads `build.study`.
 
-    It may `add_rows` that point to the build, and returns the build's `data`. When a release
-    changes the shape of either, its migration discards the stored builds.
+    It returns the build's `data`. When that changes its shape, a migration discards the builds.
     """
 
     def declare(builder: Builder) -> Kind:
         @wraps(builder)
         def work(job: Job, **arguments: Any) -> None:
-            _build(job, builder, progress_of(job), arguments)
+            _build(job, builder, arguments)
 
         return job_kind(name, title, routine=True)(work)
 
@@ -59,7 +57,7 @@ def derived_kind(name: str, title: str) -> Callable[[Builder], Kind]:
 
 
 def last_build(study: Study, kind: Kind, **arguments: Any) -> Derived | None:
-    return _finished(study, key_of(kind, arguments)).first()
+    return study.derived.filter(key=key_of(kind, arguments)).exclude(built=None).last()
 
 
 def refresh(study: Study, kind: Kind, **arguments: Any) -> Job:
@@ -91,41 +89,24 @@ def fresh(study: Study, kind: Kind, wait_for: Callable[[Job], object], **argumen
     return build
 
 
-def add_rows(build: Derived, rows: Iterable[Model]) -> None:
-    """Store rows of one model, a batch at a time so that no answer waits."""
-    for batch in batches(rows, 1000):
-        with study_transaction(build.study_id, changes_results=False):
-            type(batch[0])._default_manager.bulk_create(batch)
-
-
 def forget(study: Study) -> None:
     """Delete every build, and spoil those under way. Call it in the study's transaction."""
     study.derived.only("study").delete()
 
 
-def _build(job: Job, builder: Builder, progress: Progress, arguments: dict[str, Any]) -> None:
-    study, began = job.study, time.monotonic()
-    # A page may still be reading the last build's rows when this one replaces it, so it stays.
-    builds = study.derived.only("study")
-    last = _finished(study, job.key).values_list("pk", flat=True).first()
-    builds.filter(key=job.key).exclude(pk=last or 0).delete()
+def _build(job: Job, builder: Builder, arguments: dict[str, Any]) -> None:
+    study, began, builds = job.study, time.monotonic(), job.study.derived.only("study")
+    builds.filter(key=job.key, built=None).delete()
     # The study was read before its answers, so one that lands meanwhile leaves this stale.
     build = study.derived.create(key=job.key, revision=study.revision)
-    ours = study.derived.filter(pk=build.pk)
-    try:
-        data = builder(build, progress, **arguments)
-    except IntegrityError:
-        if ours.exists() and Study.objects.filter(pk=study.pk, revision=study.revision).exists():
-            raise
-        return  # What its rows point to was deleted meanwhile. The next reader asks again.
+    data = builder(build, progress_of(job), **arguments)
     with study_transaction(study.pk, changes_results=False):
-        ours.update(built=timezone.now(), seconds=time.monotonic() - began, data=data)
-    newest_first = study.derived.order_by("-pk").values_list("pk", flat=True)
-    builds.filter(pk__in=list(newest_first[KEPT_PER_STUDY:])).delete()
-
-
-def _finished(study: Study, key: str) -> QuerySet[Derived]:
-    return study.derived.filter(key=key, built__isnull=False).order_by("-pk")
+        # If `forget` has deleted the row meanwhile, nothing is stored.
+        seconds = time.monotonic() - began
+        builds.filter(pk=build.pk).update(built=timezone.now(), seconds=seconds, data=data)
+        builds.filter(key=job.key, pk__lt=build.pk).delete()
+    oldest = builds.order_by("-pk").values_list("pk", flat=True)[KEPT_PER_STUDY:]
+    builds.filter(pk__in=list(oldest)).delete()
 
 
 def _is_resting(study: Study, build: Derived) -> bool:

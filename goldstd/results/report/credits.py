@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from annotator.text._relations import equivalence
-from evaluation.matching import _matchings
+from evaluation.matching import matchings
 from goldstd.results.report.analysis_types import Credit
 from goldstd.results.report.marking import Marking
 
@@ -17,7 +17,7 @@ def credited(marking: Marking) -> list[Credit]:
     for item in marking.evidence.items:
         for system in marking.labels.keys() & item.ranked.keys():
             words = marking.top(item, system, max(marking.choices.cutoffs))
-            steps = _matchings(words, item.gold, marking.matches)
+            steps = matchings(words, item.gold, marking.matches)
             pairs = {pair for gained, holder in steps if gained for pair in holder.items()}
             for gold, word in pairs:
                 if word != gold:

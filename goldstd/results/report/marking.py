@@ -7,7 +7,7 @@ from typing import cast
 from annotator.text._relations import equivalence, equivalence_keys
 from evaluation.answers import Answers, joined
 from evaluation.averages import Average
-from evaluation.matching import Matches, _KeyedMatches, credits, edited_ranks
+from evaluation.matching import KeyedMatches, Matches, credits, edited_ranks
 from evaluation.tally import Tally, mark
 from goldstd.results.evidence import Evidence, ItemEvidence
 
@@ -61,4 +61,4 @@ class Marking:
         return {gold for gold in gained if gold is not None}, wrong
 
 
-_lenient = _KeyedMatches(lambda word, gold: equivalence(word, gold) is not None, equivalence_keys)
+_lenient = KeyedMatches(lambda word, gold: equivalence(word, gold) is not None, equivalence_keys)
