@@ -27,8 +27,8 @@ def choices_in(study: Study, query: QueryDict) -> Choices:
         split = named.get("split", Split.TEST)
         begun = study.ballots.filter(task=gold, answered__gt=0, item__split=split)
         provisional = not begun.filter(answered=F("seats")).exists() and begun.exists()
-    lists = {name: query.getlist(name) for name in ("where", "system", "pair", "analysis")}
-    typed = Scoring(gold, **named | lists, k=query.get("k", ""), provisional=provisional)
+    named |= {name: query.getlist(name) for name in ("where", "system", "pair", "analysis")}
+    typed = Scoring(gold, **named, k=query.get("k", ""), provisional=provisional)
     return filled_in(study, typed.choices())
 
 

@@ -78,10 +78,8 @@ def compare(
     for run in selection.runs:
         output = outputs.get(run.pk)
         ranked = output.words if output and not output.error else None
-        called, error = (
-            (run.system, display_name(run.system), run.label),
-            output.error if output else "",
-        )
+        called = run.system, display_name(run.system), run.label
+        error = output.error if output else ""
         row = system_row(*called, ranked, golds, selection.gold, selection.k, edits, error)
         if output and output.neighbours and viewer and row.covered:
             row = replace(row, neighbours=_neighbours(output, study, viewer))
@@ -107,10 +105,11 @@ def _neighbours(output: Output, study: Study, viewer: User) -> list[Neighbour]:
     items = Item.objects.filter(image_sha256__in=hashes, study__in=Study.objects.visible_to(viewer))
     rows = items.values_list("image_sha256", "study__name", "pk")
     best_last = sorted(rows, key=lambda row: (row[1] == study.name, -row[2]))
-    places = {sha256: (name, pk) for sha256, name, pk in best_last}
+    studies = {sha256: name for sha256, name, _ in best_last}
+    ids = {sha256: pk for sha256, _, pk in best_last}
     return [
-        Neighbour(*places.get(each["sha256"], (None, None)), each["weight"], each["words"])
-        for each in output.neighbours
+        Neighbour(studies.get(n["sha256"]), ids.get(n["sha256"]), n["weight"], n["words"])
+        for n in output.neighbours
     ]
 
 

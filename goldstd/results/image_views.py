@@ -41,7 +41,7 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
     selection, query = _selected(request, study)
     images = Gallery(study, selection)
     page = Paginator(images.order, PER_PAGE).get_page(request.GET.get("page"))
-    rows = [_card(row, selection.measure) for row in images.rows(page.object_list)]
+    rows = [_card(row, selection.measure) for row in images.rows(list(page))]
     if not images.latest.build:
         # The pictures need not wait for their golds.
         rows = [
@@ -171,7 +171,7 @@ def search(request: HttpRequest, study: Study) -> HttpResponse:
         "search": found,
         "depth": depth,
         "page": page,
-        "rows": found.rows(page.object_list),
+        "rows": found.rows(list(page)),
         "query": urlencode(_given(request, SEARCH_PARAMETERS) | {"by": found.by} | showing),
         "has_votes": gold in Task.values,
     }

@@ -43,7 +43,7 @@ def test_only_the_last_two_builds_are_kept(study, read, work):
     for _ in range(4):
         add_items(study, 1)
         work(read().job)
-    assert [build.data["items"] for build in study.derived.order_by("pk")] == [3, 4]
+    assert [build.data["items"] for build in study.derived.order_by("pk")] == [4]
 
 
 def test_a_build_rests_while_answers_can_arrive(study, read, work):

@@ -1,1 +1,0 @@
-study_pages = study_api = []
