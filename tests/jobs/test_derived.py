@@ -39,7 +39,7 @@ def test_a_page_gets_the_last_build_while_the_next_is_made(study, read, work):
     assert (read().build.data, read().up_to_date) == ({"items": 2}, True)
 
 
-def test_only_the_last_two_builds_are_kept(study, read, work):
+def test_only_the_last_build_is_kept(study, read, work):
     for _ in range(4):
         add_items(study, 1)
         work(read().job)
