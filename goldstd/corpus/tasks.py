@@ -8,7 +8,7 @@ from goldstd.corpus import corrections
 from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.options import parse_shares
 from goldstd.corpus.splits import check_can_split, split_counts, split_study
-from goldstd.corpus.starting import import_items
+from goldstd.corpus.starting import import_items as import_items
 from goldstd.errors import Conflict, Refusal
 from goldstd.jobs.execution import job_kind
 from goldstd.jobs.queue import enqueue, key_of

@@ -13,7 +13,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Q
 
-from goldstd.corpus.textfiles import check_size as check_size
+from goldstd.corpus.textfiles import check_size
 from goldstd.errors import Question, Refusal
 from goldstd.jobs.queue import Kind, enqueue, key_of
 from goldstd.models import Job, Study

@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from goldstd.collect import ballots
 from goldstd.collect.participants import participant_for, withdraw
-from goldstd.exchange import jobs
+from goldstd.collect.undoing import start_undoing
 from goldstd.exchange.exports.formats import NAMES
 from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.exports.stored import export_file, start_export
@@ -65,7 +65,7 @@ def test_a_withdrawn_persons_undone_answers_stay_out_too(study, tmp_path, work):
     add_item(study, "cat")
     (tmp_path / "a.csv").write_text("item,participant,task,keyword\ncat,p0,intuition,zebra\n")
     call_command("import_answers", study.name, tmp_path / "a.csv")
-    done(jobs.start_undoing(study.answer_imports.get()))
+    done(start_undoing(study.answer_imports.get()))
     assert holding(study, "zebra") == ["bundle"]
     withdraw(person(study))
     assert holding(study, "zebra") == []

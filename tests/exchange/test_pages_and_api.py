@@ -7,9 +7,9 @@ from django.urls import reverse
 
 from goldstd.access import create_study
 from goldstd.collect.participants import erase
-from goldstd.exchange import jobs
 from goldstd.exchange.exports.request import ExportRequest
 from goldstd.exchange.exports.stored import open_export, start_export
+from goldstd.exchange.imports.runs import RunImport, start_run_import
 from goldstd.files import delete_folder
 from goldstd.jobs.execution import page_of
 from goldstd.models import Answer
@@ -154,7 +154,7 @@ def test_an_export_with_nothing_in_it_says_so_and_why(study, harbour, researcher
 def test_a_jobs_page_and_the_overview_lead_to_its_report_or_file(harbour, researcher, work):
     export = work(start_export(harbour, ExportRequest("csv")))
     run = upload(b"item,rank,keyword\nboat,1,sails\n")
-    imported = work(jobs.start_run_import(harbour, run, name="x", caption="", skip_unknown=False))
+    imported = work(start_run_import(harbour, RunImport("x", run)))
     for job, route in ((export, "export"), (imported, "exchange-imported")):
         link = f'href="{reverse(route, args=["harbour", job.pk])}"'
         assert link in researcher.get(job.get_absolute_url()).text

@@ -5,7 +5,7 @@ import json
 import pytest
 from django.core.files.base import ContentFile
 
-from goldstd.exchange.jobs import start_run_import
+from goldstd.exchange.imports.runs import RunImport, start_run_import
 from goldstd.golds.rules import set_rules
 from goldstd.golds.voting import Rule
 from goldstd.results.choices import OPTIONS
@@ -20,7 +20,7 @@ def frozen_then_imported(study, tmp_path):
     run = write_run(tmp_path / "mine.csv", my_words(keys[1:]))
     for caption in ("seen", "withheld"):
         upload = ContentFile(run.read_bytes(), run.name)
-        done(start_run_import(study, upload, name="mine", caption=caption, skip_unknown=False))
+        done(start_run_import(study, RunImport("mine", upload, caption)))
     return file, run
 
 

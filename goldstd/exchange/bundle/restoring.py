@@ -26,6 +26,7 @@ from goldstd.collect.seats import settle
 from goldstd.corpus.folders import MAX_ZIP_BYTES
 from goldstd.corpus.images import MAX_IMAGE_BYTES
 from goldstd.corpus.storage import store_image
+from goldstd.corpus.textfiles import check_size
 from goldstd.database import batches, study_transaction
 from goldstd.errors import Conflict, Refusal
 from goldstd.exchange.bundle.reading import Bundle
@@ -34,7 +35,7 @@ from goldstd.files import delete_folder
 from goldstd.golds.rules import check_suits
 from goldstd.golds.voting import Rule
 from goldstd.jobs.execution import Progress, job_kind, progress_of
-from goldstd.jobs.uploads import check_size, enqueue_with_file, file_name, uploaded
+from goldstd.jobs.uploads import enqueue_with_file, file_name, uploaded
 from goldstd.models import Answer, Assignment, Ballot, Item, Job, Study, Task
 from goldstd.options import option
 from goldstd.storable import check_storable

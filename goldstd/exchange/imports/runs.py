@@ -89,11 +89,11 @@ def import_run(
     made: list[Run] = []
     counts = {"given": given, "added": 0, "already_there": 0, "skipped": findings.skipped}
     try:
-        for name, outputs in sorted(runs.items(), key=lambda pair: pair[0]):
-            fingerprint = _fingerprint(study, name, outputs)
-            run = create_run(study, fingerprint=fingerprint, **name._asdict())
+        for run_name, outputs in sorted(runs.items()):
+            fingerprint = _fingerprint(study, run_name, outputs)
+            run = create_run(study, fingerprint=fingerprint, **run_name._asdict())
             made.append(run)
-            counts["already_there" if run in earlier else "added"] += kept[name]
+            counts["already_there" if run in earlier else "added"] += kept[run_name]
             for batch in batches(outputs if run.state != Run.State.DONE else []):
                 progress(f"Storing {run}", len(made) - 1, len(runs))
                 with study_transaction(study.pk, changes_results=False):
