@@ -1,16 +1,12 @@
 from collections.abc import Sequence
-from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from rest_framework import serializers
-from rest_framework.response import Response
 
 from goldstd.jobs import queue, unsettled
 from goldstd.jobs.columns import choose_columns
 from goldstd.models import Job, Study
 from goldstd.options import option
-from goldstd.routes import JobSerializer as JobSerializer
 from goldstd.routes import Routes
 
 api = Routes("jobs")
@@ -58,17 +54,3 @@ def give_columns(
 ) -> Job:
     """Go on with an import whose `result` has a table's `headings`. This gives a new job."""
     return choose_columns(get_job(study, pk), column)
-
-
-def column_field(**options: Any) -> serializers.ListField:
-    return serializers.ListField(
-        child=serializers.CharField(max_length=2000, trim_whitespace=False),
-        max_length=2000,
-        help_text="Each FIELD=HEADING, such as `item=Photo`, for a table with other headings.",
-        **options,
-    )
-
-
-def accepted(job: Job) -> Response:
-    """The reply to a request that queued a job."""
-    return Response(JobSerializer(job).data, status=202)

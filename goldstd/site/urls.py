@@ -1,7 +1,6 @@
-"""The root addresses. Each folder's `urls` module may have any of four lists:
+"""The root addresses. Each folder's `urls` module may have any of three lists:
 
-`pages` at the root, `study_pages` under `studies/<study>/`, `api_root` under `api/v1/`, and
-`study_api` under `api/v1/studies/<study>/`.
+`pages` at the root, `study_pages` under `studies/<study>/`, and `api_root` under `api/v1/`.
 """
 
 from importlib import import_module
@@ -34,7 +33,6 @@ urlpatterns = [
     path("api/v1/", include(_gathered("api_root"))),
     *_gathered("pages"),
     path("studies/<str:study>/", include(_gathered("study_pages"))),
-    path("api/v1/studies/<str:study>/", include(_gathered("study_api"))),
     path("api/v1/schema/", views.api_schema, name="api-schema"),
     path("api/v1/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
     path("healthz", views.healthz, name="healthz"),
