@@ -15,7 +15,7 @@ from goldstd.results.versions.stored import clean_name
 
 @dataclass(frozen=True)
 class NewVersion:
-    name: str = option(longest=60, positional=True, help="Such as v1.0.")
+    name: str = option(longest=60, positional=True)
     split: str = option("test", label="Scores on", choices=OPTIONS["split"])
     average: str = option("micro", choices=OPTIONS["average"])
 
