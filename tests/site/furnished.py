@@ -10,9 +10,9 @@ from goldstd.collect.assignments import next_assignment
 from goldstd.collect.ballots import open_intuition
 from goldstd.collect.participants import participant_for
 from goldstd.corpus.starting import start_import
-from goldstd.exchange import jobs as exchange
 from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.publishing_jobs import start_export
+from goldstd.exchange.exports.stored import start_export
+from goldstd.exchange.imports.runs import RunImport, start_run_import
 from goldstd.golds import edits
 from goldstd.jobs import derived
 from goldstd.models import Answer, Link
@@ -60,9 +60,7 @@ def furnish():
     do_jobs()
     export = start_export(study, ExportRequest("csv"))
     ranked = SimpleUploadedFile("run.csv", f"item,rank,keyword\n{item.key},1,cat\n".encode())
-    run_import = exchange.start_run_import(
-        study, ranked, name="theirs", caption="seen", skip_unknown=False
-    )
+    run_import = start_run_import(study, RunImport("theirs", ranked))
     do_jobs()
     start_freezing(study, "v1")
     derived.refresh(study, evaluate, **filled_in(study, Choices("intuition")).as_json())
