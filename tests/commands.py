@@ -43,7 +43,8 @@ def _as_its_own_process(words):
         patch("django.setup"),
         patch.object(connections, "close_all", _close_outside_transactions),
         patch.object(execution, "WORKER_NAME", execution.WORKER_NAME),
-        patch.object(supervisor, "workers", nullcontext),  # They would open another database.
+        # Helpers would open another database.
+        patch.object(supervisor, "workers", lambda *_: nullcontext()),
     ):
         stack.enter_context(change)
     if connection.in_atomic_block:  # A heartbeat's thread would wait for the test's lock.
