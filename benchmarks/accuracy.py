@@ -15,14 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from annotator.document import Document, Example, Ranking
-from annotator.fusion._shortening import shortened
+from annotator.fusion.learner import shortened
 from annotator.knowledge import load_knowledge
 from annotator.model import Model
 from annotator.systems import NAMES, get_system
 from annotator.systems.base import CannotLearn, Lesson, Setup, System, best_first
 from annotator.text import candidates, normalise
 from annotator.text.tokens import paragraphs
-from annotator.vision._crops import crops
+from annotator.vision.crops import crops
 from benchmarks.manifest import Gold, Item, examples, read_manifest
 from benchmarks.wikipedia import read_dump
 from evaluation.bootstrap import interval

@@ -25,7 +25,9 @@ from benchmarks.model_server import ModelServer, completion
 from benchmarks.photos import timed, write_photos
 
 ITEMS, PEOPLE, TARGET = 180, 20, 1.3
-ISSUE_TOKEN = "from goldstd.tokens import issue_token; print(issue_token(User.objects.get(), 'b'))"
+ISSUE_TOKEN = (
+    "from goldstd.web.tokens import issue_token; print(issue_token(User.objects.get(), 'b'))"
+)
 BARE_CLIENT = """
 import base64, pathlib, sys, urllib3
 from concurrent.futures import ThreadPoolExecutor

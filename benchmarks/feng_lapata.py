@@ -17,8 +17,7 @@ from annotator.knowledge import load_knowledge
 from annotator.systems import get_system
 from annotator.systems.base import Lesson, Setup
 from benchmarks.manifest import Item, examples, read_manifest
-from evaluation.averages import Average
-from evaluation.scores import score, summarise
+from evaluation.scores import Average, score, summarise
 from evaluation.significance import t_tests
 from evaluation.tally import Tally, mark
 

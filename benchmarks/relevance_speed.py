@@ -31,7 +31,7 @@ from PIL import Image
 from annotator.document import Document, Example, Picture
 from annotator.knowledge import load_knowledge
 from annotator.model import Model
-from annotator.relevance.kernel import Kernel
+from annotator.relevance.estimator import Kernel
 from annotator.systems import extmodel
 from annotator.systems.base import Lesson, Setup
 from annotator.text import text_keywords

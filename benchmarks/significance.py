@@ -12,9 +12,8 @@ from numpy.random import Generator
 from scipy import sparse, stats
 from scipy.interpolate import CubicSpline
 
-from evaluation.averages import AVERAGES, METRICS, Average, from_counts, per_image, weighted
-from evaluation.randomisation import TIE, randomisation_tests
-from evaluation.swapping import WordSwapper
+from evaluation.randomisation import TIE, WordSwapper, randomisation_tests
+from evaluation.scores import AVERAGES, METRICS, Average, from_counts, per_image, weighted
 from evaluation.tally import Flags, Floats, Integers, Tally
 
 LEVEL = 0.05

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from evaluation.answers import Answers
-from evaluation.measure import Measure, undefined
+from evaluation.answers import Answers, Measure, undefined
 
 MAJORITY = 3
 

@@ -6,8 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from evaluation.answers import Answers, Ticks, judgements
-from evaluation.measure import Measure, undefined
+from evaluation.answers import Answers, Measure, Ticks, judgements, undefined
 from evaluation.tally import Floats, incidence, vocabulary_of
 
 BLOCK = 256  # answers compared with all the others at once, which bounds the memory

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation.averages import METRICS, Average, weighted
-from evaluation.scores import summarise
+from evaluation.scores import METRICS, Average, summarise, weighted
 from evaluation.tally import Floats, Tally, mark
 
 RESAMPLES = 2000

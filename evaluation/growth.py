@@ -16,11 +16,9 @@ import numpy as np
 from scipy import sparse
 
 from evaluation.agreement import vote_spread
-from evaluation.answers import Answers, votes
-from evaluation.averages import Average
+from evaluation.answers import Answers, Edits, votes
 from evaluation.gold import union
-from evaluation.matching import Edits
-from evaluation.scores import summarise
+from evaluation.scores import Average, summarise
 from evaluation.tally import Flags, Tally, incidence, mark, vocabulary_of
 
 PANELS = 10  # of each size: all that five people have, and a seeded sample for more

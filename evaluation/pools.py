@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 
-from evaluation.answers import edited, votes
-from evaluation.matching import Edits
-from evaluation.measure import Measure, undefined
+from evaluation.answers import Edits, Measure, edited, undefined, votes
 
 
 def judged_share(

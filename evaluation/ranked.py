@@ -7,7 +7,7 @@
 
 import numpy as np
 
-from evaluation.averages import ratio
+from evaluation.scores import ratio
 from evaluation.tally import Floats, Integers, Tally
 
 

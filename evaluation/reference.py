@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from evaluation.answers import Answers
-from evaluation.averages import Average
+from evaluation.answers import Answers, Edits, Matches
 from evaluation.gold import union
-from evaluation.matching import Edits, Matches
-from evaluation.scores import Score, summarise
+from evaluation.scores import Average, Score, summarise
 from evaluation.tally import mark
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import stdtr
 
-from evaluation.averages import METRICS, per_image
+from evaluation.scores import METRICS, per_image
 from evaluation.tally import Floats, Tally, paired
 
 Key = TypeVar("Key", bound=Hashable)

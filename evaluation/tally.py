@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from evaluation.matching import Edits, Matches, credits, edited_ranks
+from evaluation.answers import Edits, Matches, credits, edited_ranks
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

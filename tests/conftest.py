@@ -7,9 +7,9 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from rest_framework.test import APIClient
 
-from goldstd.access import create_study
 from goldstd.models import Job
-from goldstd.tokens import issue_token
+from goldstd.web.access import create_study
+from goldstd.web.tokens import issue_token
 from tests.commands import run_command
 from tests.factories import do_jobs
 from tests.installation import Installation, LiveInstallation

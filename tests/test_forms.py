@@ -1,6 +1,6 @@
 from django import forms
 
-from goldstd.forms import EditForm
+from goldstd.web.forms import EditForm
 
 OPENED = {"title": "Birds", "depth": 20, "notes": "a\n\nb", "shown": False}
 

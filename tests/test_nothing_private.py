@@ -15,20 +15,18 @@ from django.core.management import call_command
 from django.test import Client
 from PIL import Image, PngImagePlugin
 
-from goldstd.access import create_study
 from goldstd.collect import ballots
 from goldstd.collect.participants import exclude, withdraw
-from goldstd.errors import Refusal
-from goldstd.exchange.exports.formats import NAMES
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import open_export, start_export
+from goldstd.core.errors import Refusal
 from goldstd.golds import edits
 from goldstd.models import Enrolment, Link
-from goldstd.recruit.erasure import erase
-from goldstd.recruit.invitations import invite
-from goldstd.recruit.links import save_link
-from goldstd.release.details import Details
-from goldstd.release.tasks import open_zip, start_release, start_sharing
+from goldstd.publish.exports.formats import NAMES, ExportRequest
+from goldstd.publish.exports.jobs import open_export, start_export
+from goldstd.publish.releases.details import Details
+from goldstd.publish.releases.jobs import open_zip, start_release, start_sharing
+from goldstd.recruit.links import invite, save_link
+from goldstd.recruit.people import erase
+from goldstd.web.access import create_study
 from tests.corpus.samples import manifest, write
 from tests.exchange import helping as exchange
 from tests.exchange.test_pictures import tagged

@@ -11,10 +11,10 @@ from django.core.management import CommandError, CommandParser
 from django.http import QueryDict
 from rest_framework.test import APIRequestFactory, force_authenticate
 
-from goldstd.errors import Refusal
-from goldstd.forms import read
-from goldstd.options import add_flags, filled, option
-from goldstd.routes import Routes
+from goldstd.core.errors import Refusal
+from goldstd.core.options import add_flags, filled, option
+from goldstd.web.forms import read
+from goldstd.web.routes import Routes
 
 
 @dataclass(frozen=True)

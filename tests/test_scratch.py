@@ -1,11 +1,11 @@
 import subprocess
 import sys
 
-from goldstd.scratch import scratch_folder
+from goldstd.files.scratch import scratch_folder
 
 KILLED = """
 import os, pathlib, sys
-from goldstd.scratch import scratch_folder
+from goldstd.files.scratch import scratch_folder
 with scratch_folder(pathlib.Path(sys.argv[1])) as folder:
     (folder / "half").write_text("of an export")
     os._exit(1)

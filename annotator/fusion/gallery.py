@@ -1,19 +1,106 @@
-"""What SigLIP and the training images that look alike suggest for another image."""
+"""What an image suggests: by SigLIP, by training images that look alike, and by its description."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from wordfreq import top_n_list, word_frequency
 
-from annotator.document import Neighbour
+from annotator import Progress
+from annotator.cache import built_once, cache_folder
+from annotator.document import Neighbour, Picture, WordClasses
+from annotator.fusion import MOST_NOUNS, Settings
 from annotator.fusion.cues import Columns, by_rank, column
-from annotator.fusion.memory import Memory, Recollection, Regression, nearest
-from annotator.fusion.parameters import Settings
-from annotator.fusion.reading import Reading, hypernyms_of
-from annotator.fusion.sight import cosines, vocabulary_vectors, words_to_match
-from annotator.fusion.table import Floats
+from annotator.fusion.memory import Floats, Memory, Recollection, Regression, nearest
+from annotator.fusion.pages import Reading, hypernyms_of, meaning
+from annotator.knowledge import PICTURE_WORDS
 from annotator.systems.base import strongest
+from annotator.text import NORMALISER_VERSION, alt_keywords, normalise
+from annotator.text.replies import NotUnderstood, described_keywords
 from annotator.vision.embeddings import Embeddings
+from annotator.vision.vector_store import Vectors
+from annotator.vlm import NoReply, Question, local, prompts
+
+_VERSION = 1
+_WORDS_CONSIDERED = 13_000
+_LEAST_SHARE = 0.4
+_MOST_COARSE = 0.08
+
+
+@cache
+def picturable_nouns() -> tuple[str, ...]:
+    """Ogden's picture words, then other nouns by how often they name something visible."""
+    folder = built_once(f"picturable-nouns-{_VERSION}-{NORMALISER_VERSION}", _write)
+    return tuple((folder / "nouns.txt").read_text(encoding="utf-8").splitlines())
+
+
+def _write(folder: Path) -> None:
+    use = {word: _visible_use(word) for word in top_n_list("en", _WORDS_CONSIDERED)}
+    common = sorted((word for word in use if use[word]), key=lambda word: -use[word])
+    nouns = list(dict.fromkeys([*sorted(map(normalise, PICTURE_WORDS)), *common]))
+    (folder / "nouns.txt").write_text("\n".join(nouns[:MOST_NOUNS]), encoding="utf-8")
+
+
+def _visible_use(word: str) -> float:
+    # Reading the word as a keyword leaves out plurals, pronouns and names for the medium.
+    if len(word) < 3 or alt_keywords(f"with {word}") != [word]:
+        return 0
+    found = meaning(word)
+    if min(found.concreteness, found.noun_share, 1 - found.name_share) < _LEAST_SHARE:
+        return 0
+    # These words end up on participants' ballots.
+    if found.coarse_share > _MOST_COARSE:
+        return 0
+    return word_frequency(word, "en") * found.concreteness * found.noun_share
+
+
+_LEAST_CONCRETENESS = 0.1
+
+
+WordVectors = tuple[Sequence[str], Vectors]
+
+
+def words_to_match(
+    reading: Reading, embeddings: Embeddings, settings: Settings
+) -> list[WordVectors]:
+    """The page's picturable words, and the general vocabulary."""
+    own = picturable_page_words(reading, settings["page_words"])
+    general = picturable_nouns()[: settings["vocabulary"]]
+    return [(own, embeddings.of_words(own)), vocabulary_vectors(embeddings, general)]
+
+
+def cosines(groups: Iterable[WordVectors], image: NDArray[Any]) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for words, vectors in groups:
+        if words:
+            # Unlike a matrix product, this adds in one order on any number of threads (rule 9).
+            products = np.einsum("wd,d->w", vectors, image, dtype=np.float64)
+            found |= zip(words, products.tolist(), strict=True)
+    return found
+
+
+@lru_cache(maxsize=8)
+def vocabulary_vectors(embeddings: Embeddings, words: tuple[str, ...]) -> WordVectors:
+    """For words that every image is tried with, so worth keeping in memory."""
+    return words, embeddings.of_words(words)
+
+
+def picturable_page_words(reading: Reading, count: int) -> list[str]:
+    """The words most worth the cost of a vector."""
+    worth = {
+        word: nearness * reading.topic[word]
+        for word, nearness in reading.nearness.items()
+        if meaning(word).concreteness > _LEAST_CONCRETENESS
+    }
+    return list(strongest(worth, count))
+
 
 _RIDGE = 1.5
 _JOINT_RIDGE = 1.5
@@ -104,3 +191,46 @@ class Gallery:
         lengths = np.linalg.norm(offsets, axis=-1, keepdims=True)
         directions: Floats = offsets / np.maximum(lengths, 1e-9)
         return directions
+
+
+MODEL = local.MODELS[0]
+
+
+@dataclass(frozen=True)
+class Description:
+    words: Sequence[str]
+
+    def suggestions(self, count: int) -> list[str]:
+        return list(self.words[:count])
+
+    def columns(self, words: Sequence[str]) -> Columns:
+        ranks = by_rank(list(self.words))
+        return {
+            "described": [word in ranks for word in words],
+            "described rank": column(words, ranks),
+            "hypernym of described": column(words, hypernyms_of(ranks)),
+        }
+
+
+def descriptions(
+    pictures: Sequence[Picture], word_classes: WordClasses, learning: Progress | None = None
+) -> list[Description]:
+    """While `learning`, they are made in batches. That is quicker, and rounds differently."""
+    prompt, tokens = prompts.CAPTION_PROMPT, prompts.LOCAL_TOKENS
+    questions = [Question("", MODEL, prompt, picture, tokens, 0, 0) for picture in pictures]
+    kind = f"{word_classes}-{NORMALISER_VERSION}-{'batched' if learning else 'alone'}"
+    files = {one: cache_folder("descriptions", kind) / f"{one.key}.json" for one in questions}
+    new = [question for question, file in files.items() if not file.exists()]
+    replies = local.ask(new, lambda: True, in_batches=bool(learning))
+    for done, (question, reply) in enumerate(replies, 1):
+        if isinstance(reply, NoReply):
+            raise reply
+        words = []
+        with suppress(NotUnderstood):  # The other cues still speak.
+            words = described_keywords(reply.text, word_classes)
+        with NamedTemporaryFile("w", dir=files[question].parent, delete=False) as draft:
+            json.dump(words, draft)
+        Path(draft.name).replace(files[question])
+        if learning:
+            learning("Describing the images in words", done, len(new))
+    return [Description(json.loads(files[question].read_text())) for question in questions]

@@ -13,27 +13,45 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
-from annotator.document import Document, Example, Neighbour, Ranking
-from annotator.fusion import ranker
-from annotator.fusion._descriptions import descriptions
-from annotator.fusion._shortening import (
-    MOST_SENTENCES,
-    SHORT_PAGE_CHANCE,
-    SHORT_SHARE,
-    likely,
-    shortened,
-)
-from annotator.fusion.features import Page, describe
-from annotator.fusion.folds import deal, kin_groups
-from annotator.fusion.gallery import Gallery
+from annotator.document import Document, Example, Keyword, Neighbour, Ranking
+from annotator.fusion import Settings, ranker
+from annotator.fusion.gallery import Gallery, descriptions, picturable_page_words
 from annotator.fusion.memory import Memory
-from annotator.fusion.parameters import Settings
-from annotator.fusion.reading import read
-from annotator.fusion.sight import picturable_page_words
-from annotator.fusion.training import cross_fitted, memory_of
+from annotator.fusion.pages import read
+from annotator.fusion.training import Page, cross_fitted, deal, describe, kin_groups, memory_of
 from annotator.model import Model
 from annotator.systems.base import CannotLearn, Lesson, Progress, Setup, best_first, image_hashes
+from annotator.text.tokens import around_image, sentences
 from annotator.vision.embeddings import Embeddings
+
+# Pages far shorter than those that a model learns from.
+#
+# A long page has ten words worth giving. A sentence or two has not, and the rest would be guesses
+# from another collection's keywords.
+
+
+SHORT_SHARE = 0.25
+SHORT_PAGE_CHANCE = 0.08
+MOST_SENTENCES = 3
+
+
+def likely(keywords: Sequence[Keyword], least_chance: float) -> tuple[Keyword, ...]:
+    """Those with at least this chance, or else the best."""
+    return tuple(one for one in keywords if one.score >= min(least_chance, keywords[0].score))
+
+
+def shortened(document: Document, count: int) -> Document:
+    """With only the `count` sentences nearest to the image, taken before and after it in turn."""
+    before, after = (
+        [sentence for paragraph in part for sentence in sentences(paragraph)]
+        for part in around_image(document)
+    )
+    earlier = min(len(before), max((count + 1) // 2, count - len(after)))
+    kept = " ".join(before[len(before) - earlier :]), " ".join(after[: count - earlier])
+    return replace(
+        document, text="\n\n".join(filter(None, kept)), paragraphs_before_image=min(1, earlier)
+    )
+
 
 FEWEST_EXAMPLES = 10
 MOST_EXAMPLES = 3000

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from annotator.fusion.table import Floats
+from annotator.fusion.memory import Floats
 from annotator.model import Arrays
 
 _DEPTH = 8

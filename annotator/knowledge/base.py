@@ -1,19 +1,137 @@
-"""A loaded knowledge base."""
+"""A loaded knowledge base. Its arithmetic uses no threads, so it repeats exactly (rule 9)."""
 
 import hashlib
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotator import Progress, quiet
+from annotator.cache import built_once
 from annotator.knowledge.build import write_default
-from annotator.knowledge.manifest import FORMAT
-from annotator.knowledge.shelf import Index
-from annotator.knowledge.vectors import Matrix, dot_products, shared_counts
-from annotator.text.building import built_once
+from annotator.knowledge.manifest import FORMAT, read_manifest
+from annotator.knowledge.postings import Postings, hashed, term_counts
+
+_WORDS = """
+    angle ant apple arch arm army baby bag ball band basin basket bath bed bee bell berry bird
+    blade board boat bone book boot bottle box boy brain brake branch brick bridge brush bucket
+    bulb button cake camera card cart carriage cat chain cheese chest chin church circle clock
+    cloud coat collar comb cord cow cup curtain cushion dog door drain drawer dress drop ear egg
+    engine eye face farm feather finger fish flag floor fly foot fork fowl frame garden girl glove
+    goat gun hair hammer hand hat head heart hook horn horse hospital house island jewel kettle key
+    knee knife knot leaf leg library line lip lock map match monkey moon mouth muscle nail neck
+    needle nerve net nose nut office orange oven parcel pen pencil picture pig pin pipe plane plate
+    plough pocket pot potato prison pump rail rat receipt ring rod roof root sail school scissors
+    screw seed sheep shelf ship shirt shoe skin skirt snake sock spade sponge spoon spring square
+    stamp star station stem stick stocking stomach store street sun table tail thread throat thumb
+    ticket toe tongue tooth town train tray tree trousers umbrella wall watch wheel whip whistle
+    window wing wire worm
+"""
+
+PICTURE_WORDS = tuple(_WORDS.split())
+
+
+Matrix = NDArray[np.float64]
+Ids = NDArray[np.uint32]
+"""Distinct and ascending."""
+
+IDS_SAMPLED = 2000
+"""`shared_counts` is exact for a list this long or shorter, and samples a longer one evenly."""
+
+
+class Vector(NamedTuple):
+    ids: Ids
+    weights: NDArray[np.float64]
+
+
+def common(one: Ids, other: Ids) -> Ids:
+    """The ids in both, at a cost that follows the shorter."""
+    short, long = sorted((one, other), key=len)
+    return short.compress(long.take(long.searchsorted(short), mode="clip") == short)
+
+
+def dot_products(rows: Sequence[Vector], columns: Sequence[Vector]) -> Matrix:
+    ids = np.concatenate([vector.ids for vector in (*rows, *columns)])
+    # Transposing takes memory for every possible id, and Wikipedia has tens of millions.
+    if ids.max(initial=0) > max(10 * len(ids), 1_000_000):
+        ids = np.unique(ids, return_inverse=True)[1].astype(np.uint32)
+    split, width = sum(len(row.ids) for row in rows), int(ids.max(initial=0)) + 1
+    left, right = _stacked(rows, ids[:split], width), _stacked(columns, ids[split:], width)
+    products: Matrix = (left @ right.T).toarray()
+    return products
+
+
+def shared_counts(lists: Sequence[Ids]) -> Matrix:
+    """How many ids each two lists share. Sampling bounds the work on a corpus of any size."""
+    samples = [ids[:: 1 + max(len(ids) - 1, 0) // IDS_SAMPLED] for ids in lists]
+    scales = [len(ids) / max(len(sample), 1) for ids, sample in zip(lists, samples, strict=True)]
+    if sum(map(len, lists)) > 10 * sum(map(len, samples)):
+        sampled = np.unique(np.concatenate(samples))
+        lists = [common(ids, sampled) for ids in lists]
+    counts: Matrix = dot_products(_ones(samples), _ones(lists)) * np.array(scales)[:, None]
+    return counts
+
+
+def _ones(lists: Sequence[Ids]) -> list[Vector]:
+    return [Vector(ids, np.ones(len(ids))) for ids in lists]
+
+
+def _stacked(vectors: Sequence[Vector], ids: Ids, width: int) -> Any:
+    from scipy.sparse import csr_array  # slow to import, and only ESA needs it
+
+    weights = np.concatenate([vector.weights for vector in vectors])
+    starts = np.cumsum([0, *(len(vector.ids) for vector in vectors)], dtype=np.int32)
+    return csr_array((weights, ids.astype(np.int32), starts), shape=(len(vectors), width))
+
+
+class Index:
+    """One folder's postings, looked up by keyword."""
+
+    def __init__(self, folder: Path) -> None:
+        self.manifest = read_manifest(folder)
+        self._concepts = Postings(folder / "concepts")
+        self._articles = Postings(folder / "articles")
+        self._idf = Postings(folder / "idf")
+        self.vector = lru_cache(maxsize=4096)(self._vector)
+        self.articles = lru_cache(maxsize=4096)(self._articles_with)
+
+    def idf(self, keyword: str) -> float | None:
+        listed = self._idf.weights(hashed(keyword))
+        return float(listed[0]) if len(listed) else None
+
+    def _articles_with(self, keyword: str) -> Ids:
+        """Those that have every word of the keyword."""
+        lists = [self._articles.documents(term) for term in term_counts(keyword)]
+        return reduce(common, lists) if lists else np.empty(0, np.uint32)
+
+    def _vector(self, keyword: str) -> Vector:
+        """Its concepts and their weights, of length 1.
+
+        A phrase is the sum of its words, on the concepts that they share if there are any: a
+        control room is not like every room.
+        """
+        terms = term_counts(keyword)
+        if not terms:
+            return Vector(np.empty(0, np.uint32), np.empty(0))
+        every = np.concatenate([self._concepts.documents(term) for term in terms])
+        weights = np.concatenate([_unit(self._concepts.weights(term)) for term in terms])
+        if len(terms) == 1:
+            return Vector(every, weights)
+        concepts, places, words = np.unique(every, return_inverse=True, return_counts=True)
+        shared = words == len(terms)
+        kept = shared if shared.any() else slice(None)
+        return Vector(concepts[kept], _unit(np.bincount(places, weights)[kept]))
+
+
+def _unit(weights: NDArray[np.number]) -> NDArray[np.float64]:
+    exact = weights.astype(np.float64)
+    unit: NDArray[np.float64] = exact / np.sqrt(np.square(exact).sum())
+    return unit
+
 
 _WORD_BREAK = re.compile(r"[ -]")
 

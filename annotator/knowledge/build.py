@@ -6,14 +6,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from annotator import Progress, quiet
-from annotator.knowledge.corpora import read_articles
-from annotator.knowledge.errors import KnowledgeError
-from annotator.knowledge.frequencies import IdfTable, general_idf, listed_idf
-from annotator.knowledge.glosses import SYNSETS, gloss_articles
-from annotator.knowledge.manifest import write_manifest
-from annotator.knowledge.postings import PostingsWriter
-from annotator.knowledge.terms import hashed, term_counts
-from annotator.text.building import build_if_absent
+from annotator.cache import build_if_absent
+from annotator.knowledge.corpora import (
+    SYNSETS,
+    IdfTable,
+    general_idf,
+    gloss_articles,
+    listed_idf,
+    read_articles,
+)
+from annotator.knowledge.manifest import KnowledgeError, write_manifest
+from annotator.knowledge.postings import PostingsWriter, hashed, term_counts
 
 CONCEPTS_PER_TERM = 500
 SHORTEST_PASSAGE = 50

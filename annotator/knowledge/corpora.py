@@ -1,17 +1,68 @@
-"""Streaming the articles of a Wikipedia dump or a JSON Lines file."""
+"""What a knowledge base is built from: WordNet, a Wikipedia dump or JSON Lines, and word counts."""
 
 import bz2
 import gzip
 import json
+import math
 import re
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from annotator import Progress
-from annotator.knowledge.errors import KnowledgeError
+from annotator.knowledge.manifest import KnowledgeError
+from annotator.text import normalise
+from annotator.text.sources import wordnet_folder
+
+SYNSETS = 117_659
+
+_FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+_ADJECTIVE_POSITION = re.compile(r"\(\w+\)")
+
+
+class _Synset(NamedTuple):
+    meaning: str
+    """Its names and definition."""
+    examples: str
+    related: str
+    """The keys of the synsets that it points to, apart by spaces."""
+
+
+def gloss_articles(progress: Progress) -> Iterator[str]:
+    """A synset's meaning, counted twice, its examples, and the meanings of its relatives."""
+    synsets = dict(_synsets())
+    for done, synset in enumerate(synsets.values(), 1):
+        if done % 2000 == 0 or done == SYNSETS:
+            progress("Reading WordNet", done, SYNSETS)
+        relatives = (synsets[key].meaning for key in dict.fromkeys(synset.related.split()))
+        yield " ".join((synset.meaning, synset.meaning, synset.examples, *relatives))
+
+
+def _synsets() -> Iterator[tuple[str, _Synset]]:
+    # The format is wndb(5). nltk's reader would hold every synset as an object, at many times the
+    # time and memory.
+    for letter, name in _FILES.items():
+        with (wordnet_folder() / f"data.{name}").open(encoding="utf-8") as lines:
+            for line in lines:
+                if not line.startswith(" "):
+                    yield letter + line[:8], _synset(line)
+
+
+def _synset(line: str) -> _Synset:
+    record, _, gloss = line.partition("|")
+    fields = record.split()
+    names_end = 4 + 2 * int(fields[3], 16)
+    names = _ADJECTIVE_POSITION.sub("", " ".join(fields[4:names_end:2]))
+    pointers = fields[names_end + 1 :][: 4 * int(fields[names_end])]
+    related = (
+        letter + offset for offset, letter in zip(pointers[1::4], pointers[2::4], strict=True)
+    )
+    definition, _, examples = gloss.strip().partition('"')
+    return _Synset(f"{names} {definition}", examples, " ".join(related))
+
 
 LONGEST_LINE = 10_000_000
 """In bytes. Wikipedia allows an article a fifth of this."""
@@ -119,3 +170,49 @@ def _prose(markup: str) -> str:
         if _NOT_PROSE_LINK.match(str(link.title)):
             link.title, link.text = "", None
     return str(text.strip_code())
+
+
+_LAYOUT = "Each line needs a word, a tab and, in the last column, how many documents have the word."
+
+
+IdfTable = tuple[dict[str, float], float]
+"""That of each known word, and that of any other."""
+
+
+def general_idf() -> IdfTable:
+    """-ln of each word's share of running English, its forms added up, according to wordfreq."""
+    from wordfreq import get_frequency_dict  # needed only to build the default base
+
+    shares: dict[str, float] = {}
+    for form, share in get_frequency_dict("en").items():
+        word = normalise(form)
+        shares[word] = shares.get(word, 0) + share
+    known = {word: -math.log(share) for word, share in shares.items()}
+    return known, round(max(known.values()), 4)
+
+
+def listed_idf(source: Path) -> IdfTable:
+    """ln(N / n) from a file of document counts n, where N is the largest count."""
+    counts: dict[str, int] = {}
+    for form, count in _document_counts(source):
+        # A document may have both "dog" and "dogs", so their counts cannot be added.
+        word = normalise(form)
+        counts[word] = max(counts.get(word, 1), count)
+    if not counts:
+        raise KnowledgeError(f"{source.name} lists no words. {_LAYOUT}")
+    documents = max(counts.values())
+    known = {word: math.log(documents / count) for word, count in counts.items()}
+    return known, round(math.log(documents), 4)
+
+
+def _document_counts(source: Path) -> Iterator[tuple[str, int]]:
+    try:
+        with source.open(encoding="utf-8-sig") as lines:
+            for number, line in enumerate(lines, 1):
+                form, *columns = line.rstrip().split("\t")
+                if columns and columns[-1].strip().isdecimal():
+                    yield form, int(columns[-1])
+                elif line.strip() and not (number == 1 and columns):  # line 1 may be a header
+                    raise KnowledgeError(f"{source.name}, line {number}: no count. {_LAYOUT}")
+    except UnicodeDecodeError as error:
+        raise KnowledgeError(f"{source.name} is not UTF-8. Save it as UTF-8 text.") from error

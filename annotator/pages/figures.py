@@ -7,8 +7,18 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from annotator.pages.addresses import _preview_of, addresses_of, path_of
-from annotator.pages.markup import ancestors, attribute, erase_text, labels, text_of, tidy, words
+from annotator.pages.markup import (
+    addresses_of,
+    ancestors,
+    attribute,
+    erase_text,
+    labels,
+    path_of,
+    preview_of,
+    text_of,
+    tidy,
+    words,
+)
 
 SMALLEST_SIDE = 60
 _LONGEST_CAPTION = 1000
@@ -54,7 +64,7 @@ def find_figures(tree: LexborHTMLParser) -> list[Figure]:
         elif _is_emblem(image, addresses[0], alt):
             continue
         text = _caption_text(caption) if caption else ""
-        _add(figures, Figure(image, addresses, text, alt, _preview_of(image)))
+        _add(figures, Figure(image, addresses, text, alt, preview_of(image)))
     erase_text(captions.values())
     # What stands in for several pictures is a version of none.
     uses = Counter(figure.preview for figure in figures if figure.preview)
@@ -87,14 +97,14 @@ def _add(figures: list[Figure], figure: Figure) -> None:
     figures.append(figure)
 
 
-def _declared_sides(image: LexborNode) -> list[int]:
+def declared_sides(image: LexborNode) -> list[int]:
     sides = [attribute(image, side).removesuffix("px") for side in ("width", "height")]
     sides += re.findall(r"(?<![\w-])(?:width|height):\s*(\d+)px", attribute(image, "style"))
     return [int(side) for side in sides if re.fullmatch(r"\d{1,6}", side)]
 
 
 def _is_small(image: LexborNode) -> bool:
-    pixels = _declared_sides(image)
+    pixels = declared_sides(image)
     # Pages write 0 for a side that the browser should work out, and 1 for a lazy stand-in.
     is_lazy = any(re.match(r"data-.*src", name) for name in image.attributes)
     if pixels and max(pixels) <= 1:
@@ -110,7 +120,7 @@ def _is_emblem(image: LexborNode, address: str, alt: str) -> bool:
     alt_words = words(alt) & {"logo", "avatar"} if len(alt.split()) <= 4 else set()
     # A button may be a mushroom: such a name counts only if nothing else suggests a photograph.
     if (
-        min(_declared_sides(image), default=0) >= _LARGE_SIDE
+        min(declared_sides(image), default=0) >= _LARGE_SIDE
         or len(alt.split()) > 4
         or re.search(rf"({'|'.join(_SUBJECTS_TOO)})[-_ ][a-z]{{4}}.*\.jpe?g$", name.lower())
     ):

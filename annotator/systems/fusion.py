@@ -1,7 +1,7 @@
 """A learnt ranker over the 2009 systems, WordNet, position, and the training items' keywords."""
 
+from annotator import fusion
 from annotator.document import Document, Ranking
-from annotator.fusion import parameters
 from annotator.model import Model
 from annotator.systems.base import ANY_TEXT, Lesson, Setup, System
 
@@ -25,6 +25,6 @@ SYSTEM: System = System(
     learn=learn,
     learns_from_any_gold=True,
     version=2,
-    parameters=parameters.TEXT | parameters.ENDING,
+    parameters=fusion.TEXT | fusion.ENDING,
     reads=ANY_TEXT,
 )

@@ -1,7 +1,7 @@
 """`fusion`, with SigLIP's scores and the keywords of training images that look alike."""
 
+from annotator import fusion
 from annotator.document import Document, Ranking
-from annotator.fusion import parameters
 from annotator.model import Model
 from annotator.systems.base import Lesson, Setup, System
 from annotator.vision.embeddings import embed_picture, load_embeddings, missing
@@ -26,7 +26,7 @@ SYSTEM: System = System(
     learn=learn,
     learns_from_any_gold=True,
     version=3,
-    parameters=parameters.TEXT | parameters.VISION | parameters.ENDING,
+    parameters=fusion.TEXT | fusion.VISION | fusion.ENDING,
     prepare=embed_picture,
     slow=True,
     missing=missing,

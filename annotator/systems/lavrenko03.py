@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from annotator.document import Document, Ranking
 from annotator.model import Model
-from annotator.relevance import learner
-from annotator.relevance.options import CUTOFF, IMAGE, LDA, Options
+from annotator.relevance import CUTOFF, IMAGE, LDA, Options, learner
 from annotator.systems.base import Lesson, Setup, System
 from annotator.vision.regions import region_features
 

@@ -1,20 +1,20 @@
 """Zero-shot keywords: the words whose SigLIP vectors (Zhai et al. 2023) best match the image's."""
 
+from annotator import fusion
 from annotator.document import Document, Ranking
-from annotator.fusion import parameters
 from annotator.systems.base import Setup, System, best_first
 from annotator.vision.embeddings import embed_picture, load_embeddings, missing
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    from annotator.fusion import sight  # too slow to import for a list of names
-    from annotator.fusion.reading import read
+    from annotator.fusion import gallery  # too slow to import for a list of names
+    from annotator.fusion.pages import read
 
     if document.picture is None:
         return Ranking(())
     settings = SYSTEM.settings(setup.parameters)
-    groups = sight.words_to_match(read(document, setup), load_embeddings(), settings)
-    return best_first(sight.cosines(groups, embed_picture(document.picture)))
+    groups = gallery.words_to_match(read(document, setup), load_embeddings(), settings)
+    return best_first(gallery.cosines(groups, embed_picture(document.picture)))
 
 
 SYSTEM: System = System(
@@ -22,7 +22,7 @@ SYSTEM: System = System(
     summary="The page's words and everyday nouns that an image model sees in the picture.",
     rank=rank,
     version=2,
-    parameters=parameters.WORDS_TO_MATCH,
+    parameters=fusion.WORDS_TO_MATCH,
     prepare=embed_picture,
     slow=True,
     missing=missing,

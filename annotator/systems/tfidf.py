@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from annotator.document import Document, Ranking
 from annotator.knowledge import Knowledge
-from annotator.knowledge.vectors import Matrix
+from annotator.knowledge.base import Matrix
 from annotator.systems.base import TEXT, Setup, System, best_first, strongest
 from annotator.text import candidates
 

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from annotator._vlm import asking
-from annotator._vlm.local import MODELS, missing
-from annotator._vlm.questions import NoReply
 from annotator.document import Document, Ranking
 from annotator.systems.base import ANY_TEXT, Parameter, Setup, System, best_first
+from annotator.vlm import NoReply, prompts
+from annotator.vlm.local import MODELS, missing
 
 
 class _Vlm(System):
@@ -17,13 +16,13 @@ class _Vlm(System):
 
 def rank(document: Document, setup: Setup) -> Ranking:
     """One request, of which nothing is kept. A study asks side by side, and stores the replies."""
-    settings = asking.completed(SYSTEM.settings(setup.parameters))
+    settings = prompts.completed(SYSTEM.settings(setup.parameters))
     if document.picture is None and settings["sees"] == "image":
         return Ranking(())
-    [(_, reply)] = asking.ask([asking.question_about(document, settings, setup.seed)], settings)
+    [(_, reply)] = prompts.ask([prompts.question_about(document, settings, setup.seed)], settings)
     if isinstance(reply, NoReply):
         raise reply
-    words = asking.keywords_of(reply.text, reply.cut_off, settings["reply"], setup.word_classes)
+    words = prompts.keywords_of(reply.text, reply.cut_off, settings["reply"], setup.word_classes)
     return best_first({word: 1 / place for place, word in enumerate(words, 1)})
 
 

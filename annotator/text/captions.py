@@ -5,8 +5,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from annotator.document import Document
-from annotator.text.spelling import fold_word
-from annotator.text.tokens import WORD, around_image, paragraphs, sentences
+from annotator.text.tokens import WORD, around_image, fold_word, paragraphs, sentences
 
 _SHORTEST_QUOTATION = 3
 """Fewer words than this turn up in running text without being a copy of anything."""

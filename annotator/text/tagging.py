@@ -1,14 +1,58 @@
-"""Parts of speech: each word's usual tag, as TextBlob's pattern tagger gives it, and repairs."""
+"""Parts of speech, as TextBlob's pattern tagger gives them, with repairs; and WordNet's lemmas."""
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections import Counter
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from annotator.text.lexicon import entries, is_noun, lemma
-from annotator.text.sources import usual_tags
-from annotator.text.spelling import fold_word
-from annotator.text.tokens import WORD, tokens
+from annotator.text import sources
+from annotator.text.normaliser import normalise
+from annotator.text.sources import WordClass, usual_tags
+from annotator.text.tokens import WORD, fold_word, tokens
+
+# The suffix rules of WordNet's morphy.
+_ENDINGS: dict[WordClass, tuple[tuple[str, str], ...]] = {
+    "verb": (
+        *(("s", ""), ("ies", "y"), ("es", "")),
+        *(("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")),
+    ),
+    "adj": (("er", ""), ("est", ""), ("er", "e"), ("est", "e")),
+}
+
+
+@cache
+def entries(word_class: WordClass) -> frozenset[str]:
+    return frozenset(sources.lemmas(word_class))
+
+
+@cache
+def collocation_starts() -> frozenset[str]:
+    """Every proper beginning of a noun collocation, so that a search can stop early."""
+    phrases = (noun.split() for noun in entries("noun") if " " in noun)
+    return frozenset(" ".join(words[:end]) for words in phrases for end in range(1, len(words)))
+
+
+def is_noun(phrase: str) -> bool:
+    return phrase in entries("noun") or normalise(phrase) in entries("noun")
+
+
+def lemma(word: str, word_class: WordClass) -> str:
+    """The most used of the verbs or adjectives that this may be a form of; else the word."""
+    irregular, uses = _inflections(word_class)
+    stems = irregular.get(word) or [
+        word.removesuffix(ending) + replacement
+        for ending, replacement in _ENDINGS[word_class]
+        if word.endswith(ending)
+    ]
+    known = [stem for stem in (*stems, word) if stem in entries(word_class)]
+    return max(known, key=uses.__getitem__, default=word)
+
+
+@cache
+def _inflections(word_class: WordClass) -> tuple[dict[str, list[str]], Counter[str]]:
+    return sources.irregular_forms(word_class), sources.use_counts(word_class)
+
 
 _CLITICS = ("n't", "'s", "'re", "'ve", "'ll", "'d", "'m")
 _CLITIC = re.compile(rf"(?i)(?<=\w)({'|'.join(_CLITICS)})$")

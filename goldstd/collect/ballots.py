@@ -1,13 +1,15 @@
-"""Making ballots, opening and closing a task, and holding items back from it."""
+"""Making ballots, opening and closing a task, holding items back, and how far a task has come."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from goldstd.database import batches, study_transaction
-from goldstd.errors import Refusal
+from goldstd.core.database import batches, study_transaction
+from goldstd.core.errors import Refusal
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Answer, Ballot, Item, Job, Participant, Study, Task
 
@@ -163,3 +165,44 @@ def _pictures(items: QuerySet[Item]) -> QuerySet[Item, Any]:
 def _check_real(study: Study) -> None:
     if study.simulated:
         raise Refusal("This study holds simulated answers, which never mix with real ones.")
+
+
+@dataclass(frozen=True)
+class TaskProgress:
+    task: Task
+    is_open: bool
+    has_top_up: bool
+    """If so, an image may have several ballots."""
+    ballots: int = 0
+    full: int = 0
+    seats: int = 0
+    answered: int = 0
+    offered: int = 0
+    wanting: int = 0
+    """Ballots that are offered and not full."""
+    set_aside: int = 0
+    """Ballots of an open task that are not offered. Those that are not full count only here."""
+
+    @property
+    def is_complete(self) -> bool:
+        return 0 < self.ballots == self.full
+
+
+def task_progress(study: Study, task: str) -> TaskProgress:
+    columns = ("offered", "set_aside", "seats", "answered")
+    groups = (
+        in_use(study.ballots.filter(task=task)).values_list(*columns).annotate(count=Count("*"))
+    )
+    counts: Counter[str] = Counter()
+    for offered, set_aside, seats, answered, count in groups:
+        if set_aside:
+            counts["set_aside"] += count
+        if answered == seats:
+            counts["full"] += count
+        elif set_aside:
+            continue
+        counts.update(ballots=count, seats=count * seats, answered=count * answered)
+        if offered:
+            counts.update(offered=count, wanting=count if answered < seats else 0)
+    has_top_up = task == Task.CONTEXT and study.rounds.filter(number__gt=1).exists()
+    return TaskProgress(Task(task), is_open(study, task), has_top_up, **counts)

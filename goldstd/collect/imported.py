@@ -8,10 +8,10 @@ from enum import Enum, auto
 from django.db.models import Min, Q, QuerySet
 
 from annotator.text import normalise
+from goldstd.collect.assignments import settle
 from goldstd.collect.ballots import in_use, is_open, new_ballot
-from goldstd.collect.seats import settle
-from goldstd.database import study_transaction
-from goldstd.errors import Refusal
+from goldstd.core.database import study_transaction
+from goldstd.core.errors import Refusal
 from goldstd.models import Answer, AnswerImport, Assignment, Ballot, Item, Participant, Study, Task
 
 
@@ -178,3 +178,15 @@ def _store(
         for (answer, ballot), assignment in zip(new, assignments, strict=True)
     )
     settle(ballot.pk for _, ballot in new)
+
+
+def descriptions_notice(study: Study) -> str:
+    """The sentence that pages, exports and the methods paragraph carry. Empty if there are none."""
+    answers = not_undone(study).filter(ballot__task="intuition")
+    if not answers.exclude(description="").exists():
+        return ""
+    which = "some" if answers.filter(description="").exists() else "the"
+    return (
+        f"The keywords of {which} intuition answers were extracted automatically from "
+        "descriptions that people wrote of the image, each description counting as one person."
+    )

@@ -1,1 +1,1 @@
-"""Golds from answers and texts; merges; frozen versions."""
+"""Golds from a study's answers and texts, with their rules and edits."""

@@ -10,16 +10,16 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
+from goldstd.core.options import option
 from goldstd.golds import edits, listing
-from goldstd.golds.occurrence import found_nowhere
-from goldstd.golds.rules import rule_of, set_rules
+from goldstd.golds.edits import rule_of, set_rules
+from goldstd.golds.listing import found_nowhere
 from goldstd.golds.tasks import count_golds, suggest_merges
-from goldstd.golds.voting import Rule
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import GoldEdit, Job, Study, Task
-from goldstd.options import option
-from goldstd.routes import Page, Routes
+from goldstd.reports.voting import Rule
+from goldstd.web.routes import Page, Routes
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from typing import Any
 from wordfreq import zipf_frequency
 
 from annotator.text import synonyms
-from annotator.text.lexicon import entries
+from annotator.text.tagging import entries
 from annotator.text.wordnet import wordnet
 
 MOST_OF_A_KIND = 500

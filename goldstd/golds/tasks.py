@@ -4,15 +4,13 @@ from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 from evaluation.answers import edited
-from goldstd.collect.descriptions import descriptions_notice
-from goldstd.golds.derive import item_golds
-from goldstd.golds.edits import edits_of
-from goldstd.golds.item_gold import ItemGold, LeftOut
-from goldstd.golds.rules import rule_of
-from goldstd.golds.texts import store_text_golds
+from goldstd.collect.imported import descriptions_notice
+from goldstd.golds.derive import item_golds, store_text_golds
+from goldstd.golds.edits import edits_of, rule_of
 from goldstd.jobs.derived import Latest, derived_kind, read
 from goldstd.jobs.execution import Progress
 from goldstd.models import Derived, Gold, Output, Run, Study, Task
+from goldstd.reports.voting import ItemGold, LeftOut
 
 
 class ListedGold(NamedTuple):

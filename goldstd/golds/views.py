@@ -8,17 +8,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from annotator.text import normalise, split_keywords
-from goldstd.access import researcher, study_page
-from goldstd.errors import Refusal
-from goldstd.forms import EditForm
+from goldstd.core.errors import Refusal
+from goldstd.core.wording import listed, plural
 from goldstd.golds import edits, listing
-from goldstd.golds.occurrence import found_nowhere
-from goldstd.golds.rules import rule_of, rules_for, set_rules
+from goldstd.golds.edits import rule_of, rules_for, set_rules
+from goldstd.golds.listing import found_nowhere
 from goldstd.golds.tasks import count_golds, suggest_merges
-from goldstd.golds.voting import UNION, Rule
 from goldstd.jobs import derived
 from goldstd.models import Gold, GoldEdit, Study, Task
-from goldstd.wording import listed, plural
+from goldstd.reports.voting import UNION, Rule
+from goldstd.web.access import researcher, study_page
+from goldstd.web.forms import EditForm
 
 ROWS = 50
 

@@ -7,15 +7,14 @@ from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from goldstd.corpus import corrections, tasks
-from goldstd.corpus.options import ImportOptions, NewSplit
-from goldstd.corpus.starting import import_jobs, start_import
-from goldstd.corpus.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
-from goldstd.items import selection
+from goldstd.core.options import option
+from goldstd.items import corrections, sheet, tasks
+from goldstd.items.importing import import_jobs, start_import
+from goldstd.items.options import ImportOptions, NewSplit
+from goldstd.items.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.models import ImportNote, Item, Job, Split, Study
 from goldstd.models.items import DOUBTFUL
-from goldstd.options import option
-from goldstd.routes import Routes
+from goldstd.web.routes import Routes
 
 _WRITABLE = (*corrections.CORRECTABLE, "held_back")
 
@@ -78,7 +77,7 @@ def change_item(study: Study, pk: int, given: dict[str, Any]) -> Item:
     if any(getattr(item, name) != value for name, value in given.items()):
         corrections.correct_item(item, given)
     if held_back is not None:
-        selection.act_on(study, [pk], "hold_back" if held_back else "release")
+        sheet.act_on(study, [pk], "hold_back" if held_back else "release")
     return get_item(study, pk)
 
 
@@ -89,9 +88,9 @@ def remove_item(study: Study, pk: int) -> None:
 
 
 @api("POST selection/")
-def act_on_items(study: Study, given: selection.Selection) -> selection.Outcome:
+def act_on_items(study: Study, given: sheet.Selection) -> sheet.Outcome:
     """Remove, hold back or release several items, by `id`. Each is `done` or `refused`."""
-    return selection.act_on(study, given.items, given.action)
+    return sheet.act_on(study, given.items, given.action)
 
 
 @api("GET <int:pk>/image/", media="image/*")

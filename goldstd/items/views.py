@@ -1,3 +1,8 @@
+"""The pages for importing, looking over and correcting items."""
+
+from typing import Any
+
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -5,20 +10,74 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from annotator.text.tokens import paragraphs
-from goldstd.access import study_page
-from goldstd.corpus import corrections, tasks
-from goldstd.corpus.options import NewSplit
-from goldstd.corpus.splits import can_split
-from goldstd.corpus.starting import can_choose_again, choose_again, import_jobs, start_import
-from goldstd.errors import Conflict, Refusal
-from goldstd.forms import read, refusals_on
-from goldstd.items.forms import CorrectionForm, ImportForm, SplitForm
-from goldstd.items.listing import chosen_items, sheet_page
-from goldstd.items.selection import Outcome, Selection, act_on
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.wording import plural
+from goldstd.items import corrections, tasks
+from goldstd.items.corrections import CORRECTABLE
+from goldstd.items.importing import can_choose_again, choose_again, import_jobs, start_import
+from goldstd.items.options import ImportOptions, NewSplit
+from goldstd.items.sheet import Outcome, Selection, act_on, chosen_items, sheet_page
+from goldstd.items.splits import can_split
+from goldstd.items.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.jobs.columns import ColumnsForm
 from goldstd.jobs.uploads import MAX_UPLOAD_BYTES
-from goldstd.models import Job, Split, Study
-from goldstd.wording import plural
+from goldstd.models import Item, Job, Split, Study
+from goldstd.web.access import study_page
+from goldstd.web.forms import (
+    ActionForm,
+    EditForm,
+    FilesInput,
+    ListField,
+    TextField,
+    read,
+    refusals_on,
+)
+
+
+class ImportForm(ActionForm):
+    action = ImportOptions
+    uploads = ListField(
+        forms.FileField(allow_empty_file=True),
+        label="Files",
+        required=False,
+        widget=FilesInput,
+        help_text="Photos, pages, tables or zips, up to 1,000 files. Send a folder as a zip.",
+    )
+    urls = ListField(
+        forms.CharField(),
+        label="Web addresses",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="One page on each line.",
+    )
+
+
+class SplitForm(ActionForm):
+    action = NewSplit
+
+
+def _box(label: str, rows: int, most: int, help_text: str = "") -> forms.Field:
+    box = forms.Textarea({"rows": rows})
+    return TextField(label=label, required=False, max_length=most, widget=box, help_text=help_text)
+
+
+class CorrectionForm(EditForm, forms.Form):
+    title = _box("Title", 2, MAX_FIELD_CHARACTERS)
+    caption = _box("Caption", 3, MAX_FIELD_CHARACTERS)
+    alt = _box("Alt text", 3, MAX_FIELD_CHARACTERS)
+    text = _box("Text", 16, MAX_TEXT_CHARACTERS, "Leave an empty line between paragraphs.")
+    paragraphs_before_image = forms.IntegerField(
+        label="Paragraphs before the image",
+        min_value=0,
+        max_value=10**6,
+        help_text="If you leave this alone, the image keeps its place as you edit the text.",
+    )
+
+    def __init__(self, data: Any, item: Item) -> None:
+        super().__init__(data, initial={name: getattr(item, name) for name in CORRECTABLE})
+        for name in CORRECTABLE:
+            self.fields[name].disabled = self.is_bound and not self.was_offered(name)
+
 
 _SUBSETS = {
     "": "All",

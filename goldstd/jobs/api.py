@@ -3,11 +3,11 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
+from goldstd.core.options import option
 from goldstd.jobs import queue, unsettled
 from goldstd.jobs.columns import choose_columns
 from goldstd.models import Job, Study
-from goldstd.options import option
-from goldstd.routes import Routes
+from goldstd.web.routes import Routes
 
 api = Routes("jobs")
 

@@ -9,11 +9,11 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.core.wording import listed
 from goldstd.jobs.execution import KINDS
 from goldstd.jobs.uploads import enqueue_upload
 from goldstd.models import Job
-from goldstd.wording import listed
 
 
 def asks_for_columns(job: Job) -> bool:

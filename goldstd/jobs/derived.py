@@ -14,7 +14,7 @@ from typing import Any
 from django.db.models import F
 from django.utils import timezone
 
-from goldstd.database import study_transaction
+from goldstd.core.database import study_transaction
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import Kind, enqueue, key_of
 from goldstd.jobs.upkeep import living_workers

@@ -12,8 +12,8 @@ from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from goldstd.errors import Question, Refusal
-from goldstd.files import delete_folder
+from goldstd.core.errors import Question, Refusal
+from goldstd.files.scratch import delete_folder
 from goldstd.jobs.queue import Kind, Steps, Work, nudge
 from goldstd.models import Job, Study
 
@@ -24,8 +24,16 @@ Progress = Callable[[str, int, int], None]
 
 MOST_CRASHES = 3
 TASK_MODULES = [
-    f"goldstd.{folder}.tasks"
-    for folder in "corpus golds runs results recruit exchange release studies".split()  # noqa: SIM905
+    "goldstd.collect.imports.answers",
+    "goldstd.collect.imports.undoing",
+    "goldstd.items.tasks",
+    "goldstd.golds.tasks",
+    "goldstd.runs.importing",
+    "goldstd.runs.tasks",
+    "goldstd.recruit.tasks",
+    "goldstd.results.tasks",
+    "goldstd.publish.tasks",
+    "goldstd.studies.tasks",
 ]
 KINDS: dict[str, Kind] = {}
 WORKER_NAME = "inline"

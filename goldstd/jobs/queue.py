@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Job, Study, Worker
 
 logger = logging.getLogger(__name__)

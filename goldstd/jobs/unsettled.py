@@ -6,7 +6,7 @@ queued until it is done, its row is `unsettled`, even if it is stopped or its wo
 
 from django.db.models import QuerySet
 
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Job, Study
 
 

@@ -13,11 +13,11 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Q
 
-from goldstd.corpus.textfiles import check_size
-from goldstd.errors import Question, Refusal
+from goldstd.core.errors import Question, Refusal
+from goldstd.files.scratch import scratch_folder
+from goldstd.files.text import check_size
 from goldstd.jobs.queue import Kind, enqueue, key_of
 from goldstd.models import Job, Study
-from goldstd.scratch import scratch_folder
 
 MAX_UPLOAD_BYTES = 4_000_000_000
 KEPT_SECONDS = 24 * 3600

@@ -1,5 +1,5 @@
-from goldstd.access import pages_in
 from goldstd.jobs import api, views
+from goldstd.web.access import pages_in
 
 study_pages = pages_in(views)
 api_root = api.api.urls

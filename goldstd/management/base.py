@@ -11,18 +11,18 @@ from django.core.management.base import CommandError
 from django.db import OperationalError
 from tqdm import tqdm
 
-from goldstd.access import find_study
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files.scratch import clear_abandoned
 from goldstd.jobs.columns import asks_for_columns
 from goldstd.jobs.queue import Kind
 from goldstd.jobs.unsettled import Unsettled, unsettled_jobs
 from goldstd.jobs.upkeep import living_workers
 from goldstd.management.plain import PlainCommand
 from goldstd.models import Job, Study
-from goldstd.scratch import clear_abandoned
 from goldstd.site.backup import check_not_half_restored
 from goldstd.site.home import prepare_database
 from goldstd.site.supervisor import work_here
+from goldstd.web.access import find_study
 
 
 class GoldstdCommand(PlainCommand):

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from goldstd import __version__
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 
 
 class PlainCommand(BaseCommand):

@@ -7,12 +7,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from goldstd.options import add_flags, filled
-from goldstd.results.choices import Choices, Scoring
-from goldstd.results.render.files import files
-from goldstd.results.render.printing import FORMATS, analyses_needed, cautions, printed
-from goldstd.results.render.wording import saved_name
-from goldstd.results.report.types import Report
+from goldstd.core.options import add_flags, filled
+from goldstd.reports.choices import Choices, Scoring
+from goldstd.reports.render.output import FORMATS, analyses_needed, cautions, files, printed
+from goldstd.reports.render.wording import saved_name
+from goldstd.reports.types import Report
 
 
 def add_scoring_options(parser: ArgumentParser) -> None:
@@ -42,7 +41,7 @@ def print_report(command: BaseCommand, report: Report, options: dict[str, Any]) 
         command.stderr.write(caution)
     if folder := options["out"]:
         # Loading matplotlib takes a second.
-        from goldstd.results.render.drawing import draw
+        from goldstd.reports.render.drawing import draw
 
         writers = files(report, draw).items()
         save(command, folder, ((saved_name(report, name), write()) for name, write in writers))

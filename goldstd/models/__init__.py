@@ -10,7 +10,6 @@ from goldstd.models.answers import Erasure as Erasure
 from goldstd.models.answers import Participant as Participant
 from goldstd.models.ballots import Ballot as Ballot
 from goldstd.models.ballots import Promise as Promise
-from goldstd.models.derived import Derived as Derived
 from goldstd.models.enrolments import Enrolment as Enrolment
 from goldstd.models.enrolments import Report as Report
 from goldstd.models.enrolments import WithdrawalRequest as WithdrawalRequest
@@ -20,6 +19,7 @@ from goldstd.models.golds import TextGold as TextGold
 from goldstd.models.golds import Version as Version
 from goldstd.models.items import ImportNote as ImportNote
 from goldstd.models.items import Item as Item
+from goldstd.models.jobs import Derived
 from goldstd.models.jobs import Job as Job
 from goldstd.models.jobs import Worker as Worker
 from goldstd.models.links import Briefing as Briefing
@@ -36,8 +36,5 @@ from goldstd.models.runs import Reply as Reply
 from goldstd.models.runs import Round as Round
 from goldstd.models.runs import Run as Run
 from goldstd.models.runs import TrainedModel as TrainedModel
+from goldstd.models.studies import CaptionMode, Gold, Split, Task
 from goldstd.models.studies import Study as Study
-from goldstd.models.vocabulary import CaptionMode as CaptionMode
-from goldstd.models.vocabulary import Gold as Gold
-from goldstd.models.vocabulary import Split as Split
-from goldstd.models.vocabulary import Task as Task

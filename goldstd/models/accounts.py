@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from goldstd.addresses import public_url
+from goldstd.core.addresses import public_url
 from goldstd.models.studies import Study
 
 

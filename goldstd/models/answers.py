@@ -6,8 +6,7 @@ from django.utils import timezone
 
 from goldstd.models.ballots import Ballot
 from goldstd.models.jobs import Job
-from goldstd.models.studies import Study
-from goldstd.models.vocabulary import Task
+from goldstd.models.studies import Study, Task
 
 
 def new_secret() -> str:

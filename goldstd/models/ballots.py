@@ -4,8 +4,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from goldstd.models.items import Item
-from goldstd.models.studies import Study
-from goldstd.models.vocabulary import Task
+from goldstd.models.studies import Study, Task
 
 
 def draw_lot() -> int:

@@ -5,8 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from goldstd.models.items import Item
-from goldstd.models.studies import Study
-from goldstd.models.vocabulary import Task
+from goldstd.models.studies import Study, Task
 
 
 class GoldRule(models.Model):

@@ -7,8 +7,7 @@ from django.db import models
 
 from annotator.document import Document, Picture
 from goldstd.models.jobs import Job
-from goldstd.models.studies import Study
-from goldstd.models.vocabulary import Split
+from goldstd.models.studies import Split, Study
 
 DOUBTFUL = ~models.Q(doubts=[]) | models.Q(duplicate_of__isnull=False)
 

@@ -7,8 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from goldstd.models.items import Item
-from goldstd.models.studies import Study
-from goldstd.models.vocabulary import Task
+from goldstd.models.studies import Study, Task
 
 MOST_IMAGES_A_PERSON = 1000
 

@@ -4,9 +4,9 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+from goldstd.core.wording import money
 from goldstd.models.enrolments import Enrolment
 from goldstd.models.links import Link
-from goldstd.wording import money
 
 
 class ProlificStudy(models.Model):

@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from goldstd.addresses import public_url
+from goldstd.core.addresses import public_url
 from goldstd.models.golds import Version
 from goldstd.models.studies import Study
 

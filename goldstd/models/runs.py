@@ -2,8 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from goldstd.models.items import Item
-from goldstd.models.studies import Study
-from goldstd.models.vocabulary import CaptionMode, Gold
+from goldstd.models.studies import CaptionMode, Gold, Study
 
 
 class TrainedModel(models.Model):

@@ -1,3 +1,5 @@
+"""A study, and the names of its splits, tasks and golds."""
+
 from __future__ import annotations
 
 import uuid
@@ -11,7 +13,29 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from goldstd.models.vocabulary import Split
+
+class Split(models.TextChoices):
+    TRAIN = "train", "train"
+    DEV = "dev", "dev"
+    TEST = "test", "test"
+
+
+class Task(models.TextChoices):
+    INTUITION = "intuition", "Intuition"
+    CONTEXT = "context", "Context"
+
+
+class Gold(models.TextChoices):
+    INTUITION = "intuition", "GSintuition"
+    CONTEXT = "context", "GScontext"
+    CAPTION = "caption", "Caption"
+    ALT = "alt", "Alt text"
+
+
+class CaptionMode(models.TextChoices):
+    SEEN = "seen", "seen"
+    WITHHELD = "withheld", "withheld"
+
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import AnonymousUser, User

@@ -1,20 +1,108 @@
-"""Making, changing and addressing links."""
+"""Links: their terms, their platforms, personal invitations, and the address that leads to them."""
 
-from urllib.parse import urlencode
+import re
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict
+from urllib.parse import quote, urlencode, urlsplit
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.validators import URLValidator
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
-from goldstd.addresses import public_url
-from goldstd.collect.seats import free
-from goldstd.database import study_transaction
-from goldstd.errors import Refusal
-from goldstd.models import Link, Promise, Study
-from goldstd.models.enrolments import new_completion_code
-from goldstd.recruit import platforms
-from goldstd.recruit.endings import keep_codes_given
+from goldstd.collect.assignments import free
+from goldstd.collect.participants import tidy_id
+from goldstd.core.addresses import address_warning, public_url
+from goldstd.core.database import study_transaction
+from goldstd.core.errors import Refusal
+from goldstd.models import Enrolment, Invitation, Link, Promise, Study
+from goldstd.models.enrolments import new_completion_code, new_token
+from goldstd.models.links import new_invitation_code
 from goldstd.recruit.texts import current_consent
+from goldstd.recruit.visits import keep_codes_given
+
+_PROLIFIC_QUERY = (
+    "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+)
+
+
+@dataclass(frozen=True)
+class Preset:
+    id_parameter: str
+    placeholder: str
+    """What it replaces with the id. Empty if it adds the parameter by itself."""
+    return_help: str
+
+
+PRESETS: dict[str, Preset] = {
+    Link.Platform.SONA: Preset(
+        "id",
+        "%SURVEY_CODE%",
+        "Paste SONA's client-side completion URL, which ends in survey_code=XXXX. "
+        "SONA shows it once the study has this link's address.",
+    ),
+    Link.Platform.CONNECT: Preset(
+        "participantId",
+        "",
+        "Paste the project's redirect URL, or leave this empty and paste its completion code.",
+    ),
+}
+
+
+def apply_preset(link: Link) -> None:
+    if preset := PRESETS.get(link.platform):
+        link.id_parameter = link.id_parameter or preset.id_parameter
+    if link.platform == Link.Platform.SONA:
+        link.return_url = re.sub(r"(?i)(survey_code=)[^&]*", r"\1{id}", link.return_url)
+
+
+def check_platform(link: Link) -> None:
+    if link.kind != Link.Kind.GENERIC and (link.platform or link.id_parameter or link.return_url):
+        raise Refusal("Only a generic link has a platform, an id parameter or a return address.")
+    if not link.return_url:
+        return
+    filled = _filled(link.return_url, "id", "code")
+    if re.search(r"[{}]", filled):
+        raise Refusal("A return address can hold {id} and {code}, and nothing else in braces.")
+    try:
+        URLValidator(["https", "http"])(filled)
+    except ValidationError:
+        raise Refusal("A return address is a whole web address, starting with https://.") from None
+    if "{" in urlsplit(link.return_url).netloc:
+        raise Refusal("In a return address, {id} and {code} come after the host's name.")
+    if link.platform == Link.Platform.SONA and "{id}" not in link.return_url:
+        raise Refusal("SONA grants credit only if the return address has survey_code=XXXX in it.")
+
+
+def name_of(link: Link) -> str:
+    """Empty if the link is for no platform that we know."""
+    return "Prolific" if link.kind == Link.Kind.PROLIFIC else link.get_platform_display()
+
+
+def placeholders(link: Link) -> str:
+    """The end of the link's address, for the platform to fill."""
+    if link.kind == Link.Kind.PROLIFIC:
+        return _PROLIFIC_QUERY
+    preset = PRESETS.get(link.platform)
+    return f"?{link.id_parameter}={preset.placeholder}" if preset and preset.placeholder else ""
+
+
+def way_back(link: Link, code: str, platform_id: str = "") -> str:
+    """Where to hand in a code. Going there may grant credit, so without a code there is no way."""
+    if not code:
+        return ""
+    if link.kind == Link.Kind.PROLIFIC:
+        return f"https://app.prolific.com/submissions/complete?{urlencode({'cc': code})}"
+    return _filled(link.return_url, platform_id, code)
+
+
+def _filled(address: str, platform_id: str, code: str) -> str:
+    return address.replace("{id}", quote(platform_id, safe="")).replace("{code}", code)
+
 
 PROLIFIC_CODES = ("completion_code", "no_consent_code", "failed_attention_code")
 TERMS = [
@@ -43,7 +131,7 @@ def default_link(
         **other_terms,
     }
     asked = Link(study=study, **terms)
-    platforms.apply_preset(asked)
+    apply_preset(asked)
     terms |= {"id_parameter": asked.id_parameter, "return_url": asked.return_url}
     with study_transaction(study.pk, changes_results=False):
         usable = study.links.filter(**terms).exclude(state=Link.State.REVOKED)
@@ -55,7 +143,7 @@ def save_link(link: Link, request_key: str = "") -> Link:
     if link.kind == Link.Kind.PROLIFIC:
         for field in PROLIFIC_CODES:
             setattr(link, field, getattr(link, field) or new_completion_code())
-    platforms.apply_preset(link)
+    apply_preset(link)
     _check_terms(link)
     with study_transaction(link.study_id, changes_results=False):
         if request_key and not link.pk:
@@ -79,7 +167,7 @@ def _check_terms(link: Link) -> None:
     except ValidationError as error:
         field, messages = next(iter(error.message_dict.items()))
         raise Refusal(f"{field.replace('_', ' ').capitalize()}: {messages[0]}") from None
-    platforms.check_platform(link)
+    check_platform(link)
     if link.kind == Link.Kind.PROLIFIC:
         if not link.images_per_person:
             raise Refusal("Prolific pays everyone the same, so set the number of images a person.")
@@ -109,8 +197,106 @@ def join_url(link: Link, participant: str = "") -> str:
     """The address to hand out. A platform's has the placeholders that it fills."""
     if participant:
         return f"{bare_url(link)}?{urlencode({'participant': participant})}"
-    return bare_url(link) + platforms.placeholders(link)
+    return bare_url(link) + placeholders(link)
 
 
 def bare_url(link: Link) -> str:
     return public_url(reverse("join", args=[link.code]))
+
+
+MOST_AT_ONCE = 1000
+
+
+def invite(study: Study, names: Iterable[str]) -> None:
+    """An invitation for each name. One that stands is kept; a revoked one gets a new address."""
+    tidied = [name for name in map(tidy_id, names) if name]
+    if not 0 < len(tidied) <= MOST_AT_ONCE:
+        raise Refusal(f"Give from 1 to {MOST_AT_ONCE:,} names at a time.")
+    for place, name in enumerate(tidied):
+        if len(name) > 200 or not name.isprintable():
+            raise Refusal(f"Name {place + 1} is not plain text of at most 200 characters.")
+        if name in tidied[:place]:
+            raise Refusal(f"“{name}” is there twice. Give two people two different names.")
+    with study_transaction(study.pk, changes_results=False):
+        new = [Invitation(study=study, name=name) for name in tidied]
+        Invitation.objects.bulk_create(new, ignore_conflicts=True)
+        for revoked in study.invitations.filter(name__in=tidied, revoked=True):
+            _issue_again(revoked)
+
+
+def revoke(invitation: Invitation) -> None:
+    """They get no image after the one that is open. One never used is deleted, name and all."""
+    with study_transaction(invitation.study_id, changes_results=False):
+        stored = Invitation.objects.filter(pk=invitation.pk)
+        person = invitation.study.participants.filter(platform_id__in=stored.values("code"))
+        if person.exists():
+            stored.update(revoked=True)
+            free(promises=Promise.objects.filter(participant__in=person))
+        else:
+            stored.delete()
+
+
+def _issue_again(invitation: Invitation) -> None:
+    """They stay one person, but the old address and the pages that it led to work no more."""
+    code = new_invitation_code()
+    person = invitation.study.participants.filter(platform_id=invitation.code)
+    for enrolment in Enrolment.objects.filter(participant__in=person):
+        enrolment.first_token, enrolment.later_token = new_token(), new_token()
+        enrolment.save(update_fields=["first_token", "later_token"])
+    person.update(platform_id=code)
+    Invitation.objects.filter(pk=invitation.pk).update(code=code, revoked=False)
+
+
+SECONDS = 5
+
+
+class AddressCheck(TypedDict):
+    """`problem` is empty if a request arrived here. A `warning` is for paid studies."""
+
+    address: str
+    problem: str
+    warning: str
+
+
+def check_address() -> AddressCheck:
+    return AddressCheck(
+        address=settings.GOLDSTD_URL, problem=why_unreachable(), warning=address_warning()
+    )
+
+
+def proof_file(name: str) -> Path:
+    """It lies in this home only during a check. A restored copy would share the secret key."""
+    return Path(settings.GOLDSTD_HOME) / f"address-check-{name}"
+
+
+def why_unreachable() -> str:
+    """Empty if a request to the public address arrives here."""
+    import certifi
+    import urllib3
+    from urllib3.exceptions import HTTPError, NameResolutionError, SSLError
+
+    if not settings.GOLDSTD_URL_IS_SET:
+        return "No public address is set."
+    name, proof = secrets.token_hex(12), secrets.token_hex(12).encode()
+    proof_file(name).write_bytes(proof)
+    try:
+        with urllib3.PoolManager(ca_certs=certifi.where(), retries=False, timeout=SECONDS) as pool:
+            address = public_url(reverse("address-proof", args=[name]))
+            reply = pool.request("GET", address, preload_content=False)
+            if reply.read(len(proof)) == proof:
+                return ""
+    except NameResolutionError:
+        return "Its host name is not known."
+    except SSLError:
+        return "Its HTTPS certificate is missing or not trusted."
+    except HTTPError:
+        return "Nothing answers there."
+    finally:
+        proof_file(name).unlink()
+    if target := reply.get_redirect_location():
+        if target == address:
+            return "It redirects to itself. The proxy must send the header X-Forwarded-Proto."
+        return f"It redirects to {target.removesuffix(f'address-check/{name}/')[:200]}."
+    if reply.status >= 500:
+        return f"A server answers there with error {reply.status}."
+    return "Another site answers there, or another installation of goldstd."

@@ -17,12 +17,12 @@ from typing import ClassVar, NamedTuple
 
 from django.db.models import Count
 
-from goldstd.corpus.tables import write_table
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.core.options import option
+from goldstd.core.wording import counted
+from goldstd.files.tables import write_table
 from goldstd.models import Enrolment, Link, PaymentList, Submission
-from goldstd.options import option
-from goldstd.recruit.endings import code_for, wants_out
-from goldstd.wording import counted
+from goldstd.recruit.visits import code_for, wants_out
 
 Kind, Status = PaymentList.Kind, Submission.Status
 

@@ -4,8 +4,8 @@ import re
 
 from django.contrib.humanize.templatetags.humanize import apnumber
 
-from goldstd.database import study_transaction
-from goldstd.errors import Refusal
+from goldstd.core.database import study_transaction
+from goldstd.core.errors import Refusal
 from goldstd.models import Briefing, Consent, Item, Study, Task
 
 LONGEST_CONSENT = 20_000

@@ -1,20 +1,12 @@
 from django.urls import include, path
 
-from goldstd.access import pages_in
 from goldstd.models import Link
 from goldstd.recruit.participant import api as taking_part
-from goldstd.recruit.participant import images, join_views
+from goldstd.recruit.participant import screens, views
 from goldstd.recruit.participant import views as participant
 from goldstd.recruit.payments import ApprovalList, BonusList, PartialPayList
-from goldstd.recruit.researcher import (
-    api,
-    link_views,
-    participant_views,
-    preview,
-    prolific_views,
-    report_views,
-    task_views,
-)
+from goldstd.recruit.researcher import api, link_views, participant_views, preview, task_views
+from goldstd.web.access import pages_in
 
 _taking_part = [
     path("", participant.next_step, name="take-part"),
@@ -29,8 +21,8 @@ _taking_part = [
 ]
 pages = [
     path("take-part/<slug:token>/", include(_taking_part)),
-    path("image/<int:pk>/<slug:secret>/", images.assignment_image, name="assignment-image"),
-    path("join/<slug:code>/", join_views.join, name="join"),
+    path("image/<int:pk>/<slug:secret>/", screens.assignment_image, name="assignment-image"),
+    path("join/<slug:code>/", views.join, name="join"),
     path("address-check/<slug:secret>/", task_views.address_proof, name="address-proof"),
 ]
 api_root = [
@@ -50,7 +42,7 @@ _LINK, _PERSON = "collect/links/<int:pk>", "collect/participants/<str:pseudonym>
 _STATES = {"pause": Link.State.PAUSED, "resume": Link.State.ACTIVE, "revoke": Link.State.REVOKED}
 _LISTS = {"approvals": ApprovalList, "bonuses": BonusList, "partial-pay": PartialPayList}
 study_pages = [
-    *pages_in(task_views, report_views, link_views, prolific_views, participant_views, preview),
+    *pages_in(task_views, task_views, link_views, link_views, participant_views, preview),
     *(
         path(f"{_LINK}/{verb}/", link_views.set_state, {"state": state}, f"link-{verb}")
         for verb, state in _STATES.items()

@@ -1,1 +1,1 @@
-"""From the database to evidence, a report, and its pages and files; and frozen versions."""
+"""From the database to evidence and a stored report; the dashboard, each image's page, and search."""

@@ -6,12 +6,16 @@ from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.core.options import option
 from goldstd.golds.api import page_of
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import Derived, Job, Study
-from goldstd.options import option
+from goldstd.reports.choices import Scoring
+from goldstd.reports.comparison import GoldRow, SystemRow
+from goldstd.reports.render.images import ImageList, images_behind
+from goldstd.reports.types import Report
 from goldstd.results.browsing import (
     LONGEST_QUERY,
     Gallery,
@@ -23,15 +27,11 @@ from goldstd.results.browsing import (
     Thumbnail,
     select,
 )
-from goldstd.results.choices import Scoring
-from goldstd.results.comparison import GoldRow, SystemRow
-from goldstd.results.downloads import download
 from goldstd.results.image import compare, comparison_zip
 from goldstd.results.reading import filled_in
-from goldstd.results.render.images import ImageList, images_behind
-from goldstd.results.report.types import Report
-from goldstd.results.reports import evaluate, report_in
-from goldstd.routes import Page, Routes
+from goldstd.results.showing import download
+from goldstd.results.tasks import evaluate, report_in
+from goldstd.web.routes import Page, Routes
 
 route = Routes("results")
 

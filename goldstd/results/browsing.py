@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from annotator.text import normalise, split_keywords
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal, check_storable
+from goldstd.core.options import option
 from goldstd.golds.edits import edits_of
 from goldstd.golds.tasks import ListedGold, listed_golds
 from goldstd.jobs.derived import Latest
 from goldstd.models import Gold, Run, Split, Study, Task
-from goldstd.options import option
-from goldstd.results.comparison import ImageScore, image_score
+from goldstd.reports.comparison import ImageScore, image_score
 from goldstd.runs.current import current_among, current_runs, display_name, in_table_order
-from goldstd.storable import check_storable
 
 MEASURES = {"f": "F", "precision": "Precision", "recall": "Recall"}
 ORDERS = {"highest": "Highest first", "lowest": "Lowest first"}

@@ -8,22 +8,19 @@ from django.contrib.auth.models import User
 from django.http import HttpResponse
 
 from evaluation.answers import edited
-from goldstd.golds.derive import unions
-from goldstd.golds.edits import edits_of
-from goldstd.golds.item_gold import ItemGold
-from goldstd.golds.rules import rule_of
+from goldstd.golds.derive import is_tagged, unions
+from goldstd.golds.edits import edits_of, rule_of
 from goldstd.golds.tasks import list_gold, listed_golds, tag_texts
-from goldstd.golds.texts import is_tagged
-from goldstd.golds.voting import DAWID_SKENE, keeping, under_rule
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import Answer, Gold, Item, Job, Output, Study, Task
+from goldstd.reports.comparison import GoldRow, Neighbour, SystemRow, gold_row, system_row
+from goldstd.reports.render.formats import escape
+from goldstd.reports.render.output import zipped
+from goldstd.reports.render.wording import file_part
+from goldstd.reports.voting import DAWID_SKENE, ItemGold, keeping, under_rule
 from goldstd.results.browsing import Selection
-from goldstd.results.comparison import GoldRow, Neighbour, SystemRow, gold_row, system_row
-from goldstd.results.downloads import attachment
-from goldstd.results.render.files import zipped
-from goldstd.results.render.latex import escape
-from goldstd.results.render.wording import file_part
+from goldstd.results.showing import attachment
 from goldstd.runs.current import display_name
 
 _LAYOUT = r"""% Needs \usepackage{booktabs,graphicx}

@@ -13,10 +13,10 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.text import Truncator
 
-from goldstd.access import researcher, study_page
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.options import filled
 from goldstd.models import Gold, Item, Split, Study, Task
-from goldstd.options import filled
+from goldstd.reports.comparison import SystemRow, page_text, words_table
 from goldstd.results.browsing import (
     MEASURES,
     ORDERS,
@@ -28,10 +28,10 @@ from goldstd.results.browsing import (
     Selection,
     select,
 )
-from goldstd.results.comparison import SystemRow, page_text, words_table
 from goldstd.results.image import compare, comparison_zip
 from goldstd.results.views import PER_PAGE, image_list
 from goldstd.runs.current import display_name
+from goldstd.web.access import researcher, study_page
 
 SEARCH_PARAMETERS = ("q", "by", "before_rule")
 

@@ -4,28 +4,88 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import lru_cache
 from typing import cast
 from urllib.parse import urlsplit
 
 from django.db.models import F
 
-from annotator.document import WordClasses
-from evaluation.answers import edited
-from evaluation.matching import Edits
-from goldstd.golds.derive import item_golds
-from goldstd.golds.edits import edits_of
-from goldstd.golds.item_gold import ItemGold
-from goldstd.golds.rules import check_suits, rule_of
-from goldstd.golds.texts import store_text_golds
-from goldstd.golds.voting import Rule
+from annotator.document import Document, WordClasses
+from annotator.text import normalise
+from annotator.text.extraction import mentions
+from annotator.text.tagging import lemma, tag
+from annotator.text.tokens import WORD, fold, paragraphs, sentences
+from evaluation.answers import Edits, edited
+from goldstd.core.database import snapshot
+from goldstd.golds.derive import item_golds, store_text_golds
+from goldstd.golds.edits import check_suits, edits_of, rule_of
 from goldstd.models import CaptionMode, Gold, Round, Run, Study
-from goldstd.results.choices import PEOPLES_GOLDS, Choices
-from goldstd.results.evidence import Evidence, ItemEvidence, RunEvidence
-from goldstd.results.on_page import page_evidence
-from goldstd.results.subsets import as_value, length_band
+from goldstd.reports.choices import PEOPLES_GOLDS, Choices
+from goldstd.reports.evidence import (
+    Evidence,
+    ItemEvidence,
+    PageEvidence,
+    RunEvidence,
+    as_value,
+    length_band,
+)
+from goldstd.reports.voting import ItemGold, Rule
+from goldstd.runs.annotating import document_of
 from goldstd.runs.current import current_among, display_name, suiting
-from goldstd.runs.setups import document_of
-from goldstd.snapshot import snapshot
+
+
+def page_evidence(
+    document: Document, gold: Set[str], word_classes: WordClasses, edits: Edits
+) -> PageEvidence:
+    """The page is its title, text and caption.
+
+    Tagging is slow, so a sentence is tagged only if it has a gold word not yet found a candidate.
+    """
+    by_first_word = defaultdict(list)
+    for spelling in {*gold, *(word for word, into in edits.items() if into in gold)}:
+        by_first_word[_normal(spelling.split(" ")[0])].append(spelling)
+    mentioned, candidates = set[str | None](), set[str | None]()
+    for text in (document.title, document.caption, document.text):
+        written = set(WORD.findall(text))
+        leads = {w for w in written if not by_first_word.keys().isdisjoint(_forms(w, word_classes))}
+        for sentence in (each for part in paragraphs(text) for each in sentences(part)):
+            if leads.isdisjoint(words := WORD.findall(sentence)):
+                continue
+            spelt = _spellings_in(words, by_first_word, word_classes)
+            found = {edits.get(spelling, spelling) for spelling in spelt}
+            mentioned |= found
+            if not found <= candidates:
+                tagged = mentions(tag(sentence), word_classes)
+                candidates |= {edits.get(mention.word, mention.word) for mention in tagged}
+    return PageEvidence(
+        frozenset(word for word in gold if word in mentioned or word in candidates),
+        frozenset(word for word in gold if word in candidates),
+    )
+
+
+def _spellings_in(
+    words: Sequence[str], by_first_word: Mapping[str, Sequence[str]], word_classes: WordClasses
+) -> Iterator[str]:
+    for place, word in enumerate(words):
+        for form in _forms(word, word_classes):
+            for spelling in by_first_word.get(form, ()):
+                written = words[place : place + spelling.count(" ") + 1]
+                if spelling == form or _normal(" ".join(written)) == spelling:
+                    yield spelling
+
+
+@lru_cache(maxsize=200_000)
+def _forms(word: str, word_classes: WordClasses) -> frozenset[str]:
+    """The keywords that a written word may count as, or hold as "10-year-old" holds "year"."""
+    plain = fold(word)
+    forms = {plain, *plain.split("-"), plain.split("'")[0]}
+    if word_classes == "content":
+        forms |= {lemma(form, word_class) for form in forms for word_class in ("verb", "adj")}
+    return frozenset(map(_normal, forms))
+
+
+_normal = lru_cache(maxsize=200_000)(normalise)
+
 
 Outputs = Mapping[int, Sequence[str]]
 """A run's words, by the id of each item that it covers."""

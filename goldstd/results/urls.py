@@ -1,7 +1,7 @@
 from django.urls import path
 
-from goldstd.access import pages_in, study_view
 from goldstd.results import api, image_views, views
+from goldstd.web.access import pages_in, study_view
 
 study_pages = [
     *pages_in(views, image_views),

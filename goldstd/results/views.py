@@ -1,28 +1,150 @@
-"""The dashboard."""
+"""The dashboard: the choices in its address, its tabs and menus, and its pages."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from goldstd.access import study_page
-from goldstd.collect.recruitment import statuses_note
+from goldstd.golds.edits import rules_for
 from goldstd.jobs import derived
-from goldstd.models import Derived, Study
-from goldstd.results.asking import PARAMETERS, choices_in, query_for
-from goldstd.results.choices import ANALYSES, Choices
-from goldstd.results.downloads import download
-from goldstd.results.html import Links, section_context
-from goldstd.results.menus import TABS, Asked, field_menus, menus, navigation
-from goldstd.results.render.images import COUNT_PARAMETERS, ImageList, images_behind
-from goldstd.results.render.wording import scope
-from goldstd.results.report.types import Report
-from goldstd.results.reports import evaluate, report_in, stored_build
+from goldstd.models import Derived, Gold, Split, Study, Task
+from goldstd.recruit.prolific.returns import statuses_note
+from goldstd.reports.choices import ANALYSES, OPTIONS, Choices, Scoring
+from goldstd.reports.render.images import COUNT_PARAMETERS, ImageList, images_behind
+from goldstd.reports.render.output import ANALYSIS_SECTIONS, SECTIONS
+from goldstd.reports.render.wording import scope
+from goldstd.reports.types import Report
+from goldstd.reports.voting import Rule
+from goldstd.results.reading import COLUMNS, filled_in
+from goldstd.results.showing import Links, download, section_context
+from goldstd.results.tasks import evaluate, report_in, stored_build
 from goldstd.runs.current import current_runs, display_name
+from goldstd.web.access import study_page
+
+_SINGLE = ("split", "average", "matching", "rule", "by", "baseline")
+PARAMETERS = ("gold", *_SINGLE, "k", "provisional", "where", "system", "pair", "about")
+"""Those that a researcher's choices are kept in, from tab to tab."""
+
+
+def choices_in(study: Study, query: QueryDict) -> Choices:
+    named: dict[str, Any] = {name: query[name] for name in _SINGLE if query.get(name)}
+    gold = query.get("gold", "")
+    if not gold:
+        gold, named["split"] = _first_with_results(study, named.get("split"))
+    provisional = query.get("provisional") == "true"
+    if gold in Task.values and not query.get("provisional"):
+        # Until a ballot is full, only the provisional view has anything to show.
+        split = named.get("split", Split.TEST)
+        begun = study.ballots.filter(task=gold, answered__gt=0, item__split=split)
+        provisional = not begun.filter(answered=F("seats")).exists() and begun.exists()
+    named |= {name: query.getlist(name) for name in ("where", "system", "pair", "analysis")}
+    typed = Scoring(gold, **named, k=query.get("k", ""), provisional=provisional)
+    return filled_in(study, typed.choices())
+
+
+def query_for(choices: Choices) -> str:
+    """Exactly these choices, whatever the study's settings become."""
+    fields = {
+        **{name: getattr(choices, name) for name in ("gold", *_SINGLE)},
+        "k": ",".join(map(str, choices.cutoffs)),
+        "provisional": str(choices.provisional).lower(),
+        "where": [f"{field}={value}" for field, value in choices.where],
+        "system": choices.systems,
+        "pair": choices.pair,
+        "analysis": choices.analyses,
+    }
+    return urlencode({name: value for name, value in fields.items() if value}, doseq=True)
+
+
+def _first_with_results(study: Study, asked: str | None) -> tuple[str, str]:
+    """A gold and a split. People's golds come first, then a text that runs can be scored on."""
+    texts = sorted((Gold.CAPTION, Gold.ALT), key=lambda gold: not current_runs(study, gold))
+    for split in [asked] if asked else [Split.TEST.value, Split.DEV.value, Split.TRAIN.value]:
+        answered = study.ballots.filter(item__split=split, answered__gt=0)
+        sources = {
+            **{task: answered.filter(task=task) for task in Task.values},
+            **{t.value: study.items.filter(split=split).exclude(**{t.value: ""}) for t in texts},
+        }
+        if gold := next((gold for gold, rows in sources.items() if rows.exists()), None):
+            return gold, split
+    # Every study can collect GSintuition.
+    return Gold.INTUITION.value, asked or Split.TEST.value
+
+
+TABS = {"scores": SECTIONS["scores"]} | ANALYSIS_SECTIONS | SECTIONS
+
+Asked = Mapping[str, Sequence[str]]
+"""What the researcher chose. Links keep only that, so the rest goes on following the study."""
+
+# Those that a tab's own form sets, and not the form above every tab.
+_OF_A_TAB = ("by", "pair", "about")
+
+
+def navigation(study: Study, choices: Choices, asked: Asked) -> dict[str, Any]:
+    for_any_gold = {name: asked[name] for name in asked if name not in ("rule", "provisional")}
+    return {
+        "golds": [
+            (gold, name, urlencode({**for_any_gold, "gold": gold}, doseq=True))
+            for gold, name in OPTIONS["gold"].items()
+        ],
+        "sections": [
+            (
+                slug,
+                title,
+                reverse("results", args=[study.name] if slug == "scores" else [study.name, slug]),
+            )
+            for slug, title in TABS.items()
+        ],
+        "query": urlencode(asked, doseq=True),
+        "provisional_query": urlencode({**asked, "provisional": "true"}, doseq=True),
+        "whole_query": urlencode({**asked, "where": []}, doseq=True),
+        "kept": [(name, value) for name in asked for value in asked[name]],
+        "of_a_tab": _OF_A_TAB,
+        "is_adjusted": bool(asked.keys() - {"gold", "where", *_OF_A_TAB}),
+    }
+
+
+def menus(
+    study: Study, choices: Choices, asked: Asked, systems: Mapping[str, str]
+) -> dict[str, Any]:
+    """Each menu is a label, a name, its options and its value."""
+    selects = {"Split": "split", "Average": "average", "Matching": "matching"}
+    every = [
+        (title, name, OPTIONS[name], getattr(choices, name)) for title, name in selects.items()
+    ]
+    if choices.from_people:
+        rules = [*rules_for(study, choices.gold), Rule.parse(choices.rule)]
+        labels = {"": "the study's"} | {str(rule): rule.label for rule in rules}
+        every.append(("Gold rule", "rule", labels, choices.rule if "rule" in asked else ""))
+        covers = {"": "automatic", "false": "finished only", "true": "unfinished too"}
+        every.append(("Items", "provisional", covers, asked.get("provisional", [""])[-1]))
+    if len(systems) > 1:
+        baselines = {"": "the 2009 paper's"} | dict(systems)
+        every.append(("Baseline", "baseline", baselines, choices.baseline))
+    # As pairs: in a template, a system called "items" would hide the dictionary's method.
+    return {
+        "menus": [(title, name, options.items(), value) for title, name, options, value in every],
+        "systems": list(systems.items()),
+    }
+
+
+def field_menus(choices: Choices, fields: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    """`fields` has each one's commonest values, as the last report found them."""
+    conditions = [
+        (field, [value for value in values if (field, value) not in choices.where])
+        for field, values in fields.items()
+        if len(values) > 1 and "=" not in field
+    ]
+    others = [name for name in COLUMNS if name != "split"]
+    names = dict.fromkeys(filter(None, [*fields, *others, choices.by]))
+    return {"conditions": conditions, "fields": list(names)}
+
 
 PER_PAGE = 24
 # The tab that holds each kind of count.

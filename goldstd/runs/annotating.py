@@ -1,21 +1,114 @@
-"""Filling a run with keywords, a few items at a time."""
+"""Filling a run with keywords, a few items at a time, and which items it covers (rules 7 and 8)."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import lru_cache, partial
+from typing import Any, cast
 
+from django.core.files.storage import default_storage
 from django.db.models import Max, Q, QuerySet
 
-from annotator.document import Document
+from annotator.document import Document, Picture, WordClasses
+from annotator.model import Model
 from annotator.systems import get_system
-from annotator.systems.base import Setup, System
+from annotator.systems.base import ANY_TEXT, Progress, Setup, System
+from annotator.text import withhold_caption
+from annotator.vision.crops import crops
 from annotator.vision.embeddings import ModelUnavailable
-from goldstd.database import batches, study_transaction
+from goldstd.core.database import batches, study_transaction
+from goldstd.core.errors import Refusal
+from goldstd.core.wording import listed
 from goldstd.jobs.execution import describe
-from goldstd.models import CaptionMode, Item, Output, Run
-from goldstd.runs.coverage import readable
-from goldstd.runs.crops import crops_among, thumbnails
-from goldstd.runs.setups import document_of, model_of, setup_of, system_of
+from goldstd.models import CaptionMode, Item, Output, Run, Study
+from goldstd.runs import request
+
+
+def text_in(study: Study) -> set[str]:
+    """Which of title, text and caption any item has."""
+    return {part for part in ANY_TEXT if study.items.exclude(**{part: ""}).exists()}
+
+
+def readable(system: System, parameters: Mapping[str, Any], caption: str) -> Q:
+    """The items that a run can annotate, or learn from."""
+    parts = system.text_needed(parameters)
+    if caption == CaptionMode.WITHHELD:
+        parts = tuple(part for part in parts if part != "caption")
+    return ~Q(**dict.fromkeys(parts, ""))
+
+
+def why_none(system: System, parameters: Mapping[str, Any], text: set[str]) -> str:
+    """Why the system can cover no item of a study with that text, if that is so."""
+    parts = system.text_needed(parameters)
+    if not parts or text.intersection(parts):
+        return ""
+    return f"No item of this study has any {listed(parts, 'or') if text else 'text'} to read."
+
+
+def crops_among(
+    items: QuerySet[Item], others: Iterable[Picture], progress: Progress | None = None
+) -> set[int]:
+    """Those of `items` that show part of the same photo as one of `others`."""
+    pictures = thumbnails(items)
+    found = crops(pictures.values(), others, progress)
+    return {pk for pk, picture in pictures.items() if picture in found}
+
+
+def thumbnails(items: QuerySet[Item]) -> dict[int, Picture]:
+    """They stand for the pictures here, being far quicker to read. A lost one stops no learner."""
+    return {
+        pk: Picture(sha256, partial(_read, name))
+        for pk, sha256, name in items.values_list("pk", "image_sha256", "thumbnail")
+        if name and default_storage.exists(name)
+    }
+
+
+def _read(name: str) -> bytes:
+    with default_storage.open(name) as file:
+        return bytes(file.read())
+
+
+SETTINGS = "built_in version parameters seed word_classes knowledge knowledge_fingerprint"
+
+
+def settings_of(run: Run) -> dict[str, Any]:
+    """The fields of a run that decide both its keywords and its model."""
+    return {name: getattr(run, name) for name in SETTINGS.split()}
+
+
+def system_of(run: Run) -> System:
+    system = get_system(run.built_in)
+    if system.version != run.version:
+        raise Refusal(
+            f"{run.label} began with another version of {system.name} than this worker has. "
+            "Run the system again, which makes a new run."
+        )
+    return system
+
+
+def setup_of(run: Run) -> Setup:
+    return Setup(
+        request.exact_knowledge(run.knowledge, run.knowledge_fingerprint),
+        cast(WordClasses, run.word_classes),
+        run.seed or 0,
+        run.parameters,
+        model_of(run),
+    )
+
+
+def model_of(run: Run) -> Model | None:
+    return _load_model(run.trained_model.file.name) if run.trained_model else None
+
+
+@lru_cache(maxsize=8)
+def _load_model(name: str) -> Model:
+    with default_storage.open(name) as file:
+        return Model.load(file)
+
+
+def document_of(item: Item, caption: str) -> Document:
+    return withhold_caption(item.document()) if caption == CaptionMode.WITHHELD else item.document()
+
 
 logger = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from rest_framework import serializers
 
 from annotator.systems import NAMES, get_system
 from annotator.systems.base import Parameter
-from goldstd.database import study_transaction
+from goldstd.core.database import study_transaction
+from goldstd.core.options import option
 from goldstd.models import Gold, Job, Output, Round, Run, Study
-from goldstd.options import option
-from goldstd.routes import Routes
-from goldstd.runs import managing, pools, tasks, trying
+from goldstd.runs import labels, pools, replies, tasks
 from goldstd.runs.current import current_runs
 from goldstd.runs.request import RunOptions, RunRequest
+from goldstd.web.routes import Routes
 
 
 class SystemRow(TypedDict):
@@ -109,7 +109,7 @@ def run_systems(study: Study, user: Any, given: NewRuns) -> Job:
 @api("POST runs/try/")
 def try_prompts(study: Study, user: Any, given: NewRuns) -> Job:
     """Try the prompts of vlm on five images. The job's `result.replies` has what they gave."""
-    return trying.start_try(study, given.request(user))
+    return replies.start_try(study, given.request(user))
 
 
 @api("GET runs/<int:pk>/")
@@ -126,16 +126,16 @@ def change_run(
     run = get_run(study, pk)
     with study_transaction(study.pk):
         if system is not None:
-            managing.rename(study, run.system, system)
+            labels.rename(study, run.system, system)
         if hidden is not None:
-            managing.set_hidden(study, [run], hidden=hidden)
+            labels.set_hidden(study, [run], hidden=hidden)
     return get_run(study, pk)
 
 
 @api("DELETE runs/<int:pk>/")
 def delete_run(study: Study, pk: int) -> None:
     """Delete a run on which no pool or frozen version rests."""
-    managing.delete(study, [get_run(study, pk)])
+    labels.delete(study, [get_run(study, pk)])
 
 
 @api("GET runs/<int:pk>/keywords/", gives=OutputSerializer)

@@ -4,14 +4,19 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from annotator._vlm import local
 from annotator.systems import get_system
 from annotator.systems.base import Parameter, System
-from goldstd.forms import ActionForm
+from annotator.vlm import local
 from goldstd.models import Gold, Job, Study
-from goldstd.runs import knowledge
-from goldstd.runs.endpoints import allowed_endpoints
-from goldstd.runs.request import MOST_PROMPTS, VLM, RunOptions, RunRequest
+from goldstd.runs.request import (
+    MOST_PROMPTS,
+    VLM,
+    RunOptions,
+    RunRequest,
+    allowed_endpoints,
+    knowledge_names,
+)
+from goldstd.web.forms import ActionForm
 
 
 class RunForm(ActionForm):
@@ -32,7 +37,7 @@ class RunForm(ActionForm):
         super().__init__(data)
         others = Study.objects.visible_to(user).exclude(pk=study.pk).order_by("name")
         self.fields["models_from"].queryset = others  # type: ignore[attr-defined]
-        bases = [("", "Default (WordNet)"), *((name, name) for name in knowledge.names())]
+        bases = [("", "Default (WordNet)"), *((name, name) for name in knowledge_names())]
         self.fields["knowledge"].widget = forms.Select(choices=bases)
         self.fields["learn_from"].widget = forms.Select(choices=[("", "Default"), *Gold.choices])
 

@@ -11,17 +11,16 @@ from django.utils import timezone
 
 from annotator.document import Document
 from annotator.systems import NAMES
-from annotator.text._cleaning import LONGEST_REPLY, NotUnderstood
-from goldstd.database import study_transaction
-from goldstd.errors import Refusal
+from annotator.text.replies import LONGEST_REPLY, NotUnderstood
+from goldstd.core.database import study_transaction
+from goldstd.core.errors import Refusal, made_storable
+from goldstd.files.names import check_system_name
 from goldstd.jobs.execution import Progress, describe
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import CaptionMode, Item, Output, Run, Study
 from goldstd.runs import annotating, returned
+from goldstd.runs.annotating import document_of
 from goldstd.runs.labels import create_run, fingerprint
-from goldstd.runs.names import check_system_name
-from goldstd.runs.setups import document_of
-from goldstd.storable import made_storable
 
 Function = Callable[[Document], object]
 

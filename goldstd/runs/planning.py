@@ -1,25 +1,26 @@
-"""From a request to the runs that answer it (rules 9 and 12)."""
+"""From a request to the runs that answer it (rules 9 and 12), and what is told when they end."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils import timezone
 
-from annotator._vlm.asking import PACE
 from annotator.systems import get_system
 from annotator.systems.base import Progress, System
 from annotator.text import NORMALISER_VERSION
-from goldstd.errors import Conflict, Refusal
+from annotator.vlm.prompts import PACE
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import CaptionMode, Gold, Run, Study
-from goldstd.runs import annotating, coverage, knowledge
+from goldstd.runs import annotating
+from goldstd.runs.annotating import settings_of
 from goldstd.runs.current import suitability
 from goldstd.runs.labels import create_run, fingerprint
-from goldstd.runs.request import UNASKED, VLM, RunRequest
-from goldstd.runs.setups import settings_of
+from goldstd.runs.request import UNASKED, VLM, RunRequest, knowledge_named
 from goldstd.runs.training import TrainingSet, training_set
-from goldstd.wording import counted, listed
 
 _MOST_NAMED = 10
 
@@ -75,7 +76,7 @@ class _Planner:
     def __init__(self, study: Study, request: RunRequest, progress: Progress) -> None:
         # A new installation takes a while to build the knowledge base, and `vlm` has no use for it.
         self.base = (
-            None if request.systems == [VLM] else knowledge.load(request.knowledge, progress)
+            None if request.systems == [VLM] else knowledge_named(request.knowledge, progress)
         )
         self.study, self.teacher, self.progress = study, _training_study(study, request), progress
         items = {item.pk: (item.key, item.digest()) for item in study.items.order_by("pk")}
@@ -87,12 +88,12 @@ class _Planner:
         self.items_digest = fingerprint(list(items.values()))
         self.plan = Plan(max(items), teacher=self.teacher.pk, retry_to=annotating.last_output())
         self.crops: set[str] = set()
-        self.text = coverage.text_in(study)
+        self.text = annotating.text_in(study)
 
     def add(self, system: System, request: RunRequest) -> None:
         parameters = system.settings(request.parameters)
         missing = "" if parameters.get("endpoint") else system.missing()
-        if reason := missing or coverage.why_none(system, parameters, self.text):
+        if reason := missing or annotating.why_none(system, parameters, self.text):
             raise Conflict(reason)
         draft = Run(system=request.name or system.name, built_in=system.name, seed=request.seed)
         draft.version, draft.parameters = system.version, parameters
@@ -101,7 +102,7 @@ class _Planner:
             draft.knowledge, draft.knowledge_fingerprint = request.knowledge, self.base.fingerprint
         training_sets = self._training_sets(system, draft, request) if system.learn else []
         for mode in CaptionMode.values if "caption" in self.text else [CaptionMode.SEEN]:
-            if not self.study.items.filter(coverage.readable(system, parameters, mode)).exists():
+            if not self.study.items.filter(annotating.readable(system, parameters, mode)).exists():
                 continue
             if training_sets:
                 # Only the run that would be current in this mode is worth making.
@@ -157,3 +158,58 @@ class _Planner:
             f"Training needs the {tried} gold of {items} in the {splits} split, and "
             f"“{self.teacher}” has none. Split the items, or use the models of a larger study."
         )
+
+
+def outcome(study: Study, runs: Sequence[Run], plan: Plan) -> dict[str, Any]:
+    done = [run for run in runs if run.state == Run.State.DONE]
+    warnings = [
+        *plan.warnings,
+        *dict.fromkeys(f"{run.system} did not run. {run.error}" for run in runs if run.error),
+    ]
+    if not done:
+        raise Refusal("\n".join(warnings))
+    warnings += [*_not_covered(done), *_reply_warnings(done)]
+    if later := study.items.filter(pk__gt=plan.last_item).count():
+        warnings.append(
+            f"{counted(later, 'item')} came after these runs began. "
+            f"Run the systems again to cover {plural(later, 'it', 'them')}."
+        )
+    systems = len({run.system for run in done})
+    return {
+        "summary": f"{counted(systems, 'system has', 'systems have')} run.",
+        "warnings": warnings,
+        "runs": [run.label for run in done],
+    }
+
+
+def _not_covered(runs: Sequence[Run]) -> Iterator[str]:
+    for number in sorted({run.without_text for run in runs} - {0}):
+        labels = [run.title for run in runs if run.without_text == number]
+        yield (
+            f"{listed(labels)} {plural(len(labels), 'does', 'do')} not cover "
+            f"{counted(number, 'item')} with no text to read. Scores leave out such items."
+        )
+    for run in runs:
+        if run.failures and (first := run.outputs.exclude(error="").order_by("item").first()):
+            yield (
+                f"{run.title} failed on {counted(run.failures, 'item')}, which it does not cover. "
+                "The run's page has the errors; running it again retries just those. "
+                f"The first was: {first.error}"
+            )
+
+
+def _reply_warnings(runs: Sequence[Run]) -> Iterator[str]:
+    for run in runs:
+        if empty := run.usage.get("without_keywords"):
+            yield (
+                f"{run.title} replied with an empty list for {counted(empty, 'item')}, which "
+                "will score as empty."
+            )
+        if "temperature" in run.usage.get("refused", ()):
+            yield (
+                f"The model of {run.title} refused the temperature, so it was asked without one. "
+                "Its replies may vary from one request to the next."
+            )
+        if cut := run.usage.get("cut_off"):
+            replies = counted(cut, "reply", "replies")
+            yield f"{run.title} had {replies} cut off at the limit on tokens."

@@ -13,14 +13,14 @@ from django.db.models import F, Max, Q, QuerySet
 
 from goldstd.collect import ballots
 from goldstd.collect.imported import give_pool, words_asked
-from goldstd.database import batches, study_transaction
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.database import batches, study_transaction
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.queue import enqueue, key_of
 from goldstd.jobs.unsettled import unsettled_jobs
 from goldstd.models import Ballot, Gold, Item, Job, Output, Round, Run, Study, Task
 from goldstd.runs.current import current_runs, unfinished_runs
-from goldstd.wording import counted, listed, plural
 
 PREVIEWED_ITEMS = 100
 

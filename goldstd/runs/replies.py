@@ -1,31 +1,34 @@
-"""Asking a model about items. Each reply is stored as it comes, so none is paid for twice."""
+"""A model's replies, for a run or a try of its prompts. Each is stored, so none is paid for twice."""
 
 import signal
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, cast
 
 from django.db.models import Count, Q, QuerySet, Sum
 from filelock import FileLock, Timeout
 
-from annotator._vlm import asking
-from annotator._vlm.local import BATCH
-from annotator._vlm.questions import Fault, NoReply, Question
 from annotator.cache import cache_folder
 from annotator.document import WordClasses
+from annotator.systems import get_system
 from annotator.systems.base import MAX_KEYWORDS
-from annotator.text._cleaning import NotUnderstood
+from annotator.text.replies import NotUnderstood
 from annotator.vision.embeddings import ModelUnavailable
-from goldstd.database import batches, study_transaction
-from goldstd.jobs.execution import Progress, Superseded
-from goldstd.models import Output, Reply, Run, Study
-from goldstd.runs.annotating import items_left, store
+from annotator.vlm import Fault, NoReply, Question
+from annotator.vlm.local import BATCH
+from annotator.vlm.prompts import ask, keyword_fault, keywords_of, question_about
+from goldstd.core.database import batches, study_transaction
+from goldstd.core.errors import Refusal, made_storable
+from goldstd.core.wording import counted
+from goldstd.jobs.execution import Progress, Superseded, job_kind, progress_of
+from goldstd.jobs.queue import enqueue, key_of
+from goldstd.models import CaptionMode, Item, Job, Output, Reply, Run, Split, Study
+from goldstd.runs.annotating import document_of, items_left, readable, store, system_of
 from goldstd.runs.labels import fingerprint
-from goldstd.runs.setups import document_of, system_of
-from goldstd.storable import made_storable
+from goldstd.runs.request import VLM, RunRequest, check_allowed, checked
 
 Outcomes = Mapping[Question, Reply | str]
 """A reply, or why there is none."""
@@ -64,7 +67,7 @@ def replies_to(
         progress(f"Replies from {settings['model'] or 'the model'}", len(outcomes), len(by_key))
 
     with _stopping_gently(report) as go_on:
-        for question, reply in asking.ask(new, settings, go_on, fault, is_proven=is_proven):
+        for question, reply in ask(new, settings, go_on, fault, is_proven=is_proven):
             if isinstance(reply, NoReply):
                 outcomes[question] = made_storable(str(reply))
                 continue
@@ -111,7 +114,7 @@ def read(outcome: Reply | str, form: str, word_classes: str) -> tuple[list[str],
         return [], outcome
     try:
         classes = cast(WordClasses, word_classes)
-        return asking.keywords_of(outcome.text, outcome.cut_off, form, classes)[:MAX_KEYWORDS], ""
+        return keywords_of(outcome.text, outcome.cut_off, form, classes)[:MAX_KEYWORDS], ""
     except NotUnderstood as error:
         return [], f"{error} It was cut off: raise max_tokens." if outcome.cut_off else str(error)
 
@@ -134,9 +137,7 @@ def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress, ret
         _set_aside(Output.objects.filter(run__in=going, pk__lte=retry_to), item_ids)
         is_proven = going.filter(outputs__error="").exists()
         try:
-            outcomes = replies_to(
-                study, list(wanted), settings, progress, asking.keyword_fault, is_proven
-            )
+            outcomes = replies_to(study, list(wanted), settings, progress, keyword_fault, is_proven)
         except ModelUnavailable as error:
             fatal = made_storable(str(error))
             # A run that is done stays so, and the items that it tried again have failed again.
@@ -183,7 +184,7 @@ def _questions(
         left = set(items_left(run, max(item_ids, default=0), retry_to)).intersection(item_ids)
         for _, item in sorted(run.study.items.in_bulk(left).items()):
             document = document_of(item, run.caption)
-            question = asking.question_about(document, run.parameters, run.seed or 0)
+            question = question_about(document, run.parameters, run.seed or 0)
             wanted[question].append((run, item.pk))
     return wanted
 
@@ -210,3 +211,78 @@ def _usage(run: Run) -> dict[str, Any]:
         ),
         "without_keywords": run.outputs.filter(error="", words=[]).count(),
     }
+
+
+IMAGES = 5
+
+
+def start_try(study: Study, request: RunRequest) -> Job:
+    """The job keeps the request as it was typed, so that its page can offer it for editing."""
+    check_allowed(checked_try(study, request).parameters)
+    asked = {"request": asdict(request)}
+    return enqueue(try_job, study, key=key_of(try_job, asked), **asked)
+
+
+def tries(study: Study) -> QuerySet[Job]:
+    return study.jobs.filter(kind=try_job.name).order_by("-pk")
+
+
+def checked_try(study: Study, request: RunRequest) -> RunRequest:
+    if set(request.systems) - {VLM}:
+        raise Refusal(f"Only {VLM} has a prompt to try.")
+    return checked(study, replace(request, systems=[VLM]))
+
+
+@job_kind("runs.try", "Trying the prompts", page="model-tried")
+def try_job(job: Job, request: dict[str, Any]) -> dict[str, Any]:
+    asked = checked_try(job.study, RunRequest(**request))
+    check_allowed(asked.parameters)
+    return try_prompts(job.study, asked, progress_of(job))
+
+
+def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[str, Any]:
+    """It makes no run. The replies are stored, so a run with the same settings reuses them."""
+    settings, items = request.parameters, _sample(study, request)
+    asked = [
+        (variant, item, question_about(item.document(), variant.parameters, request.seed))
+        for variant in request.variants()
+        for item in items
+    ]
+    try:
+        with turn(study, settings, progress):
+            outcomes = replies_to(study, [question for *_, question in asked], settings, progress)
+    except ModelUnavailable as error:
+        raise Refusal(made_storable(str(error))) from None
+    if not any(isinstance(reply, Reply) for reply in outcomes.values()):
+        raise Refusal(str(next(iter(outcomes.values()))))
+    rows = []
+    for variant, item, question in asked:
+        row = {"system": variant.name or VLM, "prompt": variant.parameters["prompt"]}
+        reply = outcomes[question]
+        words, fault = read(reply, variant.parameters["reply"], study.word_classes)
+        text, cut_off = (reply.text, reply.cut_off) if isinstance(reply, Reply) else ("", False)
+        row |= {"reply": text, "cut_off": cut_off, "keywords": words, "error": fault}
+        rows.append({"item": item.key, **row})
+    warning = (
+        "These images are in the test split, since the study has no others. A prompt that is "
+        "chosen on them is tuned on the test."
+    )
+    prompts = counted(len(request.variants()), "prompt")
+    return {
+        "summary": f"Tried {prompts} on {counted(len(items), 'image')}. No run was made.",
+        "warnings": [warning] if items[0].split == Split.TEST else [],
+        "replies": rows,
+    }
+
+
+def _sample(study: Study, request: RunRequest) -> list[Item]:
+    """The same images each time, so that one try can be compared with the next."""
+    items = study.items.filter(readable(get_system(VLM), request.parameters, CaptionMode.SEEN))
+    tested = study.items.filter(split=Split.TEST)
+    outside = items.exclude(split=Split.TEST).exclude(
+        pk__in=tested.exclude(duplicate_of=None).values("duplicate_of")
+    )
+    for choice in (outside.filter(duplicate_of=None), items.exclude(split=Split.TEST), items):
+        if found := list(choice.order_by("image_sha256", "pk")[:IMAGES]):
+            return found
+    raise Refusal("No item of this study has any text to read, so let the model see the image.")

@@ -1,26 +1,104 @@
-"""What a researcher asks to have run, checked before any worker starts on it.
-
-This is the only check: the pages, the API and the command pass on what they were given.
-"""
+"""What a researcher asks to have run, and the knowledge bases and endpoints that it may name."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
-from annotator._vlm.asking import completed
+from django.conf import settings
+from django.utils.text import slugify
+
+from annotator.knowledge import Knowledge, KnowledgeError, load_knowledge
 from annotator.systems import NAMES, get_system
-from annotator.systems.base import Parameter, System
-from goldstd.errors import Refusal
+from annotator.systems.base import Parameter, Progress, System
+from annotator.vlm import address, local
+from annotator.vlm.prompts import completed
+from goldstd.core.errors import Refusal, check_storable
+from goldstd.core.options import option
+from goldstd.core.wording import listed
+from goldstd.files.names import LONGEST_NAME, check_system_name
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Gold, Study
-from goldstd.options import option
-from goldstd.runs.knowledge import check_exists
 from goldstd.runs.labels import check_distinct, is_free
-from goldstd.runs.names import LONGEST_NAME, check_system_name
-from goldstd.storable import check_storable
-from goldstd.wording import listed
+
+
+def knowledge_folder(name: str) -> Path:
+    if not name or name != slugify(name)[:60] or name == "default":
+        raise Refusal(
+            f"“{name}” cannot name a knowledge base. "
+            "Use lower-case letters, digits and hyphens, and not the word “default”."
+        )
+    return Path(settings.GOLDSTD_HOME, "knowledge", name)
+
+
+def knowledge_names() -> list[str]:
+    folders = Path(settings.GOLDSTD_HOME, "knowledge").glob("*")
+    return sorted(f.name for f in folders if f.is_dir() and f.name == slugify(f.name))
+
+
+def check_knowledge_exists(name: str) -> None:
+    if name and name not in knowledge_names():
+        known = ", ".join(knowledge_names()) or "only the default"
+        raise Refusal(
+            f"There is no knowledge base called “{name}” on this machine, which has {known}. "
+            "The command “goldstd build_knowledge” makes one."
+        )
+
+
+def knowledge_named(name: str, progress: Progress | None = None) -> Knowledge:
+    """The default base, joined with the named one if there is a name."""
+    check_knowledge_exists(name)
+    try:
+        return load_knowledge(knowledge_folder(name) if name else None, progress)
+    except KnowledgeError as error:
+        raise Refusal(str(error)) from None
+
+
+@lru_cache(maxsize=2)
+def exact_knowledge(name: str, fingerprint: str) -> Knowledge:
+    """The very base that a run began with (rule 9)."""
+    knowledge = knowledge_named(name)
+    if knowledge.fingerprint != fingerprint:
+        raise Refusal(
+            f"The knowledge base “{name or 'default'}” on this worker is not the one that the run "
+            "began with. Give every worker the same one, then run the systems again."
+        )
+    return knowledge
+
+
+# What the browser and the API may have the server call or load (rule 17).
+#
+# The command line is not bound by this: it asks from its own process, with its own key.
+
+
+def allowed_endpoints() -> list[str]:
+    try:
+        return [address(typed) for typed in settings.GOLDSTD_ENDPOINTS]
+    except ValueError as error:
+        raise Refusal(f"This site's GOLDSTD_ENDPOINTS needs mending. {error}") from None
+
+
+def check_allowed(parameters: Mapping[str, Any]) -> None:
+    if where := parameters.get("endpoint"):
+        if where not in allowed_endpoints():
+            raise Refusal(
+                f"This site may not call {where}. Whoever runs it can allow that address in "
+                "GOLDSTD_ENDPOINTS, or run the system from the command line."
+            )
+    elif parameters.get("model") not in local.MODELS:
+        raise Refusal(
+            f"Without an endpoint, this site runs {listed(local.MODELS, 'or')}. "
+            "Another model can be run from the command line."
+        )
+
+
+# What a researcher asks to have run, checked before any worker starts on it.
+#
+# This is the only check: the pages, the API and the command pass on what they were given.
+
 
 LARGEST_SEED = 2**31 - 1
 MOST_PROMPTS = 10
@@ -97,7 +175,7 @@ def checked(study: Study, request: RunRequest) -> RunRequest:
     if request.learn_from and request.learn_from not in Gold.values:
         raise Refusal(f"A learner's gold is one of {', '.join(Gold.values)}.")
     knowledge_name = "" if request.knowledge == "default" else request.knowledge
-    check_exists(knowledge_name)
+    check_knowledge_exists(knowledge_name)
     request = replace(
         request,
         systems=list(dict.fromkeys(system.name for system in systems)) if request.systems else [],

@@ -5,8 +5,8 @@ from itertools import islice
 
 from annotator.document import Keyword, Ranking
 from annotator.systems.base import MAX_KEYWORDS
-from annotator.text._cleaning import listed_keywords, one_keyword, word_in
-from goldstd.storable import made_storable
+from annotator.text.replies import listed_keywords, one_keyword, word_in
+from goldstd.core.errors import made_storable
 
 
 def read(given: object) -> tuple[str, list[str]]:

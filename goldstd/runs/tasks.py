@@ -11,19 +11,16 @@ from django.db.models import Count, Max
 from annotator.systems import get_system
 from annotator.systems.base import CannotLearn
 from annotator.vision.embeddings import ModelUnavailable
-from goldstd.database import batches
-from goldstd.errors import Refusal
+from goldstd.core.database import batches
+from goldstd.core.errors import Refusal
 from goldstd.jobs.execution import Progress, describe, job_kind, progress_of
 from goldstd.jobs.queue import Kind, Steps, enqueue
 from goldstd.models import Item, Job, Run, Study
 from goldstd.runs import annotating, replies, training
 from goldstd.runs import pools as pools  # Declares the job that freezes pools.
-from goldstd.runs import trying as trying  # Likewise.
-from goldstd.runs.endpoints import check_allowed
 from goldstd.runs.labels import fingerprint
-from goldstd.runs.outcome import outcome
-from goldstd.runs.planning import Plan, plan_runs
-from goldstd.runs.request import VLM, RunRequest, checked
+from goldstd.runs.planning import Plan, outcome, plan_runs
+from goldstd.runs.request import VLM, RunRequest, check_allowed, checked
 
 logger = logging.getLogger(__name__)
 

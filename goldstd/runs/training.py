@@ -11,14 +11,19 @@ from django.db.models import Q
 from annotator.document import Example
 from annotator.systems.base import Lesson, Progress
 from annotator.text import NORMALISER_VERSION
-from goldstd.errors import Refusal
-from goldstd.golds.derive import item_golds
-from goldstd.golds.texts import store_text_golds
+from goldstd.core.errors import Refusal
+from goldstd.golds.derive import item_golds, store_text_golds
 from goldstd.models import CaptionMode, Gold, Item, Run, Split, Study, Task, TrainedModel
-from goldstd.runs.coverage import readable
-from goldstd.runs.crops import crops_among, thumbnails
+from goldstd.runs.annotating import (
+    crops_among,
+    document_of,
+    readable,
+    settings_of,
+    setup_of,
+    system_of,
+    thumbnails,
+)
 from goldstd.runs.labels import fingerprint
-from goldstd.runs.setups import document_of, settings_of, setup_of, system_of
 
 Labelled = list[tuple[Item, frozenset[str]]]
 TUNING_CUTOFF = 10

@@ -1,3 +1,5 @@
+"""The pages of systems, runs and pools."""
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -6,18 +8,39 @@ from django.urls import register_converter, reverse
 from django.urls.converters import PathConverter
 
 from annotator.systems import NAMES, get_system
-from goldstd.access import study_page
-from goldstd.collect.progress import task_progress
-from goldstd.errors import Conflict, Refusal
-from goldstd.forms import refusals_on
+from goldstd.collect.ballots import task_progress
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.wording import listed
 from goldstd.models import Gold, Run, Study, Task
-from goldstd.runs import coverage, managing, pools, tasks
+from goldstd.runs import annotating, labels, pools, tasks
 from goldstd.runs.current import current_among, current_runs, in_table_order, unfinished_runs
 from goldstd.runs.forms import ModelForm, RunForm, VariantForm, form_after
-from goldstd.runs.groups import GROUPS
+from goldstd.runs.replies import start_try, tries
 from goldstd.runs.request import VLM, system_named
-from goldstd.runs.trying import start_try, tries
-from goldstd.wording import listed
+from goldstd.web.access import study_page
+from goldstd.web.forms import refusals_on
+
+_OF_2009 = ("sem", "lex", "sal", "pic", "combined", "doctitle", "tfidf")
+_OF_2008 = ("lavrenko03", "extmodel")
+
+
+GROUPS = (  # A title, a summary and the names.
+    (
+        "From the 2009 paper (Leong and Mihalcea)",
+        "They pick words from the page's text, never see the image, and need no training.",
+        _OF_2009,
+    ),
+    (
+        "From the 2008 paper (Feng and Lapata)",
+        "They learn from the train split's captions which words go with which images.",
+        _OF_2008,
+    ),
+    (
+        "Ours",
+        "Simple baselines, learners that combine many cues, and pretrained image models.",
+        tuple(name for name in NAMES if name not in _OF_2009 + _OF_2008),
+    ),
+)
 
 
 class LabelConverter(PathConverter):
@@ -40,12 +63,12 @@ def systems(request: HttpRequest, study: Study) -> HttpResponse:
                 raise Refusal("Tick at least one system.")
             tasks.start_runs(study, form.request(ticked))
             return redirect("systems", study.name)
-    text = coverage.text_in(study)
+    text = annotating.text_in(study)
     usual = [s.name for s in built_in if not s.slow] if text else ["siglip"]
     runs = in_table_order(study.runs.order_by("pk"))
     current = {gold: current_among(runs, study, gold) for gold in Gold}
     jobs = study.jobs.filter(kind__in=[tasks.run_systems.name, tasks.retry_items.name])
-    choices = {s.name: (s, s.missing(), coverage.why_none(s, {}, text)) for s in built_in}
+    choices = {s.name: (s, s.missing(), annotating.why_none(s, {}, text)) for s in built_in}
     context = {
         "study": study,
         "form": form,
@@ -84,7 +107,7 @@ def run(request: HttpRequest, study: Study, label: str) -> HttpResponse:
         "study": study,
         "run": found,
         "has_raw": outputs.exclude(raw="").exists(),
-        "why_kept": managing.why_kept(found),
+        "why_kept": labels.why_kept(found),
         "page": pages.get_page(request.GET.get("page")),
         "failures": outputs.exclude(error="").order_by("item")[:50] if found.failures else [],
     }
@@ -103,9 +126,9 @@ def manage(request: HttpRequest, study: Study) -> HttpResponse:
         if not runs or action not in ("hide", "show", "delete"):
             raise Refusal("Tick at least one run, and choose what to do with it.")
         if action == "delete":
-            managing.delete(study, runs)
+            labels.delete(study, runs)
         else:
-            managing.set_hidden(study, runs, hidden=action == "hide")
+            labels.set_hidden(study, runs, hidden=action == "hide")
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
@@ -120,7 +143,7 @@ def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     try:
         if request.POST.get("system", found.system) != found.system:
             raise Conflict(f"Since you opened the page, it has been renamed “{found.system}”.")
-        managing.rename(study, found.system, request.POST.get("name", ""))
+        labels.rename(study, found.system, request.POST.get("name", ""))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
@@ -162,7 +185,7 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
         "preview": pools.preview(study, chosen),
         "rounds": rounds,
         "unfinished": unfinished_runs(study),
-        "has_text": bool(coverage.text_in(study)),
+        "has_text": bool(annotating.text_in(study)),
         "is_top_up": bool(rounds),
         "is_closed": rounds and not progress.is_open and not study.simulated,
     }

@@ -17,9 +17,9 @@ from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files.scratch import scratch_folder
 from goldstd.models import ApiToken, ShareLink, SignUpLink, Study, Worker
-from goldstd.scratch import scratch_folder
 from goldstd.site.home import prepare_database
 
 _FOLDERS = ("files", "knowledge")

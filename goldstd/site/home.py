@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 
 # The first with RETURNING, by which we and Django learn the ids of new rows.
 OLDEST_SQLITE = (3, 35)

@@ -79,7 +79,7 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "goldstd.jobs.templatetags",
+                "goldstd.jobs.views",
             ],
         },
     }
@@ -150,13 +150,13 @@ if _https:
 SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W005", "security.W021"]
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["goldstd.tokens.ResearcherToken"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["goldstd.web.tokens.ResearcherToken"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "goldstd.site.negotiation.AlwaysJson",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "goldstd.web.tokens.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS need not.
-    "EXCEPTION_HANDLER": "goldstd.routes.show_refusals",
+    "EXCEPTION_HANDLER": "goldstd.web.routes.show_refusals",
     # `?format=` is ours: it names an export's or a table's format.
     "URL_FORMAT_OVERRIDE": None,
 }

@@ -11,17 +11,7 @@ from django.views.generic import TemplateView
 from goldstd.site import views
 
 # Addresses are tried in order, and participants' are the busiest.
-_FOLDERS = (
-    "recruit",
-    "studies",
-    "jobs",
-    "items",
-    "golds",
-    "runs",
-    "results",
-    "exchange",
-    "release",
-)
+_FOLDERS = ("recruit", "studies", "jobs", "items", "golds", "runs", "results", "publish")
 
 
 def _gathered(name: str) -> list[URLPattern | URLResolver]:

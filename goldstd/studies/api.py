@@ -4,11 +4,11 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from goldstd.access import create_study
 from goldstd.models import Job, SignUpLink, Study
 from goldstd.models.studies import check_cutoffs
-from goldstd.routes import Routes
-from goldstd.studies import changes, members, tasks
+from goldstd.studies import changes, tasks
+from goldstd.web.access import create_study
+from goldstd.web.routes import Routes
 
 
 class StudySerializer(serializers.ModelSerializer[Study]):
@@ -18,7 +18,7 @@ class StudySerializer(serializers.ModelSerializer[Study]):
         validators=[check_cutoffs],
     )
     owner = serializers.CharField(source="owner.username", read_only=True)
-    members = serializers.SlugRelatedField[Any]("username", many=True, read_only=True)
+    changes = serializers.SlugRelatedField[Any]("username", many=True, read_only=True)
 
     class Meta:
         model = Study
@@ -78,8 +78,8 @@ def list_deletions(user: User) -> QuerySet[Job]:
 
 
 api("DELETE")(tasks.delete_study)
-api("PUT members/<str:username>/")(members.add_member)
-api("DELETE members/<str:username>/")(members.remove_member)
-api("GET member-links/", gives=MemberLinkSerializer)(members.open_invitations)
-api("POST member-links/", gives=MemberLinkSerializer, status=201)(members.invite_researcher)
-api("DELETE member-links/<int:pk>/")(members.revoke_member_link)
+api("PUT members/<str:username>/")(changes.add_member)
+api("DELETE members/<str:username>/")(changes.remove_member)
+api("GET member-links/", gives=MemberLinkSerializer)(changes.open_invitations)
+api("POST member-links/", gives=MemberLinkSerializer, status=201)(changes.invite_researcher)
+api("DELETE member-links/<int:pk>/")(changes.revoke_member_link)

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from goldstd.collect.descriptions import descriptions_notice
-from goldstd.collect.progress import TaskProgress, task_progress
-from goldstd.corpus.splits import split_counts
-from goldstd.corpus.starting import import_jobs
-from goldstd.items.listing import chosen_items
+from goldstd.collect.ballots import TaskProgress, task_progress
+from goldstd.collect.imported import descriptions_notice
+from goldstd.core.wording import counted, plural
+from goldstd.items.importing import import_jobs
+from goldstd.items.sheet import chosen_items
+from goldstd.items.splits import split_counts
 from goldstd.models import Gold, Study, Task
 from goldstd.runs.current import current_runs, display_name
-from goldstd.wording import counted, plural
 
 _SYSTEMS = "Automatic annotators propose keywords for each image."
 _NO_TEXT = (

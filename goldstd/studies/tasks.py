@@ -3,13 +3,13 @@
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from goldstd.database import batches, empty_write_ahead_log, study_transaction
-from goldstd.errors import Refusal
-from goldstd.files import delete_folder
+from goldstd.core.database import batches, empty_write_ahead_log, study_transaction
+from goldstd.core.errors import Refusal
+from goldstd.files.scratch import delete_folder
 from goldstd.jobs.execution import job_kind
 from goldstd.jobs.queue import enqueue
 from goldstd.models import Answer, Assignment, Job, Output, Study
-from goldstd.studies.members import check_owner
+from goldstd.studies.changes import check_owner
 
 
 def delete_study(study: Study, user: User) -> None:

@@ -1,16 +1,16 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from goldstd.access import pages_in
-from goldstd.studies import account_views, api, views
+from goldstd.studies import accounts, api, views
+from goldstd.web.access import pages_in
 
 pages = [
     path("", views.studies, name="studies"),
-    path("login/", account_views.Login.as_view(), name="login"),
+    path("login/", accounts.Login.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
-    path("sign-up/<str:code>/", account_views.sign_up, name="sign-up"),
-    path("account/", account_views.account, name="account"),
-    path("account/tokens/<int:pk>/revoke/", account_views.revoke_token, name="token-revoke"),
+    path("sign-up/<str:code>/", accounts.sign_up, name="sign-up"),
+    path("account/", accounts.account, name="account"),
+    path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="token-revoke"),
 ]
 study_pages = pages_in(views)
 api_root = api.api.urls

@@ -1,15 +1,52 @@
+"""The list of studies, and each one's overview and settings."""
+
+import re
+from typing import Any
+
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from goldstd.access import create_study, researcher, researchers_only, study_page
-from goldstd.errors import Refusal
-from goldstd.forms import refusals_on
+from goldstd.core.errors import Refusal
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Study
-from goldstd.studies import changes, members, steps
-from goldstd.studies.forms import NewStudyForm, SettingsForm
+from goldstd.studies import changes, steps
+from goldstd.studies.changes import SETTINGS, fixed_settings
 from goldstd.studies.tasks import delete_study, unfinished_deletions
+from goldstd.web.access import create_study, researcher, researchers_only, study_page
+from goldstd.web.forms import EditForm, refusals_on
+
+
+class NewStudyForm(forms.Form):
+    title = forms.CharField(max_length=200, label="Title of the new study")
+
+
+class CutoffsField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[int]:
+        numbers = re.findall(r"[^\s,;]+", super().clean(self.prepare_value(value)))
+        if not all(re.fullmatch(r"[0-9]{1,3}", number) for number in numbers):
+            raise forms.ValidationError("Give whole numbers, such as 10, 15, 20.")
+        return sorted(set(map(int, numbers)))
+
+
+class SettingsForm(EditForm, forms.ModelForm[Study]):
+    cutoffs = CutoffsField(label="Score the top k words, for k of")
+
+    class Meta:
+        model = Study
+        fields = SETTINGS
+
+    def __init__(self, data: Any, study: Study) -> None:
+        # A copy, since validation writes the typed values into its instance.
+        super().__init__(data, instance=Study.objects.get(pk=study.pk))
+        for name, reason in fixed_settings(study).items():
+            self.fields[name].help_text = f"Fixed, because {reason}."
+            # A page from before it was fixed may send a change, which must be refused aloud.
+            self.fields[name].disabled = not self.was_offered(name)
 
 
 @researchers_only
@@ -64,7 +101,7 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
         "form": form,
         "is_owner": is_owner,
         "members": study.members.order_by("username"),
-        "invitations": is_owner and members.open_invitations(study, researcher(request)),
+        "invitations": is_owner and changes.open_invitations(study, researcher(request)),
     }
     return render(request, "studies/settings.html", context)
 
@@ -81,16 +118,16 @@ def set_people(request: HttpRequest, study: Study, people: int) -> HttpResponse:
 def change_members(request: HttpRequest, study: Study) -> HttpResponse:
     user, sent = researcher(request), request.POST
     if "remove" in sent:
-        members.remove_member(study, user, sent["remove"])
+        changes.remove_member(study, user, sent["remove"])
         outcome = f"{sent['remove']} is off this study."
     elif "invite" in sent:
-        members.invite_researcher(study, user)
+        changes.invite_researcher(study, user)
         outcome = "Send your colleague the last link under “Open invitations”."
     elif sent.get("revoke", "").isdecimal():
-        members.revoke_member_link(study, user, int(sent["revoke"]))
+        changes.revoke_member_link(study, user, int(sent["revoke"]))
         outcome = "The invitation is revoked."
     else:
-        members.add_member(study, user, username := sent.get("username", "").strip())
+        changes.add_member(study, user, username := sent.get("username", "").strip())
         outcome = f"{username} is one of this study's researchers."
     messages.success(request, outcome)
     return redirect("settings", study.name)

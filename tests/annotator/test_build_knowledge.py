@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from annotator.cache import built_once
 from annotator.knowledge import Knowledge, KnowledgeError, build_knowledge, corpora, postings
 from annotator.knowledge.postings import Postings, PostingsWriter
-from annotator.text.building import built_once
 from tests.annotator.small_knowledge import ARTICLES, json_lines
 from tests.outside import shared
 

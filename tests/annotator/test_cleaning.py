@@ -5,12 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.text import normalise
-from annotator.text._cleaning import (
-    NotUnderstood,
-    described_keywords,
-    listed_keywords,
-    one_keyword,
-)
+from annotator.text.replies import NotUnderstood, described_keywords, listed_keywords, one_keyword
 
 DOG_BALL_GRASS = [
     "dog, ball, grass",

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageEnhance
 from skimage import data
 
-from annotator.vision import _crops
-from annotator.vision._crops import crops
+from annotator.vision import crops as _crops
+from annotator.vision.crops import crops
 from tests.annotator.lessons import picture_of
 
 NAMES = ("astronaut", "coffee", "chelsea", "rocket", "camera")

@@ -4,8 +4,8 @@ from math import log, sqrt
 import numpy as np
 import pytest
 
-from annotator.knowledge import PICTURE_WORDS, build_knowledge, load_knowledge, vectors
-from annotator.knowledge.vectors import Vector, dot_products, shared_counts
+from annotator.knowledge import PICTURE_WORDS, base, build_knowledge, load_knowledge
+from annotator.knowledge.base import Vector, dot_products, shared_counts
 from annotator.text import normalise
 from benchmarks.knowledge import correlation
 from tests.annotator.small_knowledge import small_knowledge
@@ -93,5 +93,5 @@ def test_sampled_counts_are_exact_for_rare_words_and_near_for_common_ones():
     sets = [set(draw.sample(range(200_000), size)) for size in (50, 60_000, 100_000)]
     counts = shared_counts([np.array(sorted(ids), np.uint32) for ids in sets])
     assert counts[0].tolist() == [len(sets[0] & ids) for ids in sets]
-    three_standard_errors = 3 * 0.5 / sqrt(vectors.IDS_SAMPLED) * 60_000
+    three_standard_errors = 3 * 0.5 / sqrt(base.IDS_SAMPLED) * 60_000
     assert counts[1, 2] == pytest.approx(len(sets[1] & sets[2]), abs=three_standard_errors)

@@ -14,13 +14,11 @@ import sklearn
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from annotator import fusion
 from annotator.document import Document, Example
-from annotator.fusion import learner, parameters, ranker
-from annotator.fusion.features import Page
-from annotator.fusion.folds import deal, kin_groups
-from annotator.fusion.meanings import meaning
-from annotator.fusion.reading import read
-from annotator.fusion.training import cross_fitted
+from annotator.fusion import learner, ranker
+from annotator.fusion.pages import meaning, read
+from annotator.fusion.training import Page, cross_fitted, deal, kin_groups
 from annotator.knowledge import load_knowledge
 from annotator.model import Model
 from annotator.systems import get_system
@@ -63,7 +61,7 @@ def test_fusion_says_woman_where_the_page_gives_a_name(taught):
     assert set(FUSION.rank(other, taught).words[:2]) == {"man", "violin"}
 
 
-@pytest.mark.parametrize("name", parameters.TEXT)
+@pytest.mark.parametrize("name", fusion.TEXT)
 def test_each_ablation_takes_something_away(name, setup, taught):
     without = replace(setup, parameters={name: False})
     model = FUSION.learn(lesson(EXAMPLES[::3]), without)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.text import head, normalise, split_keywords, synonyms
-from annotator.text.plurals import plural_table
+from annotator.text.normaliser import plural_table
 from annotator.text.wordnet import wordnet
 from tests.outside import shared
 

@@ -6,8 +6,7 @@ import pytest
 from PIL import Image
 
 from annotator.document import Picture
-from annotator.vision.cells import DIRECTIONS, WAVELENGTHS, ZIGZAG
-from annotator.vision.regions import region_features
+from annotator.vision.regions import DIRECTIONS, WAVELENGTHS, ZIGZAG, region_features
 
 FEATURE_NAMES = (
     *(

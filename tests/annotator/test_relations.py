@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.text import synonyms
-from annotator.text._relations import equivalence, equivalence_keys, is_near
+from annotator.text.wordnet import equivalence, equivalence_keys, is_near
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,9 @@ from scipy.sparse import csr_array
 from sklearn.decomposition import LatentDirichletAllocation
 from threadpoolctl import threadpool_limits
 
-from annotator.relevance.estimator import Estimator, Evidence
-from annotator.relevance.kernel import Kernel
-from annotator.relevance.options import Choice, Options
-from annotator.relevance.page import Page
-from annotator.relevance.topics import Topics
-from annotator.relevance.training import Captioned, fit
+from annotator.relevance import Choice, Options
+from annotator.relevance.estimator import Estimator, Evidence, Kernel
+from annotator.relevance.training import Captioned, Page, Topics, fit
 
 CAPTIONS = ["dog grass", "dog ball sky", "cat", "sky sea", "cat grass"]
 DOCUMENTS = ["dog dog walk grass", "ball walk sky", "cat cat cat milk", "sea sea sky", "milk"]

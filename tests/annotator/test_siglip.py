@@ -10,11 +10,9 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from annotator._vlm import local
-from annotator._vlm.questions import Reply
 from annotator.document import Document, Picture
-from annotator.fusion import _descriptions
-from annotator.fusion.vocabulary import picturable_nouns
+from annotator.fusion import gallery
+from annotator.fusion.gallery import picturable_nouns
 from annotator.knowledge import load_knowledge
 from annotator.systems import get_system
 from annotator.systems.base import Setup
@@ -22,6 +20,7 @@ from annotator.text import normalise
 from annotator.vision import embeddings
 from annotator.vision.embeddings import Embeddings, ModelUnavailable, load_embeddings
 from annotator.vision.vector_store import stored_vectors
+from annotator.vlm import Reply, local
 from tests.annotator.lessons import EXAMPLES, lesson, page, picture, picture_of
 from tests.outside import missing
 
@@ -191,7 +190,7 @@ def test_with_vlm_it_learns_to_trust_a_description_and_asks_for_each_once(
             yield question, Reply(f"The {numbered[question.picture.sha256]}.", "", 0, 0, False)
 
     monkeypatch.setattr(local, "ask", ask)
-    monkeypatch.setattr(_descriptions, "cache_folder", lambda *parts: tmp_path)
+    monkeypatch.setattr(gallery, "cache_folder", lambda *parts: tmp_path)
     examples = [replace(e, keywords={numbered[e.document.picture.sha256]}) for e in EXAMPLES]
     described = replace(setup, parameters=setup.parameters | {"vlm": True})
     model, unseen = FUSION_VISION.learn(lesson(examples), described), page("A violin.", 100)

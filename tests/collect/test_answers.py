@@ -4,7 +4,7 @@ from goldstd.collect import participants
 from goldstd.collect.answers import NoSuchAssignment
 from goldstd.collect.ballots import open_intuition
 from goldstd.collect.imported import Outcome, OutsideAnswer, add_answers
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Answer
 from tests.collect.helpers import FIVE, Person, crowd
 from tests.factories import add_item, open_context

@@ -9,9 +9,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from goldstd.collect.assignments import seats_may_come_free, skip
-from goldstd.collect.ballots import close_task, hold_back, open_intuition, release
-from goldstd.collect.progress import task_progress
-from goldstd.errors import Refusal
+from goldstd.collect.ballots import close_task, hold_back, open_intuition, release, task_progress
+from goldstd.core.errors import Refusal
 from goldstd.models import Answer, Assignment, Study
 from tests.collect.helpers import Person, crowd, item_of
 from tests.factories import add_item, add_items, open_context

@@ -1,7 +1,7 @@
 import pytest
 
-from goldstd.corpus.options import ImportOptions
-from goldstd.corpus.starting import start_import
+from goldstd.items.importing import start_import
+from goldstd.items.options import ImportOptions
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from django.core.files.base import ContentFile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from goldstd.access import create_study
-from goldstd.corpus.splits import split_study
-from goldstd.corpus.starting import start_import
+from goldstd.items.importing import start_import
+from goldstd.items.splits import split_study
+from goldstd.web.access import create_study
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import manifest, notes, page, row, write, zipped
 from tests.outside import shared

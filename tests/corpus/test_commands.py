@@ -5,7 +5,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.management.commands.import_items import study_to_import_into
 from goldstd.models import Study
 from tests.corpus.pictures import jpeg

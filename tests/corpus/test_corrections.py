@@ -3,9 +3,9 @@ from django.core.files.storage import default_storage
 
 from annotator.text import withhold_caption
 from goldstd.collect.ballots import open_intuition
-from goldstd.corpus.corrections import correct_item, remove_item, replace_image
-from goldstd.corpus.splits import split_counts
-from goldstd.errors import Conflict
+from goldstd.core.errors import Conflict
+from goldstd.items.corrections import correct_item, remove_item, replace_image
+from goldstd.items.splits import split_counts
 from goldstd.runs.request import RunRequest
 from goldstd.runs.tasks import start_runs
 from tests.corpus.pictures import jpeg

@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 from django.core.files.base import ContentFile
 
-from goldstd.access import create_study
-from goldstd.corpus import coco
-from goldstd.corpus.options import ImportOptions
-from goldstd.corpus.starting import start_import
+from goldstd.items import manifests
+from goldstd.items.importing import start_import
+from goldstd.items.options import ImportOptions
+from goldstd.web.access import create_study
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import TEXT, notes, write, zipped
 from tests.exchange.helping import add_item, exported
@@ -61,7 +61,7 @@ def test_coco_captions_and_their_zip_of_images_may_come_apart(bring):
 def test_a_coco_file_that_is_cut_short_or_too_large_is_named(bring, tmp_path, monkeypatch):
     folder = write(tmp_path / "in", {"c.json": captions("a.jpg")[:-60], "a.jpg": jpeg(0)})
     assert notes(bring(folder))[0].startswith("c.json is not valid JSON")
-    monkeypatch.setattr(coco, "MAX_JSON_BYTES", 10)
+    monkeypatch.setattr(manifests, "MAX_JSON_BYTES", 10)
     assert notes(bring(folder))[0].startswith("c.json is larger than the limit")
 
 

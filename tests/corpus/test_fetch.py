@@ -9,10 +9,9 @@ from ipaddress import ip_network
 
 import pytest
 
-from goldstd.corpus import fetch
-from goldstd.corpus.addresses import may_connect
-from goldstd.corpus.fetch import Fetcher, configured_fetcher
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files import fetching
+from goldstd.files.fetching import Fetcher, configured_fetcher, may_connect
 from tests.corpus.website import website
 from tests.outside import missing
 
@@ -101,7 +100,7 @@ def test_https_checks_the_certificate_against_the_name(tmp_path, named, monkeypa
         with pytest.raises(Refusal, match="certificate verify failed"):
             get(f"https://site.test:{site.server_port}/")
         trusting = ssl.create_default_context(cafile=tmp_path / "cert")
-        monkeypatch.setattr(fetch, "_tls", lambda: trusting)
+        monkeypatch.setattr(fetching, "_tls", lambda: trusting)
         assert get(f"https://site.test:{site.server_port}/").content == b"page"
         with pytest.raises(Refusal, match="mismatch"):
             get(f"https://other.test:{site.server_port}/")
@@ -186,7 +185,7 @@ def test_retry_after_is_waited_for(site):
 
 
 def test_a_429_without_retry_after_gets_longer_and_longer_pauses(site, monkeypatch):
-    monkeypatch.setattr(fetch, "_FIRST_PAUSE_SECONDS", 0.1)
+    monkeypatch.setattr(fetching, "_FIRST_PAUSE_SECONDS", 0.1)
     site.pages["/"] = [(429, {}, b""), (429, {}, b""), b"page"]
     start = time.monotonic()
     assert get(site.url).content == b"page"

@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from goldstd.corpus import folders
-from goldstd.corpus.folders import DiskFolder, ZipFolder
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files import folders
+from goldstd.files.folders import DiskFolder, ZipFolder
 from tests.corpus.samples import zipped
 
 CAFE = unicodedata.normalize("NFD", "img/Café.jpg")

@@ -7,9 +7,8 @@ from PIL import ExifTags, Image, ImageCms
 from scipy.fft import dctn
 
 from annotator.vision.pixels import upright_rgb
-from goldstd.corpus.duplicates import fingerprint, first_alike
-from goldstd.corpus.images import MAX_IMAGE_BYTES, prepare_image
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.items.images import MAX_IMAGE_BYTES, fingerprint, first_alike, prepare_image
 from tests.corpus.pictures import jpeg, picture, saved
 from tests.outside import shared
 

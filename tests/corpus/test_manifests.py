@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.storage import default_storage
 
-from goldstd.corpus.corrections import correct_item
-from goldstd.corpus.splits import split_counts
+from goldstd.items.corrections import correct_item
+from goldstd.items.splits import split_counts
 from tests.corpus.pictures import jpeg, picture, saved
 from tests.corpus.samples import TEXT, manifest, manifest_files, notes, row, write, zipped
 from tests.factories import add_item

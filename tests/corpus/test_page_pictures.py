@@ -5,12 +5,12 @@ import base64
 import pytest
 from PIL import Image
 
-from goldstd.corpus import webpages
-from goldstd.corpus.fetch import configured_fetcher
-from goldstd.corpus.folders import DiskFolder
-from goldstd.corpus.pagefiles import page_files, parts_folders
-from goldstd.corpus.webpages import saved_page
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files.fetching import configured_fetcher
+from goldstd.files.folders import DiskFolder
+from goldstd.items import webpages
+from goldstd.items.contents import page_files, parts_folders
+from goldstd.items.webpages import saved_page
 from tests.corpus.pictures import jpeg, saved
 from tests.corpus.samples import TEXT, page, write
 from tests.corpus.website import website

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from goldstd.corpus import parsing
-from goldstd.corpus.parsing import parse_page
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files import parsing
+from goldstd.files.parsing import parse_page
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import TEXT, notes, page, write
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.base import ContentFile
 from PIL import Image
 
-from goldstd.corpus.doubts import is_english
+from goldstd.items.language import is_english
 from tests.corpus.pictures import jpeg, saved
 from tests.corpus.samples import TEXT, manifest_files, notes, row, write, zipped
 

@@ -1,7 +1,7 @@
 import pytest
 
-from goldstd.corpus.folders import DiskFolder
-from goldstd.corpus.webpages import saved_page
+from goldstd.files.folders import DiskFolder
+from goldstd.items.webpages import saved_page
 from tests.corpus.chromium import save_complete, save_single_file
 from tests.corpus.pictures import jpeg, picture, saved
 from tests.corpus.samples import page

@@ -10,9 +10,9 @@ from django.urls import reverse
 from PIL import ExifTags, Image
 
 from goldstd.collect.ballots import hold_back
-from goldstd.corpus import starting
-from goldstd.corpus.corrections import correct_item, remove_item, replace_image
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.items import importing
+from goldstd.items.corrections import correct_item, remove_item, replace_image
 from tests.corpus.pictures import jpeg, picture, saved
 from tests.corpus.samples import TEXT, notes, page, write, zipped
 from tests.outside import shared
@@ -218,7 +218,7 @@ def test_of_a_folder_past_the_limit_only_what_its_table_names_is_taken(
     bring, study, tmp_path, monkeypatch
 ):
     files = {f"{n}.jpg": jpeg(n) for n in range(9)} | {"t.csv": "image\n3.jpg\n"}
-    monkeypatch.setattr(starting, "MAX_ZIP_FILES", 6)
+    monkeypatch.setattr(importing, "MAX_ZIP_FILES", 6)
     assert bring(write(tmp_path / "in", files)).result["summary"] == "Added 1 item. Skipped: 8."
 
 

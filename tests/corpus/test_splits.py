@@ -1,10 +1,10 @@
 import pytest
 
-from goldstd.access import create_study
-from goldstd.corpus.options import parse_shares
-from goldstd.corpus.splits import quotas, split_counts, split_study
-from goldstd.corpus.tasks import start_split
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.items.options import parse_shares
+from goldstd.items.splits import quotas, split_counts, split_study
+from goldstd.items.tasks import start_split
+from goldstd.web.access import create_study
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import manifest, page, row, write
 from tests.factories import add_item, add_items, add_run

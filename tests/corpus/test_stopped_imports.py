@@ -6,16 +6,16 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from goldstd.access import create_study
-from goldstd.corpus import splits, storage
-from goldstd.corpus.corrections import remove_item
-from goldstd.corpus.options import ImportOptions
-from goldstd.corpus.splits import split_counts
-from goldstd.corpus.starting import start_import
-from goldstd.corpus.tasks import start_split
-from goldstd.errors import Conflict
+from goldstd.core.errors import Conflict
+from goldstd.items import splits, storage
+from goldstd.items.corrections import remove_item
+from goldstd.items.importing import start_import
+from goldstd.items.options import ImportOptions
+from goldstd.items.splits import split_counts
+from goldstd.items.tasks import start_split
 from goldstd.jobs.queue import retry
 from goldstd.jobs.unsettled import keep
+from goldstd.web.access import create_study
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import notes, zipped
 from tests.factories import add_items

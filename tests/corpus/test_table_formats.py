@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldstd.corpus import sheets
-from goldstd.corpus.sheets import Embedded
-from goldstd.corpus.tables import Field, Table
-from goldstd.errors import Question, Refusal
+from goldstd.core.errors import Question, Refusal
+from goldstd.files import sheets
+from goldstd.files.sheets import Embedded
+from goldstd.files.tables import Field, Table
 
 FIELDS = [Field("item", "Item", required=True), Field("keyword", "Keyword", True, several=True)]
 

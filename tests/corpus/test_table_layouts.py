@@ -8,9 +8,9 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from goldstd.corpus import textfiles
-from goldstd.corpus.tables import Field, Table
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files import text
+from goldstd.files.tables import Field, Table
 
 FIELDS = [Field("item", "Item", required=True), Field("keyword", "Keyword"), Field("note", "Note")]
 
@@ -58,10 +58,10 @@ def test_an_entry_that_is_no_object_is_named():
 def test_json_on_one_line_is_read_and_refused_unread_past_its_limit(monkeypatch):
     words = ["鷺が川に立つ" * n for n in range(9)]
     stream = io.BytesIO(json.dumps(words, ensure_ascii=False).encode())
-    assert textfiles.read_json(stream, "a.json") == words
-    monkeypatch.setattr(textfiles, "MAX_JSON_BYTES", 100)
+    assert text.read_json(stream, "a.json") == words
+    monkeypatch.setattr(text, "MAX_JSON_BYTES", 100)
     with pytest.raises(Refusal, match="larger than the limit"):
-        textfiles.read_json(stream, "a.json")
+        text.read_json(stream, "a.json")
 
 
 def test_a_small_parquet_file_of_huge_cells_is_refused_for_their_length():

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldstd.corpus import textfiles
-from goldstd.corpus.tables import Field, Table, write_table
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.files import text as textfiles
+from goldstd.files.tables import Field, Table, write_table
 
 COLUMNS = ["item", "keyword"]
 FIELDS = [Field(name, name, required=True) for name in COLUMNS]

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.significance import LEVEL, one_of, rates, two_runs
-from evaluation.averages import AVERAGES
+from evaluation.scores import AVERAGES
 
 STUDIES = 120
 # A test that holds its level passes this in all but one of a hundred seeds.

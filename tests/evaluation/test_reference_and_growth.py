@@ -5,11 +5,10 @@ from statistics import fmean
 import pytest
 from scipy.stats import kendalltau
 
-from evaluation.averages import AVERAGES
 from evaluation.gold import union
 from evaluation.growth import gold_growth, ranking_stability
 from evaluation.reference import human_reference
-from evaluation.scores import score
+from evaluation.scores import AVERAGES, score
 from tests.evaluation.studies import draw, random_run
 
 

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from evaluation.averages import AVERAGES, per_image
-from evaluation.scores import curve, score
+from evaluation.scores import AVERAGES, curve, per_image, score
 from evaluation.tally import mark
 from tests.evaluation.studies import random_golds, random_run
 from tests.outside import missing

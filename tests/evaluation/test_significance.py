@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evaluation.averages import AVERAGES, METRICS, per_image
 from evaluation.bootstrap import interval, intervals
 from evaluation.randomisation import randomisation_tests
-from evaluation.scores import score
+from evaluation.scores import AVERAGES, METRICS, per_image, score
 from evaluation.significance import Difference, holm, paper_marks, t_tests
 from evaluation.tally import mark
 from tests.evaluation.studies import random_golds, random_run

@@ -10,18 +10,18 @@ from pathlib import Path
 
 from django.core.files.base import ContentFile
 
-from goldstd.corpus.storage import store_image
-from goldstd.errors import Refusal
-from goldstd.exchange.bundle.restoring import start_restoring
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import write_export
-from goldstd.exchange.imports.answers import import_answers
-from goldstd.exchange.imports.runs import import_run
+from goldstd.collect.imports.answers import import_answers
+from goldstd.core.errors import Refusal
+from goldstd.items.storage import store_image
 from goldstd.jobs.execution import execute
 from goldstd.models import Answer, Study
-from goldstd.results.choices import Choices
+from goldstd.publish.exports.formats import ExportRequest
+from goldstd.publish.exports.jobs import write_export
+from goldstd.publish.restoring import start_restoring
+from goldstd.reports.build import build_report
+from goldstd.reports.choices import Choices
 from goldstd.results.reading import read_evidence
-from goldstd.results.report import build_report
+from goldstd.runs.importing import import_run
 from tests import factories
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "bundle-1.zip"

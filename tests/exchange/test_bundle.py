@@ -7,16 +7,15 @@ from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from goldstd.access import create_study
 from goldstd.collect import ballots
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.participants import participant_for
-from goldstd.errors import Conflict, Refusal
-from goldstd.exchange.bundle.reading import Bundle
-from goldstd.exchange.bundle.restoring import start_restoring, unpack
-from goldstd.exchange.bundle.tables import LEFT_OUT, STUDY, TABLES
-from goldstd.exchange.exports.formats import NAMES
+from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Derived, Item, Study
+from goldstd.publish.bundle_format import LEFT_OUT, STUDY, TABLES, Bundle
+from goldstd.publish.exports.formats import NAMES
+from goldstd.publish.restoring import start_restoring, unpack
+from goldstd.web.access import create_study
 from tests.exchange.helping import (
     FIXTURE,
     add_item,

@@ -25,11 +25,11 @@ reply, and lacks the answers of the person who withdrew.
 import pytest
 
 import goldstd
-from goldstd.exchange.bundle.tables import TABLES, in_version
-from goldstd.results.render.files import files
-from goldstd.results.render.methods import methods_paragraph
-from goldstd.results.report.types import Report
-from goldstd.results.versions.stored import version_bytes
+from goldstd.publish.bundle_format import TABLES, in_version
+from goldstd.publish.versions import version_bytes
+from goldstd.reports.render.output import files
+from goldstd.reports.render.wording import methods_paragraph
+from goldstd.reports.types import Report
 from tests.exchange.helping import FIXTURE, report, restored
 from tests.release.helping import released
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from goldstd.models import Job
-from goldstd.recruit.erasure import erase
+from goldstd.recruit.people import erase
 from tests import factories
 from tests.exchange.helping import add_item, answers_in, stored_answers
 

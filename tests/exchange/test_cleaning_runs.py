@@ -5,7 +5,7 @@ import json
 import pytest
 
 from annotator.text import normalise
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Output
 from goldstd.runs.current import current_runs
 from tests.exchange.helping import add_item, run_in

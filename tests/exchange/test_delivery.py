@@ -2,9 +2,9 @@ import io
 
 import pytest
 
-from goldstd.errors import Refusal
-from goldstd.exchange.exports.delivery import check_destination, deliver
-from goldstd.exchange.exports.request import ExportRequest
+from goldstd.core.errors import Refusal
+from goldstd.publish.exports.files import check_destination, deliver
+from goldstd.publish.exports.formats import ExportRequest
 from tests.exchange.helping import FIXTURE, exported, table
 
 

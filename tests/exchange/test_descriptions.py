@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from goldstd.collect.descriptions import descriptions_notice
-from goldstd.errors import Question, Refusal
+from goldstd.collect.imported import descriptions_notice
+from goldstd.core.errors import Question, Refusal
 from goldstd.models import Answer
 from tests.exchange.helping import add_item, answers_in, exported, restored, stored_answers
 

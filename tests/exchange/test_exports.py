@@ -8,11 +8,11 @@ from django.core.files.base import ContentFile
 from django.db import connections
 from PIL import Image
 
-from goldstd.access import create_study
-from goldstd.corpus.starting import start_import
-from goldstd.corpus.storage import store_image
-from goldstd.exchange.exports.formats import NAMES
+from goldstd.items.importing import start_import
+from goldstd.items.storage import store_image
 from goldstd.models import Answer, Enrolment, WithdrawalRequest
+from goldstd.publish.exports.formats import NAMES
+from goldstd.web.access import create_study
 from tests import factories
 from tests.exchange.helping import (
     add_item,

@@ -3,9 +3,9 @@ import io
 import openpyxl
 import pytest
 
-from goldstd.collect.keywords import typed_keywords
+from goldstd.collect.answers import typed_keywords
 from goldstd.collect.participants import exclude
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Answer, Ballot
 from tests import factories
 from tests.exchange.helping import add_item, answers_in, exported, stored_answers, table

@@ -2,11 +2,11 @@ import io
 
 import pytest
 
-from goldstd.errors import Refusal
-from goldstd.exchange.imports.runs import import_run
+from goldstd.core.errors import Refusal
 from goldstd.jobs.execution import Superseded
 from goldstd.models import Output, Run
 from goldstd.runs.current import current_runs
+from goldstd.runs.importing import import_run
 from tests.exchange.helping import add_item, run_in
 
 HEADER = "item,rank,keyword\n"

@@ -5,12 +5,12 @@ import io
 
 import pytest
 
+from goldstd.collect.imports.answers import import_answers
 from goldstd.collect.participants import erase, participant_for, withdraw
-from goldstd.errors import Refusal
-from goldstd.exchange.imports.answers import import_answers
+from goldstd.core.errors import Refusal
 from goldstd.jobs.execution import Superseded
 from goldstd.models import Answer, Link
-from goldstd.recruit.ids import BadId, as_first_given, checked_id
+from goldstd.recruit.joining import BadId, as_first_given, checked_id
 from tests.exchange.helping import (
     add_item,
     answers_in,

@@ -10,18 +10,15 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from goldstd.collect import ballots
+from goldstd.collect.imports.undoing import start_undoing
 from goldstd.collect.participants import participant_for, withdraw
-from goldstd.collect.undoing import start_undoing
-from goldstd.exchange.exports.formats import NAMES
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import export_file, start_export
 from goldstd.golds import edits
 from goldstd.models import Answer, Assignment, Enrolment, Job, Link, Output
-from goldstd.recruit.erasure import erase
-from goldstd.recruit.invitations import invite
-from goldstd.recruit.links import save_link
-from goldstd.recruit.participant_list import find_person
+from goldstd.publish.exports.formats import NAMES, ExportRequest
+from goldstd.publish.exports.jobs import export_file, start_export
+from goldstd.recruit.links import invite, save_link
 from goldstd.recruit.payments import roll
+from goldstd.recruit.people import erase, find_person
 from tests.exchange.helping import add_item, exported, json_lines, report, restored, table, unzipped
 from tests.factories import add_run, answer
 from tests.installation import Installation
@@ -224,7 +221,7 @@ def test_find_knows_the_capitals_of_every_alphabet(study):
 def test_a_restored_backup_lets_nobody_in_by_what_may_have_been_revoked(installation, tmp_path):
     ways_in = "[m.objects.count() for m in (ShareLink, ApiToken, SignUpLink, Session)]"
     made = installation.python(
-        "from django.test import Client; from goldstd.tokens import issue_token; "
+        "from django.test import Client; from goldstd.web.tokens import issue_token; "
         "user = User.objects.create_user('ann'); issue_token(user, 'laptop'); "
         "Client().force_login(user); study = Study.objects.create(name='s', owner=user); "
         "study.sign_up_links.create(); "

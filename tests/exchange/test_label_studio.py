@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Answer
 from tests.exchange.helping import add_item, answers_in, stored_answers
 from tests.outside import shared

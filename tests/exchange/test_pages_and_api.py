@@ -5,14 +5,14 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from goldstd.access import create_study
 from goldstd.collect.participants import erase
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import open_export, start_export
-from goldstd.exchange.imports.runs import RunImport, start_run_import
-from goldstd.files import delete_folder
+from goldstd.files.scratch import delete_folder
 from goldstd.jobs.execution import page_of
 from goldstd.models import Answer
+from goldstd.publish.exports.formats import ExportRequest
+from goldstd.publish.exports.jobs import open_export, start_export
+from goldstd.runs.importing import RunImport, start_run_import
+from goldstd.web.access import create_study
 from tests.exchange.helping import FIXTURE, add_item, exported, stored_answers, unzipped
 
 API = "/api/v1/studies/harbour"

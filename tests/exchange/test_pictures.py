@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from goldstd.exchange.exports.pictures import without_metadata
+from goldstd.publish.exports.images import without_metadata
 
 MARK = b"Zq-hidden"
 NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8))

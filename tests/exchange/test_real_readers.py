@@ -10,9 +10,9 @@ from importlib.util import find_spec
 import pytest
 from PIL import Image
 
-from goldstd.corpus.storage import store_image
-from goldstd.exchange.exports.delivery import deliver
-from goldstd.exchange.exports.request import ExportRequest
+from goldstd.items.storage import store_image
+from goldstd.publish.exports.files import deliver
+from goldstd.publish.exports.formats import ExportRequest
 from tests import factories
 from tests.exchange.helping import add_item, exported, report, run_in
 from tests.outside import missing

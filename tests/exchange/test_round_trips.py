@@ -8,14 +8,14 @@ from django.db.models import DateTimeField
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from goldstd.access import create_study
 from goldstd.collect import ballots, participants
 from goldstd.collect.imported import OutsideAnswer, add_answers
-from goldstd.exchange.bundle.tables import TABLES
 from goldstd.golds import edits
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import Rule
+from goldstd.golds.edits import set_rules
 from goldstd.models import Answer, Gold, Study
+from goldstd.publish.bundle_format import TABLES
+from goldstd.reports.voting import Rule
+from goldstd.web.access import create_study
 from tests import factories
 from tests.exchange.helping import (
     add_item,

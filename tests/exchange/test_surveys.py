@@ -6,7 +6,7 @@ import json
 import openpyxl
 import pytest
 
-from goldstd.errors import Question, Refusal
+from goldstd.core.errors import Question, Refusal
 from goldstd.models import Answer, Output
 from tests import factories
 from tests.exchange.helping import add_item, answers_in, exported, run_in, stored_answers

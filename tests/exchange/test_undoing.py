@@ -4,16 +4,16 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
-from goldstd.collect import participants, undoing
+from goldstd.collect import participants
 from goldstd.collect.answers import submit
 from goldstd.collect.assignments import next_assignment
-from goldstd.collect.ballots import open_intuition
-from goldstd.collect.progress import task_progress
-from goldstd.errors import Refusal
+from goldstd.collect.ballots import open_intuition, task_progress
+from goldstd.collect.imports import undoing
+from goldstd.core.errors import Refusal
 from goldstd.golds.derive import item_golds
 from goldstd.jobs.execution import Superseded
 from goldstd.models import Answer
-from goldstd.recruit.erasure import erase
+from goldstd.recruit.people import erase
 from goldstd.runs import pools
 from goldstd.studies.changes import change_settings, fixed_settings, set_people
 from tests import factories

@@ -1,10 +1,10 @@
 from django.urls import reverse
 
-from goldstd.access import create_study
 from goldstd.golds import edits
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import DAWID_SKENE, Rule
+from goldstd.golds.edits import set_rules
 from goldstd.models import Output
+from goldstd.reports.voting import DAWID_SKENE, Rule
+from goldstd.web.access import create_study
 from tests.factories import add_item, add_run, answer
 
 

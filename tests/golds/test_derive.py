@@ -2,13 +2,12 @@ import pytest
 
 from goldstd.collect import ballots, participants
 from goldstd.collect.imported import OutsideAnswer, add_answers
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.golds import edits
 from goldstd.golds.derive import item_golds
-from goldstd.golds.item_gold import LeftOut
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import DAWID_SKENE, Rule
+from goldstd.golds.edits import set_rules
 from goldstd.models import Item
+from goldstd.reports.voting import DAWID_SKENE, LeftOut, Rule
 from tests.factories import add_item, add_items, answer, open_context
 
 

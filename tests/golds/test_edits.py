@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict, Refusal
 from goldstd.golds import edits
 from goldstd.golds.derive import item_golds
 from goldstd.models import Answer

@@ -9,8 +9,8 @@ from django.urls import reverse
 
 from goldstd import migrations
 from goldstd.golds import edits
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import Rule
+from goldstd.golds.edits import set_rules
+from goldstd.reports.voting import Rule
 from tests.factories import add_item, add_items, add_run, answer
 from tests.results.studies import report_of
 

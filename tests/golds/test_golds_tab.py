@@ -7,10 +7,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from goldstd.collect import ballots
 from goldstd.golds import edits, tasks
-from goldstd.golds.rules import rule_of, set_rules
-from goldstd.golds.voting import Rule
+from goldstd.golds.edits import rule_of, set_rules
 from goldstd.models import Answer
-from goldstd.recruit.erasure import erase
+from goldstd.recruit.people import erase
+from goldstd.reports.voting import Rule
 from tests.factories import add_item, add_run, answer
 
 API = "/api/v1/studies/pets/"

@@ -4,8 +4,8 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from goldstd.golds import edits
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import Rule
+from goldstd.golds.edits import set_rules
+from goldstd.reports.voting import Rule
 from tests.factories import add_items, add_run
 
 

@@ -9,13 +9,13 @@ from django.db import connections
 from django.urls import reverse
 
 from goldstd.collect import participants
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict, Refusal
 from goldstd.golds import edits
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import Rule
-from goldstd.results.render.sections import SECTIONS
-from goldstd.results.versions import freezing, views
-from goldstd.results.versions.tasks import start_freezing
+from goldstd.golds.edits import set_rules
+from goldstd.publish import freezing, views
+from goldstd.publish.freezing import start_freezing
+from goldstd.reports.render.output import SECTIONS
+from goldstd.reports.voting import Rule
 from tests.factories import add_item, add_run, answer
 from tests.results.studies import report_of, stop_an_import
 

@@ -1,7 +1,7 @@
 from django.urls import reverse
 
 from goldstd.collect.ballots import open_intuition
-from goldstd.items.listing import PER_PAGE
+from goldstd.items.sheet import PER_PAGE
 from tests.factories import add_item, add_items, add_run
 
 SHEET = "/studies/pets/items/"

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from goldstd.corpus.splits import split_counts
+from goldstd.items.splits import split_counts
 from tests.corpus.pictures import jpeg
 from tests.corpus.samples import manifest_files, page, row, zipped
 from tests.factories import add_item, add_run

@@ -6,7 +6,7 @@ import os
 import pytest
 from django.db import OperationalError
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.jobs import upkeep
 from goldstd.jobs.execution import job_kind
 from goldstd.jobs.queue import Steps, enqueue

@@ -4,7 +4,7 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.jobs import queue, upkeep
 from goldstd.jobs.execution import execute, job_kind, progress_of
 from goldstd.jobs.queue import Steps, enqueue

@@ -2,13 +2,13 @@
 
 import pytest
 
-from goldstd.errors import Conflict, Refusal
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import start_export
+from goldstd.core.errors import Conflict, Refusal
 from goldstd.jobs import queue
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import enqueue
 from goldstd.jobs.unsettled import check_settled, unsettled_jobs
+from goldstd.publish.exports.formats import ExportRequest
+from goldstd.publish.exports.jobs import start_export
 from tests.factories import add_item
 
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.test import Client
 
-from goldstd.recruit import invitations, reach
+from goldstd.recruit import links
 from goldstd.recruit.links import join_url
 from tests.outside import missing
 from tests.recruit.scripted import Visitor, opened
@@ -33,7 +33,7 @@ def test_a_scanner_reads_the_links_address_from_its_code(study, user, api, tmp_p
 
 def test_each_invitation_has_a_code_of_its_own(study, researcher, tmp_path):
     link = opened(study, kind="personal")
-    invitations.invite(study, ["Ada"])
+    links.invite(study, ["Ada"])
     invited = study.invitations.get()
     image = researcher.get(f"/studies/pets/collect/links/{link.pk}/invite/{invited.pk}/qr.png")
     assert scanned(image, tmp_path) == join_url(link, invited.code)
@@ -94,7 +94,7 @@ def test_an_address_that_leads_elsewhere_is_named(study, api, settings, respond,
 
 def test_a_proxy_that_hides_https_is_named(settings):
     with public(settings, lambda path: (301, b"", settings.GOLDSTD_URL + path)):
-        assert "X-Forwarded-Proto" in reach.why_unreachable()
+        assert "X-Forwarded-Proto" in links.why_unreachable()
 
 
 def test_a_link_on_a_laptop_says_that_only_the_laptop_can_open_it(study, user):

@@ -2,7 +2,7 @@ import pytest
 
 from annotator.text import normalise
 from goldstd.models import Answer, Assignment, Enrolment, Promise
-from goldstd.recruit.checks import attention_check
+from goldstd.recruit.steps import attention_check
 from tests.recruit.scripted import Visitor, opened
 
 RIGHT, WRONG, ALSO_WRONG = (

@@ -6,7 +6,7 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from goldstd.models import Answer
-from goldstd.recruit.costs import CostTerms, estimates
+from goldstd.recruit.planning import CostTerms, estimates
 from goldstd.runs.pools import open_context
 from tests.factories import add_items, add_run
 from tests.recruit.scripted import Script, Visitor, opened

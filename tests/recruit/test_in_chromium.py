@@ -26,7 +26,7 @@ SECRETS = {
 
 SET_UP = """
 import json
-from goldstd.access import create_study, find_study
+from goldstd.web.access import create_study, find_study
 from goldstd.collect.ballots import open_intuition
 from goldstd.models import Link
 from goldstd.recruit.links import default_link, join_url, save_link
@@ -262,7 +262,7 @@ def test_no_word_is_lost_or_stored_twice_whatever_happens_on_the_way(site, new_p
 
     fill(page)
     site.python(
-        "from goldstd.collect.seats import let_go;"
+        "from goldstd.collect.assignments import let_go;"
         "let_go(Participant.objects.get(platform_id='unlucky'))"
     )
     page.reload()
@@ -434,7 +434,7 @@ def test_someone_who_is_erased_while_typing_is_told_so(site, new_page):
     page = start(new_page(), site, "intuition", "erased-meanwhile")
     fill(page)
     site.python(
-        "from goldstd.models import Participant\nfrom goldstd.recruit.erasure import erase\n"
+        "from goldstd.models import Participant\nfrom goldstd.recruit.people import erase\n"
         "erase(Participant.objects.get(platform_id='erased-meanwhile'))"
     )
     press(page, "Send")

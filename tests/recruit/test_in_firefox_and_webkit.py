@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 SET_UP = """
 import json
-from goldstd.access import create_study
+from goldstd.web.access import create_study
 from goldstd.collect.ballots import open_intuition
 from goldstd.recruit.links import bare_url, default_link
 from tests.factories import add_items, open_context

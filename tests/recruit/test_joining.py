@@ -5,9 +5,9 @@ from django.test import Client
 from goldstd.collect.ballots import close_task, hold_back
 from goldstd.collect.participants import participant_for
 from goldstd.models import Answer, Enrolment, Participant
-from goldstd.recruit import invitations, payments
-from goldstd.recruit.erasure import erase
+from goldstd.recruit import links, payments
 from goldstd.recruit.links import default_link, join_url, save_link, set_state
+from goldstd.recruit.people import erase
 from goldstd.recruit.texts import revise_consent
 from tests.factories import open_context
 from tests.recruit.scripted import POOL, WORDS, Script, Visitor, approval_list, opened
@@ -202,14 +202,14 @@ def test_a_new_completion_code_is_only_for_those_who_finish_later(study, before)
 
 def test_a_revoked_volunteer_gets_no_further_image_and_a_new_address_if_invited_again(study):
     link = opened(study, kind="personal")
-    invitations.invite(study, ["Ada"])
+    links.invite(study, ["Ada"])
     old = study.invitations.get()
     tab = Visitor(link, old.code)
-    invitations.revoke(old)
+    links.revoke(old)
     assert tab.answer().heading == "Thank you"
     assert tab.press("Look for more images").heading == "Thank you"
 
-    invitations.invite(study, ["Ada"])
+    links.invite(study, ["Ada"])
     assert (tab.reload().status, Visitor(link, old.code, start=False).status) == (404, 400)
     assert Visitor(link, study.invitations.get().code, start=False).heading == "Image 2"
     assert Participant.objects.count() == Answer.objects.count() == 1

@@ -14,14 +14,12 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from goldstd.collect.participants import exclude, restore
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.jobs import derived
 from goldstd.models import Answer, Enrolment, Participant
 from goldstd.recruit import payments
-from goldstd.recruit.erasure import erase
-from goldstd.recruit.invitations import invite
-from goldstd.recruit.participant_list import find_person, standing
-from goldstd.recruit.quality import review
+from goldstd.recruit.links import invite
+from goldstd.recruit.people import erase, find_person, review, standing
 from tests.recruit.scripted import Script, Visitor, approval_list, bonus_list, opened
 
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from goldstd.collect.assignments import Handout
 from goldstd.models import Answer, Assignment
-from goldstd.recruit import invitations, steps
+from goldstd.recruit import links, steps
 from goldstd.recruit.joining import join
 from goldstd.recruit.planning import plan
 from goldstd.recruit.visits import find_visit
@@ -27,7 +27,7 @@ LEASE = timedelta(minutes=10)
 
 class Volunteer:
     def __init__(self, link, name):
-        invitations.invite(link.study, [name])
+        links.invite(link.study, [name])
         self.invitation = link.study.invitations.get(name=name)
         self.token = join(link, self.invitation.code)
         self.open, self.sent, self.is_revoked, self.is_done = None, 0, False, False
@@ -72,7 +72,7 @@ def test_the_planned_places_fill_every_seat(study, each, slow, minutes, revocati
             draw.choice(working).step()
             if to_revoke and draw.random() < 0.1:
                 revoked = to_revoke.pop()
-                invitations.revoke(revoked.invitation)
+                links.revoke(revoked.invitation)
                 revoked.is_revoked = True
         for person in people[:slow]:
             person.finish()

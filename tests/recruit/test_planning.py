@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from goldstd.collect.ballots import task_progress
 from goldstd.collect.participants import exclude
-from goldstd.collect.progress import task_progress
 from goldstd.recruit.planning import plan
 from tests.factories import add_items, answer
 from tests.recruit.scripted import WORDS, Script, opened

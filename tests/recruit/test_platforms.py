@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Link
 from goldstd.recruit.links import join_url, save_link
 from tests.recruit.scripted import Visitor, opened

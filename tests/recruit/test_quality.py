@@ -3,8 +3,8 @@ import pytest
 from goldstd.collect.participants import exclude
 from goldstd.jobs import derived
 from goldstd.models import Answer, Job
-from goldstd.recruit import quality
-from goldstd.recruit.participant_list import select_people
+from goldstd.recruit import people as quality
+from goldstd.recruit.people import select_people
 from goldstd.recruit.planning import plan
 from tests.factories import add_item, add_items, answer, do_jobs, open_context
 from tests.recruit.scripted import POOL, WORDS

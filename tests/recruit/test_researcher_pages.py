@@ -2,14 +2,13 @@ import pytest
 from django.urls import reverse
 from selectolax.lexbor import LexborHTMLParser
 
-from goldstd.access import create_study
-from goldstd.collect.ballots import hold_back
-from goldstd.collect.progress import task_progress
+from goldstd.collect.ballots import hold_back, task_progress
 from goldstd.models import Answer, Assignment, Briefing, Enrolment, Link, Participant
 from goldstd.recruit.links import default_link
-from goldstd.recruit.opening import open_task
 from goldstd.recruit.planning import plan
+from goldstd.recruit.tasks import open_task
 from goldstd.recruit.texts import briefing_for, current_consent, revise_consent
+from goldstd.web.access import create_study
 from tests.factories import add_item, add_items, add_run, answer
 from tests.recruit.scripted import WORDS, Script, Visitor, opened
 

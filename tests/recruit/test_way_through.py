@@ -108,7 +108,7 @@ def test_a_database_out_of_reach_says_try_again_with_the_words_still_there(
     visitor = Visitor(opened(study, task), "p1")
     with monkeypatch.context() as patch:
         patch.setattr("django.db.backends.utils.CursorWrapper.execute", locked)
-        patch.setattr("goldstd.sql.run_sql", locked)
+        patch.setattr("goldstd.collect.sql.run_sql", locked)
         assert visitor.press("Send", **entered).status == 503
     assert visitor.press("Try again").heading == "Image 2"
     assert Answer.objects.get().keywords == stored

@@ -8,11 +8,11 @@ import zipfile
 
 from django.core.management import call_command
 
-from goldstd.access import create_study
 from goldstd.golds import edits
-from goldstd.release.details import Details
-from goldstd.release.tasks import open_zip, start_release
-from goldstd.results.versions.tasks import start_freezing
+from goldstd.publish.freezing import start_freezing
+from goldstd.publish.releases.details import Details
+from goldstd.publish.releases.jobs import open_zip, start_release
+from goldstd.web.access import create_study
 from tests.factories import add_item, add_run, answer, do_jobs, open_context
 
 WORDS = [

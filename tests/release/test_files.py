@@ -12,16 +12,16 @@ import pytest
 import yaml
 
 from goldstd.collect import participants
-from goldstd.corpus.corrections import correct_item, remove_item, replace_image
-from goldstd.errors import Refusal
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import open_export, start_export
+from goldstd.core.errors import Refusal
 from goldstd.golds import edits
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import Rule
-from goldstd.release.details import Details
-from goldstd.release.tasks import start_release
-from goldstd.results.versions.stored import delete_version
+from goldstd.golds.edits import set_rules
+from goldstd.items.corrections import correct_item, remove_item, replace_image
+from goldstd.publish.exports.formats import ExportRequest
+from goldstd.publish.exports.jobs import open_export, start_export
+from goldstd.publish.releases.details import Details
+from goldstd.publish.releases.jobs import start_release
+from goldstd.publish.versions import delete_version
+from goldstd.reports.voting import Rule
 from tests.exchange.helping import restored
 from tests.factories import add_item, add_run, answer, jpeg
 from tests.outside import missing

@@ -8,7 +8,7 @@ import pytest
 from nbclient import NotebookClient
 
 import goldstd
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.runs.functions import run_function
 from tests.factories import add_item, answer
 from tests.release.helping import (

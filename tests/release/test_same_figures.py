@@ -5,10 +5,10 @@ import json
 import pytest
 from django.core.files.base import ContentFile
 
-from goldstd.exchange.imports.runs import RunImport, start_run_import
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import Rule
-from goldstd.results.choices import OPTIONS
+from goldstd.golds.edits import set_rules
+from goldstd.reports.choices import OPTIONS
+from goldstd.reports.voting import Rule
+from goldstd.runs.importing import RunImport, start_run_import
 from tests.release.helping import NEEDS_ANSWERS, done, frozen, furnish, my_words, scored, write_run
 from tests.results.studies import report_of
 

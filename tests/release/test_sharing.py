@@ -10,9 +10,9 @@ from django.test import Client
 from django.urls import reverse
 
 from goldstd.collect.ballots import open_intuition
-from goldstd.release import links, tasks
-from goldstd.release.details import Details
-from goldstd.results.versions.stored import delete_version
+from goldstd.publish.releases import jobs
+from goldstd.publish.releases.details import Details
+from goldstd.publish.versions import delete_version
 from tests.factories import add_item, answer
 from tests.release.helping import DETAILS, done, frozen, zipped
 
@@ -61,10 +61,10 @@ def test_the_form_remembers_its_authors_past_a_blind_release(version, researcher
 
 
 def test_only_the_newest_zips_are_kept(study, version, researcher):
-    for number in range(tasks.ZIPS_KEPT + 1):
+    for number in range(jobs.ZIPS_KEPT + 1):
         zipped(version, title=f"Try {number}")
-    assert len(default_storage.listdir(version.releases_folder)[1]) == tasks.ZIPS_KEPT
-    first = reverse("released", args=["pets", tasks.release_jobs(study).last().pk])
+    assert len(default_storage.listdir(version.releases_folder)[1]) == jobs.ZIPS_KEPT
+    first = reverse("released", args=["pets", jobs.release_jobs(study).last().pk])
     assert "no longer stored" in researcher.get(first).text
 
 
@@ -92,9 +92,9 @@ def test_a_link_shows_the_release_to_anyone_until_it_is_revoked(version, researc
 
 
 def test_a_link_reaches_nothing_else(version):
-    link, job = tasks.start_sharing(version, Details())
+    link, job = jobs.start_sharing(version, Details())
     done(job)
-    other = tasks.start_release(version, Details(authors="Doe, Jane"))
+    other = jobs.start_release(version, Details(authors="Doe, Jane"))
     done(other)
     stranger = Client()
     assert stranger.get(f"/shared/{link.code}/").status_code == 200
@@ -125,9 +125,9 @@ def test_the_api_makes_lists_and_revokes_links(version, api, work):
 
 
 def test_a_link_that_is_revoked_while_its_pages_are_made_leaves_none(version, work, monkeypatch):
-    link, job = tasks.start_sharing(version, Details())
-    folder, pack = Path(default_storage.path(link.folder)), tasks.zip_folder
-    monkeypatch.setattr(tasks, "zip_folder", lambda *given: (pack(*given), links.revoke(link)))
+    link, job = jobs.start_sharing(version, Details())
+    folder, pack = Path(default_storage.path(link.folder)), jobs.zip_folder
+    monkeypatch.setattr(jobs, "zip_folder", lambda *given: (pack(*given), jobs.revoke(link)))
     assert work(job).error == "The link has been revoked."
     assert not folder.exists()
 
@@ -137,7 +137,7 @@ def test_it_warns_while_a_task_on_its_images_is_open(study, version, researcher)
     open_intuition(study)
     warning = "The intuition task is still open for 1 image"
     assert warning in researcher.get(FORM).text
-    assert warning in done(tasks.start_sharing(version, Details())[1]).result["warnings"][0]
+    assert warning in done(jobs.start_sharing(version, Details())[1]).result["warnings"][0]
 
 
 def test_the_commands_share_revoke_and_write_the_same_folder_again(author, release, tmp_path):

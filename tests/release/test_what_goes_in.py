@@ -11,14 +11,14 @@ from django.test import Client
 
 from goldstd.collect import participants
 from goldstd.collect.ballots import hold_back
-from goldstd.corpus.corrections import remove_item
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.golds import edits
+from goldstd.items.corrections import remove_item
 from goldstd.models import Enrolment, Submission, WithdrawalRequest
-from goldstd.release.details import Details
-from goldstd.release.tasks import open_zip, start_release, start_sharing
-from goldstd.results.versions.stored import counts_a_leaver
-from goldstd.results.versions.tasks import start_freezing
+from goldstd.publish.freezing import start_freezing
+from goldstd.publish.releases.details import Details
+from goldstd.publish.releases.jobs import open_zip, start_release, start_sharing
+from goldstd.publish.versions import counts_a_leaver
 from tests.factories import add_item, add_run, answer, open_context
 from tests.release.helping import all_text, done, frozen, released, scored, write_run
 

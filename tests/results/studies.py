@@ -2,11 +2,11 @@
 
 from django.utils import timezone
 
-from goldstd.results.choices import Choices
+from goldstd.reports.build import build_report
+from goldstd.reports.choices import Choices
+from goldstd.reports.render.drawing import draw
+from goldstd.reports.render.output import files
 from goldstd.results.reading import read_evidence
-from goldstd.results.render.drawing import draw
-from goldstd.results.render.files import files
-from goldstd.results.report import build_report
 from tests.factories import add_item, add_items, add_run, answer, open_context
 
 # The union is dog (5 votes), ball (3), grass (2), park and sky.

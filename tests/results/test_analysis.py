@@ -11,16 +11,15 @@ from hypothesis import strategies as st
 from annotator.document import Document
 from annotator.text import candidates
 from benchmarks.manifest import examples, read_manifest
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.golds import edits
-from goldstd.results.choices import ANALYSES, Choices
-from goldstd.results.evidence import Evidence, ItemEvidence, PageEvidence, RunEvidence
-from goldstd.results.on_page import page_evidence
-from goldstd.results.reading import read_evidence
-from goldstd.results.render.images import images_behind
-from goldstd.results.render.sections import exhibits
-from goldstd.results.report import build_report
-from goldstd.results.report.errors import CAUSES
+from goldstd.reports.analyses import CAUSES
+from goldstd.reports.build import build_report
+from goldstd.reports.choices import ANALYSES, Choices
+from goldstd.reports.evidence import Evidence, ItemEvidence, PageEvidence, RunEvidence
+from goldstd.reports.render.images import images_behind
+from goldstd.reports.render.output import exhibits
+from goldstd.results.reading import page_evidence, read_evidence
 from tests.factories import add_item, add_items, add_run, answer
 from tests.outside import shared
 from tests.results.studies import analysed_study, same_for, text_of, typed_report

@@ -5,12 +5,12 @@ import pytest
 from django.urls import reverse
 from lxml import html
 
-from goldstd.golds.rules import set_rules
-from goldstd.golds.voting import Rule
-from goldstd.results.choices import ANALYSES, Choices
+from goldstd.golds.edits import set_rules
+from goldstd.reports.build import build_report
+from goldstd.reports.choices import ANALYSES, Choices
+from goldstd.reports.voting import Rule
 from goldstd.results.reading import filled_in, read_evidence
-from goldstd.results.report import build_report
-from goldstd.results.reports import fresh_report
+from goldstd.results.tasks import fresh_report
 from tests.factories import add_item, add_run, answer
 from tests.results.studies import TYPED, analysed_study, same_for, ticked_study, typed_study
 

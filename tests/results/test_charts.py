@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from goldstd.results.render.chart import FORMS, Bar, BarChart, Line, LineChart
-from goldstd.results.render.drawing import draw
+from goldstd.reports.render.drawing import draw
+from goldstd.reports.render.exhibits import FORMS, Bar, BarChart, Line, LineChart
 
 PROMPTS = [f"vlm-name-the-things-in-the-picture-{ending}" for ending in ("briefly", "fully")]
 BARS = BarChart("f", "F (%)", tuple(Bar(p, 21.5, "21.50", (20.0, 23.0)) for p in PROMPTS), 23)
@@ -33,7 +33,7 @@ def test_a_chart_tells_a_screen_reader_its_figures_and_has_no_inline_style(chart
 def test_a_chart_repeats_byte_for_byte_in_another_process_with_other_settings(tmp_path):
     (tmp_path / "matplotlibrc").write_text("lines.linewidth: 9\nfont.family: serif\n")
     script = (
-        "import pickle, sys; from goldstd.results.render.drawing import draw;"
+        "import pickle, sys; from goldstd.reports.render.drawing import draw;"
         "pickle.dump([draw(*job) for job in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)"
     )
     jobs = [(chart, form) for chart in (BARS, LINES) for form in FORMS]

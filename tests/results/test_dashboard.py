@@ -7,11 +7,11 @@ from django.urls import reverse
 from django.utils import timezone
 from drf_spectacular.generators import SchemaGenerator
 
-from goldstd.access import create_study
-from goldstd.results import reports
-from goldstd.results.choices import Choices
-from goldstd.results.render.sections import SECTIONS
-from goldstd.results.reports import fresh_report
+from goldstd.reports.choices import Choices
+from goldstd.reports.render.output import SECTIONS
+from goldstd.results import tasks
+from goldstd.results.tasks import fresh_report
+from goldstd.web.access import create_study
 from tests.factories import add_item, add_run, answer, open_context
 from tests.results.studies import (
     TYPED,
@@ -104,7 +104,7 @@ def test_fresh_results_queue_nothing(study, shown):
 
 def test_an_answer_that_lands_during_an_evaluation_is_not_missed(study, work, monkeypatch):
     typed_study(study)
-    build = reports.build_report
+    build = tasks.build_report
 
     def build_then_answer(*arguments):
         built = build(*arguments)
@@ -112,7 +112,7 @@ def test_an_answer_that_lands_during_an_evaluation_is_not_missed(study, work, mo
         answer(add_item(study, "later"), "intuition", *TYPED)
         return built
 
-    monkeypatch.setattr(reports, "build_report", build_then_answer)
+    monkeypatch.setattr(tasks, "build_report", build_then_answer)
     for items in (2, 3):
         study.refresh_from_db()
         assert fresh_report(study, Choices("intuition"), work).items == items
@@ -120,7 +120,7 @@ def test_an_answer_that_lands_during_an_evaluation_is_not_missed(study, work, mo
 
 def test_a_failed_evaluation_is_shown_and_not_queued_again_at_once(study, shown, monkeypatch):
     typed_study(study)
-    monkeypatch.setattr(reports, "build_report", lambda *_: 1 / 0)
+    monkeypatch.setattr(tasks, "build_report", lambda *_: 1 / 0)
     assert "division by zero" in shown(address(study))
     assert study.jobs.count() == 1
 

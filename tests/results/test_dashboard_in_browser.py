@@ -1,7 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from goldstd.access import create_study
+from goldstd.web.access import create_study
 from tests.factories import add_items, answer
 from tests.results.studies import TYPED, typed_study
 

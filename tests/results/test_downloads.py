@@ -8,11 +8,11 @@ import pytest
 from django.urls import reverse
 
 from goldstd.models import Answer
-from goldstd.results.downloads import download
-from goldstd.results.render.drawing import BAR, draw
-from goldstd.results.render.files import files
-from goldstd.results.report.types import Caution, Report
-from goldstd.results.versions.tasks import start_freezing
+from goldstd.publish.freezing import start_freezing
+from goldstd.reports.render.drawing import BAR, draw
+from goldstd.reports.render.output import files
+from goldstd.reports.types import Caution, Report
+from goldstd.results.showing import download
 from tests.factories import add_run
 from tests.results.studies import same_for, text_of, ticked_study, typed_report, typed_study
 

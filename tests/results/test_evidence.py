@@ -3,18 +3,18 @@ import sys
 from dataclasses import replace
 
 from goldstd.models import Gold, Split
-from goldstd.results.choices import OPTIONS, Choices
+from goldstd.reports.build import build_report
+from goldstd.reports.choices import OPTIONS, Choices
 from goldstd.results.reading import read_evidence
-from goldstd.results.report import build_report
 from tests.factories import add_item, add_run, answer
 from tests.results.studies import TYPED, ticked_study, typed_report, typed_study
 
 WITHOUT_DJANGO = """
 import sys
-from goldstd.results.choices import Choices
-from goldstd.results.evidence import Evidence, ItemEvidence, RunEvidence
-from goldstd.results.render.printing import printed
-from goldstd.results.report import build_report
+from goldstd.reports.choices import Choices
+from goldstd.reports.evidence import Evidence, ItemEvidence, RunEvidence
+from goldstd.reports.render.output import printed
+from goldstd.reports.build import build_report
 
 item = ItemEvidence("a", {"dog", "ball"}, {"dog": 3, "ball": 1}, {"mine": ["dog", "sky", "cat"]})
 choices = Choices("intuition", rule="union", cutoffs=(3,))

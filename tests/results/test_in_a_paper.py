@@ -8,10 +8,10 @@ from zipfile import ZipFile
 import pytest
 from django.urls import reverse
 
-from goldstd.results.choices import ANALYSES
-from goldstd.results.render.drawing import draw
-from goldstd.results.render.files import files
-from goldstd.results.render.wording import saved_name
+from goldstd.reports.choices import ANALYSES
+from goldstd.reports.render.drawing import draw
+from goldstd.reports.render.output import files
+from goldstd.reports.render.wording import saved_name
 from tests.factories import add_item, add_run, answer
 from tests.outside import missing
 from tests.results.studies import analysed_study, same_for, text_of, ticked_study, typed_report

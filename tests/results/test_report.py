@@ -6,9 +6,8 @@ from scipy.stats import ttest_rel
 from goldstd.collect.imported import OutsideAnswer, add_answers
 from goldstd.collect.participants import participant_for
 from goldstd.golds.edits import merge, strike
-from goldstd.results.html import section_context
-from goldstd.results.render.files import files
-from goldstd.results.render.sections import SECTIONS
+from goldstd.reports.render.output import SECTIONS, files
+from goldstd.results.showing import section_context
 from goldstd.runs.pools import top_up
 from tests.factories import add_item, add_items, add_run, answer, open_context
 from tests.results.studies import (

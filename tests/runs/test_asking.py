@@ -10,15 +10,15 @@ from threading import Lock
 import pytest
 from PIL import Image
 
-from annotator._vlm.asking import LIST_PROMPT
-from annotator._vlm.endpoint import Client
-from annotator._vlm.questions import Question
 from annotator.document import Picture
+from annotator.vlm import Question
+from annotator.vlm.endpoint import Client
+from annotator.vlm.prompts import LIST_PROMPT
 from benchmarks.model_server import ModelServer, Response, completion, refusal
 from goldstd.jobs.execution import Superseded
-from goldstd.results.choices import Choices
+from goldstd.reports.choices import Choices
 from goldstd.results.reading import read_evidence
-from goldstd.runs import managing, replies
+from goldstd.runs import labels, replies
 from goldstd.runs.current import current_runs
 from goldstd.runs.request import RunRequest
 from goldstd.runs.tasks import retry_failures, start_runs
@@ -155,9 +155,9 @@ def test_each_model_and_prompt_has_its_own_row_which_outlasts_renaming(study, se
     ask(model="llava")
     ask(model="google/gemma")
     ask(model="llava", prompt="Name things.")
-    managing.rename(study, "gemma", "Gemma 3")
+    labels.rename(study, "gemma", "Gemma 3")
     ask(model="google/gemma")
-    managing.set_hidden(study, study.runs.filter(system="Gemma 3"), hidden=True)
+    labels.set_hidden(study, study.runs.filter(system="Gemma 3"), hidden=True)
     rows = {run.system: run.outputs.get().words for run in current_runs(study, "intuition")}
     assert rows == {"llava": ["llava"], "llava-b": ["llava"]}
 
@@ -192,7 +192,7 @@ def test_a_stopped_retry_keeps_the_failures(study, server, ask, work, monkeypatc
 def test_hiding_the_run_that_suits_a_gold_draws_no_warning(study, server, ask):
     add_item(study, "a", caption="A dog.", alt="A dog.")
     ask()
-    managing.set_hidden(study, study.runs.filter(caption="seen"), hidden=True)
+    labels.set_hidden(study, study.runs.filter(caption="seen"), hidden=True)
     assert read_evidence(study, Choices(gold="alt")).unscored == ()
 
 

@@ -15,7 +15,7 @@ from django.db import connections
 from PIL import Image
 
 from benchmarks.model_server import ModelServer, Response, completion, refusal
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.jobs.execution import Superseded
 from goldstd.runs.current import current_runs
 from goldstd.runs.request import RunRequest, checked
@@ -273,7 +273,7 @@ def test_a_restored_study_has_the_replies(study, server, ask):
 def test_an_endpoint_in_the_environment_is_not_called_unless_named(study, server, monkeypatch):
     add_items(study, 1)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    monkeypatch.setattr("annotator._vlm.local.missing", lambda: "It needs the vision extra.")
+    monkeypatch.setattr("annotator.vlm.local.missing", lambda: "It needs the vision extra.")
     with pytest.raises(Refusal, match="vision extra"):
         start_runs(study, RunRequest(["vlm"]))
     assert checked(study, RunRequest()).parameters == {}

@@ -7,8 +7,8 @@ from django.core.files.base import ContentFile
 from PIL import Image
 from skimage import data
 
-from goldstd.access import create_study
 from goldstd.runs.current import current_runs
+from goldstd.web.access import create_study
 from tests.annotator.lessons import picture_of
 from tests.factories import add_item, answer
 

@@ -7,13 +7,13 @@ from django.core.management import CommandError
 from django.urls import reverse
 from selectolax.lexbor import LexborHTMLParser
 
-from goldstd.errors import Conflict
+from goldstd.core.errors import Conflict
 from goldstd.models import Gold
-from goldstd.results.choices import Choices
+from goldstd.publish.freezing import start_freezing
+from goldstd.reports.build import build_report
+from goldstd.reports.choices import Choices
+from goldstd.reports.render.wording import methods_paragraph
 from goldstd.results.reading import read_evidence
-from goldstd.results.render.methods import methods_paragraph
-from goldstd.results.report import build_report
-from goldstd.results.versions.tasks import start_freezing
 from goldstd.runs import pools
 from goldstd.runs.current import current_runs
 from tests.exchange.helping import run_in

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from goldstd.access import create_study
+from goldstd.web.access import create_study
 from tests.factories import add_item, add_run
 
 ADDRESS = "/studies/pets/systems/pool/"

@@ -6,12 +6,12 @@ from django.apps import apps
 
 from goldstd import migrations
 from goldstd.collect.ballots import close_task
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict, Refusal
 from goldstd.golds.derive import item_golds
 from goldstd.jobs.execution import execute
 from goldstd.jobs.queue import enqueue
 from goldstd.models import Job, Study
-from goldstd.recruit.opening import follow_annotated, open_task
+from goldstd.recruit.tasks import follow_annotated, open_task
 from goldstd.runs import pools
 from tests.collect.helpers import crowd
 from tests.factories import add_item, add_run, answer

@@ -14,10 +14,9 @@ from django.core.management import CommandError
 from PIL import Image
 from skimage import data
 
-from annotator._vlm import local
-from annotator._vlm.questions import Question
 from annotator.document import Picture
-from goldstd.corpus.storage import store_image
+from annotator.vlm import Question, local
+from goldstd.items.storage import store_image
 from tests.installation import eventually, free_port
 from tests.outside import missing
 

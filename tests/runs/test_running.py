@@ -7,7 +7,7 @@ import pytest
 from annotator.systems import tfidf
 from annotator.vision.embeddings import ModelUnavailable
 from goldstd.collect.ballots import open_intuition
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.runs.current import current_runs
 from goldstd.runs.tasks import retry_failures
 from tests.factories import add_item, add_items, add_run

@@ -6,11 +6,11 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from goldstd.access import create_study
 from goldstd.jobs.execution import execute
 from goldstd.jobs.queue import stop
 from goldstd.runs.request import RunRequest
 from goldstd.runs.tasks import start_runs
+from goldstd.web.access import create_study
 from tests.factories import add_item, add_items
 
 REQUEST = RunRequest(["tf", "prior"])

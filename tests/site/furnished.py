@@ -4,28 +4,28 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.timezone import now
 
-from goldstd.access import create_study
 from goldstd.collect.answers import submit
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.ballots import open_intuition
 from goldstd.collect.participants import participant_for
-from goldstd.corpus.starting import start_import
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import start_export
-from goldstd.exchange.imports.runs import RunImport, start_run_import
 from goldstd.golds import edits
+from goldstd.items.importing import start_import
 from goldstd.jobs import derived
 from goldstd.models import Answer, Link
+from goldstd.publish.exports.formats import ExportRequest
+from goldstd.publish.exports.jobs import start_export
+from goldstd.publish.freezing import start_freezing
+from goldstd.publish.releases.details import Details
+from goldstd.publish.releases.jobs import start_release, start_sharing
 from goldstd.recruit.joining import join
 from goldstd.recruit.links import default_link
-from goldstd.release.details import Details
-from goldstd.release.tasks import start_release, start_sharing
-from goldstd.results.choices import Choices
+from goldstd.reports.choices import Choices
 from goldstd.results.reading import filled_in
-from goldstd.results.reports import evaluate
-from goldstd.results.versions.tasks import start_freezing
+from goldstd.results.tasks import evaluate
+from goldstd.runs.importing import RunImport, start_run_import
 from goldstd.runs.pools import open_context
-from goldstd.tokens import issue_token
+from goldstd.web.access import create_study
+from goldstd.web.tokens import issue_token
 from tests.factories import add_item, add_run, answer, do_jobs
 
 TELLTALE = "zqxtelltale"

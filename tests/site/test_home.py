@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.site.home import prepare_database
 from tests.installation import Installation, eventually, free_port
 
@@ -73,7 +73,7 @@ def test_a_full_disk_is_not_healthy(db, client):
 @pytest.mark.slow
 def test_printed_links_lead_to_a_serve_that_is_running(site):
     def link():
-        return site.python("from goldstd.addresses import public_url; print(public_url('/'))")
+        return site.python("from goldstd.core.addresses import public_url; print(public_url('/'))")
 
     first, first_url = site.serve("--no-worker"), site.url
     site.port = free_port()

@@ -10,8 +10,8 @@ import pytest
 import requests
 import yaml
 
-from goldstd.errors import Refusal
-from goldstd.site import tunnel
+from goldstd.core.errors import Refusal
+from goldstd.site import server as tunnel
 from tests.installation import eventually
 
 HOST = "four-plain-english-words.trycloudflare.com"

@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import get_resolver
 
-from goldstd.access import create_study
-from goldstd.tokens import issue_token
+from goldstd.web.access import create_study
+from goldstd.web.tokens import issue_token
 from tests.site.furnished import TELLTALE, furnish
 
 pytestmark = pytest.mark.django_db

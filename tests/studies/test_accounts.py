@@ -6,9 +6,9 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from goldstd.access import create_study
 from goldstd.models import FailedLogin, SignUpLink
 from goldstd.studies.accounts import first_sign_up_path
+from goldstd.web.access import create_study
 
 pytestmark = pytest.mark.django_db
 PASSWORD = "a long pass phrase"

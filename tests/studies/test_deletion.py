@@ -7,14 +7,14 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from goldstd.access import create_study, find_study
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.jobs import upkeep
 from goldstd.jobs.execution import MOST_CRASHES, job_kind
 from goldstd.jobs.queue import enqueue
 from goldstd.models import Answer, Item, Job, Study
 from goldstd.runs.pools import open_context
 from goldstd.studies.tasks import delete_study
+from goldstd.web.access import create_study, find_study
 from tests.factories import add_item, add_run, answer, do_jobs
 from tests.installation import eventually
 
@@ -96,7 +96,7 @@ def test_a_job_that_outlives_its_study_leaves_no_file(study, work):
 
 
 MAKE_A_STUDY = """
-from goldstd.access import create_study
+from goldstd.web.access import create_study
 from tests.factories import add_item, answer
 study = create_study("Pets", User.objects.create_user("owner"))
 answer(add_item(study, "a"), "intuition", *[["telltale-word"]] * 600)
@@ -105,7 +105,7 @@ study.participants.filter(platform_id="p0").update(platform_id="telltale-id")
 DELETE_IT_AND_LOCK = """
 import time
 from django.conf import settings
-from goldstd.database import study_transaction
+from goldstd.core.database import study_transaction
 from goldstd.studies.tasks import delete_study
 study, deadline = Study.objects.get(), time.monotonic() + 100
 delete_study(study, study.owner)

@@ -1,14 +1,14 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from goldstd.access import create_study, find_study
 from goldstd.collect.ballots import open_intuition
-from goldstd.corpus.starting import start_import
-from goldstd.errors import Conflict
+from goldstd.core.errors import Conflict
+from goldstd.items.importing import start_import
 from goldstd.management.commands.import_items import study_to_import_into
 from goldstd.models import Study
 from goldstd.runs.pools import open_context
 from goldstd.studies.steps import next_step, steps_of
+from goldstd.web.access import create_study, find_study
 from tests.factories import add_item, add_run, answer, jpeg
 from tests.forms import as_shown
 

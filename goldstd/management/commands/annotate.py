@@ -3,10 +3,10 @@ import textwrap
 from argparse import ArgumentParser
 from typing import Any
 
-from goldstd.corpus.annotation import annotate_page
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Study
+from goldstd.runs.one_page import annotate_page
 
 
 class Command(GoldstdCommand):

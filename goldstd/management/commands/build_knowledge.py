@@ -3,9 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from annotator.knowledge import KnowledgeError, build_knowledge
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.management.base import GoldstdCommand
-from goldstd.runs.knowledge import folder_of
+from goldstd.runs.request import knowledge_folder
 
 
 class Command(GoldstdCommand):
@@ -27,7 +27,7 @@ class Command(GoldstdCommand):
         try:
             with self.progress_bar() as progress:
                 build_knowledge(
-                    options["source"], folder_of(name), progress, options["frequencies"]
+                    options["source"], knowledge_folder(name), progress, options["frequencies"]
                 )
         except KnowledgeError as error:
             raise Refusal(str(error)) from None

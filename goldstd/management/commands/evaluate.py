@@ -2,14 +2,14 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.management.base import GoldstdCommand
 from goldstd.management.scoring import add_scoring_options, chosen_in, print_report, save
 from goldstd.models import Study
+from goldstd.reports.choices import Choices
 from goldstd.results.browsing import ImageQuery, select
-from goldstd.results.choices import Choices
 from goldstd.results.image import compare, comparison_files
-from goldstd.results.reports import fresh_report
+from goldstd.results.tasks import fresh_report
 
 
 class Command(GoldstdCommand):

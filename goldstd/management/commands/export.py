@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from goldstd.exchange.exports.delivery import check_destination, deliver
-from goldstd.exchange.exports.request import ExportRequest
-from goldstd.exchange.exports.stored import open_export, start_export
+from goldstd.core.options import add_flags, filled
 from goldstd.management.base import GoldstdCommand
-from goldstd.options import add_flags, filled
+from goldstd.publish.exports.files import check_destination, deliver
+from goldstd.publish.exports.formats import ExportRequest
+from goldstd.publish.exports.jobs import open_export, start_export
 
 
 class Command(GoldstdCommand):

@@ -3,12 +3,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.core.options import add_flags, filled
+from goldstd.files.scratch import write_whole
 from goldstd.management.base import GoldstdCommand
-from goldstd.options import add_flags, filled
-from goldstd.results.versions.stored import clean_name, file_name, version_bytes
-from goldstd.results.versions.tasks import NewVersion, start_freezing
-from goldstd.scratch import write_whole
+from goldstd.publish.freezing import NewVersion, start_freezing
+from goldstd.publish.versions import clean_name, file_name, version_bytes
 
 
 class Command(GoldstdCommand):

@@ -4,17 +4,17 @@ from typing import Any
 
 from django.core.files import File
 
-from goldstd.exchange.imports.answers import (
+from goldstd.collect.imports.answers import (
     AnswersImport,
     answers_job,
     fitting_people,
     start_answers_import,
 )
-from goldstd.exchange.imports.identities import NEW_PEOPLE_ADVICE, SERVER_ADVICE
-from goldstd.exchange.imports.item_names import SKIP_ADVICE
-from goldstd.exchange.imports.label_studio import FIELD_ADVICE
+from goldstd.collect.imports.json_files import FIELD_ADVICE
+from goldstd.collect.imports.people import NEW_PEOPLE_ADVICE, SERVER_ADVICE
+from goldstd.core.options import add_flags, filled
+from goldstd.files.names import SKIP_ADVICE
 from goldstd.management.base import GoldstdCommand
-from goldstd.options import add_flags, filled
 from goldstd.studies.changes import set_people
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.files import File
 
-from goldstd.access import find_researcher
-from goldstd.errors import Refusal
-from goldstd.exchange.bundle.restoring import discard, start_restoring
+from goldstd.core.errors import Refusal
 from goldstd.management.base import GoldstdCommand
+from goldstd.publish.restoring import discard, start_restoring
+from goldstd.web.access import find_researcher
 
 
 class Command(GoldstdCommand):

@@ -4,14 +4,14 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from goldstd.access import create_study, find_researcher, study_called
-from goldstd.corpus.contents import is_web_address
-from goldstd.corpus.options import FLAGS, ImportOptions
-from goldstd.corpus.starting import check_import, start_import
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.core.options import add_flags, filled
+from goldstd.items.contents import is_web_address
+from goldstd.items.importing import check_import, start_import
+from goldstd.items.options import FLAGS, ImportOptions
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Study
-from goldstd.options import add_flags, filled
+from goldstd.web.access import create_study, find_researcher, study_called
 
 SETTINGS = ("people_per_item", "keywords_per_answer", "pool_depth", "word_classes", "annotated")
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.files import File
 
-from goldstd.exchange.imports.item_names import SKIP_ADVICE
-from goldstd.exchange.imports.runs import RunImport, run_job, start_run_import
+from goldstd.core.options import add_flags, filled
+from goldstd.files.names import SKIP_ADVICE
 from goldstd.management.base import GoldstdCommand
-from goldstd.options import add_flags, filled
+from goldstd.runs.importing import RunImport, run_job, start_run_import
 
 
 class Command(GoldstdCommand):

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from goldstd.access import find_study
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.jobs import queue, unsettled
 from goldstd.management.base import GoldstdCommand
+from goldstd.web.access import find_study
 
 
 class Command(GoldstdCommand):

@@ -4,8 +4,8 @@ from typing import Any
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Link, Task
 from goldstd.recruit.links import default_link, join_url
-from goldstd.recruit.opening import open_task
 from goldstd.recruit.planning import plan
+from goldstd.recruit.tasks import open_task
 
 
 class Command(GoldstdCommand):

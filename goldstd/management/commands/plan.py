@@ -1,13 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from goldstd.core.options import add_flags, filled
+from goldstd.core.wording import counted
 from goldstd.jobs import derived
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Answer
-from goldstd.options import add_flags, filled
-from goldstd.recruit import costs
-from goldstd.recruit.quality import review
-from goldstd.wording import counted
+from goldstd.recruit import planning
+from goldstd.recruit.people import review
 
 
 class Command(GoldstdCommand):
@@ -15,15 +15,15 @@ class Command(GoldstdCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        add_flags(parser, costs.CostTerms)
+        add_flags(parser, planning.CostTerms)
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = self.settled_study(options["study"])
-        terms = filled(costs.CostTerms, options)
+        terms = filled(planning.CostTerms, options)
         timed = Answer.objects.filter(ballot__study=study, seconds__isnull=False)
         if not terms.seconds and timed.exists():
             derived.fresh(study, review, self.wait_for)
-        estimates = costs.estimates(study, terms)
+        estimates = planning.estimates(study, terms)
         for each in estimates:
             self.stdout.write(
                 f"{each.part}: {counted(each.places, 'place')} of {each.minutes} min "

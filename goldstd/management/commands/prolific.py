@@ -3,17 +3,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from goldstd.collect.recruitment import prolific_token, sync_if_able
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.core.options import add_flags, filled
+from goldstd.core.wording import counted
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Link, PaymentList, Study, Task
-from goldstd.options import add_flags, filled
 from goldstd.recruit import payments
 from goldstd.recruit.links import default_link
-from goldstd.recruit.prolific import approvals, drafts, exports, places, syncing
+from goldstd.recruit.prolific import approvals, places, statuses
+from goldstd.recruit.prolific.approvals import overview
 from goldstd.recruit.prolific.client import check_token
-from goldstd.recruit.prolific.overview import overview
-from goldstd.wording import counted
+from goldstd.recruit.prolific.returns import prolific_token, sync_if_able
 
 Options = dict[str, Any]
 
@@ -34,7 +34,7 @@ class Command(GoldstdCommand):
         draft = action("draft", "make a link and an unpublished study on Prolific")
         draft.add_argument("task", choices=Task.values)
         draft.add_argument("--images", type=int, required=True, metavar="N", help="for one person")
-        add_flags(draft, drafts.DraftTerms)
+        add_flags(draft, places.DraftTerms)
         draft.add_argument("--comprehension-check", action="store_true")
         draft.add_argument("--attention-checks", type=int, default=0, metavar="N")
 
@@ -70,11 +70,11 @@ class Command(GoldstdCommand):
         act(self.settled_study(options["study"]), given)
 
     def _draft(self, study: Study, given: Options) -> None:
-        terms = filled(drafts.DraftTerms, given)
+        terms = filled(places.DraftTerms, given)
         check_token()
         checks = {name: given[name] for name in ("comprehension_check", "attention_checks")}
         link = default_link(study, given["task"], Link.Kind.PROLIFIC, given["images"], **checks)
-        drafted = drafts.draft(link, terms)
+        drafted = places.draft(link, terms)
         for warning in drafted.warnings:
             self.stderr.write(warning)
         self.stdout.write(f"{drafted.summary} Check it and publish it at\n{drafted.study.url}")
@@ -85,9 +85,9 @@ class Command(GoldstdCommand):
             raise Refusal("--places goes with --export, and is the study's number of places.")
         if path := given.get("export"):
             with path.open("rb") as file:
-                links = [exports.read_export(links, file, path.name, given.get("places"))]
+                links = [statuses.read_export(links, file, path.name, given.get("places"))]
         else:
-            syncing.sync(study, [given["prolific_study"]] if "prolific_study" in given else [])
+            statuses.sync(study, [given["prolific_study"]] if "prolific_study" in given else [])
         for link in links:
             self._report(link)
 
@@ -106,7 +106,7 @@ class Command(GoldstdCommand):
 
     def _add_places(self, study: Study, given: Options) -> None:
         links = _links(study, given)
-        syncing.sync(study)
+        statuses.sync(study)
         for link in reversed(links):  # Of two links into one task, the newer gets the places.
             if not (offer := places.offer(link)):
                 needed = overview(link).places_needed
@@ -118,7 +118,7 @@ class Command(GoldstdCommand):
 
     def _approve(self, study: Study, given: Options) -> None:
         links, again = _links(study, given), given["again"]
-        syncing.sync(study)
+        statuses.sync(study)
         for link in links:
             if not (owed := approvals.owed(payments.accounts(link), again=again)).submissions:
                 self.stderr.write(f"{_name(link)}: there is nothing to approve.")

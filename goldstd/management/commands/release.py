@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from goldstd.access import find_study
-from goldstd.exchange.exports.delivery import check_destination, deliver
 from goldstd.management.base import GoldstdCommand
-from goldstd.release.details import add_release_flags, details_in
-from goldstd.release.tasks import open_zip, start_release
-from goldstd.results.versions.stored import clean_name, find_version
-from goldstd.results.versions.tasks import start_freezing
+from goldstd.publish.exports.files import check_destination, deliver
+from goldstd.publish.freezing import start_freezing
+from goldstd.publish.releases.details import add_release_flags, details_in
+from goldstd.publish.releases.jobs import open_zip, start_release
+from goldstd.publish.versions import clean_name, find_version
+from goldstd.web.access import find_study
 
 
 class Command(GoldstdCommand):

@@ -4,19 +4,18 @@ from dataclasses import replace
 from typing import Any
 
 from annotator.systems import get_system
-from goldstd.access import find_study
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.core.options import add_flags, filled
+from goldstd.core.wording import counted
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Study
-from goldstd.options import add_flags, filled
 from goldstd.runs.functions import run_function
-from goldstd.runs.outcome import outcome
-from goldstd.runs.planning import Plan
+from goldstd.runs.planning import Plan, outcome
+from goldstd.runs.replies import checked_try, try_prompts
 from goldstd.runs.request import VLM, RunOptions, RunRequest, checked
 from goldstd.runs.tasks import run_model_here, start_runs
-from goldstd.runs.trying import checked_try, try_prompts
 from goldstd.site.supervisor import DEFAULT_WORKERS
-from goldstd.wording import counted
+from goldstd.web.access import find_study
 
 
 class Command(GoldstdCommand):

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from goldstd.core.wording import counted
 from goldstd.management.base import GoldstdCommand
-from goldstd.runs import managing
+from goldstd.runs import labels
 from goldstd.runs.current import in_table_order
-from goldstd.wording import counted
 
 
 class Command(GoldstdCommand):
@@ -25,12 +25,12 @@ class Command(GoldstdCommand):
         study = self.settled_study(options["study"])
         if options["rename"]:
             old, new = options["rename"]
-            managing.rename(study, managing.runs_named(study, [old])[0].system, new)
+            labels.rename(study, labels.runs_named(study, [old])[0].system, new)
         elif options["delete"]:
-            managing.delete(study, managing.runs_named(study, options["delete"]))
+            labels.delete(study, labels.runs_named(study, options["delete"]))
         elif names := options["hide"] or options["show"]:
-            runs = managing.runs_named(study, names)
-            managing.set_hidden(study, runs, hidden=bool(options["hide"]))
+            runs = labels.runs_named(study, names)
+            labels.set_hidden(study, runs, hidden=bool(options["hide"]))
         for run in in_table_order(study.runs.order_by("pk")):
             state = counted(run.covered, "item") if run.state == run.State.DONE else run.state
             hidden = ", hidden" if run.hidden else ""

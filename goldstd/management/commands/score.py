@@ -2,12 +2,12 @@ from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from goldstd.errors import Question, Refusal
-from goldstd.exchange.imports.item_names import SKIP_ADVICE
+from goldstd.core.errors import Question, Refusal
+from goldstd.files.names import SKIP_ADVICE
 from goldstd.management.plain import PlainCommand
 from goldstd.management.scoring import add_scoring_options, chosen_in, print_report
-from goldstd.release.reading import Opened
-from goldstd.release.scoring import report_for, runs_of_file
+from goldstd.publish.releases.reading import Opened
+from goldstd.publish.scoring import report_for, runs_of_file
 
 
 class Command(PlainCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from goldstd.addresses import address_warning, public_url
+from goldstd.core.addresses import address_warning, public_url
 from goldstd.management.base import GoldstdCommand
 from goldstd.site import server
 from goldstd.site.supervisor import DEFAULT_WORKERS, workers

@@ -1,15 +1,15 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from goldstd.access import find_study
-from goldstd.addresses import address_warning
-from goldstd.errors import Refusal
+from goldstd.core.addresses import address_warning
+from goldstd.core.errors import Refusal
+from goldstd.core.options import filled
 from goldstd.management.base import GoldstdCommand
-from goldstd.options import filled
-from goldstd.release import links
-from goldstd.release.details import NewLink, add_release_flags, details_in
-from goldstd.release.tasks import start_sharing
-from goldstd.results.versions.stored import find_version
+from goldstd.publish.releases import jobs
+from goldstd.publish.releases.details import NewLink, add_release_flags, details_in
+from goldstd.publish.releases.jobs import start_sharing
+from goldstd.publish.versions import find_version
+from goldstd.web.access import find_study
 
 
 class Command(GoldstdCommand):
@@ -31,7 +31,7 @@ class Command(GoldstdCommand):
         elif options["revoke"] is not None:
             if not (named := [link for link in made if link.code in options["revoke"]]):
                 raise Refusal("This version has no such link. --list prints those that it has.")
-            links.revoke(named[0])
+            jobs.revoke(named[0])
             self.stdout.write("The link is revoked.")
         else:
             whom = filled(NewLink, {"name": options["whom"]}).name

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from goldstd.corpus import tasks
-from goldstd.corpus.options import NewSplit
+from goldstd.core.options import add_flags, filled
+from goldstd.items import tasks
+from goldstd.items.options import NewSplit
 from goldstd.management.base import GoldstdCommand
-from goldstd.options import add_flags, filled
 
 
 class Command(GoldstdCommand):

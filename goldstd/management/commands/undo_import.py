@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from goldstd.collect.undoing import answer_imports, start_undoing
-from goldstd.errors import Refusal
+from goldstd.collect.imports.undoing import answer_imports, start_undoing
+from goldstd.core.errors import Refusal
+from goldstd.core.wording import counted
 from goldstd.management.base import GoldstdCommand
-from goldstd.wording import counted
 
 
 class Command(GoldstdCommand):

@@ -13,19 +13,18 @@ from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
 
-from goldstd.addresses import public_url
 from goldstd.collect.answers import NoSuchAssignment
 from goldstd.collect.assignments import Handout
-from goldstd.errors import Conflict, Refusal
+from goldstd.core.addresses import public_url
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.options import option
 from goldstd.models import Link
-from goldstd.options import option
-from goldstd.recruit import endings, joining, steps
-from goldstd.recruit.endings import code_for
-from goldstd.recruit.ids import checked_id
-from goldstd.recruit.participant.images import image_path
+from goldstd.recruit import joining, steps, visits
+from goldstd.recruit.joining import checked_id
+from goldstd.recruit.participant.screens import image_path
 from goldstd.recruit.texts import briefing_for, current_consent
-from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
-from goldstd.routes import Routes, RouteView
+from goldstd.recruit.visits import UNKNOWN, Visit, code_for, find_visit
+from goldstd.web.routes import Routes, RouteView
 
 _TAG = "taking part"
 _PAGES_ONLY = "This link has checks that only its pages can ask. Open it in a browser."
@@ -237,7 +236,7 @@ def participation(request: Request) -> Participation:
 @visit_api("POST participation/withdraw/")
 def withdraw(request: Request) -> None:
     """Withdraw from the study, which excludes all their answers."""
-    endings.withdraw(_visit(request))
+    visits.withdraw(_visit(request))
 
 
 def _visit(request: Request) -> Visit:

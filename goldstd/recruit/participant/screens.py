@@ -1,24 +1,33 @@
-"""The participant's pages, drawn from plain values so that a preview can draw them too.
-
-`home` is the address of the person's next step. Their other pages lie directly under it.
-"""
+"""The participant's pages and images, drawn from plain values so that a preview can draw them too."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from html import escape
 from typing import Any
 
-from django.http import HttpResponse, QueryDict
+from django.core.files.storage import default_storage
+from django.db.models import F
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.template.loader import render_to_string
 from django.templatetags.static import static
+from django.urls import get_script_prefix, reverse
+from django.utils.crypto import constant_time_compare
 from django.utils.safestring import SafeString
+from django.views.decorators.http import require_safe
 
-from goldstd.errors import Refusal
-from goldstd.models import Briefing, Enrolment, Link, Report, Task
-from goldstd.recruit import platforms
-from goldstd.recruit.checks import comprehension_options
-from goldstd.recruit.endings import code_for
+from goldstd.collect.assignments import Handout
+from goldstd.core.errors import Refusal
+from goldstd.models import Assignment, Briefing, Enrolment, Link, Report, Task
+from goldstd.recruit import links
+from goldstd.recruit.steps import comprehension_options
 from goldstd.recruit.texts import may_be_example
+from goldstd.recruit.visits import code_for
+
+# The participant's pages, drawn from plain values so that a preview can draw them too.
+#
+# `home` is the address of the person's next step. Their other pages lie directly under it.
+
 
 _REPORT_REASONS = Report.Reason.choices
 
@@ -128,9 +137,9 @@ def _earned(enrolment: Enrolment, with_code: bool) -> dict[str, Any]:
 def _hand_in(link: Link, code: str, platform_id: str = "") -> dict[str, Any]:
     return {
         "prolific": link.kind == Link.Kind.PROLIFIC,
-        "platform": platforms.name_of(link),
+        "platform": links.name_of(link),
         "code": code,
-        "way_back": platforms.way_back(link, code, platform_id),
+        "way_back": links.way_back(link, code, platform_id),
     }
 
 
@@ -144,3 +153,28 @@ def _tick_boxes(words: Sequence[str], ticked: Sequence[str]) -> SafeString:
             for word in map(escape, words)
         )
     )
+
+
+def image_path(handout: Handout) -> str:
+    return f"{_images_path(get_script_prefix())}{handout.id}/{handout.secret}/"
+
+
+@cache
+def _images_path(script_prefix: str) -> str:
+    # Reversing it for each hand-out would take longer than choosing the ballot does.
+    return reverse("assignment-image", args=[0, "-"]).removesuffix("0/-/")
+
+
+@require_safe
+def assignment_image(request: HttpRequest, pk: int, secret: str) -> HttpResponse:
+    showable = Assignment.objects.filter(pk=pk, ballot__item__held_back=False)
+    found = showable.values("secret", image=F("ballot__item__shown_image"))
+    if not (shown := found.first()) or not constant_time_compare(shown["secret"], secret):
+        raise Http404
+    return image_response(shown["image"], caching="private, max-age=3600")
+
+
+def image_response(name: str, caching: str = "private, no-cache") -> HttpResponse:
+    # Not a FileResponse, which would put the file's name in a header.
+    with default_storage.open(name) as file:
+        return HttpResponse(file.read(), "image/jpeg", headers={"Cache-Control": caching})

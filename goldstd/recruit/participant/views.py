@@ -1,6 +1,7 @@
-"""From the instructions to the thank-you page. The token in the address says who it is."""
+"""From a link to the thank-you page. After consent, the token in the address says who it is."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any, Concatenate
 
@@ -11,13 +12,83 @@ from django.views.decorators.csrf import csrf_exempt
 
 from goldstd.collect.answers import NoSuchAssignment
 from goldstd.collect.assignments import Handout, find_assignment
-from goldstd.errors import Conflict, Refusal
-from goldstd.forms import read
-from goldstd.recruit import checks, endings, joining, steps
-from goldstd.recruit.participant.images import image_path, image_response
-from goldstd.recruit.participant.screens import Entries, Screens
-from goldstd.recruit.texts import briefing_for, may_be_example
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.models import Link
+from goldstd.recruit import joining, steps, visits
+from goldstd.recruit.joining import BadId, checked_id, new_volunteer_id
+from goldstd.recruit.participant.screens import Entries, Screens, image_path, image_response
+from goldstd.recruit.texts import briefing_for, current_consent, may_be_example
 from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
+from goldstd.web.forms import read
+
+
+# No cookie gives anyone any power here, so there is no request to forge.
+@csrf_exempt
+def join(request: HttpRequest, code: str) -> HttpResponse:
+    screens = Screens()
+    link = joining.find_link(code)
+    if not link:
+        advice = "Please check that you opened the whole address that you were given."
+        return screens.notice("This link is not known", advice, 404)
+    if "decline" in request.POST:
+        return screens.declined(link)
+    given = _given_ids(request, link)
+    try:
+        try:
+            return _admit(request, link, _first_good_id(link, given))
+        except BadId as problem:
+            # Whoever took part may still type their id, to see their code.
+            if link.is_for_volunteers or not link.enrolments.exists():
+                joining.check_admits(link)
+            if link.kind == Link.Kind.PERSONAL:
+                return screens.notice("This invitation does not work", problem, 400)
+            values = {
+                "error": problem if given else "",
+                "closed": joining.why_closed(link),
+                "kept": [
+                    (n, request.GET[n]) for n in ("STUDY_ID", "SESSION_ID") if n in request.GET
+                ],
+            }
+            return screens.show("identify", 400 if given else 200, link=link, **values)
+    except joining.Closed as reason:
+        return screens.notice("You cannot take part now", reason, 403)
+
+
+def _given_ids(request: HttpRequest, link: Link) -> list[str]:
+    # A link with a placeholder in it may have had the real id added at its end.
+    return [
+        *request.POST.getlist("participant"),
+        *request.GET.getlist(link.id_parameter or "PROLIFIC_PID"),
+        *request.GET.getlist("participant"),
+    ]
+
+
+def _first_good_id(link: Link, given: list[str]) -> str:
+    if not given and link.kind == Link.Kind.OPEN:
+        return new_volunteer_id()
+    *earlier, last = given or [""]
+    for platform_id in earlier:
+        with suppress(BadId):
+            return checked_id(link, platform_id)
+    return checked_id(link, last)
+
+
+def _admit(request: HttpRequest, link: Link, platform_id: str) -> HttpResponse:
+    came_by = joining.Submitted.named(request.GET.get("STUDY_ID"), request.GET.get("SESSION_ID"))
+    if link.id_parameter not in ("", "participant") and not request.GET.get("participant"):
+        came_by = came_by._replace(by_platform=link.id_parameter in request.GET)
+    if "consent" in request.POST:
+        version = request.POST.get("version", "")
+        read = int(version) if version.isdecimal() and len(version) < 9 else None
+        token: str | None = joining.join(link, platform_id, read, came_by)
+    else:
+        token = joining.come_back(link, platform_id, came_by)
+    if token:
+        return HttpResponseRedirect(reverse("take-part", args=[token]), status=303)
+    joining.check_admits(link)
+    consent = current_consent(link.study)
+    return Screens().show("consent", link=link, consent=consent, participant=platform_id)
+
 
 VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
 
@@ -56,7 +127,7 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
 
 @visit_view
 def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpResponse:
-    if endings.has_withdrawn(visit):
+    if visits.has_withdrawn(visit):
         return screens.withdrawn(visit.enrolment(), with_code=visit.may_see_code)
     if visit.finished:
         return screens.ending(visit.enrolment(), with_code=visit.may_see_code)
@@ -65,7 +136,7 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
     match step := steps.next_step(visit):
         case Handout():
             return _image(visit, screens, step, Entries())
-        case checks.AttentionCheck():
+        case steps.AttentionCheck():
             return _attention_check(visit, screens, step, Entries())
         case steps.Halt.PAUSED | steps.Halt.WAITING:
             paused = step is steps.Halt.PAUSED
@@ -81,7 +152,7 @@ def instructions(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRe
         return None if visit.finished else _instructions(visit, screens)
     briefing = briefing_for(visit.enrolment().link.study, visit.task)
     try:
-        checks.finish_briefing(visit, briefing, request.POST.get("choice", ""))
+        steps.finish_briefing(visit, briefing, request.POST.get("choice", ""))
     except Refusal as refusal:
         return _instructions(visit, screens, refusal)
     return None
@@ -119,9 +190,9 @@ def check(request: HttpRequest, visit: Visit, screens: Screens, number: int) -> 
         return None
     entries = Entries.sent(request.POST)
     try:
-        checks.answer_attention_check(visit, number, entries.words())
+        steps.answer_attention_check(visit, number, entries.words())
     except Refusal as refusal:
-        asked = checks.attention_check(visit.enrolment_id, number)
+        asked = steps.attention_check(visit.enrolment_id, number)
         return _attention_check(visit, screens, asked, entries, refusal)
     return None
 
@@ -154,7 +225,7 @@ def more(request: HttpRequest, visit: Visit, screens: Screens) -> None:
 def withdraw(request: HttpRequest, visit: Visit, screens: Screens) -> HttpResponse | None:
     if request.method != "POST":
         return screens.show("withdraw")
-    endings.withdraw(visit)
+    visits.withdraw(visit)
     return None
 
 
@@ -186,7 +257,7 @@ def _image(
 def _attention_check(
     visit: Visit,
     screens: Screens,
-    asked: checks.AttentionCheck,
+    asked: steps.AttentionCheck,
     entries: Entries,
     error: object = "",
 ) -> HttpResponse:

@@ -14,9 +14,9 @@ from rest_framework.serializers import (
     SerializerMethodField,
 )
 
-from goldstd.collect.ballots import close_task, hold_back, release
+from goldstd.collect.ballots import TaskProgress, close_task, hold_back, release, task_progress
 from goldstd.collect.participants import exclude, restore, withdraw
-from goldstd.collect.progress import TaskProgress, task_progress
+from goldstd.core.options import option
 from goldstd.jobs import derived
 from goldstd.jobs.uploads import file_name
 from goldstd.models import (
@@ -31,31 +31,34 @@ from goldstd.models import (
     Study,
 )
 from goldstd.models.links import MOST_IMAGES_A_PERSON
-from goldstd.options import option
 from goldstd.recruit import links, payments, texts
-from goldstd.recruit.costs import CostTerms, Estimate, estimates
-from goldstd.recruit.erasure import erase
-from goldstd.recruit.invitations import invite, revoke
-from goldstd.recruit.opening import open_task
-from goldstd.recruit.participant_list import (
+from goldstd.recruit.links import AddressCheck, check_address, invite, revoke
+from goldstd.recruit.people import (
     SELECTIONS,
+    Figures,
+    erase,
+    figures_of,
     find_person,
     people_of,
+    review,
     select_people,
     standing,
 )
-from goldstd.recruit.planning import Plan, ballots_by_need, plan
-from goldstd.recruit.prolific.approvals import Owed, approve
-from goldstd.recruit.prolific.drafts import DraftTerms, draft
-from goldstd.recruit.prolific.exports import ProlificExport, read_export
-from goldstd.recruit.prolific.overview import Overview, overview
-from goldstd.recruit.prolific.places import Offer, add_places, pause_recruiting, set_link_state
-from goldstd.recruit.prolific.syncing import sync
-from goldstd.recruit.quality import Figures, figures_of, review
-from goldstd.recruit.reach import AddressCheck, check_address
+from goldstd.recruit.planning import CostTerms, Estimate, Plan, ballots_by_need, estimates, plan
+from goldstd.recruit.prolific.approvals import Overview, Owed, approve, overview
+from goldstd.recruit.prolific.places import (
+    DraftTerms,
+    Offer,
+    add_places,
+    draft,
+    pause_recruiting,
+    set_link_state,
+)
+from goldstd.recruit.prolific.statuses import ProlificExport, read_export, sync
 from goldstd.recruit.researcher.link_views import as_qr_code, list_file, roll_file
-from goldstd.recruit.researcher.report_views import reports_of
-from goldstd.routes import Page, Routes
+from goldstd.recruit.researcher.task_views import reports_of
+from goldstd.recruit.tasks import open_task
+from goldstd.web.routes import Page, Routes
 
 # Tasks, and what participants read
 

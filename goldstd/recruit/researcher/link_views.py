@@ -1,8 +1,9 @@
-"""A link's pages: its terms, its address, its invitations and whom to pay."""
+"""A link's pages: its terms, its address, its invitations, whom to pay, and the buttons for Prolific."""
 
 import io
 import secrets
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import segno
@@ -15,23 +16,24 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from goldstd.access import study_page, study_view
-from goldstd.addresses import address_warning
 from goldstd.collect.ballots import is_open
-from goldstd.collect.recruitment import sync_if_able
-from goldstd.errors import Conflict, Refusal
-from goldstd.forms import EditForm, read, refusals_on
+from goldstd.core.addresses import address_warning
+from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.wording import counted
 from goldstd.jobs import derived
+from goldstd.jobs.uploads import file_name
 from goldstd.models import Enrolment, Link, Study
-from goldstd.recruit import invitations, links, payments, platforms
-from goldstd.recruit.costs import CostTerms, estimate
+from goldstd.recruit import links, payments
 from goldstd.recruit.payments import ApprovalList, BonusList, ListTerms, PartialPayList
-from goldstd.recruit.planning import plan
-from goldstd.recruit.prolific.overview import overview
+from goldstd.recruit.people import review
+from goldstd.recruit.planning import CostTerms, estimate, plan
+from goldstd.recruit.prolific import approvals, places, statuses
+from goldstd.recruit.prolific.approvals import overview
 from goldstd.recruit.prolific.places import set_link_state
-from goldstd.recruit.quality import review
+from goldstd.recruit.prolific.returns import sync_if_able
 from goldstd.recruit.researcher.task_views import USUAL_IMAGES
-from goldstd.wording import counted
+from goldstd.web.access import View, study_page, study_view
+from goldstd.web.forms import EditForm, read, refusals_on
 
 
 class LinkForm(EditForm, forms.ModelForm[Link]):
@@ -45,7 +47,7 @@ class LinkForm(EditForm, forms.ModelForm[Link]):
         super().__init__(sent, instance=instance)
         if instance.kind != Link.Kind.GENERIC:
             del self.fields["id_parameter"], self.fields["return_url"]
-        elif preset := platforms.PRESETS.get(instance.platform):
+        elif preset := links.PRESETS.get(instance.platform):
             self.fields["return_url"].help_text = preset.return_help
         if instance.kind == Link.Kind.PROLIFIC:
             self.fields["images_per_person"].required = True
@@ -64,9 +66,9 @@ class LinkForm(EditForm, forms.ModelForm[Link]):
 @study_page("collect/<task:task>/new-link/", "link-new")
 def new_link(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     kind = request.GET.get("kind", Link.Kind.GENERIC)
-    if kind in platforms.PRESETS:
+    if kind in links.PRESETS:
         preset = Link(study=study, task=task, platform=kind, images_per_person=USUAL_IMAGES)
-        platforms.apply_preset(preset)
+        links.apply_preset(preset)
         return _edit(request, preset)
     if kind not in Link.Kind.values:
         raise Refusal(f"A link's kind is one of: {', '.join(Link.Kind.values)}.")
@@ -244,7 +246,7 @@ def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if found.state == Link.State.REVOKED:
         raise Conflict("This link has been revoked, so nobody was invited.")
     try:
-        invitations.invite(study, names.splitlines())
+        links.invite(study, names.splitlines())
     except Refusal as refusal:
         return link_page(request, found, names=names, names_error=refusal)
     messages.success(request, "Send each person their own address.")
@@ -257,5 +259,61 @@ def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def revoke_invitation(request: HttpRequest, study: Study, pk: int, invitation: int) -> HttpResponse:
     # One that was never used is gone after the first click.
     if found := study.invitations.filter(pk=invitation).first():
-        invitations.revoke(found)
+        links.revoke(found)
     return redirect("link", study.name, pk)
+
+
+def _button(name: str) -> Callable[[Callable[[HttpRequest, Link], str]], View]:
+    """Declare a page that leads to the link's, with what the action did or why it did not."""
+
+    def declare(act: Callable[[HttpRequest, Link], str]) -> View:
+        @study_page(f"collect/links/<int:pk>/prolific/{name}/", f"prolific-{name}")
+        def view(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+            link = get_object_or_404(study.links, pk=pk, kind=Link.Kind.PROLIFIC)
+            try:
+                if request.method == "POST":
+                    messages.success(request, act(request, link))
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+                # Only a draft's form has entries to keep. Reloading must not send a payment again.
+                if name == "draft":
+                    return link_page(request, link, draft_terms=request.POST)
+            return redirect("link", study.name, pk)
+
+        return view
+
+    return declare
+
+
+@_button("draft")
+def make_draft(request: HttpRequest, link: Link) -> str:
+    drafted = places.draft(link, read(places.DraftTerms, request.POST))
+    for warning in drafted.warnings:
+        if warning != address_warning():  # The page has it already.
+            messages.warning(request, warning)
+    return drafted.summary
+
+
+@_button("sync")
+def read_statuses(request: HttpRequest, link: Link) -> str:
+    statuses.sync(link.study)
+    return overview(link).summary
+
+
+@_button("export")
+def upload_export(request: HttpRequest, link: Link) -> str:
+    sent = read(statuses.ProlificExport, request.POST, request.FILES)
+    statuses.read_export([link], sent.file, file_name(sent.file), sent.places)
+    return overview(link).summary
+
+
+@_button("places")
+def buy_places(request: HttpRequest, link: Link) -> str:
+    return places.add_places(link, read(places.Offer, request.POST))
+
+
+@_button("approve")
+def approve_owed(request: HttpRequest, link: Link) -> str:
+    # In one field, since a form may have only so many.
+    shown = request.POST.dict() | {"submissions": request.POST.get("submissions", "").split()}
+    return approvals.approve(link, read(approvals.Owed, shown), again="again" in request.POST)

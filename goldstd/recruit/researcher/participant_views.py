@@ -8,15 +8,25 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from goldstd.access import study_page, study_view
 from goldstd.collect.participants import exclude, restore, withdraw
-from goldstd.database import study_transaction
-from goldstd.errors import Conflict
+from goldstd.core.database import study_transaction
+from goldstd.core.errors import Conflict
 from goldstd.jobs import derived
 from goldstd.models import Derived, Job, Study, Task
-from goldstd.recruit import erasure, participant_list
-from goldstd.recruit.quality import Figures, figures_of, review
+from goldstd.recruit.people import (
+    LOG_JOB,
+    SELECTIONS,
+    Figures,
+    erase,
+    figures_of,
+    find_person,
+    people_of,
+    review,
+    select_people,
+    standing,
+)
 from goldstd.recruit.researcher.task_views import ROWS
+from goldstd.web.access import study_page, study_view
 
 CHANGES = {
     "exclude": (exclude, "excluded"),
@@ -44,24 +54,24 @@ def _row(person: Any, build: Derived | None) -> dict[str, Any]:
         "person": person,
         "cells": [*cells, person.failed_checks],
         "flags": sorted(flags),
-        "standing": participant_list.standing(person),
+        "standing": standing(person),
     }
 
 
 @study_page("collect/participants/", "participants")
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     selection = request.GET.get("show", "")
-    selection = selection if selection in participant_list.SELECTIONS else "all"
+    selection = selection if selection in SELECTIONS else "all"
     figures = derived.read(study, review)
-    listed = participant_list.select_people(study, figures.build, selection)
+    listed = select_people(study, figures.build, selection)
     page = Paginator(listed, ROWS).get_page(request.GET.get("page"))
     context = {
         "study": study,
         "page": page,
         "rows": [_row(person, figures.build) for person in page],
         "selection": selection,
-        "selections": participant_list.SELECTIONS.items(),
-        "clearing": study.jobs.filter(key=erasure.LOG_JOB).exclude(state=Job.State.DONE).last(),
+        "selections": SELECTIONS.items(),
+        "clearing": study.jobs.filter(key=LOG_JOB).exclude(state=Job.State.DONE).last(),
         "figures": figures,
     }
     return render(request, "recruit/researcher/participants.html", context)
@@ -70,13 +80,13 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page("collect/participants/find/", "participant-find", post=True)
 def find(request: HttpRequest, study: Study) -> HttpResponse:
     # By POST, since an id in an address would end up in logs and in the browser's history.
-    person = participant_list.find_person(study, request.POST.get("id", ""))
+    person = find_person(study, request.POST.get("id", ""))
     return redirect("participant", study.name, person.pseudonym)
 
 
 @study_page("collect/participants/<str:pseudonym>/", "participant")
 def participant(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
-    person = get_object_or_404(participant_list.people_of(study), pseudonym=pseudonym)
+    person = get_object_or_404(people_of(study), pseudonym=pseudonym)
     figures = derived.read(study, review)
     answers = person.answers.select_related("ballot__item").order_by("-pk")
     answers = answers.defer("ballot__words", "ballot__item__text")
@@ -98,7 +108,7 @@ def change(request: HttpRequest, study: Study, pseudonym: str, verb: str) -> Htt
     act, to = CHANGES[verb]
     with study_transaction(study.pk, changes_results=False):
         person = get_object_or_404(study.participants, pseudonym=pseudonym)
-        now = participant_list.standing(person)
+        now = standing(person)
         # Restoring someone from an old page would turn down a withdrawal that nobody has seen.
         if now not in (request.POST.get("standing", now), to):
             raise Conflict(f"Nothing was changed: since you opened the page, {person} is “{now}”.")
@@ -112,7 +122,7 @@ def erase_person(request: HttpRequest, study: Study, pseudonym: str) -> HttpResp
         person = get_object_or_404(study.participants, pseudonym=pseudonym)
         return render(request, "recruit/researcher/erase.html", {"study": study, "person": person})
     if found := study.participants.filter(pseudonym=pseudonym).first():
-        erasure.erase(found)
+        erase(found)
         messages.success(request, f"{pseudonym} is erased, with all that they sent.")
     else:
         messages.info(request, f"The study holds nothing of {pseudonym}.")

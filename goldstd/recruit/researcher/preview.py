@@ -7,18 +7,17 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
-from goldstd.access import study_page
+from goldstd.collect.answers import typed_keywords
 from goldstd.collect.assignments import shuffled
 from goldstd.collect.ballots import items_to_show
-from goldstd.collect.keywords import typed_keywords
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Enrolment, Item, Link, Participant, Study, Task
-from goldstd.recruit import checks, texts
-from goldstd.recruit.participant.images import image_response
-from goldstd.recruit.participant.screens import Entries, Screens
+from goldstd.recruit import steps, texts
+from goldstd.recruit.participant.screens import Entries, Screens, image_response
+from goldstd.web.access import study_page
 
 PREVIEWED_IMAGES = 3
-_STAND_IN_POOL = checks.attention_check(0, 0).candidates
+_STAND_IN_POOL = steps.attention_check(0, 0).candidates
 
 
 @study_page("collect/preview/<slug:of>/", "preview")
@@ -153,7 +152,7 @@ class _Preview:
 
     def attention_check(self, number: int, sent: bool) -> HttpResponse:
         """All the link's checks, one after another. The page carries how many were failed."""
-        check, entries = checks.attention_check(0, number), Entries.sent(self.request.POST)
+        check, entries = steps.attention_check(0, number), Entries.sent(self.request.POST)
         carried = (self.request.POST or self.request.GET).get("failed", "")
         failed = int(carried) if carried.isdecimal() and len(carried) < 3 else 0
         error = ""

@@ -1,23 +1,25 @@
-"""Opening, closing and watching the tasks, and editing what participants read."""
+"""Opening, closing and watching the tasks, editing what participants read, and reported images."""
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
-from goldstd.access import study_page
-from goldstd.collect.ballots import close_task, left_out
-from goldstd.collect.descriptions import descriptions_notice
-from goldstd.collect.progress import task_progress
-from goldstd.forms import ActionForm, EditForm, refusals_on
+from goldstd.collect.ballots import close_task, hold_back, left_out, release, task_progress
+from goldstd.collect.imported import descriptions_notice
 from goldstd.jobs import derived
-from goldstd.models import Briefing, Job, Link, Study, Task
-from goldstd.recruit import costs, opening, reach, texts
-from goldstd.recruit.links import join_url
+from goldstd.models import Briefing, Job, Link, Report, Study, Task
+from goldstd.recruit import planning as costs
+from goldstd.recruit import tasks as opening
+from goldstd.recruit import texts
+from goldstd.recruit.links import check_address, join_url, proof_file
+from goldstd.recruit.people import review
 from goldstd.recruit.planning import ballots_by_need
 from goldstd.recruit.prolific.places import pause_recruiting
-from goldstd.recruit.quality import review
+from goldstd.web.access import study_page
+from goldstd.web.forms import ActionForm, EditForm, refusals_on
 
 ROWS = 50
 USUAL_IMAGES = 20
@@ -148,12 +150,44 @@ def briefing(request: HttpRequest, study: Study, task: str) -> HttpResponse:
 
 @study_page("collect/address/", "address-check")
 def address(request: HttpRequest, study: Study) -> HttpResponse:
-    context = {"study": study, **reach.check_address()}
+    context = {"study": study, **check_address()}
     return render(request, "recruit/researcher/address.html", context)
 
 
 def address_proof(request: HttpRequest, secret: str) -> HttpResponse:
     try:
-        return HttpResponse(reach.proof_file(secret).read_bytes(), "text/plain")
+        return HttpResponse(proof_file(secret).read_bytes(), "text/plain")
     except OSError:
         raise Http404 from None
+
+
+def reports_of(study: Study) -> QuerySet[Report]:
+    """Newest first."""
+    about = study.reports.select_related("assignment__ballot__item", "assignment__participant")
+    return about.defer("assignment__ballot__item__text").order_by("-pk")
+
+
+@study_page("collect/reports/", "reports")
+def reports(request: HttpRequest, study: Study) -> HttpResponse:
+    # Held back by the researcher's own choice, or after a report by someone who was erased.
+    reported = study.reports.values("assignment__ballot__item")
+    others = study.items.filter(held_back=True).exclude(pk__in=reported).order_by("pk")
+    context = {
+        "study": study,
+        "page": Paginator(reports_of(study), ROWS).get_page(request.GET.get("page")),
+        "held_back": Paginator(others, ROWS).page(1),
+    }
+    return render(request, "recruit/researcher/reports.html", context)
+
+
+@study_page("collect/hold-back/<int:pk>/", "hold-back", post=True)
+def hold(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    """Hold an item's picture back, or release it."""
+    item, items = get_object_or_404(study.items, pk=pk), study.items.filter(pk=pk)
+    if "release" in request.POST:
+        release(study, items)
+        messages.success(request, f"The image of {item} is no longer held back.")
+    else:
+        hold_back(study, items)
+        messages.success(request, f"The image of {item} is no longer handed out.")
+    return redirect("reports", study.name)

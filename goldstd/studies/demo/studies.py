@@ -4,16 +4,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from goldstd.access import create_study
 from goldstd.collect.ballots import open_intuition
-from goldstd.corpus.starting import start_import
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
+from goldstd.items.importing import start_import
 from goldstd.models import Job, Study
 from goldstd.runs.pools import open_context
 from goldstd.runs.request import RunRequest
 from goldstd.runs.tasks import start_runs
 from goldstd.studies.demo.pages import write_manifest
 from goldstd.studies.demo.simulation import simulate_answers
+from goldstd.web.access import create_study
 
 SYSTEMS = ["sem", "lex", "sal", "pic", "combined", "doctitle", "tfidf"]
 Wait = Callable[[Job], object]

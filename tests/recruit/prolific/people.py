@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from django.urls import reverse
 
-from goldstd.recruit.prolific.drafts import DraftTerms, draft
+from goldstd.recruit.prolific.places import DraftTerms, draft
 from tests.recruit.scripted import Visitor, opened
 
 REWARD = 90  # Pence: six minutes at £9 an hour.

@@ -19,8 +19,8 @@ from goldstd.recruit.joining import Closed, Submitted, join
 from goldstd.recruit.links import default_link, join_url, save_link
 from goldstd.recruit.payments import ApprovalList, BonusList, PartialPayList, accounts
 from goldstd.recruit.prolific import approvals
-from goldstd.recruit.prolific.drafts import DraftTerms, draft
-from goldstd.recruit.prolific.syncing import sync
+from goldstd.recruit.prolific.places import DraftTerms, draft
+from goldstd.recruit.prolific.statuses import sync
 from goldstd.recruit.researcher.link_views import list_file
 from goldstd.recruit.visits import find_visit
 from tests.recruit.scripted import WORDS, opened

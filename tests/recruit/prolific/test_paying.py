@@ -10,14 +10,13 @@ from django.core.management import CommandError
 
 from goldstd.collect.ballots import is_open
 from goldstd.collect.participants import exclude
-from goldstd.collect.recruitment import recorded_pay
 from goldstd.models import Answer, ProlificStudy, Submission
-from goldstd.recruit.costs import CostTerms, estimates
 from goldstd.recruit.links import default_link, join_url, save_link
-from goldstd.recruit.prolific.drafts import DraftTerms, draft
-from goldstd.recruit.prolific.exports import read_export
-from goldstd.recruit.prolific.overview import overview
-from goldstd.recruit.prolific.syncing import sync
+from goldstd.recruit.planning import CostTerms, estimates
+from goldstd.recruit.prolific.approvals import overview
+from goldstd.recruit.prolific.places import DraftTerms, draft
+from goldstd.recruit.prolific.returns import recorded_pay
+from goldstd.recruit.prolific.statuses import read_export, sync
 from tests.recruit.prolific.people import REWARD, Researcher, Worker, fill, published
 from tests.recruit.scripted import Script, Visitor, opened
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from goldstd.collect.recruitment import read_statuses_first, recorded_pay, statuses_note
-from goldstd.errors import Refusal
-from goldstd.recruit.prolific.exports import read_export
+from goldstd.core.errors import Refusal
+from goldstd.recruit.prolific.returns import read_statuses_first, recorded_pay, statuses_note
+from goldstd.recruit.prolific.statuses import read_export
 from tests.recruit.prolific.people import REWARD, Worker, published
 
 

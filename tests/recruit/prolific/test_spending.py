@@ -6,14 +6,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
-from goldstd.access import create_study
 from goldstd.collect.participants import exclude, restore
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Submission
 from goldstd.recruit.links import default_link
 from goldstd.recruit.payments import accounts
 from goldstd.recruit.prolific import approvals
-from goldstd.recruit.prolific.syncing import sync
+from goldstd.recruit.prolific.statuses import sync
+from goldstd.web.access import create_study
 from tests.recruit.prolific.people import REWARD, Researcher, Worker, fill, published
 from tests.recruit.prolific.stand_in import TOKEN, Prolific
 

@@ -5,17 +5,14 @@ import io
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from goldstd.errors import Refusal
+from goldstd.core.errors import Refusal
 from goldstd.models import Answer, Enrolment, ProlificStudy, Submission
 from goldstd.recruit import payments
-from goldstd.recruit.erasure import erase
 from goldstd.recruit.links import default_link
+from goldstd.recruit.people import erase
 from goldstd.recruit.planning import plan
-from goldstd.recruit.prolific.approvals import owed
-from goldstd.recruit.prolific.exports import read_export
-from goldstd.recruit.prolific.overview import overview
-from goldstd.recruit.prolific.statuses import tally
-from goldstd.recruit.prolific.syncing import sync
+from goldstd.recruit.prolific.approvals import overview, owed
+from goldstd.recruit.prolific.statuses import read_export, sync, tally
 from tests.recruit.prolific.people import Researcher, Worker, fill, published
 from tests.recruit.scripted import Script, Visitor, approval_list
 

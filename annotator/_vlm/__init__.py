@@ -1,1 +1,0 @@
-"""Asking a vision-language model about a document: on this machine, or behind an endpoint."""

@@ -1,0 +1,172 @@
+"""A page as the ranker reads it, and what WordNet says of its words."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from annotator.document import Document
+from annotator.systems.base import Setup, strongest
+from annotator.text import Candidates, candidates, normalise
+from annotator.text.sources import sense_counts
+from annotator.text.tokens import WORD, around_image, fold
+from annotator.text.wordnet import wordnet
+
+KINDS = (
+    *("person", "artifact", "animal", "plant", "food", "body", "object", "substance"),
+    *("location", "group", "communication", "act", "event", "cognition", "attribute", "time"),
+)
+"""WordNet's files of nouns. The first eight hold what a camera can see."""
+_VISIBLE_KINDS = frozenset(KINDS[:8])
+
+_COARSE = frozenset(("obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01", "slang.n.02"))
+_SENSES_FOLLOWED = 2
+_STEPS_UP = 4
+
+
+@dataclass(frozen=True)
+class Meaning:
+    senses: int = 0
+    """As a noun; 0 if WordNet lacks it."""
+    kinds: tuple[float, ...] = (0.0,) * len(KINDS)
+    """The share of its use as a noun that falls under each of `KINDS`."""
+    concreteness: float = 0.0
+    """The share of its use as a noun that names something visible."""
+    noun_share: float = 1.0
+    """Of all its use."""
+    name_share: float = 0.0
+    """The share of its use as a noun that WordNet writes with a capital."""
+    coarse_share: float = 0.0
+    """The share of its use as a noun that WordNet marks as obscene, a slur or slang."""
+    depth: int = 0
+    """Is-a links from its commonest sense up to "entity"."""
+    hypernyms: tuple[str, ...] = ()
+    """Of its commonest senses, nearest first."""
+
+
+@lru_cache(maxsize=200_000)
+def meaning(word: str) -> Meaning:
+    lemmas = wordnet().lemmas(word.replace(" ", "_"))
+    nouns = [lemma for lemma in lemmas if lemma.synset().pos() == "n"]
+    if not nouns:
+        return Meaning(noun_share=0.0 if lemmas else 1.0)
+    counts = sense_counts()
+    # Senses are listed commonest first, which is all that is known of those never counted.
+    uses = [counts.get(lemma.key(), 0) + 1 / place for place, lemma in enumerate(nouns, 1)]
+    others = [lemma for lemma in lemmas if lemma.synset().pos() != "n"]
+    other_uses = sum(counts.get(lemma.key(), 0) + 0.5 for lemma in others)
+    kinds = [_kind(lemma.synset()) for lemma in nouns]
+
+    def share(chosen: list[bool]) -> float:
+        return float(sum(use for use, ok in zip(uses, chosen, strict=True) if ok) / sum(uses))
+
+    return Meaning(
+        senses=len(nouns),
+        kinds=tuple(share([found == kind for found in kinds]) for kind in KINDS),
+        concreteness=share([kind in _VISIBLE_KINDS for kind in kinds]),
+        noun_share=sum(uses) / (sum(uses) + other_uses),
+        name_share=share([not lemma.name().islower() for lemma in nouns]),
+        coarse_share=share([_is_coarse(lemma.synset()) for lemma in nouns]),
+        depth=nouns[0].synset().min_depth(),
+        hypernyms=_hypernyms(word, [lemma.synset() for lemma in nouns[:_SENSES_FOLLOWED]]),
+    )
+
+
+def _is_coarse(sense: Any) -> bool:
+    return any(mark.name() in _COARSE for mark in sense.usage_domains())
+
+
+def _kind(sense: Any) -> str:
+    kind: str = sense.lexname().removeprefix("noun.")
+    # The most general nouns, such as "person" and "food", are filed apart from their kinds.
+    return sense.lemma_names()[0] if kind == "Tops" else kind
+
+
+def _hypernyms(word: str, senses: list[Any]) -> tuple[str, ...]:
+    names: list[str] = []
+    for _ in range(_STEPS_UP):
+        # nltk keeps links in a set, whose order differs from one process to the next.
+        senses = [up for one in senses for up in sorted(one.hypernyms() + one.instance_hypernyms())]
+        names += [normalise(sense.lemma_names()[0]) for sense in senses]
+    return tuple(name for name in dict.fromkeys(names) if name != word)
+
+
+MOST_PAGE_WORDS = 300
+
+_FOCUS_WORDS = 30
+_HALF_WEIGHT_DISTANCE = 15
+_TITLE_WEIGHT = 0.4
+_TEXT_WEIGHT = 0.4
+_WORDS_EACH_SIDE = 40
+
+Weights = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Reading:
+    document: Document
+    page: Candidates
+    paragraph_before: str
+    paragraph_after: str
+    nearness: Weights
+    """The page's words, nearest first: 1 in the caption, and less the further from the image."""
+    focus: Weights
+    """The nearest words, by nearness · idf."""
+    topic: Weights
+    """The page's words, by tf·idf."""
+    hypernyms: Weights
+    """What the focus words are kinds of, by the nearness of those words."""
+    wording: Weights
+    """Every word around the image. "She" or "painted" hints at a picture as a noun does."""
+
+
+def read(document: Document, setup: Setup) -> Reading:
+    page = candidates(document, setup.word_classes)
+    idf = setup.knowledge.idf
+    counts = Counter({word: found.count for word, found in page.words.items()})
+    counts.update(page.title)
+    topic = {word: math.log1p(count) * idf(word) for word, count in counts.items()}
+    nearness = {word: _nearness(word, page) for word in topic}
+    # On a long page, a word that is both far from the image and seldom used stands no chance.
+    kept = strongest({word: nearness[word] * counts[word] for word in topic}, MOST_PAGE_WORDS)
+    nearness = strongest({word: nearness[word] for word in kept})
+    nearest = strongest(nearness, _FOCUS_WORDS)
+    before, after = around_image(document)
+    return Reading(
+        document=document,
+        page=page,
+        paragraph_before="".join(before[-1:]),
+        paragraph_after="".join(after[:1]),
+        nearness=nearness,
+        focus={word: weight * idf(word) for word, weight in nearest.items()},
+        topic={word: topic[word] for word in nearness},
+        hypernyms=hypernyms_of(nearest),
+        wording=_wording(before, document.caption, after),
+    )
+
+
+def hypernyms_of(weights: Weights) -> dict[str, float]:
+    """Each word's weight, passed up its is-a links and summed. It fades with every link."""
+    passed: dict[str, float] = {}
+    for word, weight in weights.items():
+        for place, hypernym in enumerate(meaning(word).hypernyms, 2):
+            passed[hypernym] = passed.get(hypernym, 0) + weight / math.log2(place)
+    return passed
+
+
+def _nearness(word: str, page: Candidates) -> float:
+    least = _TITLE_WEIGHT if word in page.title else 0.0
+    if word not in page.words:
+        return least
+    found = page.words[word]
+    if any(place in page.caption_places for place in found.places):
+        return 1.0
+    return max(least, 0.6 / (1 + found.distance / _HALF_WEIGHT_DISTANCE))
+
+
+def _wording(before: list[str], caption: str, after: list[str]) -> dict[str, float]:
+    earlier, own, later = (WORD.findall(" ".join(part)) for part in (before, [caption], after))
+    around = [*earlier[-_WORDS_EACH_SIDE:], *later[:_WORDS_EACH_SIDE]]
+    return dict.fromkeys(map(fold, around), _TEXT_WEIGHT) | dict.fromkeys(map(fold, own), 1.0)

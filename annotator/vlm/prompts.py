@@ -1,0 +1,120 @@
+"""From the settings of `vlm` to its questions, to whoever answers them, and to keywords."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from annotator.document import Document, WordClasses
+from annotator.text.replies import NotUnderstood, described_keywords, listed_keywords
+from annotator.text.tokens import around_image
+from annotator.vlm import Fault, GoOn, Outcomes, Question, address, local
+
+CAPTION_PROMPT = "Describe this photo in one short sentence."
+LIST_PROMPT = (
+    "List up to 20 keywords for the image, the most important first. "
+    "Reply with the keywords alone, separated by commas."
+)
+PACE = ("concurrency", "timeout")
+"""The settings that change no reply."""
+LOCAL_TOKENS = 32
+
+_SCHEMA = json.dumps(
+    {
+        "type": "object",
+        "properties": {"keywords": {"type": "array", "items": {"type": "string"}}},
+        "required": ["keywords"],
+        "additionalProperties": False,
+    }
+)
+_ASKS_FOR_PROSE = re.compile(
+    r"(?is)(?!.*\b(keyword|tag|list|comma|json|words?\b)).*\b(describe|caption)\b"
+)
+
+
+def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """With each default that depends on the others spelt out, as a run records it."""
+    where = settings["endpoint"].strip() and address(settings["endpoint"])
+    if not where and (fault := local.missing()):
+        raise ValueError(fault)
+    prompt = settings["prompt"].replace("\r\n", "\n").strip()
+    form = settings["reply"]
+    if form == "auto":
+        form = "list" if where and not _ASKS_FOR_PROSE.match(prompt) else "description"
+    return {
+        **settings,
+        "endpoint": where,
+        "model": settings["model"].strip() or ("" if where else local.MODELS[0]),
+        "prompt": prompt or (LIST_PROMPT if form == "list" else CAPTION_PROMPT),
+        "reply": form,
+        "max_tokens": settings["max_tokens"] or (0 if where else LOCAL_TOKENS),
+    }
+
+
+def question_about(document: Document, settings: Mapping[str, Any], seed: int) -> Question:
+    sees, text = settings["sees"], settings["prompt"]
+    if sees != "image" and (document.title or document.text or document.caption):
+        page = _page_text(document, settings["text_words"])
+        text = f"This is the page that the image is on.\n\n<page>\n{page}\n</page>\n\n{text}"
+    return Question(
+        settings["endpoint"],
+        settings["model"],
+        text,
+        None if sees == "page" else document.picture,
+        settings["max_tokens"],
+        float(settings["temperature"]),
+        seed if settings["temperature"] else 0,
+        _SCHEMA if settings["endpoint"] and settings["reply"] == "list" else "",
+    )
+
+
+def _page_text(document: Document, most_words: int) -> str:
+    """The title, the caption and the words nearest to the image, with its place marked."""
+    before, after = ("\n\n".join(side).split(" ") for side in around_image(document))
+    kept_before = min(len(before), max(most_words // 2, most_words - len(after)))
+    lines = [
+        document.title and f"Title: {document.title}",
+        " ".join(before[len(before) - kept_before :]),
+        "[The image stands here.]",
+        document.caption and f"Caption: {document.caption}",
+        " ".join(after[: most_words - kept_before]),
+    ]
+    return "\n\n".join(filter(None, lines))
+
+
+def keywords_of(text: str, cut_off: bool, form: str, word_classes: WordClasses) -> list[str]:
+    """It raises `NotUnderstood` (rule 19)."""
+    if form == "description":
+        return described_keywords(text, word_classes)
+    return listed_keywords(text, cut_off=cut_off)
+
+
+def keyword_fault(question: Question, text: str, cut_off: bool) -> str:
+    """Why an endpoint's reply gives no keywords, if it does not."""
+    try:
+        keywords_of(text, cut_off, "list" if question.schema else "description", "content")
+    except NotUnderstood as error:
+        return str(error)
+    return ""
+
+
+def ask(
+    questions: Iterable[Question],
+    settings: Mapping[str, Any],
+    go_on: GoOn = lambda: True,
+    fault: Fault = lambda *_: "",
+    *,
+    is_proven: bool = False,
+) -> Outcomes:
+    if where := settings["endpoint"]:
+        from annotator.vlm.endpoint import (
+            Client,
+            key_for,  # urllib3 is slow to import
+        )
+
+        pace = {name: settings[name] for name in PACE}
+        client = Client(where, key_for(where), **pace)
+        return client.ask(questions, go_on, fault, is_proven=is_proven)
+    # Other models give images of different shapes different numbers of tokens.
+    is_regular = settings["sees"] == "image" and settings["model"] in local.MODELS
+    return local.ask(questions, go_on, in_batches=is_regular and not settings["temperature"])

@@ -1,0 +1,1 @@
+"""What every folder uses: refusals, wording, options and transactions."""

@@ -1,1 +1,0 @@
-"""Exports; imports of answers, runs and bundles."""

@@ -1,1 +1,0 @@
-"""A whole study in one zip, in a format of its own that no database id enters."""

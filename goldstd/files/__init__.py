@@ -1,0 +1,1 @@
+"""Bytes in, rows out: text, tables, run files, zips and fetching. No models."""

@@ -1,0 +1,100 @@
+"""The one place where a file's bytes become text, or JSON."""
+
+import io
+import json
+import re
+from collections.abc import Callable
+from itertools import islice
+from typing import IO, Any
+
+from goldstd.core.errors import Refusal, made_storable
+from goldstd.core.wording import listed
+
+MAX_TEXT_BYTES = 250_000_000
+MAX_JSON_BYTES = 200_000_000
+MAX_LINE_CHARACTERS = 5_000_000
+_ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\s,;\"]{0,20}")
+_SAVE_AS_UTF8 = "Save it again as UTF-8 (in Excel, “CSV UTF-8”)."
+
+Note = Callable[[str], object]
+"""Told a sentence about a guess that could be wrong."""
+
+
+def check_size(size: int, name: str, max_bytes: int) -> None:
+    if size > max_bytes:
+        limit = f"{max_bytes / 10**9:g} GB" if max_bytes >= 10**9 else f"{max_bytes / 10**6:g} MB"
+        raise Refusal(f"{name} is larger than the limit of {limit}.")
+
+
+def read_lines(stream: IO[bytes], name: str, note: Note | None = None) -> list[str]:
+    """With their endings."""
+    lines = re.findall(r"[^\r\n]*+(?:\r\n?|\n)|.+", _text(stream, name, note, MAX_TEXT_BYTES))
+    for number, line in enumerate(lines, start=1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise Refusal(
+                f"{name}, line {number}: longer than the limit of "
+                f"{MAX_LINE_CHARACTERS:,} characters. Put each row on a line of its own."
+            )
+    # Files that were joined end to end have a byte-order mark at each seam.
+    return [line.removeprefix("\ufeff") for line in lines]
+
+
+def read_json(stream: IO[bytes], name: str, note: Note | None = None) -> Any:
+    try:
+        return parse_json(_text(stream, name, note, MAX_JSON_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"{name} is not valid JSON ({error}). Export it again.") from None
+
+
+def parse_json(text: str) -> Any:
+    """NaN is how data frames write an empty cell."""
+    return json.loads(text, parse_constant=lambda _: None)
+
+
+def opening(stream: IO[bytes]) -> bytes:
+    """The ASCII among a file's first bytes, which tells its format in any encoding."""
+    stream.seek(0)
+    return re.sub(rb"[^\1-\x7f]", b"", stream.read(65_536)).lstrip()
+
+
+def is_coco(start: bytes) -> bool:
+    """Whether a file's `opening` is that of COCO's JSON, or of Karpathy's."""
+    has_list = re.search(rb'"(images|annotations|licenses)"\s*:\s*\[', start)
+    names_images = re.search(rb'"(file_?name|image_id)"\s*:', start)
+    is_json_lines = re.search(rb"\}[ \r]*\n\{", start)
+    return bool(start.startswith(b"{") and has_list and names_images and not is_json_lines)
+
+
+def quoted(text: str) -> str:
+    """The start of something in a file, for a message."""
+    return made_storable(f"“{text[:80]}…”" if len(text) > 80 else f"“{text}”")
+
+
+def _text(stream: IO[bytes], name: str, note: Note | None, max_bytes: int) -> str:
+    import ftfy.badness
+
+    check_size(stream.seek(0, io.SEEK_END), name, max_bytes)
+    stream.seek(0)
+    try:
+        # Statistical detectors take short UTF-8 files for Windows-1252. This one does not.
+        text, encoding = ftfy.guess_bytes(stream.read())
+    except UnicodeError:
+        text, encoding = "", ""
+    if not encoding or "\0" in text[:4]:
+        known = "UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
+        raise Refusal(f"{name} is not text in {known}. {_SAVE_AS_UTF8}")
+    if not encoding.startswith("utf"):
+        words = list(islice(_ACCENTED_WORD.finditer(text), 1000))
+        if garbled := next((word for word in words if ftfy.badness.is_bad(word[0])), None):
+            line = len(text[: garbled.end()].splitlines())
+            raise Refusal(
+                f"{name} mixes encodings, or is in one that cannot be read here: on line {line}, "
+                f"a word comes out as “{garbled[0]}”. {_SAVE_AS_UTF8}"
+            )
+        if note:
+            examples = listed(islice(dict.fromkeys(quoted(word[0]) for word in words), 3))
+            note(
+                f"{name} is not in UTF-8, so its encoding was guessed, which gives {examples}. "
+                "If that is wrong, save it again as UTF-8."
+            )
+    return text.removeprefix("\ufeff")

@@ -1,0 +1,1 @@
+"""What leaves a study: versions, exports, bundles and releases. Reading a release needs no Django."""

@@ -1,0 +1,150 @@
+"""The export formats. A new one is a function that writes it, and its entry in `FORMATS`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.utils.text import slugify
+
+from goldstd.core.errors import Refusal
+from goldstd.core.options import option
+from goldstd.models import CaptionMode
+from goldstd.publish.exports.bundle import write_bundle
+from goldstd.publish.exports.images import write_imagefolder, write_inputs
+from goldstd.publish.exports.source import Source
+from goldstd.publish.exports.tables import (
+    write_answers,
+    write_golds,
+    write_json,
+    write_runs,
+    write_ticks,
+    write_trec,
+)
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    description: str
+    write: Callable[[Source, Path], None]
+    """Writes a file at the path, or for a folder format fills the folder there."""
+    suffix: str = ""
+    """Of its one file. A format without one is a folder, which travels as a zip."""
+    provisional: bool = False
+    """Whether it can mark, and so include, golds whose ballots are not full."""
+    has_text_golds: bool = False
+    """Whether it holds the golds of captions and alt texts, which are tagged beforehand."""
+    withholds: bool = False
+    """Whether it can withhold the captions."""
+    if_empty: str = ""
+    """What the study lacks, if the export can come out empty."""
+
+
+FORMATS = {
+    "csv": Format(
+        "Golds",
+        "Each item's gold keywords with their votes.",
+        write_golds,
+        ".csv",
+        provisional=True,
+        has_text_golds=True,
+        if_empty="No image has all its answers, a caption or an alt text yet.",
+    ),
+    "answers": Format(
+        "Answers",
+        "What people typed or ticked, whether it counts or not, unless they withdrew.",
+        write_answers,
+        ".csv",
+        if_empty="Nobody has answered yet.",
+    ),
+    "runs": Format(
+        "Runs",
+        "The ranked keywords of each system's current runs.",
+        write_runs,
+        ".csv",
+        if_empty="No system has been run or imported yet.",
+    ),
+    "json": Format(
+        "JSON",
+        "Items, golds, answers and every run in one file.",
+        write_json,
+        ".json",
+        provisional=True,
+        has_text_golds=True,
+    ),
+    "inputs": Format(
+        "Inputs",
+        "Images and texts for a system of your own, without alt text or golds.",
+        write_inputs,
+        withholds=True,
+    ),
+    "trec": Format(
+        "TREC",
+        "Qrels and runs for trec_eval and ir-measures.",
+        write_trec,
+        has_text_golds=True,
+        if_empty="The study has no finished gold standard and no run yet.",
+    ),
+    "imagefolder": Format(
+        "Hugging Face",
+        "An image folder with golds and a data card, for the datasets library.",
+        write_imagefolder,
+        provisional=True,
+        has_text_golds=True,
+    ),
+    "crowd-kit": Format(
+        "crowd-kit",
+        "A row for each word that each person was shown, ticked or not.",
+        write_ticks,
+        ".csv",
+        provisional=True,
+        if_empty="No image has all its answers in the context task yet.",
+    ),
+    "bundle": Format(
+        "Bundle",
+        "A private copy of the whole study, to restore here or on another installation.",
+        write_bundle,
+        ".zip",
+    ),
+}
+NAMES = tuple(FORMATS)
+
+
+@dataclass(frozen=True)
+class ExportRequest:
+    format: str = option(choices=NAMES)
+    caption: str = option("seen", "Whether `inputs` has the captions.", choices=CaptionMode.values)
+    provisional: bool = option(
+        False, "Also give golds that are still short of answers, marked as not complete."
+    )
+
+    def __post_init__(self) -> None:
+        if self.withholds and not self.kind.withholds:
+            able = ", ".join(name for name in NAMES if FORMATS[name].withholds)
+            raise Refusal(f"Captions can be withheld only from: {able}.")
+        if self.provisional and not self.kind.provisional:
+            able = ", ".join(name for name in NAMES if FORMATS[name].provisional)
+            raise Refusal(f"Only these formats can mark provisional golds: {able}.")
+
+    @property
+    def kind(self) -> Format:
+        return FORMATS[self.format]
+
+    @property
+    def folder_format(self) -> str:
+        return "" if self.kind.suffix else self.format
+
+    @property
+    def withholds(self) -> bool:
+        return self.caption == CaptionMode.WITHHELD
+
+    @property
+    def variant(self) -> str:
+        if self.withholds:
+            return f"{self.format}-withheld"
+        return f"{self.format}-provisional" if self.provisional else self.format
+
+    @property
+    def file_name(self) -> str:
+        stem = self.variant.replace(self.format, slugify(self.kind.title), 1)
+        return stem + (self.kind.suffix or ".zip")

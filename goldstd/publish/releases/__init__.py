@@ -1,0 +1,1 @@
+"""A version as a folder for others: making one, and opening one."""

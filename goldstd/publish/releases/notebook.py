@@ -1,0 +1,262 @@
+"""What `goldstd.load` gives: a release to go through and to score against, and its scores."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from annotator.document import Document
+from annotator.text.replies import NotUnderstood
+from goldstd.core.errors import Refusal
+from goldstd.core.wording import counted, listed
+from goldstd.files.names import LONGEST_NAME, check_system_name
+from goldstd.files.runs import RankedWord, RunName
+from goldstd.publish.releases.reading import Input, Opened, caption_mode
+from goldstd.publish.scoring import NewRun, RunFindings, new_runs, report_for, runs_of_file
+from goldstd.reports.choices import Choices, Scoring
+from goldstd.reports.render.exhibits import Cell, Table, as_ratio
+from goldstd.reports.render.output import cautions, charts_of, exhibits, printed
+from goldstd.reports.render.wording import flags
+from goldstd.reports.types import Caution, Report
+from goldstd.runs import returned
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+T = TypeVar("T")
+_COUNTS = ("system", "run", "k", "items", "correct", "proposed", "relevant")
+_MEASURES = ("precision", "recall", "f")
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    report: Report
+    """Every figure. `report.as_json()` is what `evaluate --format json` prints."""
+
+    def to_pandas(self, table: str = "") -> "DataFrame":
+        """A row for each system and k; or the table with this name. Ratios are from 0 to 1."""
+        from pandas import DataFrame
+
+        if table:
+            found = _named(self._tables, table, "table")
+            values = [[cell.value for cell in row] for row in found.rows]
+            frame = DataFrame(values, columns=[as_ratio(c.full_heading) for c in found.columns])
+        else:
+            frame = DataFrame(
+                {name: getattr(score, name) for name in (*_COUNTS, *_MEASURES, "map", "ndcg")}
+                | dict(zip(("f_low", "f_high"), score.intervals.f or (None, None), strict=True))
+                | ({"judged": score.judged} if self.report.gold == "context" else {})
+                for score in self.report.scores
+            )
+        return frame.assign(**dict.fromkeys(flags(self.report), True))
+
+    def plot(self, chart: str = "") -> "Figure":
+        """F with its intervals at the first k; or the chart with this name."""
+        from goldstd.reports.render.drawing import figure
+
+        charts = {each.name: each for each in charts_of(self.report)}
+        return figure(_named(charts, chart or next(iter(charts), "f"), "chart"))
+
+    def to_latex(self, table: str = "scores") -> str:
+        return printed(self.report, "latex", [table])
+
+    def __repr__(self) -> str:
+        tables = printed(self.report, "table") if self._tables else ""
+        return "\n".join([tables, *cautions(self.report)]).strip()
+
+    def _repr_html_(self) -> str | None:
+        if not (table := self._tables.get("scores")):
+            return None
+        groups = "".join(
+            f'<th colspan="{span}" style="text-align: center">{escape(name)}</th>'
+            for name, span in table.groups
+        )
+        rows = [groups, "".join(f"<th>{escape(column.heading)}</th>" for column in table.columns)]
+        head = "".join(f"<tr>{row}</tr>" for row in rows)
+        body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.rows)
+        notes = [table.scope, " ".join(table.typeset_notes)]
+        notes += [line for line in cautions(self.report) if line not in table.scope]
+        below = "".join(f"<p>{escape(note)}</p>" for note in notes)
+        return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{below}"
+
+    @property
+    def _tables(self) -> dict[str, Table]:
+        return {each.name: each for each in exhibits(self.report) if isinstance(each, Table)}
+
+
+def _named(known: dict[str, T], name: str, kind: str) -> T:
+    if name not in known:
+        others = ", ".join(known) or "none"
+        raise Refusal(f"These scores have no {kind} called “{name}”. They have: {others}.")
+    return known[name]
+
+
+def _cell(cell: Cell) -> str:
+    text = f"<b>{escape(cell.text)}</b>" if cell.best else escape(cell.text)
+    return f"<td>{text}<sup>{escape(cell.marks)}</sup></td>"
+
+
+System = Callable[[Document], object] | Mapping[Any, object] | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    split: str
+    document: Document = field(repr=False)
+    """All that a system may see: `title`, `text`, `caption` and `picture`."""
+    golds: dict[str, dict[str, int]]
+    """For each gold that it has, the keywords with their votes."""
+    runs: dict[str, list[str]] = field(repr=False)
+    """The released runs' words, by label."""
+
+    def _repr_jpeg_(self) -> bytes | None:
+        return self.document.picture.read() if self.document.picture else None
+
+
+class Release:
+    """Go through it for its items, or `score` a system against it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._opened = Opened(Path(path).expanduser().absolute())
+        self._frozen = self._opened.frozen
+
+    def __repr__(self) -> str:
+        head = self._frozen
+        facts = [counted(len(self), "item"), counted(len(head.runs), "run")]
+        facts += [f"scores against {listed(self._frozen.reports)}"]
+        if head.simulated:
+            facts.append("simulated answers")
+        return f"<{head.title}, version {head.version}: {', '.join(facts)}>"
+
+    def __len__(self) -> int:
+        return len(self._frozen.records)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.items())
+
+    def items(self, split: str | None = None, gold: str | None = None) -> list[Item]:
+        """All of them, or those of a split, or those that have a gold.
+
+        With the `caption` gold, their documents have the caption withheld.
+        """
+        Choices(gold or "alt", split or "test")  # It refuses a name that is neither.
+        inputs = self._opened.inputs(caption_mode(gold or ""))
+        return [
+            Item(
+                record.entry.item,
+                record.entry.split,
+                self._opened.document(inputs.get(record.entry.item, Input())),
+                {name: entry.keywords for name, entry in record.golds.items()},
+                record.entry.runs,
+            )
+            for record in self._frozen.records.values()
+            if split in (None, record.entry.split) and gold in (None, *record.golds)
+        ]
+
+    def score(
+        self,
+        system: System | None = None,
+        gold: str = "intuition",
+        *,
+        name: str = "",
+        split: str = "test",
+        average: str = "micro",
+        matching: str = "exact",
+        rule: str = "",
+        k: int | Iterable[int] = (),
+        where: Mapping[str, object] | None = None,
+        by: str = "",
+        baseline: str = "",
+        analysis: str | Iterable[str] = (),
+        skip_unknown: bool = False,
+        caption_withheld: bool = False,
+    ) -> Scores:
+        """Score a system beside the released runs, or those alone. The options are `evaluate`'s.
+
+        A system is a function from a document to its words, best first; a dictionary of such words
+        by item id; or the path of a run's file.
+        """
+        subset = [
+            f"{f}={value}" for f, values in (where or {}).items() for value in _several(values)
+        ]
+        typed = Scoring(gold, split, average, matching, rule, ",".join(map(str, _several(k))))
+        choices = replace(
+            typed, where=subset, by=by, baseline=baseline, analysis=_several(analysis)
+        ).choices()
+        new: list[NewRun] = []
+        warnings: list[str] = []
+        if isinstance(system, str | os.PathLike):
+            file = Path(system).expanduser()
+            new, warnings = runs_of_file(
+                self._frozen, file, gold, name=name, skip_unknown=skip_unknown
+            )
+        elif callable(system):
+            new, warnings = self._called(system, name or _name_of(system), choices)
+        elif system is not None:
+            findings = RunFindings("the dictionary")
+            rows = _rows(system)
+            new = new_runs(self._frozen, rows, findings, name or "mine", gold, skip_unknown)
+            warnings = findings.warnings()
+        if caption_withheld:
+            new = [replace(run, caption="withheld") for run in new]
+        report = report_for(self._opened, choices, new)
+        cautions = [Caution("run", text) for text in warnings]
+        return Scores(replace(report, warnings=[*report.warnings, *cautions]))
+
+    def _called(
+        self, function: Callable[[Document], object], name: str, choices: Choices
+    ) -> tuple[list[NewRun], list[str]]:
+        """Its words are read as `run_systems --function` reads them."""
+        name, items = check_system_name(name), self.items(choices.split, choices.gold)
+        inputs = self._opened.inputs(caption_mode(choices.gold))
+        given = [inputs.get(item.id, Input()) for item in items]
+        if given and not any(each.image or each.text is not None for each in given):
+            raise Refusal(
+                f"{self._opened.name} has no images or texts for a function to read. Score a "
+                "dictionary of words by item id instead."
+            )
+        words, failed = {}, []
+        for item in items:
+            try:
+                words[item.id] = returned.read(function(item.document))[1]
+            except NotUnderstood as error:
+                failed.append(f"{name} failed on {item.id}, which is not scored. {error}")
+            except Exception as error:
+                error.add_note(f"goldstd was calling {name} on the item {item.id!r}.")
+                raise
+        if failed and not words:
+            raise Refusal(failed[0])
+        lacking = {
+            "image": sum(not each.image for each in given),
+            "text": sum(each.text is None for each in given),
+        }
+        return [NewRun(name, words, caption_mode(choices.gold))], failed + [
+            f"The release leaves out the {part} of {counted(count, 'item')}, so {name} saw none."
+            for part, count in lacking.items()
+            if count
+        ]
+
+
+def _name_of(function: object) -> str:
+    name = getattr(function, "__name__", "")
+    return name[:LONGEST_NAME] if name.isidentifier() else "mine"
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _rows(words_by_item: Mapping[Any, object]) -> Iterator[RankedWord]:
+    """As a run's file would have them."""
+    if not hasattr(words_by_item, "items"):
+        raise TypeError("A system is a function, a dictionary of words by item id, or a path.")
+    for key, given in words_by_item.items():
+        if isinstance(given, str):
+            yield RankedWord(f"item {key!r}", 1, RunName(), str(key), given, 1, form="list")
+            continue
+        for rank, word in enumerate(returned.entries_of(given) or [""], start=1):
+            yield RankedWord(f"item {key!r}", rank, RunName(), str(key), word, rank)

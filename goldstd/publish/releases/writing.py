@@ -1,0 +1,321 @@
+"""Writing a release, with a site that works from disk. The same details give the same bytes."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.core.paginator import Paginator
+from django.template.loader import render_to_string
+
+from goldstd import __version__
+from goldstd.core.wording import counted, listed, plural
+from goldstd.jobs.execution import Progress
+from goldstd.models import Gold
+from goldstd.publish.exports.files import (
+    SIMULATED,
+    fields_in,
+    plain,
+    sha256_of,
+    table,
+    write_checksums,
+    write_text,
+)
+from goldstd.publish.releases import citing, reading
+from goldstd.publish.releases.citing import croissant
+from goldstd.publish.releases.data import write_data
+from goldstd.publish.releases.datasheet import Datasheet, datasheet, left_out
+from goldstd.publish.releases.public_copy import TEXTS, PublicCopy, Released
+from goldstd.publish.version_file import STRUCK_OUT, Record
+from goldstd.reports.comparison import gold_row, page_text, system_row, words_table
+from goldstd.reports.render.exhibits import percent
+from goldstd.reports.render.output import SECTIONS, charts_of, exhibits, files
+from goldstd.reports.render.scores import judged_cell
+from goldstd.reports.render.wording import scope
+from goldstd.reports.types import Report
+from goldstd.reports.voting import ItemGold, LeftOut, Rule
+from goldstd.results.showing import section_context
+from goldstd.results.tasks import draw
+
+PER_PAGE = 60
+KEYWORDS_ON_A_CARD = 5
+_STATIC = ("site.css", "results.css", "compare.css", "release.css", "icon.svg")
+_FILES = {
+    reading.INPUTS["seen"]: "all that a system may see of each item",
+    reading.INPUTS["withheld"]: "the same without captions, for the caption gold",
+    reading.ITEMS: "each item with its licence, credit and golds",
+    reading.GOLDS: "each keyword with its votes, and the gold rule",
+    reading.RUNS: "the ranked keywords of the systems here",
+    reading.EDITS: "keywords that were merged into others",
+}
+_ALWAYS = {
+    reading.VERSION: "the frozen version, from which scores are worked out",
+    "croissant.json": "a description for data set tools",
+    "CITATION.cff": "how to cite it",
+    reading.CHECKSUMS: "the checksum of every file",
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    public: PublicCopy
+    sheet: Datasheet
+    folder: Path
+
+    @cached_property
+    def gold(self) -> str:
+        """The one that the pages lead with. People's come first."""
+        return next(iter(self.public.frozen.reports or self.public.sizes))
+
+    @property
+    def split(self) -> str:
+        return str(self.public.version.summary["split"])
+
+    @property
+    def command(self) -> str:
+        split = f" --split {self.split}" if self.split != "test" else ""
+        return f"goldstd score . my-run.csv --gold {self.gold}{split}"
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {name: _FILES[name] for name in _FILES if (self.folder / name).exists()} | _ALWAYS
+
+    def write(self, progress: Progress) -> None:
+        (self.folder / "static").mkdir()
+        for name in _STATIC:
+            shutil.copyfile(str(finders.find(name)), self.folder / "static" / name)
+        reports = self.public.frozen.reports
+        for done, report in enumerate(reports.values()):
+            progress("Drawing the results", done, len(reports))
+            self._write_results(report)
+        self._write_images(progress)
+        self._page("datasheet.html", "datasheet", sheet=self.sheet)
+        self.write_index()
+
+    def write_index(self, download: str = "") -> None:
+        """`download` names a zip of it all, where one is served beside it."""
+        public = self.public
+        self._page(
+            "index.html",
+            "index",
+            site=self,
+            download=download,
+            details=public.details,
+            byline=citing.byline(public),
+            bibtex=citing.bibtex(public),
+            images=len(public.items),
+            left_out=list(left_out(public)),
+            boards=[_leaderboard(public, report) for report in public.frozen.reports.values()],
+        )
+
+    def _write_results(self, report: Report) -> None:
+        folder = self.folder / "results" / report.gold
+        folder.mkdir(parents=True)
+        for name, write in files(report, draw).items():
+            if not name.endswith(".pdf"):
+                (folder / name).write_bytes(write())
+        sections = _sections(report)
+        for slug, title in sections.items():
+            svgs = {chart.name: draw(chart, "svg").decode() for chart in charts_of(report, slug)}
+            self._page(
+                f"results/{report.gold}/{slug}.html",
+                "results",
+                **section_context(report, slug, svgs),
+                heading=title,
+                sections=list(sections.items()),
+                golds=[Gold(gold) for gold in self.public.frozen.reports],
+                download_base="",
+                no_pdf=True,
+            )
+
+    def _write_images(self, progress: Progress) -> None:
+        scored_first = sorted(self.public.items, key=lambda each: each.item.split != self.split)
+        cards = []
+        for number, each in enumerate(scored_first, start=1):
+            progress("Writing each image's page", number, len(scored_first))
+            item, golds = each.item, each.record.golds
+            gold = self.gold if self.gold in golds else next(iter(golds), self.gold)
+            name = item.title if each.has_texts and item.title else item.key
+            card = {"name": name, "picture": each.picture, "number": number}
+            keywords = list(golds[gold].keywords)[:KEYWORDS_ON_A_CARD] if golds else []
+            cards.append(card | {"split": item.split, "keywords": keywords})
+            self._page(
+                f"images/{number}.html",
+                "image",
+                **card,
+                **_comparison(self.public, each, gold),
+                of=len(scored_first),
+                gallery_page=(number - 1) // PER_PAGE + 1,
+            )
+        for page in Paginator(cards, PER_PAGE):
+            self._page(f"images/page-{page.number}.html", "gallery", page=page)
+
+    def _page(self, name: str, template: str, /, **context: Any) -> None:
+        shared = {
+            "root": "../" * name.count("/"),
+            "tab": template,
+            "title": self.public.frozen.title,
+            "head": self.public.frozen,
+            "first_results": self.gold if self.public.frozen.reports else None,
+        }
+        write_text(
+            self.folder / name, render_to_string(f"release/site/{template}.html", shared | context)
+        )
+
+
+def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]:
+    """As the app's own page for an image has it."""
+    frozen, record, k = public.frozen, each.record, public.frozen.cutoffs[0]
+    edits = frozen.merged | dict.fromkeys(f"{STRUCK_OUT}{rank}" for rank in range(1, k + 1))
+    golds = {name: _item_gold(record, name) for name in public.sizes}
+    runs = {label: frozen.runs[label] for label in frozen.golds[gold].runs}
+    systems = [
+        system_row(run.system, run.name, label, record.entry.runs.get(label), golds, gold, k, edits)
+        for label, run in runs.items()
+    ]
+    rows = [
+        replace(
+            gold_row(name, golds[name], Rule.parse(frozen.golds[name].rule or "union")),
+            people=record.golds[name].people if name in record.golds else 0,
+        )
+        for name in golds
+    ]
+    table = words_table(systems, rows, gold, k)
+    for system in table["systems"]:
+        for word in system["words"]:
+            if word["counts_as"] is None:
+                word["word"] = "word"
+    shown = fields_in(each.item, "key split width height credit licence source_url")
+    if not each.has_texts:
+        return table | page_text(each.item) | {"item": shown, "before": [], "after": []}
+    return table | page_text(each.item) | {"item": shown | fields_in(each.item, " ".join(TEXTS))}
+
+
+def _item_gold(record: Record, name: str) -> ItemGold:
+    key, split = record.entry.item, record.entry.split
+    if not (entry := record.golds.get(name)):
+        return ItemGold(0, key, split, LeftOut(record.entry.left_out.get(name, "unanswered")))
+    judged = None if entry.judged is None else frozenset(entry.judged)
+    return ItemGold(
+        0, key, split, full=True, keywords=entry.keywords, votes=entry.votes, judged=judged
+    )
+
+
+def _sections(report: Report) -> dict[str, str]:
+    """Those that have something to show."""
+    return {
+        slug: title
+        for slug, title in SECTIONS.items()
+        if slug == "scores" or (slug != "publish" and any(exhibits(report, slug)))
+    }
+
+
+def _leaderboard(public: PublicCopy, report: Report) -> dict[str, Any]:
+    k = report.cutoffs[0]
+    scores = sorted((s for s in report.scores if s.k == k), key=lambda s: -(s.f or 0))
+    top = max((end for s in scores for end in (s.f or 0, *(s.intervals.f or ()))), default=0) or 1
+    rows = [
+        {
+            "name": report.names[score.system],
+            "place": 1 + sum((other.f or 0) > (score.f or 0) for other in scores),
+            "figures": [percent(value).text for value in (score.precision, score.recall)],
+            "f": percent(score.f).text,
+            "interval": " to ".join(percent(end).text for end in score.intervals.f or ()),
+            "drawn": [
+                f"{3 + 94 * x / top:.1f}%" for x in (score.f or 0, *(score.intervals.f or ()))
+            ],
+            "judged": judged_cell(score).text,
+            "images": score.items,
+        }
+        for score in scores
+    ]
+    return {
+        "report": report,
+        "made_of": public.made_of(report.gold),
+        "k": k,
+        "scope": scope(report),
+        "rows": rows,
+        "is_partial": any(score.items != report.items for score in scores),
+        "sections": list(_sections(report).items()),
+    }
+
+
+def write_release(public: PublicCopy, folder: Path, progress: Progress) -> Site:
+    folder.mkdir()
+    (folder / reading.VERSION).write_bytes(public.file)
+    sheet = datasheet(public)
+    write_data(public, folder, progress)
+    site = Site(public, sheet, folder)
+    site.write(progress)
+    about = {
+        "format": reading.FORMAT,
+        "made_with": f"goldstd {__version__}",
+        "version_sha256": sha256_of(folder / reading.VERSION),
+        "simulated": public.frozen.simulated,
+        "details": asdict(public.details),
+        "not_stated": sheet.missing,
+    }
+    texts = {
+        reading.ABOUT: _indented(about),
+        "croissant.json": _indented(croissant(public, sheet, folder)),
+        "CITATION.cff": citing.citation_file(public),
+        "README.md": _readme(site),
+        ".nojekyll": "",
+        # Or Git would change line ends, and with them the checksums.
+        ".gitattributes": "* -text\n",
+    }
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    progress("Working out the checksums", 0, 0)
+    write_checksums(folder, "release")
+    return site
+
+
+def release_warnings(public: PublicCopy, sheet: Datasheet) -> Iterator[str]:
+    if not public.version.material:
+        yield f"Left out: {''.join(left_out(public))}"
+    passed_on = [e.item for e in public.items if e.picture or (e.has_texts and e.any_text)]
+    if bare := sum(not item.licence.strip() for item in passed_on):
+        yield (
+            f"{counted(bare, 'item')} in it {plural(bare, 'has', 'have')} no licence. Check that "
+            "you may pass on their images and texts, or leave those out."
+        )
+    if renamed := [f"{name} is {alias}" for name, alias in public.aliases.items()]:
+        yield f"For blind review, {listed(renamed)}."
+    if held := public.held_back:
+        yield f"It leaves out {counted(held, 'image')} that you held back."
+    if public.details.licence and not public.details.licence_url:
+        yield (
+            "The citation file gives no licence, because it takes only a standard name, such as "
+            "CC BY 4.0, or a web address."
+        )
+    if sheet.missing:
+        yield f"The datasheet lists as not stated: {'; '.join(sheet.missing)}."
+
+
+def _indented(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+
+
+def _readme(site: Site) -> str:
+    """The datasheet again, for a repository's front page."""
+    public, head = site.public, site.public.frozen
+    parts = [
+        f"# {plain(public.frozen.title)}",
+        plain(f"{citing.byline(public)}. Version {head.version}, of {head.frozen.date()}."),
+        SIMULATED if head.simulated else "",
+        plain(citing.summary(public)),
+        "Open `index.html` for the leaderboard and every image. To score a system, write its "
+        "keywords as a table of `item,rank,keyword`, install goldstd, and run this here:",
+        f"    {site.command}",
+        table(["file", "holds"], site.files.items()),
+    ]
+    for heading, entries in site.sheet.sections.items():
+        parts.append(f"## {heading}")
+        for entry in entries:
+            parts += [f"### {entry.title}", *map(plain, entry.paragraphs)]
+    return "\n\n".join(filter(None, parts)) + "\n"

@@ -1,0 +1,271 @@
+"""From a version's file, and anyone's run, to the report that its study's dashboard would give."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from annotator.text import NORMALISER_VERSION
+from evaluation.answers import Edits
+from goldstd.core.errors import Refusal
+from goldstd.core.wording import counted, listed
+from goldstd.files.findings import Findings
+from goldstd.files.names import LONGEST_NAME, ItemNames, KnownItem
+from goldstd.files.runs import EVERY_SYSTEM, RankedWord, read_run, read_runs
+from goldstd.publish.releases.reading import Opened, caption_mode
+from goldstd.publish.version_file import STRUCK_OUT, Frozen, FrozenGold, GoldEntry, digest
+from goldstd.reports.build import build_report
+from goldstd.reports.choices import DEEPEST, OPTIONS, Choices
+from goldstd.reports.evidence import Evidence, ItemEvidence, RunEvidence
+from goldstd.reports.types import Caution, Report
+from goldstd.reports.voting import UNION, Rule
+
+NEEDS_ANSWERS = "it needs single people's answers, which a version does not hold"
+_OF_ANSWERS = (
+    "participants answers imported answers_per_ballot words_per_answer rounds described "
+    "pooled_runs pool_depth show_text"
+)
+
+
+@dataclass(frozen=True)
+class NewRun:
+    """A run that is not in the version."""
+
+    system: str
+    words: Mapping[str, Sequence[str]]
+    """By an item's id, in normal form."""
+    caption: str
+    """`seen`, `withheld`, or `unknown` if nobody has said."""
+
+
+def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) -> Evidence:
+    gold = frozen.golds[choices.gold]
+    rule = _rule(frozen, gold, choices)
+    cutoffs = tuple(sorted(set(choices.cutoffs or frozen.cutoffs)))
+    runs, added = _runs(frozen, gold, choices, new)
+    reasons = {absence.reason: absence.label for absence in gold.left_out}
+    items, left_out, fields = [], {}, {}
+    records = [each for each in frozen.records.values() if each.entry.split == choices.split]
+    for record in sorted(records, key=lambda record: (record.entry.order, record.entry.item)):
+        key = record.entry.item
+        if record.entry.fields:
+            fields[key] = record.entry.fields
+        if entry := record.golds.get(choices.gold):
+            words = record.entry.runs | {
+                label: list(run.words[key]) for label, run in added.items() if key in run.words
+            }
+            ranked = {s: words[run.label] for s, run in runs.items() if run.label in words}
+            item = _item(entry, ranked, None if str(rule) == (gold.rule or "union") else rule)
+            items.append(replace(item, has_caption=record.entry.has_caption))
+        elif why := reasons.get(record.entry.left_out.get(choices.gold, "")):
+            left_out[key] = why
+    answered = gold.answered.get(choices.split)
+    return Evidence(
+        study=frozen.study,
+        choices=replace(choices, rule=str(rule), cutoffs=cutoffs),
+        items=items,
+        runs=runs,
+        left_out=left_out,
+        unscored=gold.unscored,
+        hidden_runs=gold.hidden_runs,
+        edits=_edits(frozen, (words for item in items for words in item.ranked.values())),
+        simulated=frozen.simulated,
+        collecting=bool(answered and answered.collecting),
+        word_classes=frozen.word_classes,
+        fields=fields,
+    )
+
+
+def report_on(frozen: Frozen, evidence: Evidence) -> Report:
+    """With the agreement and the counts of answers as they were when it was frozen."""
+    choices = evidence.choices
+    gold, report = frozen.golds[choices.gold], build_report(evidence)
+    facts = replace(report.facts, merged=len(frozen.merged), struck=frozen.struck_out)
+    agreement, cautions = report.agreement, _cautions(frozen)
+    if answered := gold.answered.get(choices.split):
+        facts = replace(facts, **{n: getattr(answered.facts, n) for n in _OF_ANSWERS.split()})
+    if answered and not choices.where:
+        agreement = answered.agreement
+    elif choices.from_people and report.items:
+        reasons = agreement.reasons | dict.fromkeys(("alpha", "overlap"), NEEDS_ANSWERS)
+        agreement = replace(agreement, alpha=None, overlap=None, reasons=reasons)
+        known = "are those of the whole split" if answered else "are unknown"
+        cautions.append(Caution("uncounted", f"The counts of people and answers {known}."))
+    if gold.report and gold.report.split == choices.split and not choices.where:
+        report = replace(report, left_out=gold.report.left_out)
+        facts = replace(facts, has_captions=gold.report.facts.has_captions)
+    if unknown := [run.name for run in evidence.runs.values() if run.caption == "unknown"]:
+        text = (
+            f"Nothing says that {listed(unknown)} ran without the captions. A system that saw them "
+            "has seen this gold. If it did not, say so with --caption-withheld."
+        )
+        cautions.append(Caution("caption_unknown", text))
+    return replace(
+        report,
+        agreement=agreement,
+        facts=facts,
+        reference=None,
+        growth=None,
+        warnings=[*report.warnings, *cautions],
+    )
+
+
+def _rule(frozen: Frozen, gold: FrozenGold, choices: Choices) -> Rule:
+    own = Rule.parse(gold.rule or "union")
+    rule = Rule.parse(choices.rule) if choices.rule else own
+    if rule == own:
+        return rule
+    if not choices.from_people:
+        raise Refusal(f"The {choices.gold} gold comes from a text, so it has no votes to count.")
+    if rule.dawid_skene:
+        raise Refusal(f"This version was not frozen under Dawid-Skene, and {NEEDS_ANSWERS}.")
+    if frozen.format == 1 and own != UNION:
+        raise Refusal(f"This version holds only the keywords that its own rule ({own}) keeps.")
+    return rule
+
+
+def _runs(
+    frozen: Frozen, gold: FrozenGold, choices: Choices, new: Sequence[NewRun]
+) -> tuple[dict[str, RunEvidence], dict[str, NewRun]]:
+    """By system, with the new ones where an import would put them; and those by label."""
+    released = [(label, frozen.runs[label]) for label in gold.runs]
+    runs = {r.system: RunEvidence(label, r.name, r.caption, r.learnt_from) for label, r in released}
+    taken = {name for run in frozen.runs.values() for name in (run.system, run.name)}
+    # A new run that took the label of a pooled one would pass for pooled.
+    labels = {label for split in gold.answered.values() for label in split.facts.pooled_runs}
+    labels |= set(frozen.runs)
+    added = {}
+    for run in new:
+        system = run.system
+        while system in taken or f"{system}-1" in labels:
+            system += " (new)"
+        taken.add(system)
+        runs[system] = RunEvidence(f"{system}-1", system, run.caption)
+        added[f"{system}-1"] = run
+    built_in = [run.system for _, run in released if run.built_in]
+    return {system: runs[system] for system in [*built_in, *sorted({*runs} - {*built_in})]}, added
+
+
+def _item(
+    entry: GoldEntry, ranked: Mapping[str, Sequence[str]], other_rule: Rule | None
+) -> ItemEvidence:
+    votes = entry.votes
+    kept = [w for w, n in votes.items() if n >= other_rule.votes] if other_rule else entry.keywords
+    return ItemEvidence(
+        key=entry.item,
+        gold=frozenset(kept),
+        votes=votes,
+        ranked=ranked,
+        judged=None if entry.judged is None else frozenset(entry.judged),
+        pooled={label: frozenset(words) for label, words in entry.pooled.items()},
+        topping_up=entry.topping_up,
+    )
+
+
+def _edits(frozen: Frozen, lists: Iterable[Sequence[str]]) -> Edits:
+    """As far as they touch these words."""
+    if not (digests := set(frozen.struck_out_sha256)):
+        return frozen.merged
+    struck = [
+        word
+        for word in {word for words in lists for word in words[:DEEPEST]}
+        if word.startswith(STRUCK_OUT) or digest(word, frozen.study, frozen.frozen) in digests
+    ]
+    return {**frozen.merged, **dict.fromkeys(struck)}
+
+
+def _cautions(frozen: Frozen) -> list[Caution]:
+    cautions = []
+    if frozen.struck_out and not frozen.struck_out_sha256:
+        text = (
+            f"This version does not say which {counted(frozen.struck_out, 'keyword')} its study "
+            "struck out. If a run proposes one, it scores as wrong here, and the study ignored it."
+        )
+        cautions.append(Caution("unknown_struck_out", text))
+    if frozen.normaliser != NORMALISER_VERSION:
+        text = "This version's keywords were normalised in another way, so a few may not match."
+        cautions.append(Caution("normaliser", text))
+    return cautions
+
+
+class RunFindings(Findings):
+    advice = "Nothing was scored. Mend the run and try again:"
+
+
+def report_for(release: Opened, choices: Choices, new: Sequence[NewRun] = ()) -> Report:
+    frozen = release.frozen
+    evidence = evidence_of(frozen, choices, new)
+    if not evidence.items:
+        raise _nothing_to_score(frozen, choices)
+    report = report_on(frozen, evidence)
+    changed = [Caution("changed_files", text) for text in release.warnings]
+    return replace(report, warnings=[*changed, *report.warnings])
+
+
+def runs_of_file(
+    frozen: Frozen,
+    file: Path,
+    gold: str,
+    *,
+    name: str = "",
+    columns: Sequence[str] = (),
+    skip_unknown: bool = False,
+    caption_withheld: bool = False,
+) -> tuple[list[NewRun], list[str]]:
+    """With the warnings. One run is named after its file; several keep their own names."""
+    findings = RunFindings(file.name)
+    with file.open("rb") as stream:
+        words = list(read_run(stream, findings, columns))
+    several = len({word.run.system for word in words}) > 1
+    name = name or (EVERY_SYSTEM if several else file.stem[:LONGEST_NAME])
+    runs = new_runs(frozen, words, findings, name, gold, skip_unknown)
+    if caption_withheld or all(word.run.caption == "withheld" for word in words):
+        runs = [replace(run, caption="withheld") for run in runs]
+    return runs, findings.warnings()
+
+
+def new_runs(
+    frozen: Frozen,
+    words: Iterable[RankedWord],
+    findings: Findings,
+    name: str,
+    gold: str,
+    skip_unknown: bool,
+) -> list[NewRun]:
+    entries = [record.entry for record in frozen.records.values()]
+    known = [KnownItem(e.item, e.blind_id or e.item, e.image_name, e.image_sha256) for e in entries]
+    # An id that the release replaced finds its item still, as does the file that it was made from.
+    uses = Counter(mark for entry in entries for mark in entry.known_as)
+    ids = {mark: entry.item for entry in entries for mark in entry.known_as if uses[mark] == 1}
+    study, time = frozen.study, frozen.frozen
+    words = (w._replace(item=ids.get(digest(w.item, study, time), w.item)) for w in words)
+    # Format 1 lists only the items that have a gold.
+    items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.format == 1)
+    found = read_runs(words, items, findings, name, caption_mode(gold), frozen.word_classes)
+    for outputs in found.runs.values():
+        if all(output.error for output in outputs):
+            findings.refuse_as_empty("reply that was understood")
+    namesakes = Counter(run.system for run in found.runs)
+    return [
+        NewRun(
+            f"{run.system} (taught on {run.learnt_from})"
+            if namesakes[run.system] > 1
+            else run.system,
+            {known[each.item_id - 1].key: each.words for each in outputs if not each.error},
+            "unknown" if gold == "caption" else "seen",
+        )
+        for run, outputs in found.runs.items()
+    ]
+
+
+def _nothing_to_score(frozen: Frozen, choices: Choices) -> Refusal:
+    has = {(name, entry.split) for name, gold in frozen.golds.items() for entry in gold.items}
+    offers = [
+        f"{gold} ({', '.join(splits)})"
+        for gold in OPTIONS["gold"]
+        if (splits := [split for split in OPTIONS["split"] if (gold, split) in has])
+    ]
+    return Refusal(
+        f"No {choices.split} item of this version has the {choices.gold} gold. "
+        f"Its golds are {listed(offers) or 'empty'}."
+    )

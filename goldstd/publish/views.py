@@ -1,0 +1,360 @@
+"""The pages of versions, releases, read-only links, exports and bundles."""
+
+import json
+from io import BytesIO
+from pathlib import PurePosixPath
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from goldstd.core.addresses import address_warning
+from goldstd.core.options import filled, options_of
+from goldstd.jobs.upkeep import living_workers
+from goldstd.models import Gold, Job, ShareLink, Study, Version
+from goldstd.publish import versions as stored
+from goldstd.publish.exports.formats import FORMATS, ExportRequest
+from goldstd.publish.exports.jobs import export_file, export_jobs, open_export, start_export
+from goldstd.publish.freezing import NewVersion, freeze_version, start_freezing
+from goldstd.publish.releases.details import Details, NewLink
+from goldstd.publish.releases.jobs import (
+    is_ready,
+    open_shared,
+    open_task_warnings,
+    open_zip,
+    release_jobs,
+    renew,
+    revoke,
+    start_release,
+    start_sharing,
+    version_of,
+    zip_file,
+)
+from goldstd.publish.releases.public_copy import examples
+from goldstd.publish.restoring import BundleFile, restoring_jobs, start_restoring
+from goldstd.publish.versions import counts_a_leaver
+from goldstd.reports.choices import OPTIONS
+from goldstd.reports.render.output import SECTIONS, charts_of
+from goldstd.reports.types import Report
+from goldstd.reports.voting import Rule
+from goldstd.results.showing import download, section_context
+from goldstd.results.tasks import chart_files, latest_charts
+from goldstd.web.access import researcher, researchers_only, study_page
+from goldstd.web.forms import ActionForm, read, refusals_on
+
+KEYWORDS_PER_PAGE = 50
+
+
+class FreezeForm(ActionForm):
+    action = NewVersion
+
+
+@study_page("golds/versions/", "versions")
+def versions(request: HttpRequest, study: Study) -> HttpResponse:
+    form = FreezeForm(request.POST or None)
+    if form.is_valid():
+        with refusals_on(form, "name"):
+            job = start_freezing(study, **vars(form.given))
+            return redirect(f"{request.path}?job={job.pk}")
+    latest = study.jobs.filter(kind=freeze_version.name).order_by("-pk").first()
+    is_news = latest and (not latest.finished or request.GET.get("job") == str(latest.pk))
+    listed = study.versions.defer("summary").order_by("-frozen", "-pk")
+    context = {
+        "study": study,
+        "form": form,
+        "job": latest if is_news else None,
+        "page": Paginator(listed, 50).get_page(request.GET.get("page")),
+    }
+    return render(request, "golds/versions.html", context)
+
+
+@study_page("golds/versions/<str:name>/", "version")
+def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    found = get_object_or_404(study.versions, name=name)
+    context = {
+        "study": study,
+        "version": found,
+        "golds": _golds(found),
+        "is_scored": any(_is_scored(found, gold) for gold in Gold.values),
+        "file_name": stored.file_name(found),
+        "links": found.share_links.order_by("pk"),
+        "has_leaver": stored.counts_a_leaver(found),
+        "average": OPTIONS["average"][found.summary["average"]],
+    }
+    return render(request, "golds/version.html", context)
+
+
+@study_page("golds/versions/<str:name>/<slug:gold>/<slug:section>/", "version-section")
+def version_section(
+    request: HttpRequest, study: Study, name: str, gold: str, section: str
+) -> HttpResponse:
+    found = get_object_or_404(study.versions, name=name)
+    sections = {"keywords": "Keywords"} | (SECTIONS if _is_scored(found, gold) else {})
+    if section not in sections or not found.summary["golds"].get(gold, {}).get("items"):
+        raise Http404
+    context = {
+        "study": study,
+        "version": found,
+        "gold": Gold(gold),
+        "sections": sections,
+        "section": section,
+    }
+    if section == "keywords":
+        entries = json.loads(stored.version_bytes(found))["golds"][gold]["items"]
+        page = Paginator(entries, KEYWORDS_PER_PAGE).get_page(request.GET.get("page"))
+        # As pairs: in a template, a keyword could hide a method of the dictionary.
+        rows = [entry | {"keywords": list(entry["keywords"].items())} for entry in page]
+        context |= {"page": page, "rows": rows}
+    else:
+        address = reverse("version-exhibit", args=[study.name, name, gold, "-"])
+        context["download_base"] = address.removesuffix("-")
+        context |= _section(study, report_of(found, gold), section)
+    return render(request, "golds/version_section.html", context)
+
+
+@study_page("golds/versions/<str:name>/file/", "version-file")
+def version_file(request: HttpRequest, study: Study, name: str) -> FileResponse:
+    return version_response(get_object_or_404(study.versions, name=name))
+
+
+@study_page("golds/versions/<str:name>/<slug:gold>/files/<str:file>", "version-exhibit")
+def version_exhibit(
+    request: HttpRequest, study: Study, name: str, gold: str, file: str
+) -> HttpResponse:
+    return download(study, report_of(get_object_or_404(study.versions, name=name), gold), file)
+
+
+@study_page("golds/versions/<str:name>/delete/", "version-delete", post=True)
+def delete_version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    stored.delete_version(get_object_or_404(study.versions, name=name))
+    messages.success(request, f"Version “{name}” is deleted.")
+    return redirect("versions", study.name)
+
+
+def version_response(version: Version) -> FileResponse:
+    file = BytesIO(stored.version_bytes(version))
+    return FileResponse(file, as_attachment=True, filename=stored.file_name(version))
+
+
+def report_of(version: Version, gold: str) -> Report:
+    if not _is_scored(version, gold):
+        raise Http404("This version has no scores against that gold.")
+    return Report.from_json(version.summary["golds"][gold]["report"])
+
+
+def _is_scored(version: Version, gold: str) -> bool:
+    """Some versions hold a report on no items, where the gold had none in the scored split."""
+    report = version.summary["golds"].get(gold, {}).get("report")
+    return bool(report and report["items"])
+
+
+def _section(study: Study, report: Report, slug: str) -> dict[str, Any]:
+    charts = [] if slug == "publish" else charts_of(report, slug)
+    if not charts:
+        return section_context(report, slug, {})
+    standing = latest_charts(study, report)
+    if not standing.build:
+        return section_context(report, slug, {}) | {"drawing": standing}
+    drawn = chart_files(standing.build)
+    return section_context(report, slug, {c.name: drawn[f"{c.name}.svg"].decode() for c in charts})
+
+
+def _golds(version: Version) -> list[dict[str, Any]]:
+    frozen = [(gold, version.summary["golds"][gold]) for gold in Gold]
+    return [
+        facts
+        | {"gold": gold, "rule": facts["rule"] and Rule.parse(facts["rule"])}
+        | {"is_scored": _is_scored(version, gold)}
+        for gold, facts in frozen
+    ]
+
+
+_CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css",
+    ".csv": "text/csv; charset=utf-8",
+    ".jpg": "image/jpeg",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+    ".zip": "application/zip",
+}
+
+
+class ReleaseForm(ActionForm):
+    action = NewLink
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        texts = [self[each.name] for each in options_of(Details) if each.longest]
+        return {"first": texts[:4], "more": texts[4:]}
+
+
+@study_page("golds/versions/<str:name>/release/", "release")
+def release(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    version = get_object_or_404(study.versions, name=name)
+    form = ReleaseForm(request.POST or None, initial=_last_typed(study))
+    if form.is_valid():
+        details, whom = filled(Details, form.cleaned_data), form.given.name
+        with refusals_on(form):
+            # Enter presses neither button, and makes a link if one has been named.
+            if (request.POST.get("make") or (whom and "link")) == "link":
+                job = start_sharing(version, details, whom)[1]
+            else:
+                job = start_release(version, details)
+            return redirect("released", study.name, job.pk)
+    (values, columns), chosen = examples(version), request.POST.getlist("fields")
+    context = {
+        "study": study,
+        "version": version,
+        "form": form,
+        "values": values,
+        "columns": [(column, shown, column in chosen) for column, shown in columns.items()],
+        "has_leaver": counts_a_leaver(version),
+        "open_tasks": open_task_warnings(version),
+        **_links(version.share_links.all()),
+    }
+    return render(request, "release/form.html", context)
+
+
+def _last_typed(study: Study) -> dict[str, Any]:
+    """The last form, less what it opted to add. A blind one has no authors to remember."""
+    jobs = release_jobs(study).exclude(arguments__has_key="is_renewal")
+    last, named = jobs.first(), jobs.filter(arguments__details__anonymous=False).first()
+    typed: dict[str, Any] = dict(last.arguments["details"]) if last else {}
+    if named:
+        typed |= {n: named.arguments["details"][n] for n in ("authors", "contact", "address")}
+    return {n: value for n, value in typed.items() if n != "fields" and not n.startswith("keep_")}
+
+
+def _links(shared: QuerySet[ShareLink]) -> dict[str, Any]:
+    made = list(shared.order_by("pk"))
+    return {
+        "links": made,
+        "unready": [link for link in made if not is_ready(link)],
+        "address_warning": made and address_warning(),
+    }
+
+
+@study_page("golds/releases/<int:pk>/", "released")
+def released(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    job = get_object_or_404(release_jobs(study), pk=pk)
+    version, file = version_of(job), zip_file(job)
+    has_leaver = counts_a_leaver(version)
+    context = {
+        "study": study,
+        "version": version,
+        "job": job,
+        "file_name": file.download_name if file.exists() and not has_leaver else "",
+        "has_leaver": has_leaver,
+        **_links(version.share_links.filter(pk=job.arguments["link"] or 0)),
+    }
+    return render(request, "release/released.html", context)
+
+
+@study_page("golds/releases/<int:pk>/file/", "release-file")
+def release_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
+    return zip_response(study, pk)
+
+
+@study_page("golds/versions/<str:name>/shares/<int:pk>/revoke/", "share-revoke", post=True)
+def revoke_link(request: HttpRequest, study: Study, name: str, pk: int) -> HttpResponse:
+    version = get_object_or_404(study.versions, name=name)
+    if link := version.share_links.filter(pk=pk).first():
+        revoke(link)
+    messages.success(request, "The link is revoked. Its address now leads nowhere.")
+    return redirect("release", study.name, name)
+
+
+def zip_response(study: Study, pk: int) -> FileResponse:
+    job = get_object_or_404(release_jobs(study), pk=pk)
+    name = zip_file(job).download_name
+    return FileResponse(open_zip(job), as_attachment=True, filename=name)
+
+
+@require_safe
+@never_cache
+def shared(request: HttpRequest, code: str, page: str = "index.html") -> HttpResponseBase:
+    found = ShareLink.objects.filter(version__study__in=Study.objects.in_use())
+    link = get_object_or_404(found.select_related("version__study"), code=code)
+    if counts_a_leaver(link.version):
+        return render(request, "release/not_ready.html", {"has_stopped": True}, status=410)
+    if not is_ready(link):
+        renew(link)
+        return render(request, "release/not_ready.html", status=503)
+    if not (file := open_shared(link, page)):
+        raise Http404
+    kind = _CONTENT_TYPES.get(PurePosixPath(page).suffix, "text/plain; charset=utf-8")
+    headers = {"X-Robots-Tag": "noindex, nofollow", "Referrer-Policy": "no-referrer"}
+    return FileResponse(file, content_type=kind, headers=headers)
+
+
+RECENT_EXPORTS = 40
+
+
+class BundleForm(ActionForm):
+    action = BundleFile
+
+
+@study_page("exchange/", "exchange")
+def exports(request: HttpRequest, study: Study) -> HttpResponse:
+    recent = list(export_jobs(study).exclude(state=Job.State.FAILED)[:RECENT_EXPORTS])
+    newest = {job.arguments["format"]: job for job in reversed(recent)}
+    offered = {
+        name: job for name, job in newest.items() if not job.finished or export_file(job).exists()
+    }
+    formats = [
+        {"name": name, "format": kind, "newest": offered.get(name)}
+        for name, kind in FORMATS.items()
+    ]
+    context = {"study": study, "formats": formats, "has_items": study.items.exists()}
+    return render(request, "exchange/exports.html", context)
+
+
+@study_page("exchange/exports/", "export-start", post=True)
+def new_export(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect("export", study.name, start_export(study, read(ExportRequest, request.POST)).pk)
+
+
+@study_page("exchange/exports/<int:pk>/", "export")
+def export(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    job = get_object_or_404(export_jobs(study), pk=pk)
+    context = {"study": study, "job": job, "format": FORMATS[job.arguments["format"]]}
+    context |= {"file_name": (file := export_file(job)).download_name, "is_stored": file.exists()}
+    return render(request, "exchange/export.html", context)
+
+
+@study_page("exchange/exports/<int:pk>/file/", "export-file")
+def download_export(request: HttpRequest, study: Study, pk: int) -> FileResponse:
+    return export_response(study, pk)
+
+
+def export_response(study: Study, pk: int) -> FileResponse:
+    job = get_object_or_404(export_jobs(study), pk=pk)
+    return FileResponse(
+        open_export(job), as_attachment=True, filename=export_file(job).download_name
+    )
+
+
+@researchers_only
+def import_bundle(request: HttpRequest) -> HttpResponse:
+    form = BundleForm(request.POST, request.FILES) if request.method == "POST" else BundleForm()
+    if form.is_valid():
+        with refusals_on(form):
+            job = start_restoring(form.given.file, form.given.name, researcher(request))
+            return redirect("restoring", job.pk)
+    return render(request, "exchange/import_bundle.html", {"form": form})
+
+
+@researchers_only
+@never_cache
+def restoring(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(restoring_jobs(researcher(request)), pk=pk)
+    context = {"job": job, "no_worker": not living_workers().exists()}
+    return render(request, "exchange/restoring.html", context)

@@ -1,1 +1,0 @@
-"""Releases: a frozen version as a folder that strangers can browse, cite and score against."""

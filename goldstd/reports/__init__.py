@@ -1,0 +1,1 @@
+"""Evidence in; a report, its tables, charts and files out. Nothing here knows Django."""

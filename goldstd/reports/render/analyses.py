@@ -1,0 +1,451 @@
+"""The tables and charts of subsets, errors, head to head and the two golds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from goldstd.core.wording import counted, listed
+from goldstd.reports.analyses import ONLY_CONTEXT, ONLY_INTUITION, SMALL
+from goldstd.reports.build import rule_name
+from goldstd.reports.render.exhibits import (
+    BarChart,
+    Cell,
+    Chart,
+    Column,
+    Stack,
+    StackChart,
+    Table,
+    count,
+    label,
+    linked,
+    number,
+    percent,
+    share,
+    word_rows,
+    words,
+)
+from goldstd.reports.render.scores import INTERVAL_COLUMNS, f_bar, highest_of, interval_cells
+from goldstd.reports.render.wording import (
+    AVERAGED,
+    MATCHED,
+    file_parts,
+    p_value_caution,
+    scope_notes,
+    subset_clause,
+)
+from goldstd.reports.types import Errors, Group, HeadToHead, Order, Report, SystemErrors, TwoGolds
+
+_SMALL = f"A small group has fewer than {SMALL} items: trust neither its score nor its interval."
+
+
+def groups_section(report: Report) -> list[Table | Chart]:
+    if not report.groups:
+        return []
+    if not report.runs:
+        return [_side_by_side(report)]
+    return [_side_by_side(report), *_group_charts(report), _in_full(report)]
+
+
+def _first_cells(report: Report, group: Group) -> list[Cell]:
+    name = words(group.value)
+    if group.values == 1 and group.items:
+        name = replace(name, link="subset", query={"where": f"{report.by}={group.value}"})
+    size = [words("small" if group.small else "")] if any(g.small for g in report.groups) else []
+    return [name, linked(group.items, "group", about=group.value), *size]
+
+
+def _first_columns(report: Report) -> list[Column]:
+    columns = [label(report.by or ""), Column("Items")]
+    if any(group.small for group in report.groups):
+        columns.append(Column("Size", numeric=False, note=_SMALL))
+    return columns
+
+
+def _side_by_side(report: Report) -> Table:
+    k = report.cutoffs[0]
+    sizes = {"Left out": "left_out", "Gold words": "relevant"}
+    if not any(group.left_out for group in report.groups):
+        del sizes["Left out"]
+    columns = [*_first_columns(report), *map(Column, sizes)]
+    return Table(
+        "groups",
+        f"F at k = {k} by {report.by}" if report.runs else f"Items by {report.by}",
+        "Each group is scored on its own. Where two groups' intervals overlap widely, the "
+        "difference may be chance.",
+        columns + [Column(run.name, "F (%)") for run in report.runs],
+        [
+            _first_cells(report, group)
+            + [count(getattr(group, size)) for size in sizes.values()]
+            + [percent(score.f, score.reason) for score in group.scores if score.k == k]
+            for group in report.groups
+        ],
+    )
+
+
+def _in_full(report: Report) -> Table:
+    columns = [*_first_columns(report), label("System"), Column("k"), *INTERVAL_COLUMNS]
+    rows = [
+        [
+            *_first_cells(report, group),
+            words(report.names[score.system]),
+            count(score.k),
+            *interval_cells(score, {}),
+        ]
+        for group in report.groups
+        for score in group.scores
+    ]
+    return Table(
+        "group-scores",
+        f"Every score by {report.by}, with intervals",
+        "The interval is where the score would probably fall on other images of that group.",
+        columns,
+        rows,
+        ["Percentages, with 95% bootstrap intervals over images."],
+        folded=True,
+    )
+
+
+def _group_charts(report: Report) -> list[BarChart]:
+    k, named = report.cutoffs[0], report.names
+    bars = {
+        system: tuple(
+            f_bar(f"{group.value} ({group.items:,}{', small' if group.small else ''})", score)
+            for group in report.groups
+            for score in group.scores
+            if (score.system, score.k) == (system, k)
+        )
+        for system in named
+    }
+    highest = highest_of(bar for each in bars.values() for bar in each)
+    return [
+        BarChart(
+            f"groups-{part}",
+            f"{named[system]}: F (%) at k = {k} by {report.by}, with 95% intervals",
+            bars[system],
+            highest,
+        )
+        for system, part in file_parts(report).items()
+    ]
+
+
+CAUSES = {
+    "near_miss": "Near miss",
+    "below_k": "Ranked below k",
+    "no_candidate": "Not a candidate",
+    "not_on_page": "Not on the page",
+    "unknown": "Cause unknown",
+}
+_MEANINGS = (
+    "A miss has the first cause that fits. Near miss: a wrong word in the top k is a synonym of "
+    "it, or broader or narrower. Ranked below k: it is lower in the system's list, or is a "
+    "candidate that the system passed over. Not a candidate: it is on the page, but not as a "
+    "word that the built-in systems may pick."
+)
+
+
+def errors_section(report: Report) -> list[Table | Chart]:
+    if not (errors := report.errors):
+        return []
+    causes = {
+        cause: heading
+        for cause, heading in CAUSES.items()
+        if any(system.counts[cause] for system in errors.systems)
+        or (cause != "unknown" and errors.page)
+    }
+    exhibits: list[Table | Chart] = []
+    if errors.systems:
+        exhibits += [_causes_table(report, errors, causes), _causes_chart(report, errors, causes)]
+    if errors.page:
+        exhibits.append(_ceiling(report, errors))
+    for system in errors.systems:
+        exhibits += _worst_words(report, errors.k, system, causes)
+    return exhibits
+
+
+def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Table:
+    rows = []
+    for system in errors.systems:
+        about, counts = system.system, system.counts
+        name = replace(words(report.names[about]), link="errors", query={"about": about})
+        numbers = {
+            "found": counts["found"],
+            "missed": system.relevant - counts["found"],
+            **{cause: counts[cause] for cause in causes},
+            "not_right": counts["wrong"] + counts["unjudged"],
+        }
+        cells = [linked(n, "errors", about=about, kind=kind) for kind, n in numbers.items()]
+        rows.append([name, linked(system.relevant, "errors", about=about, kind="gold"), *cells])
+    notes = [_MEANINGS]
+    if "unknown" in causes:
+        notes.append("Some causes are unknown, because these results lack the pages' texts.")
+    return Table(
+        "causes",
+        f"Why gold words are missed at k = {errors.k}",
+        "Each gold word is found or missed, and each miss has one cause.",
+        [
+            label("System"),
+            *map(Column, ("Gold words", "Found", "Missed")),
+            *(Column(heading, "Misses by cause") for heading in causes.values()),
+            Column("Wrong words"),
+        ],
+        rows,
+        notes,
+    )
+
+
+def _causes_chart(report: Report, errors: Errors, causes: dict[str, str]) -> StackChart:
+    kinds = {"found": "Found"} | causes
+    stacks = tuple(
+        Stack(report.names[s.system], tuple(100 * s.counts[kind] / s.relevant for kind in kinds))
+        for s in errors.systems
+        if s.relevant
+    )
+    return StackChart("causes", f"Gold words (%) at k = {errors.k}", tuple(kinds.values()), stacks)
+
+
+def _ceiling(report: Report, errors: Errors) -> Table:
+    sources = {
+        "page": ("Any word on the page", "on_page"),
+        "candidates": ("The candidates", "candidate"),
+    }
+    empty = "the gold has no keywords"
+    rows = [
+        [
+            words(sources[ceiling.source][0]),
+            linked(ceiling.words, "page", kind=sources[ceiling.source][1]),
+            count(report.relevant),
+            percent(share(ceiling.words, report.relevant), empty),
+            *(percent(v, empty) for v in (ceiling.recall, ceiling.f, ceiling.f_of_k_words)),
+        ]
+        for ceiling in errors.ceilings
+    ]
+    best = f"Best at k = {errors.k}"
+    return Table(
+        "ceiling",
+        "The ceiling for a system that picks from the page",
+        "No system that takes its words from the page's title, text and caption can score higher.",
+        [
+            label("Picking from"),
+            *(Column(heading, "Gold words") for heading in ("Within reach", "Of", "Share")),
+            *(Column(heading, best) for heading in ("R", "F", "F with k words")),
+        ],
+        rows,
+        [
+            "Percentages. F is for a system that gives only right words, and the last column for "
+            "one that always gives k words, as most do."
+        ],
+    )
+
+
+def _worst_words(
+    report: Report, k: int, system: SystemErrors, causes: dict[str, str]
+) -> Iterator[Table]:
+    about, name = system.system, report.names[system.system]
+    part = file_parts(report)[about]
+    if system.missed:
+        yield Table(
+            f"missed-{part}",
+            f"The gold words that {name} misses most often at k = {k}",
+            "Each count is a number of images.",
+            *word_rows(system.missed, causes, "errors", about=about, kind="missed"),
+            system=about,
+        )
+    if system.wrong:
+        headings = {"unjudged": "Unjudged"} if system.counts["unjudged"] else {}
+        yield Table(
+            f"wrong-{part}",
+            f"The words that {name} gets wrong most often at k = {k}",
+            "The system gave each for this many images whose gold lacks it.",
+            *word_rows(system.wrong, headings, "errors", about=about, kind="not_right"),
+            notes=["Unjudged: nobody was shown it, so it may fit the image."] if headings else [],
+            system=about,
+        )
+
+
+EXAMPLES = 5
+
+
+def head_to_head_section(report: Report) -> list[Table | Chart]:
+    if not (result := report.head_to_head):
+        return []
+    return [
+        _summary(report, result),
+        *_examples(report, result),
+        *_words_found_alone(report, result),
+    ]
+
+
+def _summary(report: Report, result: HeadToHead) -> Table:
+    first, second = report.names[result.first], report.names[result.second]
+    sides = [(first, "wins", "losses", "first"), (second, "losses", "wins", "second")]
+    rows = [
+        [words(name)]
+        + [linked(len(getattr(result, kind)), "pair", kind=kind) for kind in (won, "ties", lost)]
+        + [linked(result.counts[kind], "pair", kind=kind) for kind in (own, "both")]
+        for name, won, lost, own in sides
+    ]
+    notes = ["A system wins an image if its F is higher there. Both cover each of these images."]
+    for pair in report.comparisons:
+        is_theirs = {pair.first, pair.second} == {result.first, result.second}
+        if is_theirs and pair.k == result.k and pair.f.p is not None and pair.f.holm is not None:
+            p, holm = ("< 0.0001" if p < 0.0001 else f"= {p:.4f}" for p in (pair.f.p, pair.f.holm))
+            notes.append(
+                f"For the difference in F, a paired randomisation test gives p {p} (p {holm} "
+                "after Holm's correction for every pair of systems)."
+            )
+            notes += p_value_caution(report)
+    return Table(
+        "head-to-head",
+        f"{first} against {second} at k = {result.k}",
+        "If each finds many words that the other does not, the two would gain from being combined.",
+        [
+            label("System"),
+            *(Column(heading, "Images") for heading in ("Wins", "Ties", "Losses")),
+            *(Column(heading, "Gold words found") for heading in ("By it alone", "By both")),
+        ],
+        rows,
+        notes,
+    )
+
+
+def _examples(report: Report, result: HeadToHead) -> Iterator[Table]:
+    first, second = report.names[result.first], report.names[result.second]
+    columns = [label("Item"), Column(first, "F (%)"), Column(second, "F (%)")]
+    columns += [Column(name, "Found only by", numeric=False) for name in (first, second)]
+    for side, name, images in (("first", first, result.wins), ("second", second, result.losses)):
+        rows = [
+            [
+                replace(words(image.item), link="picture"),
+                percent(image.first),
+                percent(image.second),
+            ]
+            + [words(", ".join(result.images[s].get(image.item, ()))) for s in ("first", "second")]
+            for image in images[:EXAMPLES]
+        ]
+        if rows:
+            reading = "The images on which it leads by the most."
+            yield Table(f"examples-{side}", f"The clearest wins of {name}", reading, columns, rows)
+
+
+def _words_found_alone(report: Report, result: HeadToHead) -> Iterator[Table]:
+    first, second = report.names[result.first], report.names[result.second]
+    sides = {
+        "first": (first, second, result.only_first),
+        "second": (second, first, result.only_second),
+    }
+    for side, (name, other, counts) in sides.items():
+        if counts:
+            yield Table(
+                f"only-{side}",
+                f"Gold words that {name} finds and {other} does not",
+                "The commonest, each with its number of images.",
+                *word_rows(counts, {}, "pair", kind=side),
+                narrow=True,
+            )
+
+
+PARTS = {
+    "both": "In both golds",
+    "prompted": "Ticked, and typed by nobody",
+    "typed_by_few": "Ticked, and typed by too few",
+    "not_offered": "Typed, and not in the pool",
+    "passed_over": "Typed and in the pool, but not in GScontext",
+    "pool_unknown": "Typed, and not in GScontext",
+}
+_GOLDS = {"intuition": "GSintuition", "context": "GScontext"}
+_NO_SCORE = "it has no score against one of the golds"
+
+
+def two_golds_section(report: Report) -> list[Table | Chart]:
+    if not (golds := report.golds):
+        return []
+    both = listed(f"{name} ({rule_name(golds.rules[gold])})" for gold, name in _GOLDS.items())
+    covered = f"{both}: {counted(golds.items, f'{report.split} item')} with both"
+    covered += subset_clause(report)
+
+    def scoped(table: Table, how: str) -> Table:
+        return replace(table, scope=" ".join([f"{covered}; {how}.", *scope_notes(report)]))
+
+    scored = f"{AVERAGED[report.average]}, {MATCHED[report.matching]}"
+    return [
+        scoped(_overlap(golds), MATCHED["exact"]),
+        *(scoped(_order(report, golds, order), scored) for order in golds.orders),
+        *(scoped(table, MATCHED["exact"]) for table in _words_of_one_gold(golds)),
+    ]
+
+
+def _overlap(golds: TwoGolds) -> Table:
+    within = {"intuition": ("both", *ONLY_INTUITION), "context": ("both", *ONLY_CONTEXT)}
+    rows = [
+        [words(heading), linked(golds.counts[part], "golds", kind=part)]
+        + [
+            percent(share(golds.counts[part], golds.relevant[gold]), "that gold has no keywords")
+            if part in parts
+            else Cell("", None)
+            for gold, parts in within.items()
+        ]
+        for part, heading in PARTS.items()
+        if golds.counts[part] or part in ("both", "prompted")
+    ]
+    sizes = listed(f"{name} has {golds.relevant[gold]:,}" for gold, name in _GOLDS.items())
+    return Table(
+        "golds-overlap",
+        "What the two golds share",
+        "People typed GSintuition from the image alone, and ticked GScontext in a pool of the "
+        "systems' words.",
+        [label("Keywords"), Column("Number"), *(Column(n, "Share (%)") for n in _GOLDS.values())],
+        rows,
+        [f"Each keyword counts once for each image. On the items that have both golds, {sizes}."],
+    )
+
+
+def _order(report: Report, golds: TwoGolds, order: Order) -> Table:
+    named, columns = report.names, [label("System")]
+    columns += [Column(heading, name) for name in _GOLDS.values() for heading in ("F (%)", "Rank")]
+    rows = [
+        [
+            words(named[row.system]),
+            *(percent(row.intuition, _NO_SCORE), number(row.intuition_rank, _NO_SCORE, ".0f")),
+            *(percent(row.context, _NO_SCORE), number(row.context_rank, _NO_SCORE, ".0f")),
+        ]
+        for row in sorted(order.systems, key=lambda row: row.intuition_rank or len(named) + 1)
+    ]
+    if order.tau is None:
+        reading = tau = f"Kendall's tau is undefined, because {order.reason}."
+    else:
+        moved = sum(row.intuition_rank != row.context_rank for row in order.systems)
+        reading = "Both golds put the systems in the same order."
+        if moved:
+            reading = f"The golds differ on the rank of {counted(moved, 'system')}."
+        tau = f"Kendall's tau-b is {order.tau:z.2f}, where 1 is the same order and -1 the reverse."
+    notes = [tau]
+    if golds.unjudged:
+        notes.append("Some words may not have been shown to anyone, and GScontext lacks those.")
+    return Table(
+        f"golds-order-{order.k}",
+        f"The systems' order under each gold at k = {order.k}",
+        reading,
+        columns,
+        rows,
+        notes,
+        folded=order.k != report.cutoffs[0],
+    ).with_best(["F (%)"])
+
+
+def _words_of_one_gold(golds: TwoGolds) -> Iterator[Table]:
+    if golds.prompted:
+        yield Table(
+            "golds-prompted",
+            "What people name only when prompted",
+            "On this many images the word was ticked, though nobody typed it.",
+            *word_rows(golds.prompted, {}, "golds", kind="prompted"),
+            narrow=True,
+        )
+    if golds.unprompted:
+        headings = {"not_offered": "Not in the pool"} if golds.counts["not_offered"] else {}
+        yield Table(
+            "golds-unprompted",
+            "What people name only unprompted",
+            "On this many images the word is in GSintuition and not in GScontext.",
+            *word_rows(golds.unprompted, headings, "golds", kind="unprompted"),
+            narrow=True,
+        )

@@ -1,1 +1,0 @@
-"""A report as tables, charts and prose. Nothing here knows Django."""

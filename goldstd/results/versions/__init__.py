@@ -1,1 +1,0 @@
-"""Frozen versions: golds and scores that can be cited, because nothing changes them."""
