@@ -19,7 +19,7 @@ from goldstd.models.golds import TextGold as TextGold
 from goldstd.models.golds import Version as Version
 from goldstd.models.items import ImportNote as ImportNote
 from goldstd.models.items import Item as Item
-from goldstd.models.jobs import Derived
+from goldstd.models.jobs import Derived as Derived
 from goldstd.models.jobs import Job as Job
 from goldstd.models.jobs import Worker as Worker
 from goldstd.models.links import Briefing as Briefing
@@ -36,5 +36,8 @@ from goldstd.models.runs import Reply as Reply
 from goldstd.models.runs import Round as Round
 from goldstd.models.runs import Run as Run
 from goldstd.models.runs import TrainedModel as TrainedModel
-from goldstd.models.studies import CaptionMode, Gold, Split, Task
+from goldstd.models.studies import CaptionMode as CaptionMode
+from goldstd.models.studies import Gold as Gold
+from goldstd.models.studies import Split as Split
 from goldstd.models.studies import Study as Study
+from goldstd.models.studies import Task as Task
