@@ -22,13 +22,12 @@ def folded_id(given: str) -> str:
     return tidy_id(given).casefold()
 
 
-# Knowing an erased person again, so that an import does not bring them back.
-#
-# What is kept is a keyed hash. Its key is the installation's secret, which is in neither the database
-# nor a bundle, so these cannot be used to check a guess at the id.
-
-
 def remember_erased(person: Participant) -> None:
+    """So that an import does not bring them back.
+
+    What is kept is a keyed hash. Its key is the installation's secret, which is in neither the
+    database nor a bundle, so these cannot be used to check a guess at the id.
+    """
     study = person.study
     has_id = person.platform_id != person.pseudonym  # A restored person has none.
     study.erasures.create(

@@ -10,6 +10,7 @@ from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import enqueue
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Answer, Job, Study, Task
+from goldstd.recruit import people as people  # It declares job kinds too.
 from goldstd.runs import pools
 
 INTUITION_JOB = "open-intuition"

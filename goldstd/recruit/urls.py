@@ -3,21 +3,20 @@ from django.urls import include, path
 from goldstd.models import Link
 from goldstd.recruit.participant import api as taking_part
 from goldstd.recruit.participant import screens, views
-from goldstd.recruit.participant import views as participant
 from goldstd.recruit.payments import ApprovalList, BonusList, PartialPayList
 from goldstd.recruit.researcher import api, link_views, participant_views, preview, task_views
 from goldstd.web.access import pages_in
 
 _taking_part = [
-    path("", participant.next_step, name="take-part"),
-    path("answer/<int:pk>/", participant.answer),
-    path("report/<int:pk>/", participant.report),
-    path("check/<int:number>/", participant.check),
-    path("instructions/", participant.instructions),
-    path("example/", participant.example),
-    path("finish/", participant.finish),
-    path("more/", participant.more),
-    path("withdraw/", participant.withdraw),
+    path("", views.next_step, name="take-part"),
+    path("answer/<int:pk>/", views.answer),
+    path("report/<int:pk>/", views.report),
+    path("check/<int:number>/", views.check),
+    path("instructions/", views.instructions),
+    path("example/", views.example),
+    path("finish/", views.finish),
+    path("more/", views.more),
+    path("withdraw/", views.withdraw),
 ]
 pages = [
     path("take-part/<slug:token>/", include(_taking_part)),
@@ -42,7 +41,7 @@ _LINK, _PERSON = "collect/links/<int:pk>", "collect/participants/<str:pseudonym>
 _STATES = {"pause": Link.State.PAUSED, "resume": Link.State.ACTIVE, "revoke": Link.State.REVOKED}
 _LISTS = {"approvals": ApprovalList, "bonuses": BonusList, "partial-pay": PartialPayList}
 study_pages = [
-    *pages_in(task_views, task_views, link_views, link_views, participant_views, preview),
+    *pages_in(task_views, link_views, participant_views, preview),
     *(
         path(f"{_LINK}/{verb}/", link_views.set_state, {"state": state}, f"link-{verb}")
         for verb, state in _STATES.items()

@@ -1,4 +1,4 @@
-"""Who a participant's request comes from, the ways in which their part ends, and the code that each earns."""
+"""Whom a participant's request is from, how their part ends, and the code that they earn."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,7 @@
-"""The participant's pages and images, drawn from plain values so that a preview can draw them too."""
+"""The participant's pages and images, drawn from plain values, which a preview can give too.
+
+`home` is the address of the person's next step. Their other pages lie directly under it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,11 +26,6 @@ from goldstd.recruit import links
 from goldstd.recruit.steps import comprehension_options
 from goldstd.recruit.texts import may_be_example
 from goldstd.recruit.visits import code_for
-
-# The participant's pages, drawn from plain values so that a preview can draw them too.
-#
-# `home` is the address of the person's next step. Their other pages lie directly under it.
-
 
 _REPORT_REASONS = Report.Reason.choices
 

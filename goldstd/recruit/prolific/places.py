@@ -1,4 +1,4 @@
-"""Places on Prolific: making a draft, which costs nothing, adding places, which does, and pausing."""
+"""Places on Prolific: a draft, which costs nothing; adding places, which does; and pausing."""
 
 from contextlib import suppress
 from dataclasses import dataclass

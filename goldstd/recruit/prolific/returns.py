@@ -1,4 +1,4 @@
-"""What results and releases need to know of how people were recruited."""
+"""What results and releases need to know of Prolific: who has returned, and what was paid."""
 
 import os
 from datetime import datetime, timedelta

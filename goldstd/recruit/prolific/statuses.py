@@ -1,4 +1,4 @@
-"""What has become of each submission, by Prolific's API or its export, and what follows for the work."""
+"""Each submission's status, from Prolific's API or its export, and what follows for the work."""
 
 import os
 import re

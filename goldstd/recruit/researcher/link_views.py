@@ -1,4 +1,4 @@
-"""A link's pages: its terms, its address, its invitations, whom to pay, and the buttons for Prolific."""
+"""A link's pages: its terms, address and invitations, whom to pay, and Prolific's buttons."""
 
 import io
 import secrets
