@@ -84,9 +84,10 @@ class GoldstdCommand(PlainCommand):
         """Show a job's progress, and return its result. With no worker alive, do it here."""
         self._watch(job, own_workers)
         if job.state == Job.State.FAILED:
-            how = " Choose each with --column FIELD=HEADING." * asks_for_columns(job)
-            flags = [f" {hint}" for advice, hint in self.hints.items() if advice in job.error]
-            raise Refusal(job.error + "".join(flags) + how)
+            hints = [hint for advice, hint in self.hints.items() if advice in job.error]
+            if asks_for_columns(job):
+                hints.append("Choose each with --column FIELD=HEADING.")
+            raise Refusal(" ".join([job.error, *hints]))
         for warning in job.result.get("warnings", []):
             self.stderr.write(warning)
         result: dict[str, Any] = job.result
