@@ -3,6 +3,8 @@ PORT ?= 8000
 # How many tests run side by side. With 0, they run in pytest's own process.
 PROCESSES ?= logical
 BIN := .venv/bin
+# Without bytecode, each process would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve install dev test test-slow lint
 

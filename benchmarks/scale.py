@@ -34,7 +34,6 @@ import requests
 from django.urls import URLResolver, get_resolver
 from PIL import Image
 
-from benchmarks.crowd import ThroughApi, ThroughPages
 from benchmarks.installation import Installation, eventually
 
 BARE = "import django.db.models, django.forms, numpy, PIL.Image"
@@ -52,7 +51,7 @@ BEFORE_ANSWERS = [
     "runs s",
     "plan s --images=20",
     "open_task s intuition",
-    "open_task s context",
+    "open_task s context --link=prolific --images=20",
 ]
 AFTER_ANSWERS = [
     "import_answers s {given}/answers.csv",
@@ -89,14 +88,15 @@ BODIES: dict[str, dict[str, Any]] = {
     f"POST {STUDY}consents/": {"text": "I agree to take part."},
     f"POST {STUDY}links/": {"task": "intuition", "kind": "personal"},
     f"PATCH {STUDY}links/{{links}}/": {"name": "Colleagues"},
-    f"POST {STUDY}links/{{links}}/invitations/": {"names": ["Ann", "Bo", "Cy"]},
+    f"POST {STUDY}links/{{personal}}/invitations/": {"names": ["Ann", "Bo", "Cy"]},
     f"POST {STUDY}member-links/": {},
-    f"POST {STUDY}participants/find/": {"id": "intuition-0-0"},
+    f"POST {STUDY}participants/find/": {"id": "newcomer"},
     f"PUT {STUDY}tasks/intuition/instructions/": {
         "instructions": "Describe the image.",
+        "example": "A dog in a park.",
         "question": "What do you describe?",
         "right_answer": "The image",
-        "wrong_answers": ["The weather"],
+        "wrong_answers": ["The weather", "The page"],
     },
     f"POST {STUDY}items/imports/": {"files": Path("spare.jpg")},
     f"PATCH {STUDY}items/{{newest_item}}/": {"title": "A spare photo"},
@@ -104,7 +104,6 @@ BODIES: dict[str, dict[str, Any]] = {
     f"POST {STUDY}imports/answers/": {"file": Path("answers.csv")},
     f"POST {STUDY}imports/run/": {"file": Path("run.csv"), "name": "uploaded"},
     f"POST {STUDY}runs/": {"systems": ["tf"]},
-    f"POST {STUDY}runs/try/": {"systems": ["tfidf"]},
     f"PATCH {STUDY}runs/{{runs}}/": {"hidden": True},
     f"POST {STUDY}golds/merge/": {"words": ["woman"], "into": "person"},
     f"POST {STUDY}golds/strike/": {"words": ["photo"]},
@@ -114,15 +113,24 @@ BODIES: dict[str, dict[str, Any]] = {
     f"POST {STUDY}versions/v1/shares/": {},
     f"POST {STUDY}exports/": {"format": "csv"},
 }
-# Every GET has this query. A route reads the part of it that it knows.
-QUERY = "gold=context&images_per_person=20&per_answer=0.1"
+# The query that a GET needs, by a pattern of its address. The first match counts.
+QUERIES = {
+    r"\?": "",
+    "/results/images/": "gold=context&analysis=errors&of=errors&about=lex&kind=missed",
+    "/search/": "by=gold:caption&q=person,water",
+    "/results/|/images/": "gold=context",
+    "/plan/|/costs/": "images_per_person=20",
+    "/bonuses/": "per_answer=0.1",
+    "/partial-pay/": "reward=1",
+    "": "",
+}
 # Views that a route's address alone does not give.
 VIEWS = [
     *(f"/studies/s/results/{section}/" for section in SECTIONS),
-    "/studies/s/results/item/?key=img1",
-    "/studies/s/images/?system=lex&minus=tfidf",
-    "/studies/s/images/{images}/?system=lex&minus=tfidf",
-    "/studies/s/images/search/?by=gold:caption&q=person,water",
+    "/studies/s/results/subsets/?gold=context&by=book",
+    "/studies/s/results/item/?gold=context&key={key}",
+    "/studies/s/images/?gold=context&system=lex&minus=tfidf",
+    "/studies/s/images/{images}/?gold=context&system=lex&minus=tfidf",
     "/studies/s/images/search/?by=system:tfidf&q=person,water",
     "/studies/s/golds/keywords/?q=o&order=rarest",
     f"{STUDY}search/?by=system:tfidf&q=person,water",
@@ -143,11 +151,13 @@ BY_NAME = {
 BY_PLACE = {"versions": "v1", "files": "scores.csv", "settings": "lex", "people": "5"}
 _OURS = "study_id = (SELECT id FROM goldstd_study WHERE name = 's')"
 _JOB = "SELECT max(id) FROM goldstd_job WHERE kind ="
-QUERIES = {
+ROWS = {
+    "key": f"SELECT key FROM goldstd_item WHERE {_OURS} AND split = 'test'",
     "newest_item": f"SELECT max(id) FROM goldstd_item WHERE {_OURS}",
     "items images held-back": f"SELECT min(id) FROM goldstd_item WHERE {_OURS} AND split = 'test'",
     "runs retry rename": f"SELECT max(id) FROM goldstd_run WHERE {_OURS}",
-    "links": f"SELECT max(id) FROM goldstd_link WHERE {_OURS}",
+    "links": f"SELECT max(id) FROM goldstd_link WHERE {_OURS} AND kind = 'prolific'",
+    "personal": f"SELECT max(id) FROM goldstd_link WHERE {_OURS} AND kind = 'personal'",
     "invite invitations": "SELECT max(id) FROM goldstd_invitation",
     "participants": f"SELECT pseudonym FROM goldstd_participant WHERE {_OURS} ORDER BY id",
     "answers": f"SELECT min(id) FROM goldstd_answerimport WHERE {_OURS}",
@@ -159,11 +169,18 @@ QUERIES = {
     "import imports": f"{_JOB} 'corpus.import' AND {_OURS}",
     "exports": f"{_JOB} 'exchange.export'",
     "bundles import-bundle": f"{_JOB} 'exchange.bundle'",
-    "releases": f"{_JOB} 'release.make'",
-    "tries": f"{_JOB} 'runs.try'",
+    "releases": "SELECT min(id) FROM goldstd_job WHERE kind = 'release.make'",
+    "sign-up": "SELECT code FROM goldstd_signuplink",
+    "reports hold-back": "SELECT max(id) FROM goldstd_report",
+    "assignments answer report": "SELECT max(id) FROM goldstd_assignment",
 }
-# The first waits for another's service, and the others would end the visit.
-LEFT_OUT = ("/prolific/", "/address/", "logout/", "account/tokens/", "/members/")
+# The first two wait for another's service, and the others would end the visit.
+LEFT_OUT = re.compile("/prolific/|/address/|/logout/|/account/tokens/|/members/")
+# What a POST with no body does, in an order in which each has something to act on.
+BUTTONS = (
+    *("close", "open", "pause", "resume", "exclude", "restore", "hold-back", "release"),
+    *("undo", "redo", "withdraw", "erase", "revoke"),
+)
 
 
 @dataclass
@@ -352,71 +369,76 @@ class Visit:
         self.site = site
         self.waits: dict[str, Wait] = {}
         self.reached: set[str] = set()
+        self.known: dict[str, str] = {}
         listed = site.python("from benchmarks.scale import routes; print(*routes())")
         self.routes = [f"/{route}" for route in ["", *listed.split()]]
         with watched(self.waits, "serve"):
             site.serve()
         self.session = site.researcher()
         account = self.session.post(f"{site.url}/account/", {"action": "token", "name": "timing"})
-        self.session.headers["Authorization"] = (
-            "Bearer " + re.findall(r"gs_[\w-]+", account.text)[0]
-        )
+        self.token = re.findall(r"gs_[\w-]+", account.text)[0]
 
     def everything(self) -> None:
         self.take_part()
         for request, body in BODIES.items():
-            self.send(*request.split(), body=body)
-        addresses = [
-            template_of(route)
-            for route in self.routes
-            if not any(part in route for part in LEFT_OUT)
-        ]
-        unopened = [each for each in addresses + VIEWS if self.send("GET", each) == 405]
-        # What takes rows away comes after what needs them.
-        for address in sorted(unopened, key=lambda each: bool(re.search("delete|revoke", each))):
-            if f"POST {address}" not in BODIES and "/versions/v1/delete" not in address:
-                self.send("POST", address)
+            self.send(request, body)
+        addresses = [template_of(route) for route in self.routes if not LEFT_OUT.search(route)]
+        buttons = []
+        for address in addresses + VIEWS:
+            reply = self.send(f"GET {address}")
+            if reply is not None and reply.status_code == 405:
+                buttons.append(address)
+        for ending in BUTTONS:
+            for address in buttons:
+                if address.endswith(f"/{ending}/"):
+                    self.send(f"POST {address}")
         for address in sorted(addresses, key=len, reverse=True):
             if address.startswith(STUDY):
-                self.send("DELETE", address)
+                self.send(f"DELETE {address}")
 
     def take_part(self) -> None:
-        """In the copy of the study, where seats are added for one person of each kind."""
-        self.site.run("open_task", "copy", "intuition", "--link=open")
-        self.site.python("Ballot.objects.filter(study__name='copy').update(seats=7)")
-        link = self.site.open_task("copy", "intuition")
-        for person in (ThroughApi(link, "api"), ThroughPages(link, "pages")):
-            with watched(self.waits, name := f"join, answer and get the next ({person.name})"):
-                person.take_part(lambda: not person.cycles)  # noqa: B023
-            self.waits[name].again = person.cycles[0]
+        """One more person, for whom seats are added."""
+        self.site.python("Ballot.objects.filter(study__name='s', task='intuition').update(seats=6)")
+        self.known["join"] = self.site.open_task("s", "intuition").split("/join/")[1].split("/")[0]
+        joined = self.send(
+            "POST /api/v1/join/{join}/", {"participant": "newcomer", "consent": True}
+        )
+        assert joined is not None
+        self.known["take-part"] = joined.json()["token"]
+        words = ["kite", "sand", "wave", "towel", "gull"]
+        for request, body in {
+            "PUT /api/v1/assignments/{assignments}/answer/": {"keywords": words},
+            "POST /api/v1/assignments/{assignments}/report/": {"reason": "other", "note": "Dark."},
+            "POST /take-part/{take-part}/answer/{answer}/": {"keyword": words},
+        }.items():
+            self.send("POST /api/v1/assignments/")
+            self.send(request, body)
 
-    def send(self, method: str, template: str, body: dict[str, Any] | None = None) -> int:
-        """The reply's status. The wait is kept if that is no error."""
+    def send(self, name: str, body: Any = None) -> requests.Response | None:
+        """Keeps the wait, unless the reply is an error. None if no row fills the address."""
+        method, template = name.split()
         try:
-            address = template.format(**self.values())
+            address = template.format(**self.values(), **self.known)
         except KeyError:
-            return 404
-        name, waits = f"{method} {template}", dict[str, Wait]()
+            return None
+        waits: dict[str, Wait] = {}
         with watched(waits, name):
-            status = self._request(method, address, body or {})
+            reply = self._request(method, address, body or {})
             # A page may queue one thing that it shows only once another is built.
             while self._jobs_were_waited_for() and method == "GET":
-                status = self._request(method, address, {})
-        if status >= 400:
-            assert status < 500, f"{name}: {self.site.log.read_text()[-3000:]}"
-            return status
-        if method == "GET":
-            began = time.perf_counter()
-            self._request(method, address, {})
-            waits[name].again = time.perf_counter() - began
-        self.waits |= waits
-        self.reached.add(urlsplit(address).path)
-        return status
+                reply = self._request(method, address, {})
+        assert reply.status_code < 500, f"{name}: {self.site.log.read_text()[-3000:]}"
+        if reply.ok:
+            if method == "GET":
+                waits[name].again = self._request(method, address, {}).elapsed.total_seconds()
+            self.waits |= waits
+            self.reached.add(urlsplit(address).path)
+        return reply
 
     def values(self) -> dict[str, object]:
         return {
             name: rows[0][0]
-            for names, query in QUERIES.items()
+            for names, query in ROWS.items()
             if (rows := rows_of(self.site, query)) and rows[0][0]
             for name in names.split()
         }
@@ -428,23 +450,27 @@ class Visit:
             if not any(re.fullmatch(re.sub("<.+?>", "[^/]+", route), each) for each in self.reached)
         ]
 
-    def _request(self, method: str, address: str, body: dict[str, Any]) -> int:
+    def _request(self, method: str, address: str, body: dict[str, Any]) -> requests.Response:
         files = {
             key: (value.name, (self.site.folder / value).read_bytes())
             for key, value in body.items()
             if isinstance(value, Path)
         }
         fields = {key: value for key, value in body.items() if key not in files}
-        reply: requests.Response = self.session.request(
+        query = next(query for pattern, query in QUERIES.items() if re.search(pattern, address))
+        as_json = address.startswith("/api/") and not files
+        as_participant = re.match("/api/v1/(assignments|participation)/", address)
+        token = self.known["take-part"] if as_participant else self.token
+        return self.session.request(
             method,
             self.site.url + address,
-            params=QUERY if method == "GET" else None,
+            params=query if method == "GET" else None,
+            headers={} if "/join/" in address else {"Authorization": f"Bearer {token}"},
             files=files,
-            data=fields if files else None,
-            json=fields if fields and not files else None,
+            data=None if as_json else fields,
+            json=fields if as_json and fields else None,
             allow_redirects=False,
         )
-        return reply.status_code
 
     def _jobs_were_waited_for(self) -> bool:
         def unfinished() -> bool:
@@ -459,6 +485,8 @@ def template_of(route: str) -> str:
     for before, part in pairwise(route.split("/")):
         if name := re.fullmatch(r"<\w+:(\w+)>", part):
             place = before if before.replace("-", "").isalpha() else name[1]
+            if place == "links" and "invit" in route:
+                place = "personal"
             part = BY_NAME.get(name[1]) or BY_PLACE.get(place) or f"{{{place}}}"
         parts.append(part)
     return "/".join(parts)

@@ -1,3 +1,4 @@
+import gc
 import shutil
 import signal
 
@@ -20,6 +21,8 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The libraries' millions of objects would otherwise be swept again and again.
+gc.set_threshold(50_000)
 
 
 def pytest_configure(config):

@@ -162,7 +162,6 @@ def test_a_database_that_cannot_be_written_says_try_again_and_keeps_the_words(li
 
 
 def test_answers_go_on_during_a_large_import_run_and_export(live):
-    # That none waits a second is a matter of speed: benchmarks/scale.py measures it.
     site = live
     site.serve("--workers=1")
     import_study(site, "s", 100)
@@ -190,14 +189,15 @@ def test_a_backup_made_during_collection_restores_to_a_study_that_goes_on(live, 
     assert "overwritten" in site.run("backup", backup, check=False).stderr
     assert "has studies" in site.run("restore", backup, check=False).stderr
 
-    with Installation(tmp_path / "restored") as restored:
+    with Installation(tmp_path / "restored").migrated() as restored:
         (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-500])
         assert "damaged" in restored.run("restore", tmp_path / "cut.zip", check=False).stderr
         restored.run("restore", backup)
         kept = helpers.stored(restored, "s")
         assert before.items() <= kept.items() <= acknowledged(people).items()
-        assert query(restored, "all(i.read_image() for i in Item.objects.all())")
-        assert query(restored, "sum(b.answered for b in Ballot.objects.all())") == len(kept)
+        images = "all(i.read_image() for i in Item.objects.all())"
+        answered = "sum(b.answered for b in Ballot.objects.all())"
+        assert query(restored, f"[{images}, {answered}]") == [True, len(kept)]
 
         restored.serve("--no-worker")
         with answering(crowd(link.replace(site.url, restored.url), 6)):

@@ -41,8 +41,8 @@ def test_the_demo_works_when_installed_outside_the_checkout(tmp_path, monkeypatc
     subprocess.run([*install, "--target", target, source(tmp_path)], check=True)
     monkeypatch.chdir(tmp_path)
     with Installation(tmp_path, PYTHONPATH=str(target)) as site:
-        site.program = [sys.executable, str(target / "bin" / "goldstd")]
-        site.serve("--workers=1", command="demo")
+        site.program = [site.program[0], str(target / "bin" / "goldstd")]
+        site.serve("--no-worker" if source is git_url else "--workers=1", command="demo")
         folders = "settings.TEMPLATES[0]['DIRS'][0], settings.STATICFILES_DIRS[0], sep='\\n'"
         used = site.python(f"from django.conf import settings; print({folders})").splitlines()
         assert [Path(folder).parent for folder in used] == [target.resolve() / "goldstd"] * 2

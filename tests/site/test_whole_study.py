@@ -101,14 +101,9 @@ def test_a_researcher_does_a_whole_study_in_the_browser(new_installation, page, 
     ]
 
 
-def test_the_demo_serves_a_finished_study(new_installation):
-    new_installation.serve("--workers=1", command="demo")
-    assert "Demo: a finished study" in new_installation.researcher().get(new_installation.url).text
-
-
 def test_the_papers_study_runs_on_180_real_pages_from_the_command_line(live, tmp_path):
     site = live
-    site.serve()
+    site.serve("--workers=1")
     researcher = site.researcher()
     site.run("import_items", "s", shared("data/openstax/items-180.jsonl"))
     site.run("run_systems", "s", *SEVEN)
