@@ -1,4 +1,9 @@
-"""The studentised paired randomisation test, on the very average that a table shows."""
+"""The studentised paired randomisation test, on the very average that a table shows.
+
+If two runs are equally good, it should not matter in whose favour any image counts. The p-value is
+the share of random swaps whose difference is at least as large as the real one, either way round.
+benchmarks/significance.md has the method and its measured level (rule 16).
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,166 +18,13 @@ from evaluation.scores import METRICS, Average, from_counts, per_image, ratio, s
 from evaluation.significance import ROUNDING, Difference
 from evaluation.tally import NOT_IN_GOLD, Flags, Floats, Tally
 
-# What makes a randomisation test hold for runs that score the same but are otherwise unlike.
-#
-# Swapping mixes two runs. Where one has far shorter lists, the mixtures vary less than that run
-# does, and an ordinary difference looks rare among them.
-
-
-_TYPICAL_SWAPS = 16
-
-
-def terms(first: Tally, second: Tally, average: Average) -> Floats:
-    """The difference in a micro or image average, as items by metrics.
-
-    If the runs score the same, each term has a mean of 0, however long their lists are, and its
-    sign can be flipped. Between lists of one length, that is the same as swapping them.
-    """
-    if average == "image":
-        return (per_image(first) - per_image(second)) / len(first)
-    pooled = _pooled(first, second)
-    return _residuals(first, pooled) - _residuals(second, pooled)
-
-
-def _pooled(first: Tally, second: Tally) -> Floats:
-    return from_counts((first.counts + second.counts).sum(axis=0))
-
-
-def _residuals(run: Tally, pooled: Floats) -> Floats:
-    """How far each item takes the run's micro scores from those of both runs together."""
-    correct, proposed, relevant = run.counts.T
-    out_of = np.stack([proposed, relevant, (proposed + relevant) / 2], axis=1)
-    return ratio(correct[:, None] - pooled * out_of, out_of.sum(axis=0))
-
-
-def allowance(first: Tally, second: Tally, average: Average) -> Floats:
-    """For each metric, the standard error that swaps give over the true one, and 1 at most."""
-    if average == "word":
-        swaps = np.zeros((1 + _TYPICAL_SWAPS, len(first.covered)), dtype=bool)
-        lots = np.random.default_rng(0).random((_TYPICAL_SWAPS, len(first)))
-        swaps[1:, first.covered] = lots < 0.5
-        real, *mixed = _word_variances(first, second, swaps)
-        swapped = np.mean(mixed, axis=0)
-    else:
-        each = terms(first, second, average)
-        swapped = (each**2).sum(axis=0)
-        # A run of short lists that had no lucky word hardly varies, and so seems surely worse.
-        # This makes its variance binomial at the pooled rate, as in the test of two proportions.
-        coarser = _worth(second, average) - _worth(first, average)
-        real = swapped + each.sum(axis=0) * coarser * (1 - 2 * _pooled(first, second)[0])
-    return np.sqrt(ratio(swapped + ROUNDING**2, np.maximum(real, swapped) + ROUNDING**2))
-
-
-def _worth(run: Tally, average: Average) -> Floats:
-    """What one correct word adds to each metric, on a typical item with words."""
-    _, proposed, relevant = run.counts.T
-    one_each = np.stack([proposed > 0, proposed, relevant], axis=1)
-    if average == "image":
-        scores = from_counts(one_each).mean(axis=0)
-    else:
-        scores = from_counts(one_each.sum(axis=0))
-    return ratio(scores, one_each[:, 0].sum())
-
-
-def _word_variances(first: Tally, second: Tally, swaps: Flags) -> list[Floats]:
-    """After each swap, the jackknife variance of the difference in the word average, to scale."""
-    entries = np.hstack(
-        [
-            np.stack([run.item, run.word, run.hit, np.full_like(run.item, side)])
-            for side, run in enumerate((first, second))
-        ]
-    )
-    item, word, hit, side = entries[:, entries[1] != NOT_IN_GOLD]
-    recall = ratio(hit, first.word_counts[2].sum(axis=0)[word])
-    variances = []
-    for swapped in swaps:
-        run = side ^ swapped[item]
-        own = 2 * word + run
-        correct, proposed = np.bincount(own, hit)[own], np.bincount(own)[own].astype(np.float64)
-        precision = correct / proposed - ratio(correct - hit, proposed - 1)
-        without_each: list[Any] = [
-            np.bincount(run, share, 2)
-            - np.bincount(2 * item + run, lost, 2 * len(swapped)).reshape(-1, 2)[first.covered]
-            for share, lost in ((hit / proposed, precision), (recall, recall))
-        ]
-        scores = with_f(*without_each)
-        variances.append((scores[:, 0] - scores[:, 1]).var(axis=0))
-    return variances
-
-
-# The difference between two runs once some items' words are swapped, for many swaps at once.
-#
-# `swapped` has a row for each swap, with a 1 for each item that changes sides. `differences`
-# returns pairs by swaps by metrics.
-
-
-Pair = tuple[str, str]
-
-WORDS_AT_ONCE = 64  # with a batch of swaps, about what fits the processor's cache
-
-
-class WordSwapper:
-    """The word average depends on totals for every word."""
-
-    def __init__(self, runs: Mapping[str, Tally], pairs: Sequence[Pair]) -> None:
-        self.pairs = [_WordPair(runs[first], runs[second]) for first, second in pairs]
-
-    def differences(self, swapped: Floats) -> Floats:
-        # Single precision holds the counts exactly, and halves the memory to be read.
-        columns = np.ascontiguousarray(swapped.T, dtype=np.float32)
-        return np.array([pair.differences(swapped, columns) for pair in self.pairs])
-
-
-class _WordPair:
-    """Sums of the words' precision and recall.
-
-    Swapping an item moves a fixed amount of recall from one run to the other. The same holds for
-    the precision of a word on which the runs differ in only one item, which is most words. Only
-    the others need to be counted again for each swap.
-    """
-
-    def __init__(self, first: Tally, second: Tally) -> None:
-        relevant = first.word_counts[2].sum(axis=0)
-        self.vocabulary_size = max(1, int(np.count_nonzero(relevant)))
-        # Runs by (correct, proposed) by words.
-        totals = np.array([[m.sum(axis=0) for m in run.word_counts[:2]] for run in (first, second)])
-        hits, tries = ((second.word_counts[n] - first.word_counts[n]).T.tocsr() for n in (0, 1))
-        changed = (abs(hits) + abs(tries)).sign()
-        recounted = (np.diff(changed.indptr) > 1) & totals[:, 0].any(axis=0)
-
-        precision = ratio(totals[:, 0], totals[:, 1]) * ~recounted
-        worth = ratio(np.ones(len(relevant)), relevant)
-        self.unswapped = np.array([precision.sum(axis=1), totals[:, 0] @ worth])
-        self.moves = np.array([(precision[1] - precision[0]) @ changed, worth @ hits])
-        words = np.flatnonzero(recounted)
-        self.blocks = [
-            [
-                part.astype(np.float32)
-                for part in (hits[block], tries[block], totals[..., block, None])
-            ]
-            for block in np.split(words, range(WORDS_AT_ONCE, len(words), WORDS_AT_ONCE))
-        ]
-
-    def differences(self, swapped: Floats, columns: NDArray[np.float32]) -> Floats:
-        moved = self.moves @ swapped.T
-        first, second = self.unswapped[:, :1] + moved, self.unswapped[:, 1:] - moved
-        for hits, tries, (ours, theirs) in self.blocks:
-            correct, proposed = hits @ columns, tries @ columns
-            first[0] += ((ours[0] + correct) / np.maximum(ours[1] + proposed, 1)).sum(axis=0)
-            second[0] += ((theirs[0] - correct) / np.maximum(theirs[1] - proposed, 1)).sum(axis=0)
-        return with_f(*first / self.vocabulary_size) - with_f(*second / self.vocabulary_size)
-
-
-# The studentised paired randomisation test, on the very average that a table shows.
-#
-# If two runs are equally good, it should not matter in whose favour any image counts. The p-value is
-# the share of random swaps whose difference is at least as large as the real one, either way round.
-# benchmarks/significance.md has the method and its measured level (rule 16).
-
-
 # Holm's correction multiplies the least p-value by the number of pairs, 91 for 14 systems.
 SWAPS = 9999
 TIE = 1e-6  # differences this close are equal but for rounding
+_TYPICAL_SWAPS = 16
+WORDS_AT_ONCE = 64  # with a batch of swaps, about what fits the processor's cache
+
+Pair = tuple[str, str]
 
 
 def randomisation_tests(
@@ -246,3 +98,140 @@ def _swaps(size: int, swaps: int, seed: int) -> Iterator[Floats]:
     for start in range(0, swaps, BATCH):
         shape = (min(BATCH, swaps - start), size)
         yield generator.integers(2, size=shape, dtype=bool).astype(np.float64)
+
+
+def terms(first: Tally, second: Tally, average: Average) -> Floats:
+    """The difference in a micro or image average, as items by metrics.
+
+    If the runs score the same, each term has a mean of 0, however long their lists are, and its
+    sign can be flipped. Between lists of one length, that is the same as swapping them.
+    """
+    if average == "image":
+        return (per_image(first) - per_image(second)) / len(first)
+    pooled = _pooled(first, second)
+    return _residuals(first, pooled) - _residuals(second, pooled)
+
+
+def _pooled(first: Tally, second: Tally) -> Floats:
+    return from_counts((first.counts + second.counts).sum(axis=0))
+
+
+def _residuals(run: Tally, pooled: Floats) -> Floats:
+    """How far each item takes the run's micro scores from those of both runs together."""
+    correct, proposed, relevant = run.counts.T
+    out_of = np.stack([proposed, relevant, (proposed + relevant) / 2], axis=1)
+    return ratio(correct[:, None] - pooled * out_of, out_of.sum(axis=0))
+
+
+def allowance(first: Tally, second: Tally, average: Average) -> Floats:
+    """For each metric, the standard error that swaps give over the true one, and 1 at most.
+
+    Swapping mixes two runs. Where one has far shorter lists, the mixtures vary less than that run
+    does, and an ordinary difference would look rare among them.
+    """
+    if average == "word":
+        swaps = np.zeros((1 + _TYPICAL_SWAPS, len(first.covered)), dtype=bool)
+        lots = np.random.default_rng(0).random((_TYPICAL_SWAPS, len(first)))
+        swaps[1:, first.covered] = lots < 0.5
+        real, *mixed = _word_variances(first, second, swaps)
+        swapped = np.mean(mixed, axis=0)
+    else:
+        each = terms(first, second, average)
+        swapped = (each**2).sum(axis=0)
+        # A run of short lists that had no lucky word hardly varies, and so seems surely worse.
+        # This makes its variance binomial at the pooled rate, as in the test of two proportions.
+        coarser = _worth(second, average) - _worth(first, average)
+        real = swapped + each.sum(axis=0) * coarser * (1 - 2 * _pooled(first, second)[0])
+    return np.sqrt(ratio(swapped + ROUNDING**2, np.maximum(real, swapped) + ROUNDING**2))
+
+
+def _worth(run: Tally, average: Average) -> Floats:
+    """What one correct word adds to each metric, on a typical item with words."""
+    _, proposed, relevant = run.counts.T
+    one_each = np.stack([proposed > 0, proposed, relevant], axis=1)
+    if average == "image":
+        scores = from_counts(one_each).mean(axis=0)
+    else:
+        scores = from_counts(one_each.sum(axis=0))
+    return ratio(scores, one_each[:, 0].sum())
+
+
+def _word_variances(first: Tally, second: Tally, swaps: Flags) -> list[Floats]:
+    """After each swap, the jackknife variance of the difference in the word average, to scale."""
+    entries = np.hstack(
+        [
+            np.stack([run.item, run.word, run.hit, np.full_like(run.item, side)])
+            for side, run in enumerate((first, second))
+        ]
+    )
+    item, word, hit, side = entries[:, entries[1] != NOT_IN_GOLD]
+    recall = ratio(hit, first.word_counts[2].sum(axis=0)[word])
+    variances = []
+    for swapped in swaps:
+        run = side ^ swapped[item]
+        own = 2 * word + run
+        correct, proposed = np.bincount(own, hit)[own], np.bincount(own)[own].astype(np.float64)
+        precision = correct / proposed - ratio(correct - hit, proposed - 1)
+        without_each: list[Any] = [
+            np.bincount(run, share, 2)
+            - np.bincount(2 * item + run, lost, 2 * len(swapped)).reshape(-1, 2)[first.covered]
+            for share, lost in ((hit / proposed, precision), (recall, recall))
+        ]
+        scores = with_f(*without_each)
+        variances.append((scores[:, 0] - scores[:, 1]).var(axis=0))
+    return variances
+
+
+class WordSwapper:
+    """Differences in the word average, as pairs by swaps by metrics.
+
+    `swapped` has a row for each swap, with a 1 for each item that changes sides.
+    """
+
+    def __init__(self, runs: Mapping[str, Tally], pairs: Sequence[Pair]) -> None:
+        self.pairs = [_WordPair(runs[first], runs[second]) for first, second in pairs]
+
+    def differences(self, swapped: Floats) -> Floats:
+        # Single precision holds the counts exactly, and halves the memory to be read.
+        columns = np.ascontiguousarray(swapped.T, dtype=np.float32)
+        return np.array([pair.differences(swapped, columns) for pair in self.pairs])
+
+
+class _WordPair:
+    """Sums of the words' precision and recall.
+
+    Swapping an item moves a fixed amount of recall from one run to the other. The same holds for
+    the precision of a word on which the runs differ in only one item, which is most words. Only
+    the others need to be counted again for each swap.
+    """
+
+    def __init__(self, first: Tally, second: Tally) -> None:
+        relevant = first.word_counts[2].sum(axis=0)
+        self.vocabulary_size = max(1, int(np.count_nonzero(relevant)))
+        # Runs by (correct, proposed) by words.
+        totals = np.array([[m.sum(axis=0) for m in run.word_counts[:2]] for run in (first, second)])
+        hits, tries = ((second.word_counts[n] - first.word_counts[n]).T.tocsr() for n in (0, 1))
+        changed = (abs(hits) + abs(tries)).sign()
+        recounted = (np.diff(changed.indptr) > 1) & totals[:, 0].any(axis=0)
+
+        precision = ratio(totals[:, 0], totals[:, 1]) * ~recounted
+        worth = ratio(np.ones(len(relevant)), relevant)
+        self.unswapped = np.array([precision.sum(axis=1), totals[:, 0] @ worth])
+        self.moves = np.array([(precision[1] - precision[0]) @ changed, worth @ hits])
+        words = np.flatnonzero(recounted)
+        self.blocks = [
+            [
+                part.astype(np.float32)
+                for part in (hits[block], tries[block], totals[..., block, None])
+            ]
+            for block in np.split(words, range(WORDS_AT_ONCE, len(words), WORDS_AT_ONCE))
+        ]
+
+    def differences(self, swapped: Floats, columns: NDArray[np.float32]) -> Floats:
+        moved = self.moves @ swapped.T
+        first, second = self.unswapped[:, :1] + moved, self.unswapped[:, 1:] - moved
+        for hits, tries, (ours, theirs) in self.blocks:
+            correct, proposed = hits @ columns, tries @ columns
+            first[0] += ((ours[0] + correct) / np.maximum(ours[1] + proposed, 1)).sum(axis=0)
+            second[0] += ((theirs[0] - correct) / np.maximum(theirs[1] - proposed, 1)).sum(axis=0)
+        return with_f(*first / self.vocabulary_size) - with_f(*second / self.vocabulary_size)

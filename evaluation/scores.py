@@ -1,4 +1,14 @@
-"""Precision, recall and F at k, under the three averages."""
+"""Precision, recall and F at k, under three averages.
+
+>>> result = score([["dog", "cat", "sky"]], [{"dog", "grass", "ball", "sky"}], k=2)
+>>> result.precision, result.recall
+(0.5, 0.25)
+
+Each average is a function of totals over items.
+A resample only changes how often each item is counted, so one formula serves the score, its
+interval and its significance test. Totals have a row for each resample, and every result has the
+columns precision, recall and F.
+"""
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
@@ -8,13 +18,6 @@ import numpy as np
 
 from evaluation.answers import Edits, Matches
 from evaluation.tally import Floats, Tally, mark
-
-# The three averages, each as a function of totals over items.
-#
-# A resample only changes how often each item is counted, so one formula serves the score, its
-# interval and its significance test. Totals have a row for each resample, and every result has the
-# columns precision, recall and F.
-
 
 Average = Literal["micro", "image", "word"]
 AVERAGES: tuple[Average, ...] = get_args(Average)
@@ -67,13 +70,6 @@ def _word_average(tally: Tally, weights: Floats) -> Floats:
     precision = ratio(hits, weights @ proposed[:, found]).sum(axis=1)
     recall = ratio(hits, weights @ relevant[:, found]).sum(axis=1)
     return with_f(ratio(precision, vocabulary_size), ratio(recall, vocabulary_size))
-
-
-# Precision, recall and F at k.
-#
-# >>> result = score([["dog", "cat", "sky"]], [{"dog", "grass", "ball", "sky"}], k=2)
-# >>> result.precision, result.recall
-# (0.5, 0.25)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,9 @@
-"""What a researcher decides about the golds: each task's rule, and merges and strikes."""
+"""Each task's gold rule, and merging and striking out keywords for people and systems alike.
+
+A keyword has at most one edit in force. Merges chain: after "pup" into "puppy" and "puppy" into
+"dog", all three count as "dog", and striking out "dog" strikes out all three. A merge that would
+close a circle is refused, and undoing an edit only ever breaks a chain, so there is never one.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence, Sized
 
@@ -49,13 +54,6 @@ def set_rules(study: Study, rules: dict[str, Rule], was: dict[str, Rule] | None 
                     f"Nothing was saved: someone has changed the {task} rule to {stored.label}."
                 )
             study.gold_rules.update_or_create(task=task, defaults={"rule": str(rule)})
-
-
-# Merging keywords and striking them out, for people and systems alike.
-#
-# A keyword has at most one edit in force. Merges chain: after "pup" into "puppy" and "puppy" into
-# "dog", all three count as "dog", and striking out "dog" strikes out all three. A merge that would
-# close a circle is refused, and undoing an edit only ever breaks a chain, so there is never one.
 
 
 LONGEST_WORD = 200

@@ -1,4 +1,4 @@
-"""The parts of a report that are made on request: errors, groups, head to head and the two golds."""
+"""The parts of a report that are made on request: errors, groups, head to head, two golds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set

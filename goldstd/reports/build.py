@@ -1,4 +1,4 @@
-"""A study's report for one gold, with what the answers say by themselves and what a reader must know."""
+"""A study's report for one gold, with agreement, the study's facts and its warnings."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,7 @@
-"""All that a report is computed from, as plain frozen values, and its subsets."""
+"""All that a report is computed from, as plain frozen values, and its subsets.
+
+It is read from the database or from a version's file. Nothing after it knows which.
+"""
 
 import json
 import re
@@ -13,10 +16,6 @@ from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
 from goldstd.reports.choices import Choices
 from goldstd.reports.voting import Vote
-
-# All that a report is computed from, as plain frozen values.
-#
-# `reading` makes it from the database. Nothing here or after it knows where it came from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,33 +132,33 @@ def field_names(evidence: Evidence) -> list[str]:
 def commonest_values(evidence: Evidence, most: int) -> dict[str, list[str]]:
     """For a menu: each field's values, in their order."""
     menu = {}
-    for field in field_names(evidence):
-        groups = keys_by_value(evidence, field)
+    for column in field_names(evidence):
+        groups = keys_by_value(evidence, column)
         kept = sorted(groups, key=lambda value: -len(groups[value]))[:most]
-        menu[field] = sorted(kept, key=_naturally)
+        menu[column] = sorted(kept, key=_naturally)
     return menu
 
 
-def keys_by_value(evidence: Evidence, field: str) -> dict[str, list[str]]:
+def keys_by_value(evidence: Evidence, column: str) -> dict[str, list[str]]:
     """Every item of the split, scored or not, under its value. Numbers are in their order."""
     if not evidence.fields and (evidence.items or evidence.left_out):
         raise Refusal("Subsets are unavailable, because these results hold no fields of the items.")
-    if evidence.fields and field not in (names := field_names(evidence)):
-        raise Refusal(f"No item has a field called “{field[:60]}”. They have {_some(names)}.")
+    if evidence.fields and column not in (names := field_names(evidence)):
+        raise Refusal(f"No item has a field called “{column[:60]}”. They have {_some(names)}.")
     groups = defaultdict(list)
     for key in [*(item.key for item in evidence.items), *evidence.left_out]:
-        groups[evidence.fields.get(key, {}).get(field, NONE)].append(key)
+        groups[evidence.fields.get(key, {}).get(column, NONE)].append(key)
     return {value: groups[value] for value in sorted(groups, key=_naturally)}
 
 
 def chosen(evidence: Evidence) -> Evidence:
     """Only the items and systems that its choices name."""
     choices, kept = evidence.choices, evidence
-    for field, values in choices.subset.items():
-        groups = keys_by_value(evidence, field)
+    for column, values in choices.subset.items():
+        groups = keys_by_value(evidence, column)
         if groups and (unknown := [value for value in values if value not in groups]):
             raise Refusal(
-                f"No {choices.split} item has “{unknown[0][:60]}” for {field}. "
+                f"No {choices.split} item has “{unknown[0][:60]}” for {column}. "
                 f"They have {_some(groups)}."
             )
         kept = kept.only([key for value in values for key in groups.get(value, ())])

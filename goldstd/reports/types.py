@@ -1,4 +1,8 @@
-"""A report's fields. Their names are its JSON."""
+"""A report's fields. Their names are its JSON, which docs/evaluation.md describes.
+
+Frozen versions hold reports for good, so a field is never renamed and a new one has a default.
+Ratios are from 0 to 1. Where one is None, a `reason` beside it says why.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -144,12 +148,6 @@ class ItemScores:
     f: list[float]
     ap: list[float]
     ndcg: list[float]
-
-
-# A report's fields. Their names are its JSON, which docs/evaluation.md describes.
-#
-# Frozen versions hold reports for good, so a field is never renamed and a new one has a default.
-# Ratios are from 0 to 1. Where one is None, a `reason` beside it says why.
 
 
 Span = tuple[int, int]

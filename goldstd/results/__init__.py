@@ -1,1 +1,1 @@
-"""From the database to evidence and a stored report; the dashboard, each image's page, and search."""
+"""From the database to a stored report; the dashboard, each image's page, and search."""

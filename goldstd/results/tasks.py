@@ -1,4 +1,4 @@
-"""Live reports and their charts, which are derived data: a job makes them, and pages read the last."""
+"""Live reports, which are derived data: a job makes them, and pages read the last one."""
 
 import json
 from base64 import b64decode, b64encode

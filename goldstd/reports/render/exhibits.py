@@ -1,4 +1,4 @@
-"""Tables and charts as data, which a page, a terminal, a spreadsheet and LaTeX each set in their own way."""
+"""Tables and charts as data, which a page, a terminal, CSV and LaTeX each set in their way."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace

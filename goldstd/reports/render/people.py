@@ -1,4 +1,4 @@
-"""What people's answers show: agreement, the human reference, whether they were enough, and the pool's fairness."""
+"""What people's answers show: agreement, the human reference, growth, and pool fairness."""
 
 from dataclasses import replace
 
