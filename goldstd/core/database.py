@@ -14,6 +14,8 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, transaction
 
 T = TypeVar("T")
+Aside = Callable[[Callable[[], Any]], Any]
+"""Calls a function outside a snapshot, where it may write, and gives its result."""
 
 # SQLite makes a waiting writer sleep and try again. Threads queue here instead, and lose no time.
 _SQLITE_WRITER = threading.RLock()
@@ -103,10 +105,6 @@ def batches(things: Iterable[T], size: int = 200) -> Iterator[list[T]]:
             time.sleep(max(0, ended + pause - time.monotonic()))
 
 
-Aside = Callable[[Callable[[], Any]], Any]
-"""Calls a function outside the snapshot, where it may write, and gives its result."""
-
-
 @contextmanager
 def snapshot() -> Iterator[Aside]:
     """A read-only transaction, which keeps no writer waiting on either database."""
@@ -117,31 +115,24 @@ def snapshot() -> Iterator[Aside]:
     # Django gives each thread a connection of its own.
     with ThreadPoolExecutor(1) as other:
         try:
-            with _in_sqlite() if connection.vendor == "sqlite" else _in_postgresql():
+            with _one_moment():
                 yield lambda work: other.submit(work).result()
         finally:
             other.submit(connections.close_all).result()
 
 
-def _run(statement: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(statement)
-
-
 @contextmanager
-def _in_sqlite() -> Iterator[None]:
+def _one_moment() -> Iterator[None]:
+    if connection.vendor != "sqlite":
+        with transaction.atomic():
+            run_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+        return
     # Not `atomic`, which begins by taking the write lock.
-    _run("PRAGMA query_only = ON")
-    _run("BEGIN DEFERRED")
+    run_sql("PRAGMA query_only = ON")
+    run_sql("BEGIN DEFERRED")
     try:
         yield
     finally:
-        _run("ROLLBACK")
-        _run("PRAGMA query_only = OFF")
-
-
-@contextmanager
-def _in_postgresql() -> Iterator[None]:
-    with transaction.atomic():
-        _run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        yield
+        run_sql("ROLLBACK")
+        run_sql("PRAGMA query_only = OFF")

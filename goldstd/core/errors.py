@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+# PostgreSQL takes no NUL, and UTF-8 no half of a surrogate pair.
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+
 
 class Refusal(Exception):
     """What was asked cannot be done. The message says why, where, and what to do instead.
@@ -24,9 +27,6 @@ class Question(Refusal):
     def __init__(self, message: str, details: dict[str, Any]) -> None:
         super().__init__(message)
         self.details = details
-
-
-_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 
 
 def is_storable(text: str) -> bool:

@@ -10,12 +10,12 @@ from goldstd.collect.ballots import hold_back, release
 from goldstd.core.database import batches
 from goldstd.core.errors import Refusal
 from goldstd.core.options import option
-from goldstd.core.wording import counted, plural
 from goldstd.items.corrections import remove_item
 from goldstd.models import Item, Job, Split, Study
 from goldstd.models.items import DOUBTFUL
 
 PER_PAGE = 60
+ACTIONS = {"remove": "removed", "hold_back": "held back", "release": "released"}
 
 
 def chosen_items(study: Study, show: str = "", of_import: Job | None = None) -> QuerySet[Item]:
@@ -41,9 +41,6 @@ def sheet_page(items: QuerySet[Item], number: str | None) -> Page[Item]:
     return Paginator(shown, PER_PAGE).get_page(number)
 
 
-ACTIONS = {"remove": "removed", "hold_back": "held back", "release": "released"}
-
-
 @dataclass(frozen=True)
 class Selection:
     action: str = option(choices=list(ACTIONS))
@@ -54,46 +51,27 @@ class Selection:
 class Outcome:
     """Each id that was given is `done`, or `refused` with the reason."""
 
-    action: str
     done: list[int] = field(default_factory=list)
     refused: dict[int, str] = field(default_factory=dict)
     with_same_picture: int = 0
     """Other items that were held back or released with them."""
-
-    @property
-    def summary(self) -> str:
-        count, others = len(self.done), self.with_same_picture
-        summary = f"{counted(count, 'item')} {plural(count, 'is', 'are')} {ACTIONS[self.action]}."
-        if others:
-            summary += f" So {plural(others, 'is', 'are')} {others:,} more with the same picture."
-        return summary
-
-    @property
-    def warning(self) -> str:
-        count, reasons = len(self.refused), " ".join(dict.fromkeys(self.refused.values()))
-        return f"{counted(count, 'item')} could not be {ACTIONS[self.action]}. {reasons}"
 
 
 def act_on(study: Study, ids: Collection[int], action: str) -> Outcome:
     items = study.items.filter(pk__in=ids).order_by("pk")
     there = list(items.values_list("pk", flat=True))
     gone = dict.fromkeys(sorted({*ids} - {*there}), "The study has no such item any more.")
-    outcome = Outcome(action, refused=gone)
+    outcome = Outcome(refused=gone)
     if action == "remove":
         for batch in batches(there, 20):
-            for item in study.items.filter(pk__in=batch):
-                _remove(item, outcome)
+            for pk, item in items.in_bulk(batch).items():
+                try:
+                    remove_item(item)
+                    outcome.done.append(pk)
+                except Refusal as refusal:
+                    outcome.refused[pk] = str(refusal)
     elif there:
         changing = items.filter(held_back=action == "release").count()
         changed = (release if action == "release" else hold_back)(study, items)
         outcome.done, outcome.with_same_picture = there, max(0, changed - changing)
     return outcome
-
-
-def _remove(item: Item, outcome: Outcome) -> None:
-    pk = item.pk
-    try:
-        remove_item(item)
-        outcome.done.append(pk)
-    except Refusal as refusal:
-        outcome.refused[pk] = str(refusal)

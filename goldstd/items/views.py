@@ -1,9 +1,12 @@
 """The pages for importing, looking over and correcting items."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.files import File
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,45 +14,34 @@ from django.urls import reverse
 
 from annotator.text.tokens import paragraphs
 from goldstd.core.errors import Conflict, Refusal
-from goldstd.core.wording import plural
+from goldstd.core.options import filled, option
+from goldstd.core.wording import counted, plural
 from goldstd.items import corrections, tasks
 from goldstd.items.corrections import CORRECTABLE
 from goldstd.items.importing import can_choose_again, choose_again, import_jobs, start_import
 from goldstd.items.options import ImportOptions, NewSplit
-from goldstd.items.sheet import Outcome, Selection, act_on, chosen_items, sheet_page
+from goldstd.items.sheet import ACTIONS, Selection, act_on, chosen_items, sheet_page
 from goldstd.items.splits import can_split
 from goldstd.items.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.jobs.columns import ColumnsForm
 from goldstd.jobs.uploads import MAX_UPLOAD_BYTES
 from goldstd.models import Item, Job, Split, Study
 from goldstd.web.access import study_page
-from goldstd.web.forms import (
-    ActionForm,
-    EditForm,
-    FilesInput,
-    ListField,
-    TextField,
-    read,
-    refusals_on,
-)
+from goldstd.web.forms import ActionForm, EditForm, TextField, read, refusals_on
+
+
+@dataclass(frozen=True)
+class Import(ImportOptions):
+    uploads: Sequence[File[bytes]] = option(
+        (),
+        "Photos, pages, tables or zips, up to 1,000 files. Send a folder as a zip.",
+        label="Files",
+    )
+    urls: Sequence[str] = option((), "Of pages.", label="Web addresses", rows=2)
 
 
 class ImportForm(ActionForm):
-    action = ImportOptions
-    uploads = ListField(
-        forms.FileField(allow_empty_file=True),
-        label="Files",
-        required=False,
-        widget=FilesInput,
-        help_text="Photos, pages, tables or zips, up to 1,000 files. Send a folder as a zip.",
-    )
-    urls = ListField(
-        forms.CharField(),
-        label="Web addresses",
-        required=False,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="One page on each line.",
-    )
+    action = Import
 
 
 class SplitForm(ActionForm):
@@ -113,15 +105,20 @@ def act_on_selection(request: HttpRequest, study: Study) -> HttpResponse:
     if "items" not in request.POST:
         raise Refusal("Nothing was done. Tick some items first.")
     chosen = read(Selection, request.POST)
-    _tell(request, act_on(study, chosen.items, chosen.action))
+    _act_and_tell(request, study, chosen.items, chosen.action)
     return redirect(reverse("items", args=[study.name], query=request.GET))
 
 
-def _tell(request: HttpRequest, outcome: Outcome) -> None:
-    if outcome.done:
-        messages.success(request, outcome.summary)
-    if outcome.refused:
-        messages.error(request, outcome.warning)
+def _act_and_tell(request: HttpRequest, study: Study, ids: Sequence[int], action: str) -> None:
+    outcome, verb = act_on(study, ids, action), ACTIONS[action]
+    if count := len(outcome.done):
+        summary = f"{counted(count, 'item')} {plural(count, 'is', 'are')} {verb}."
+        if others := outcome.with_same_picture:
+            summary += f" So {plural(others, 'is', 'are')} {others:,} more with the same picture."
+        messages.success(request, summary)
+    if count := len(outcome.refused):
+        reasons = " ".join(dict.fromkeys(outcome.refused.values()))
+        messages.error(request, f"{counted(count, 'item')} could not be {verb}. {reasons}")
 
 
 @study_page("items/split/", "items-split", post=True)
@@ -136,8 +133,9 @@ def import_items(request: HttpRequest, study: Study) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
         with refusals_on(form):
-            sources = [*form.cleaned_data["uploads"], *form.cleaned_data["urls"]]
-            return redirect("items-report", study.name, start_import(study, sources, form.given).pk)
+            options = filled(ImportOptions, form.cleaned_data)
+            job = start_import(study, [*form.given.uploads, *form.given.urls], options)
+            return redirect("items-report", study.name, job.pk)
     context = {
         "study": study,
         "form": form,
@@ -193,7 +191,7 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_page("items/<int:pk>/hold-back/", "item-hold-back", post=True)
 def hold_back(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     action = "release" if "release" in request.POST else "hold_back"
-    _tell(request, act_on(study, [get_object_or_404(study.items, pk=pk).pk], action))
+    _act_and_tell(request, study, [get_object_or_404(study.items, pk=pk).pk], action)
     return redirect("item", study.name, pk)
 
 

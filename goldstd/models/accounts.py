@@ -23,9 +23,6 @@ class SignUpLink(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="sign_up_links")
     created = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return f"sign-up link {self.pk}"
-
     def get_absolute_url(self) -> str:
         return reverse("sign-up", args=[self.code])
 
@@ -57,6 +54,3 @@ class FailedLogin(models.Model):
     # A keyed hash: people sometimes type their password into the wrong box.
     account = models.CharField(max_length=64)
     at = models.DateTimeField(default=timezone.now, db_index=True)
-
-    def __str__(self) -> str:
-        return f"failed login at {self.at}"

@@ -74,9 +74,6 @@ class Assignment(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"ballot {self.ballot_id} shown to participant {self.participant_id}"
-
 
 class AnswerImport(models.Model):
     """A file whose answers came in together, and can be excluded together."""
@@ -136,6 +133,3 @@ class Erasure(models.Model):
     pseudonym_hash = models.CharField(max_length=64)
     # Shows whether an installation has the key of the hashes. Empty if there was no id to hash.
     key_check = models.CharField(max_length=64, blank=True)
-
-    def __str__(self) -> str:
-        return f"an erasure in study {self.study_id}"

@@ -58,9 +58,6 @@ class Ballot(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"{self.task} round {self.round} of item {self.item_id}"
-
     @property
     def is_full(self) -> bool:
         return self.answered == self.seats
@@ -78,6 +75,3 @@ class Promise(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["ballot", "participant"], name="promise_once")
         ]
-
-    def __str__(self) -> str:
-        return f"ballot {self.ballot_id} for participant {self.participant_id}"

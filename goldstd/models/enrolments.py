@@ -87,9 +87,6 @@ class Enrolment(models.Model):
         ]
         indexes = [models.Index(fields=["link", "outcome"], name="enrolment_outcomes")]
 
-    def __str__(self) -> str:
-        return f"participant {self.participant_id} on link {self.link_id}"
-
 
 class Report(models.Model):
     """Why someone passed over an image."""
@@ -119,6 +116,3 @@ class WithdrawalRequest(models.Model):
         Participant, models.CASCADE, related_name="withdrawal_request"
     )
     sent = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"withdrawal of participant {self.participant_id}"

@@ -19,9 +19,6 @@ class GoldRule(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "task"], name="gold_rule_once")]
 
-    def __str__(self) -> str:
-        return f"{self.task}: {self.rule}"
-
 
 class GoldEdit(models.Model):
     """A keyword merged into another, or struck out. An edit that is undone stays in the log."""
@@ -60,9 +57,6 @@ class TextGold(models.Model):
     caption = models.JSONField()
     alt = models.JSONField()
     caption_repeats_alt = models.BooleanField()
-
-    def __str__(self) -> str:
-        return f"text golds of item {self.item_id}"
 
 
 class Version(models.Model):

@@ -14,9 +14,6 @@ class Worker(models.Model):
     name = models.CharField(max_length=32, primary_key=True)
     seen = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class Job(models.Model):
     """Work that Celery does. This row is the truth; a broker message is only a nudge."""
@@ -93,6 +90,3 @@ class Derived(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["study", "key"], name="derived_by_key")]
-
-    def __str__(self) -> str:
-        return self.key

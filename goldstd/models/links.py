@@ -154,6 +154,3 @@ class Briefing(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "task"], name="briefing_once")]
-
-    def __str__(self) -> str:
-        return f"instructions for {self.task}"

@@ -87,9 +87,6 @@ class Submission(models.Model):
             models.UniqueConstraint(fields=["study", "prolific_id"], name="submission_once")
         ]
 
-    def __str__(self) -> str:
-        return self.prolific_id
-
 
 class PaymentList(models.Model):
     """A list as it was downloaded. It counts for nothing until the researcher marks it as paid."""

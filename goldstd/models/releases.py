@@ -17,10 +17,7 @@ def new_share_code() -> str:
 
 
 def edition_of(study: Study) -> str:
-    """Ends the name of a stored release, which is served only while the same items are held back.
-
-    One whose name has none was made before rule 18.
-    """
+    """Ends a stored release's name, so it is served only while the same items are held back."""
     held = study.items.filter(held_back=True).order_by("pk").values_list("pk", flat=True)
     return hashlib.sha256(str(list(held)).encode()).hexdigest()[:16]
 
@@ -34,9 +31,6 @@ class FormerPicture(models.Model):
     thumbnail = models.FileField(max_length=200)
     removed = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return self.image_sha256
-
 
 class ShareLink(models.Model):
     """Lets whoever has its code read one version's release. Revoking it deletes the row."""
@@ -47,9 +41,6 @@ class ShareLink(models.Model):
     # The form that its pages were made from.
     details = models.JSONField(default=dict)
     created = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"a link to version {self.version_id}"
 
     @property
     def folder(self) -> str:

@@ -19,9 +19,6 @@ class TrainedModel(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "fingerprint"], name="learnt_once")]
 
-    def __str__(self) -> str:
-        return f"{self.system} model {self.fingerprint[:8]}"
-
 
 class Reply(models.Model):
     """What a model answered. Any run that asks the same question uses it."""
@@ -41,9 +38,6 @@ class Reply(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="asked_once")]
-
-    def __str__(self) -> str:
-        return self.text
 
 
 class Run(models.Model):
@@ -107,7 +101,8 @@ class Run(models.Model):
     @property
     def title(self) -> str:
         """For a screen, where `sem-2` alone would pass for a later version of `sem-1`."""
-        return self.label + " (caption withheld)" * (self.caption == CaptionMode.WITHHELD)
+        is_withheld = self.caption == CaptionMode.WITHHELD
+        return f"{self.label} (caption withheld)" if is_withheld else self.label
 
 
 class Output(models.Model):
@@ -128,9 +123,6 @@ class Output(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "item"], name="output_once")]
         indexes = [models.Index(fields=["run"], condition=~models.Q(error=""), name="failed_items")]
 
-    def __str__(self) -> str:
-        return f"run {self.run_id} on item {self.item_id}"
-
 
 class Round(models.Model):
     """Which runs were pooled into the context ballots of one round, and how deep."""
@@ -143,6 +135,3 @@ class Round(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="round_once")]
-
-    def __str__(self) -> str:
-        return f"round {self.number}"

@@ -37,7 +37,6 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", f"[{_host}]" if ":" in _host
 FORCE_SCRIPT_NAME = _public.path or None
 ROOT_URLCONF = "goldstd.site.urls"
 USE_I18N = False
-USE_THOUSAND_SEPARATOR = False
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

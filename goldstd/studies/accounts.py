@@ -63,44 +63,21 @@ def use_link(link: SignUpLink, get_user: Callable[[], User]) -> User:
     return user
 
 
-def has_just_signed_up(username: str) -> bool:
-    recent = User.objects.filter(date_joined__gt=timezone.now() - LOGIN_WINDOW)
-    return is_storable(username) and recent.filter(username=username).exists()
-
-
-@transaction.atomic
-def make_token(user: User, name: str) -> str:
-    """One of each name, so that a form which is sent again makes no other."""
-    User.objects.select_for_update().get(pk=user.pk)
-    if user.api_tokens.filter(name=name).exists():
-        raise Conflict(
-            f"You have a token called “{name}”, so no other was made. A token is shown only once: "
-            "if you did not copy it, revoke it and make it again."
-        )
-    return issue_token(user, name)
-
-
-def may_try_login(account: str) -> bool:
-    now = timezone.now()
-    theirs = FailedLogin.objects.filter(account=account, at__gt=now - LOGIN_WINDOW)
-    everyones = FailedLogin.objects.filter(at__gt=now - timedelta(minutes=1))
-    return (
-        theirs.count() < MOST_FAILURES_PER_ACCOUNT and everyones.count() < MOST_FAILURES_PER_MINUTE
-    )
-
-
 class LimitedLoginForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         username = self.cleaned_data.get("username", "")
         account = salted_hmac("login", username.strip().casefold(), algorithm="sha256").hexdigest()
-        if not may_try_login(account):
+        now, failures = timezone.now(), FailedLogin.objects
+        theirs = failures.filter(account=account, at__gt=now - LOGIN_WINDOW).count()
+        everyones = failures.filter(at__gt=now - timedelta(minutes=1)).count()
+        if theirs >= MOST_FAILURES_PER_ACCOUNT or everyones >= MOST_FAILURES_PER_MINUTE:
             message = "Too many failed logins. Please wait ten minutes, then try again."
             raise forms.ValidationError(message, code="limited")
         try:
             return super().clean()
         except forms.ValidationError:
-            FailedLogin.objects.filter(at__lt=timezone.now() - LOGIN_WINDOW).delete()
-            FailedLogin.objects.create(account=account)
+            failures.filter(at__lt=now - LOGIN_WINDOW).delete()
+            failures.create(account=account)
             raise
 
 
@@ -122,10 +99,6 @@ class Login(LoginView):
         if form.has_error("__all__", "limited"):
             response.status_code = 429
         return response
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100, label="What is it for?")
 
 
 @never_cache
@@ -152,7 +125,8 @@ def _sign_up(request: HttpRequest, code: str) -> HttpResponse:
             return redirect("studies")
     # A double click: the first request has used the link, perhaps only a moment ago.
     link, username = links.first(), request.POST.get("username", "").strip()
-    if not link and has_just_signed_up(username):
+    recent = User.objects.filter(date_joined__gt=timezone.now() - LOGIN_WINDOW)
+    if not link and is_storable(username) and recent.filter(username=username).exists():
         typed = {"username": username, "password": request.POST.get("password1")}
         if (again := LimitedLoginForm(request, typed)).is_valid():
             login(request, again.get_user())
@@ -175,6 +149,22 @@ def _accept(request: HttpRequest, link: SignUpLink | None) -> HttpResponse:
         link = None
     context = {"link": link, "is_member": is_member}
     return render(request, "registration/sign_up.html", context, status=200 if link else 404)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, label="What is it for?")
+
+
+@transaction.atomic
+def make_token(user: User, name: str) -> str:
+    """One of each name, so that a form which is sent again makes no other."""
+    User.objects.select_for_update().get(pk=user.pk)
+    if user.api_tokens.filter(name=name).exists():
+        raise Conflict(
+            f"You have a token called “{name}”, so no other was made. A token is shown only once: "
+            "if you did not copy it, revoke it and make it again."
+        )
+    return issue_token(user, name)
 
 
 @never_cache

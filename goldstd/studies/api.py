@@ -18,7 +18,7 @@ class StudySerializer(serializers.ModelSerializer[Study]):
         validators=[check_cutoffs],
     )
     owner = serializers.CharField(source="owner.username", read_only=True)
-    changes = serializers.SlugRelatedField[Any]("username", many=True, read_only=True)
+    members = serializers.SlugRelatedField[Any]("username", many=True, read_only=True)
 
     class Meta:
         model = Study

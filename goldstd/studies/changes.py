@@ -16,6 +16,18 @@ from goldstd.recruit.tasks import follow_annotated
 from goldstd.studies.accounts import usable_links
 from goldstd.web.access import find_researcher
 
+SETTINGS = (
+    "title",
+    "people_per_item",
+    "keywords_per_answer",
+    "annotated",
+    "show_text",
+    "lease_minutes",
+    "word_classes",
+    "pool_depth",
+    "cutoffs",
+)
+
 
 def check_owner(study: Study, user: User) -> None:
     if study.owner_id != user.pk:
@@ -56,19 +68,6 @@ def revoke_member_link(study: Study, user: User, pk: int) -> None:
         raise Refusal(
             "That invitation is no longer open. If it was accepted, remove the researcher instead."
         )
-
-
-SETTINGS = (
-    "title",
-    "people_per_item",
-    "keywords_per_answer",
-    "annotated",
-    "show_text",
-    "lease_minutes",
-    "word_classes",
-    "pool_depth",
-    "cutoffs",
-)
 
 
 def fixed_settings(study: Study) -> dict[str, str]:

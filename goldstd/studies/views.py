@@ -12,7 +12,6 @@ from goldstd.core.errors import Refusal
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Study
 from goldstd.studies import changes, steps
-from goldstd.studies.changes import SETTINGS, fixed_settings
 from goldstd.studies.tasks import delete_study, unfinished_deletions
 from goldstd.web.access import create_study, researcher, researchers_only, study_page
 from goldstd.web.forms import EditForm, refusals_on
@@ -38,12 +37,12 @@ class SettingsForm(EditForm, forms.ModelForm[Study]):
 
     class Meta:
         model = Study
-        fields = SETTINGS
+        fields = changes.SETTINGS
 
     def __init__(self, data: Any, study: Study) -> None:
         # A copy, since validation writes the typed values into its instance.
         super().__init__(data, instance=Study.objects.get(pk=study.pk))
-        for name, reason in fixed_settings(study).items():
+        for name, reason in changes.fixed_settings(study).items():
             self.fields[name].help_text = f"Fixed, because {reason}."
             # A page from before it was fixed may send a change, which must be refused aloud.
             self.fields[name].disabled = not self.was_offered(name)
