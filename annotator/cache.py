@@ -1,4 +1,4 @@
-"""Where everything that can be rebuilt is kept, and building a folder so that none sees half of it."""
+"""Where all that can be rebuilt is kept, and building a folder that nobody sees half of."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""The learnt ranker behind `fusion` and `fusion-vision`. Here are its settings, which load quickly."""
+"""The learnt ranker behind `fusion` and `fusion-vision`. Only its settings load at first."""
 
 from collections.abc import Mapping
 from typing import Any

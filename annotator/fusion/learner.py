@@ -24,12 +24,8 @@ from annotator.systems.base import CannotLearn, Lesson, Progress, Setup, best_fi
 from annotator.text.tokens import around_image, sentences
 from annotator.vision.embeddings import Embeddings
 
-# Pages far shorter than those that a model learns from.
-#
 # A long page has ten words worth giving. A sentence or two has not, and the rest would be guesses
 # from another collection's keywords.
-
-
 SHORT_SHARE = 0.25
 SHORT_PAGE_CHANCE = 0.08
 MOST_SENTENCES = 3

@@ -5,23 +5,23 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from annotator.document import Document
 from annotator.systems.base import Setup, strongest
 from annotator.text import Candidates, candidates, normalise
-from annotator.text.sources import sense_counts
+from annotator.text.sources import Synset, senses, synsets
 from annotator.text.tokens import WORD, around_image, fold
-from annotator.text.wordnet import wordnet
 
-KINDS = (
-    *("person", "artifact", "animal", "plant", "food", "body", "object", "substance"),
-    *("location", "group", "communication", "act", "event", "cognition", "attribute", "time"),
-)
-"""WordNet's files of nouns. The first eight hold what a camera can see."""
-_VISIBLE_KINDS = frozenset(KINDS[:8])
-
-_COARSE = frozenset(("obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01", "slang.n.02"))
+KINDS = {
+    **{"person": 18, "artifact": 6, "animal": 5, "plant": 20, "food": 13, "body": 8, "object": 17},
+    **{"substance": 27, "location": 15, "group": 14, "communication": 10, "act": 4, "event": 11},
+    **{"cognition": 9, "attribute": 7, "time": 28},
+}
+"""WordNet's files of nouns, with their numbers. The first eight hold what a camera can see."""
+_VISIBLE_KINDS = list(KINDS.values())[:8]
+_TOPS = 3
+_COARSE = ("n07124340", "n06718862", "n06717170", "n07157273")
+"""The synsets of obscenity, ethnic slur, disparagement and slang."""
 _SENSES_FOLLOWED = 2
 _STEPS_UP = 4
 
@@ -48,48 +48,46 @@ class Meaning:
 
 @lru_cache(maxsize=200_000)
 def meaning(word: str) -> Meaning:
-    lemmas = wordnet().lemmas(word.replace(" ", "_"))
-    nouns = [lemma for lemma in lemmas if lemma.synset().pos() == "n"]
+    nouns, others = senses(word, "n"), [one for letter in "var" for one in senses(word, letter)]
     if not nouns:
-        return Meaning(noun_share=0.0 if lemmas else 1.0)
-    counts = sense_counts()
+        return Meaning(noun_share=0.0 if others else 1.0)
     # Senses are listed commonest first, which is all that is known of those never counted.
-    uses = [counts.get(lemma.key(), 0) + 1 / place for place, lemma in enumerate(nouns, 1)]
-    others = [lemma for lemma in lemmas if lemma.synset().pos() != "n"]
-    other_uses = sum(counts.get(lemma.key(), 0) + 0.5 for lemma in others)
-    kinds = [_kind(lemma.synset()) for lemma in nouns]
+    uses = [one.uses + 1 / place for place, one in enumerate(nouns, 1)]
+    other_uses = sum(one.uses + 0.5 for one in others)
+    found = [one.synset for one in nouns]
+    # The most general nouns, such as "person" and "food", are filed apart from their kinds.
+    kinds = [KINDS.get(one.names[0]) if one.kind == _TOPS else one.kind for one in found]
 
     def share(chosen: list[bool]) -> float:
         return float(sum(use for use, ok in zip(uses, chosen, strict=True) if ok) / sum(uses))
 
     return Meaning(
         senses=len(nouns),
-        kinds=tuple(share([found == kind for found in kinds]) for kind in KINDS),
+        kinds=tuple(share([own == kind for own in kinds]) for kind in KINDS.values()),
         concreteness=share([kind in _VISIBLE_KINDS for kind in kinds]),
         noun_share=sum(uses) / (sum(uses) + other_uses),
-        name_share=share([not lemma.name().islower() for lemma in nouns]),
-        coarse_share=share([_is_coarse(lemma.synset()) for lemma in nouns]),
-        depth=nouns[0].synset().min_depth(),
-        hypernyms=_hypernyms(word, [lemma.synset() for lemma in nouns[:_SENSES_FOLLOWED]]),
+        name_share=share([not one.name.islower() for one in nouns]),
+        coarse_share=share([any(mark.key in _COARSE for mark in s.linked(";u")) for s in found]),
+        depth=_least_depth(found[0]),
+        hypernyms=_hypernyms(word, found[:_SENSES_FOLLOWED]),
     )
 
 
-def _is_coarse(sense: Any) -> bool:
-    return any(mark.name() in _COARSE for mark in sense.usage_domains())
+def _least_depth(sense: Synset) -> int:
+    return min((_least_depth(parent) + 1 for parent in sense.parents()), default=0)
 
 
-def _kind(sense: Any) -> str:
-    kind: str = sense.lexname().removeprefix("noun.")
-    # The most general nouns, such as "person" and "food", are filed apart from their kinds.
-    return sense.lemma_names()[0] if kind == "Tops" else kind
+def _full_name(sense: Synset) -> str:
+    """Such as "dog.n.01". Stored models learnt with hypernyms in this order."""
+    name = sense.names[0].lower().replace(" ", "_")
+    return f"{name}.n.{synsets(name, 'n').index(sense) + 1:02}"
 
 
-def _hypernyms(word: str, senses: list[Any]) -> tuple[str, ...]:
+def _hypernyms(word: str, level: list[Synset]) -> tuple[str, ...]:
     names: list[str] = []
     for _ in range(_STEPS_UP):
-        # nltk keeps links in a set, whose order differs from one process to the next.
-        senses = [up for one in senses for up in sorted(one.hypernyms() + one.instance_hypernyms())]
-        names += [normalise(sense.lemma_names()[0]) for sense in senses]
+        level = [up for one in level for up in sorted(one.parents(), key=_full_name)]
+        names += [normalise(one.names[0]) for one in level]
     return tuple(name for name in dict.fromkeys(names) if name != word)
 
 

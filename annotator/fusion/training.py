@@ -142,11 +142,11 @@ def cross_fitted(
     """
     dealt = list(zip(pages, folds, strict=True))
     for held_out in sorted(set(folds)):
-        others = [page for page, fold in dealt if fold != held_out]
+        others = [page for page, own in dealt if own != held_out]
         memory, images = memory_of(others), np.array([page.image for page in others])
         gallery = Gallery(memory, images, embeddings) if embeddings else None
-        for page, fold in dealt:
-            if fold == held_out:
+        for page, own in dealt:
+            if own == held_out:
                 yield page, describe(page, memory, gallery, setup, settings)
                 if page in copies:
                     yield page, describe(copies[page], memory, gallery, setup, settings)

@@ -1,4 +1,8 @@
-"""An inverted index on disk: for each term, the documents that have it, and a weight for each."""
+"""An inverted index on disk: for each term, the documents that have it, and a weight for each.
+
+A term is the lemma of a content word, known by a 64-bit hash. So building and reading need no
+vocabulary in memory, however large the corpus.
+"""
 
 import hashlib
 import re
@@ -14,14 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.text import normalise
-from annotator.text.sources import usual_tags
-from annotator.text.tagging import entries, lemma
+from annotator.text.sources import entries, usual_tags
+from annotator.text.tagging import lemma
 from annotator.text.tokens import fold
-
-# The terms of an index: lemmas of content words, each known by a 64-bit hash.
-#
-# With hashes for names, building and reading need no vocabulary in memory, however large the corpus.
-
 
 _WORD = re.compile(r"[^\W_]{2,}")
 _CONTENT_TAGS = ("NN", "VB", "JJ", "RB", "FW")
@@ -114,7 +113,9 @@ class PostingsWriter:
                 for column in _COLUMNS
             }
             for part in _parts(self._spill, shift=64 - _BITS_PER_SPLIT):
-                records = self._sorted(part)
+                records = self._best_of_each_term(part)
+                # Documents arrive in order and every step keeps it, so a stable sort is enough.
+                records = records[np.argsort(records["term"], kind="stable")]
                 terms, sizes = np.unique(records["term"], return_counts=True)
                 weights = records["weight"] if self._weighted else np.empty(0)
                 columns = (terms, sizes, records["document"], weights)
@@ -130,11 +131,6 @@ class PostingsWriter:
         with self._spill.open("ab") as spill:
             spill.write(self._best_of_each_term(records).tobytes())
         del self._terms[:], self._documents[:], self._weights[:]
-
-    def _sorted(self, records: NDArray[np.void]) -> NDArray[np.void]:
-        # Documents arrive in order and every step keeps it, so a stable sort by term is enough.
-        records = self._best_of_each_term(records)
-        return records[np.argsort(records["term"], kind="stable")]
 
     def _best_of_each_term(self, records: NDArray[np.void]) -> NDArray[np.void]:
         if self._best is None:

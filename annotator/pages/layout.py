@@ -1,4 +1,4 @@
-"""Where the main text lies in the page, apart from boxes and teasers, and so which images belong."""
+"""Where a page's main text lies, apart from boxes and teasers, and so which images belong."""
 
 import re
 from bisect import bisect_right

@@ -1,4 +1,8 @@
-"""How alike a page's image is to each training image, and so how likely each word is."""
+"""P(w|V) for one page, from a trained model's arrays (equations 1 to 7).
+
+Summing equation 4 over every set of words that holds w leaves P(w|s), so equation 1 gives
+P(w|V) = Σ_s P(s|V) P(w|s).
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -79,12 +83,6 @@ def _log_sums(extended: Floats, betas: Sequence[float], block: Floats) -> Floats
         np.exp(np.multiply(closeness, 1 / beta, out=terms), out=terms)
         rows.append(np.log(terms.sum(axis=1)).sum(axis=0, dtype=np.float64) + nearest_total / beta)
     return np.array(rows)
-
-
-# P(w|V) for one page, from a trained model's arrays (equations 1 and 4 to 7).
-#
-# Summing equation 4 over every set of words that holds w leaves P(w|s), so equation 1 gives
-# P(w|V) = Σ_s P(s|V) P(w|s).
 
 
 NEIGHBOURS = 8

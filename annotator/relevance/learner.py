@@ -1,10 +1,9 @@
 """Learning a relevance model, tuning it on dev, and annotating a page with it."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from itertools import product
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from annotator.document import Document, Example, Keyword, Ranking
@@ -75,7 +74,10 @@ def learn(lesson: Lesson, setup: Setup, options: Options) -> Model:
     dev = _read(lesson.dev, setup, options, lesson.progress, "Reading dev items")
     # A training image is its own nearest neighbour, which would favour the narrowest kernel.
     dev = [item for item in dev if item.sha256 not in train_hashes]
-    held_out = _hold_out(train_hashes, setup.seed) if len(dev) < FEWEST_DEV else set()
+    held_out = set()
+    if len(dev) < FEWEST_DEV:
+        count = max(FEWEST_DEV, round(len(train_hashes) * _HELD_OUT_SHARE))
+        held_out = set(random.Random(setup.seed).sample(sorted(train_hashes), count))
     dev += [item for item in train if item.sha256 in held_out]
 
     lesson.progress("Training", 0, 1)
@@ -85,8 +87,11 @@ def learn(lesson: Lesson, setup: Setup, options: Options) -> Model:
     if held_out:
         arrays = fit(train, options, setup.seed)
 
+    unused = set() if options.document else {"alpha", "equation_7"}
+    if not options.image:
+        unused.add("beta")
     chosen = {
-        **_what_choice_uses(choice, options),
+        **{name: value for name, value in asdict(choice).items() if name not in unused},
         "dev_score": score,
         "train_items": len(train),
         "dev_items": len(dev),
@@ -126,15 +131,3 @@ def _read(
             items.append(Captioned(example.document.picture.sha256, page, example.keywords))
         progress(stage, done, len(examples))
     return sorted(items, key=lambda item: (item.sha256, sorted(item.caption)))
-
-
-def _hold_out(hashes: set[str], seed: int) -> set[str]:
-    count = max(FEWEST_DEV, round(len(hashes) * _HELD_OUT_SHARE))
-    return set(random.Random(seed).sample(sorted(hashes), count))
-
-
-def _what_choice_uses(choice: Choice, options: Options) -> Mapping[str, Any]:
-    unused = set() if options.document else {"alpha", "equation_7"}
-    if not options.image:
-        unused.add("beta")
-    return {name: value for name, value in asdict(choice).items() if name not in unused}

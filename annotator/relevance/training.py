@@ -139,11 +139,8 @@ def unpack(name: str, arrays: Arrays) -> csr_array:
 
 
 def _pack(name: str, table: csr_array) -> dict[str, NDArray[Any]]:
-    return {
-        f"{name}_counts": table.data,
-        f"{name}_columns": table.indices,
-        f"{name}_rows": table.indptr,
-    }
+    parts = {"counts": table.data, "columns": table.indices, "rows": table.indptr}
+    return {f"{name}_{part}": array for part, array in parts.items()}
 
 
 def _vocabulary(train: Sequence[Captioned], cutoff: int) -> list[str]:

@@ -48,7 +48,7 @@ _LEAST_FREQUENCY = 5e-8
 
 def plural_table() -> dict[str, str]:
     """Each plural with its singular. A phrase that must stay as it is maps to itself."""
-    nouns = sources.lemmas("noun")
+    nouns = list(sources.entries("noun"))
     words = _word_plurals(nouns)
     return words | _phrase_plurals(nouns, words)
 
@@ -69,7 +69,8 @@ def _regular_plurals(noun: str) -> Iterator[str]:
 def _word_plurals(nouns: list[str]) -> dict[str, str]:
     from wordfreq import get_frequency_dict  # needed only to build the table
 
-    known, common = set(nouns), sources.common_nouns()
+    known = set(nouns)
+    common = {name for one in sources.all_synsets("n") for name in one.names if name.islower()}
     tags, uses = sources.usual_tags(), sources.use_counts("noun")
     frequency = get_frequency_dict("en")
     whole = set(_WHOLE.split())

@@ -2,28 +2,12 @@
 
 import re
 import unicodedata
-from collections import Counter
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from annotator.text import sources
 from annotator.text.normaliser import normalise
-from annotator.text.sources import WordClass, usual_tags
+from annotator.text.sources import WordClass, entries, stems, use_counts, usual_tags
 from annotator.text.tokens import WORD, fold_word, tokens
-
-# The suffix rules of WordNet's morphy.
-_ENDINGS: dict[WordClass, tuple[tuple[str, str], ...]] = {
-    "verb": (
-        *(("s", ""), ("ies", "y"), ("es", "")),
-        *(("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")),
-    ),
-    "adj": (("er", ""), ("est", ""), ("er", "e"), ("est", "e")),
-}
-
-
-@cache
-def entries(word_class: WordClass) -> frozenset[str]:
-    return frozenset(sources.lemmas(word_class))
 
 
 @cache
@@ -39,19 +23,8 @@ def is_noun(phrase: str) -> bool:
 
 def lemma(word: str, word_class: WordClass) -> str:
     """The most used of the verbs or adjectives that this may be a form of; else the word."""
-    irregular, uses = _inflections(word_class)
-    stems = irregular.get(word) or [
-        word.removesuffix(ending) + replacement
-        for ending, replacement in _ENDINGS[word_class]
-        if word.endswith(ending)
-    ]
-    known = [stem for stem in (*stems, word) if stem in entries(word_class)]
-    return max(known, key=uses.__getitem__, default=word)
-
-
-@cache
-def _inflections(word_class: WordClass) -> tuple[dict[str, list[str]], Counter[str]]:
-    return sources.irregular_forms(word_class), sources.use_counts(word_class)
+    known = [stem for stem in (*stems(word, word_class), word) if stem in entries(word_class)]
+    return max(known, key=use_counts(word_class).__getitem__, default=word)
 
 
 _CLITICS = ("n't", "'s", "'re", "'ve", "'ll", "'d", "'m")

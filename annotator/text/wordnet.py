@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from annotator.cache import built_once
 from annotator.text.normaliser import head_place, normalise
-from annotator.text.sources import records_of, sense_counts, wordnet_folder
+from annotator.text.sources import Synset, senses, synsets, wordnet_folder
 
 
 @cache
@@ -41,7 +41,7 @@ def synonyms(keyword: str) -> frozenset[str]:
     """
     keyword = normalise(keyword)
     own = _senses(keyword)
-    others = {normalise(name) for sense in own for name in sense.lemma_names()} - {keyword}
+    others = {normalise(name) for sense in own for name in sense.names} - {keyword}
     return frozenset(
         other
         for other in others
@@ -49,26 +49,19 @@ def synonyms(keyword: str) -> frozenset[str]:
     )
 
 
-def _senses(keyword: str) -> list[Any]:
+def _senses(keyword: str) -> list[Synset]:
     """Those in ordinary use, commonest first; as a noun if it can be one."""
-    for word_class in "nva":
-        if found := wordnet().lemmas(keyword.replace(" ", "_"), word_class):
-            # nltk's own `lemma.count()` searches a file each time, at 20 times the cost.
-            counted = [lemma for lemma in found if sense_counts().get(lemma.key())]
-            return [lemma.synset() for lemma in counted or found[:2]]
+    for letter in "nva":
+        if found := senses(keyword, letter):
+            counted = [sense for sense in found if sense.uses]
+            return [sense.synset for sense in counted or found[:2]]
     return []
-
-
-# How two different keywords are related, by WordNet. Keywords are in normal form.
-#
-# An analysis asks about thousands of words, so this reads WordNet's files itself: nltk's reader
-# takes a millisecond for each.
 
 
 # The normaliser keeps these apart, as each is a noun in its own right too.
 _SINGULARS = {"people": "person", "cattle": "cow"}
 # Of the numbers that WordNet gives its kinds of noun.
-_BODY_PART, _STATE = "08", "26"
+_BODY_PART, _STATE = 8, 26
 # "Entity", "object" and "whole" are above everything, and near to nothing.
 _VAGUE_LEVELS = 4
 
@@ -114,17 +107,17 @@ def is_near(word: str, other: str) -> bool:
 @lru_cache(maxsize=100_000)
 def meaning(keyword: str) -> Meaning:
     keyword = _singular(keyword)
-    shorter, nouns = _shorter(keyword), _index("noun")
-    known = next((phrase for phrase in (keyword, *shorter) if phrase in nouns), None)
+    shorter = _shorter(keyword)
+    known = next((phrase for phrase in (keyword, *shorter) if _nouns(phrase)), None)
     # Only by its commonest sense, or a dog would be a kind of sausage.
-    sense = nouns[known][0] if known else None
-    wider = set(_ancestors(sense)) if sense else set()
-    if sense and known != keyword:
-        wider.add(sense)
-    above = frozenset(s for s in wider if _depth(s) >= _VAGUE_LEVELS)
-    plain, senses = _plain(keyword), frozenset(_sense_ids(keyword))
-    heads, own = frozenset(map(_plain, shorter)), senses | {plain}
-    return Meaning(plain, heads, senses, above, own, own | heads | above)
+    wider = set(_ancestors(_nouns(known)[0])) if known else set()
+    if known and known != keyword:
+        wider.add(_nouns(known)[0])
+    above = frozenset(one.key for one in wider if _depth(one) >= _VAGUE_LEVELS)
+    usual = next(filter(None, (synsets(keyword, letter, usual=True) for letter in "nva")), [])
+    plain, keys = _plain(keyword), frozenset(one.key for one in usual)
+    heads, own = frozenset(map(_plain, shorter)), keys | {plain}
+    return Meaning(plain, heads, keys, above, own, own | heads | above)
 
 
 def _singular(keyword: str) -> str:
@@ -141,11 +134,11 @@ def _shorter(keyword: str) -> list[str]:
 
     A compound that WordNet knows must be a kind of its head, so a "sea lion" is no lion.
     """
-    words, nouns = keyword.split(" "), _index("noun")
+    words = keyword.split(" ")
     end = head_place(words) + 1
     kept, compound = [], keyword
     for phrase in (" ".join(words[start:end]) for start in range(end)):
-        if phrase != keyword and (compound not in nouns or _is_kind_of(compound, phrase)):
+        if phrase != keyword and (not _nouns(compound) or _is_kind_of(compound, phrase)):
             kept.append(phrase)
             compound = phrase
     return kept
@@ -153,45 +146,21 @@ def _shorter(keyword: str) -> list[str]:
 
 def _is_kind_of(compound: str, head: str) -> bool:
     """Or a state of it, if that is a part of the body: WordNet has "sore throat" as an illness."""
-    nouns = _index("noun")
-    own, heads = nouns[compound], nouns.get(head, [])
-    if heads and (_nouns()[own[0]][0], _nouns()[heads[0]][0]) == (_STATE, _BODY_PART):
+    own, heads = _nouns(compound), _nouns(head)
+    if heads and (own[0].kind, heads[0].kind) == (_STATE, _BODY_PART):
         return True
     return any(not _ancestors(sense).isdisjoint(heads) for sense in own)
 
 
-def _sense_ids(keyword: str) -> list[str]:
-    return next(filter(None, (_index(c).get(keyword) for c in ("noun", "verb", "adj"))), [])
+def _nouns(phrase: str) -> list[Synset]:
+    return synsets(phrase, "n", usual=True)
 
 
 @cache
-def _index(word_class: str) -> dict[str, list[str]]:
-    """Each entry's usual senses, commonest first: those in WordNet's tagged texts, or two."""
-    index = {}
-    for entry, letter, number, *rest in records_of(wordnet_folder() / f"index.{word_class}"):
-        tagged, *senses = rest[-int(number) - 1 :]
-        index[entry.replace("_", " ")] = [letter + sense for sense in senses[: int(tagged) or 2]]
-    return index
+def _ancestors(sense: Synset) -> frozenset[Synset]:
+    return frozenset(sense.parents()).union(*map(_ancestors, sense.parents()))
 
 
 @cache
-def _nouns() -> dict[str, tuple[str, list[str]]]:
-    """Each sense's kind, and the senses just above it."""
-    return {
-        f"n{record[0]}": (
-            record[1],
-            [f"n{record[at + 1]}" for at in range(record.index("|")) if record[at] in ("@", "@i")],
-        )
-        for record in records_of(wordnet_folder() / "data.noun")
-    }
-
-
-@cache
-def _ancestors(sense: str) -> frozenset[str]:
-    parents = _nouns()[sense][1]
-    return frozenset(parents).union(*map(_ancestors, parents))
-
-
-@cache
-def _depth(sense: str) -> int:
-    return max((_depth(parent) + 1 for parent in _nouns()[sense][1]), default=0)
+def _depth(sense: Synset) -> int:
+    return max((_depth(parent) + 1 for parent in sense.parents()), default=0)

@@ -16,13 +16,6 @@ from annotator.document import Picture
 from annotator.vision.pixels import LARGEST_SIDE, PIXELS_VERSION, upright_rgb
 from annotator.vision.vector_store import Vectors, stored_vectors
 
-# SigLIP's two encoders (Zhai et al. 2023). PyTorch is optional and slow, so it is imported late.
-#
-# A matrix product rounds differently for different shapes, so each encoder is always given the
-# same shape. A vector then does not depend on what else was asked for with it (rule 9). For the same
-# rule it stays in float32: bfloat16 is faster, but a CPU without it would get other vectors.
-
-
 PROMPT = "a photo showing {}"
 _WORDS_PER_BATCH = 4
 _PADDING = "</s>"
@@ -30,6 +23,13 @@ _PADDING = "</s>"
 
 
 class Network:
+    """SigLIP's two encoders (Zhai et al. 2023). PyTorch is optional, so it is imported late.
+
+    A matrix product rounds differently for different shapes, so each encoder always gets the same
+    shape. A vector then does not depend on what else was asked for with it (rule 9). For that rule
+    it also stays in float32: bfloat16 is faster, but a CPU without it would get other vectors.
+    """
+
     def __init__(self, folder: Path) -> None:
         from tokenizers import Tokenizer
         from transformers import SiglipModel

@@ -1,4 +1,4 @@
-"""A model's replies, for a run or a try of its prompts. Each is stored, so none is paid for twice."""
+"""A model's replies, for a run or a try of prompts. Each is stored, so none is paid for twice."""
 
 import signal
 import threading

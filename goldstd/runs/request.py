@@ -1,4 +1,7 @@
-"""What a researcher asks to have run, and the knowledge bases and endpoints that it may name."""
+"""What a researcher asks to have run, and the knowledge bases and endpoints that it may name.
+
+`checked` is the only check: the pages, the API and the command pass on what they were given.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -69,11 +72,6 @@ def exact_knowledge(name: str, fingerprint: str) -> Knowledge:
     return knowledge
 
 
-# What the browser and the API may have the server call or load (rule 17).
-#
-# The command line is not bound by this: it asks from its own process, with its own key.
-
-
 def allowed_endpoints() -> list[str]:
     try:
         return [address(typed) for typed in settings.GOLDSTD_ENDPOINTS]
@@ -82,6 +80,7 @@ def allowed_endpoints() -> list[str]:
 
 
 def check_allowed(parameters: Mapping[str, Any]) -> None:
+    """For the browser and the API (rule 17). A command asks by itself, with its own key."""
     if where := parameters.get("endpoint"):
         if where not in allowed_endpoints():
             raise Refusal(
@@ -93,11 +92,6 @@ def check_allowed(parameters: Mapping[str, Any]) -> None:
             f"Without an endpoint, this site runs {listed(local.MODELS, 'or')}. "
             "Another model can be run from the command line."
         )
-
-
-# What a researcher asks to have run, checked before any worker starts on it.
-#
-# This is the only check: the pages, the API and the command pass on what they were given.
 
 
 LARGEST_SEED = 2**31 - 1

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from annotator.text import head, normalise, split_keywords, synonyms
 from annotator.text.normaliser import plural_table
-from annotator.text.wordnet import wordnet
+from annotator.text.sources import senses, synset
 from tests.outside import shared
 
 PIECES = ["dogs", "men", "of", "glasses", "wine", "C", "É", "e\u0301", "ß", "İ", "ﬁ", "s"]
@@ -131,4 +131,10 @@ def test_synonyms_share_a_usual_sense():
 
 
 def test_wordnet_finds_synsets_by_offset():
-    assert wordnet().synset_from_pos_and_offset("n", 2084071).name() == "dog.n.01"
+    assert synset("n02084071").names == ["dog", "domestic dog", "Canis familiaris"]
+    assert senses("dog", "n")[0].synset is synset("n02084071")
+
+
+def test_senses_have_their_counts_in_wordnets_tagged_texts():
+    # cntlist.rev has dog%1:05:00:: and, of a satellite adjective, huge%5:00:01:large:00.
+    assert [senses("dog", "n")[0].uses, senses("huge", "a")[0].uses] == [42, 28]
