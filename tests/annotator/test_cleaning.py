@@ -109,9 +109,11 @@ def test_a_keyword_that_only_looks_dressed_stays(word):
         "dog | ball | grass",
         "## Keywords\n\n1. **Dog** - the main subject\n2. **Ball**: a toy\n3. Grass (green)",
         "**Objects:**\n- dog\n- ball\n\n**Setting:**\n- grass",
-        "| # | Keyword | Why |\n|---|---|---|\n| 1 | dog | big |\n| 2 | ball | red |\n|3|grass|wet|",
+        "| # | Keyword | Why |\n|---|---|---|\n| 1 | dog | big |\n| 2 | ball | red |\n"
+        "|3|grass|wet|",
         '{"keywords": ["dog", "ball", "grass"',
-        "Here are some keywords.\n- dog\n- ball\n- grass\nThese keywords cover the scene, its mood.",
+        "Here are some keywords.\n- dog\n- ball\n- grass\n"
+        "These keywords cover the scene, its mood.",
         "Based on the image, the keywords are dog, ball, grass.",
         "The image shows a dog, a ball, and grass.",
         "I see no image",

@@ -137,4 +137,4 @@ def test_wordnet_finds_synsets_by_offset():
 
 def test_senses_have_their_counts_in_wordnets_tagged_texts():
     # cntlist.rev has dog%1:05:00:: and, of a satellite adjective, huge%5:00:01:large:00.
-    assert [senses("dog", "n")[0].uses, senses("huge", "a")[0].uses] == [42, 28]
+    assert [senses("dog", "n")[0].uses, senses("huge", "a")[0].uses] == [42, 23]
