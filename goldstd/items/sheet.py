@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, Q, QuerySet, When
 
 from goldstd.collect.ballots import hold_back, release
 from goldstd.core.database import batches
@@ -15,22 +15,21 @@ from goldstd.models import Item, Job, Split, Study
 from goldstd.models.items import DOUBTFUL
 
 PER_PAGE = 60
+SUBSETS = {
+    "": ("All", Q()),
+    **{split: (split.capitalize(), Q(split=split)) for split in Split.values},
+    "doubtful": ("Doubtful", DOUBTFUL),
+    "duplicates": ("Repeated pictures", Q(duplicate_of__isnull=False)),
+    "held-back": ("Held back", Q(held_back=True)),
+}
 ACTIONS = {"remove": "removed", "hold_back": "held back", "release": "released"}
 
 
 def chosen_items(study: Study, show: str = "", of_import: Job | None = None) -> QuerySet[Item]:
-    """`show` is a split, "doubtful", "duplicates" or "held-back"; anything else means all."""
-    items = study.items.order_by("pk")
-    if of_import:
-        items = items.filter(imported_by=of_import)
-    if show in Split.values:
-        return items.filter(split=show)
-    subsets = {
-        "doubtful": items.filter(DOUBTFUL),
-        "duplicates": items.filter(duplicate_of__isnull=False),
-        "held-back": items.filter(held_back=True),
-    }
-    return subsets.get(show, items)
+    """`show` is one of `SUBSETS`; anything else means all."""
+    _, wanted = SUBSETS.get(show, SUBSETS[""])
+    items = study.items.filter(wanted).order_by("pk")
+    return items.filter(imported_by=of_import) if of_import else items
 
 
 def sheet_page(items: QuerySet[Item], number: str | None) -> Page[Item]:

@@ -20,12 +20,12 @@ from goldstd.items import corrections, tasks
 from goldstd.items.corrections import CORRECTABLE
 from goldstd.items.importing import can_choose_again, choose_again, import_jobs, start_import
 from goldstd.items.options import ImportOptions, NewSplit
-from goldstd.items.sheet import ACTIONS, Selection, act_on, chosen_items, sheet_page
+from goldstd.items.sheet import ACTIONS, SUBSETS, Selection, act_on, chosen_items, sheet_page
 from goldstd.items.splits import can_split
 from goldstd.items.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.jobs.columns import ColumnsForm
 from goldstd.jobs.uploads import MAX_UPLOAD_BYTES
-from goldstd.models import Item, Job, Split, Study
+from goldstd.models import Item, Job, Study
 from goldstd.web.access import study_page
 from goldstd.web.forms import ActionForm, EditForm, TextField, read, refusals_on
 
@@ -71,21 +71,11 @@ class CorrectionForm(EditForm, forms.Form):
             self.fields[name].disabled = self.is_bound and not self.was_offered(name)
 
 
-_SUBSETS = {
-    "": "All",
-    **{split: split.capitalize() for split in Split.values},
-    "doubtful": "Doubtful",
-    "duplicates": "Repeated pictures",
-    "held-back": "Held back",
-}
-
-
 @study_page("items/", "items")
 def items(request: HttpRequest, study: Study) -> HttpResponse:
     show, number = request.GET.get("show", ""), request.GET.get("import", "")
     job = get_object_or_404(import_jobs(study), pk=number[:18]) if number.isdecimal() else None
-    subsets = {value: chosen_items(study, value, job) for value in _SUBSETS}
-    tabs = [(value, label, subsets[value].count()) for value, label in _SUBSETS.items()]
+    tabs = [(key, SUBSETS[key][0], chosen_items(study, key, job).count()) for key in SUBSETS]
     kinds = (tasks.import_items.name, tasks.split_items.name)
     context = {
         "study": study,
@@ -93,7 +83,7 @@ def items(request: HttpRequest, study: Study) -> HttpResponse:
         "import": job,
         "show": show,
         "tabs": [(value, label, count) for value, label, count in tabs if count or value == show],
-        "page": sheet_page(subsets.get(show, subsets[""]), request.GET.get("page")),
+        "page": sheet_page(chosen_items(study, show, job), request.GET.get("page")),
         "jobs": study.jobs.filter(kind__in=kinds, finished=None).defer("arguments").order_by("pk"),
         "split_form": SplitForm() if can_split(study) else None,
     }
