@@ -16,9 +16,8 @@ from annotator.text.tokens import paragraphs
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import filled, option
 from goldstd.core.wording import counted, plural
-from goldstd.items import corrections, tasks
+from goldstd.items import corrections, importing, tasks
 from goldstd.items.corrections import CORRECTABLE
-from goldstd.items.importing import can_choose_again, choose_again, import_jobs, start_import
 from goldstd.items.options import ImportOptions, NewSplit
 from goldstd.items.sheet import ACTIONS, SUBSETS, Selection, act_on, chosen_items, sheet_page
 from goldstd.items.splits import can_split
@@ -74,9 +73,13 @@ class CorrectionForm(EditForm, forms.Form):
 @study_page("items/", "items")
 def items(request: HttpRequest, study: Study) -> HttpResponse:
     show, number = request.GET.get("show", ""), request.GET.get("import", "")
-    job = get_object_or_404(import_jobs(study), pk=number[:18]) if number.isdecimal() else None
+    job = (
+        get_object_or_404(importing.import_jobs(study), pk=number[:18])
+        if number.isdecimal()
+        else None
+    )
     tabs = [(key, SUBSETS[key][0], chosen_items(study, key, job).count()) for key in SUBSETS]
-    kinds = (tasks.import_items.name, tasks.split_items.name)
+    kinds = (importing.import_items.name, tasks.split_items.name)
     context = {
         "study": study,
         "has_items": study.items.exists(),
@@ -124,12 +127,12 @@ def import_items(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             options = filled(ImportOptions, form.cleaned_data)
-            job = start_import(study, [*form.given.uploads, *form.given.urls], options)
+            job = importing.start_import(study, [*form.given.uploads, *form.given.urls], options)
             return redirect("items-report", study.name, job.pk)
     context = {
         "study": study,
         "form": form,
-        "imports": import_jobs(study)[:10],
+        "imports": importing.import_jobs(study)[:10],
         "most_bytes": MAX_UPLOAD_BYTES,
     }
     return render(request, "items/import.html", context)
@@ -137,10 +140,12 @@ def import_items(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page("items/import/<int:pk>/", "items-report")
 def report(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    job = get_object_or_404(import_jobs(study), pk=pk)
-    columns = ColumnsForm(job, request.POST or None) if can_choose_again(job) else None
+    job = get_object_or_404(importing.import_jobs(study), pk=pk)
+    columns = ColumnsForm(job, request.POST or None) if importing.can_choose_again(job) else None
     if columns and columns.is_valid():
-        return redirect("items-report", study.name, choose_again(job, columns.columns()).pk)
+        return redirect(
+            "items-report", study.name, importing.choose_again(job, columns.columns()).pk
+        )
     if request.POST and not columns:
         raise Refusal("The files are no longer kept. Import them again, and give their columns.")
     page = Paginator(job.notes.order_by("-skipped", "pk"), 100).get_page(request.GET.get("page"))
