@@ -109,8 +109,8 @@ BODIES: dict[str, dict[str, Any]] = {
     f"POST {STUDY}golds/strike/": {"words": ["photo"]},
     f"PATCH {STUDY}golds/rules/": {"context": "at-least-2"},
     f"POST {STUDY}versions/": {"name": "v2"},
-    f"POST {STUDY}versions/v1/releases/": {},
     f"POST {STUDY}versions/v1/shares/": {},
+    f"POST {STUDY}versions/v1/releases/": {},
     f"POST {STUDY}exports/": {"format": "csv"},
 }
 # The query that a GET needs, by a pattern of its address. The first match counts.
@@ -169,7 +169,7 @@ ROWS = {
     "import imports": f"{_JOB} 'corpus.import' AND {_OURS}",
     "exports": f"{_JOB} 'exchange.export'",
     "bundles import-bundle": f"{_JOB} 'exchange.bundle'",
-    "releases": "SELECT min(id) FROM goldstd_job WHERE kind = 'release.make'",
+    "releases": f"{_JOB} 'release.make'",
     "sign-up": "SELECT code FROM goldstd_signuplink",
     "reports hold-back": "SELECT max(id) FROM goldstd_report",
     "assignments answer report": "SELECT max(id) FROM goldstd_assignment",

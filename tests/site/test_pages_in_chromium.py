@@ -15,7 +15,7 @@ import json
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.test import Client
-from goldstd.access import create_study
+from goldstd.web.access import create_study
 from goldstd.publish.restoring import start_restoring
 from tests.exchange.helping import FIXTURE
 from tests.site.furnished import furnish
