@@ -26,6 +26,15 @@ from goldstd.core.errors import Refusal
 
 Network = IPv4Network | IPv6Network
 
+USER_AGENT = "goldstd"
+MAX_SECONDS = 30.0
+MAX_REDIRECTS = 5
+MAX_WAIT_SECONDS = 60.0
+_TRIES = 3
+_FIRST_PAUSE_SECONDS = 2.0
+_BUSY = (429, 503)
+_MAX_ROBOTS_BYTES = 512_000
+_PORTS = {"http": 80, "https": 443}
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
 # Python before 3.11.10 takes most of this reserved block for public.
@@ -49,17 +58,6 @@ def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
     if ip in _NAT64:
         return IPv4Address(ip.packed[-4:])
     return ip.ipv4_mapped or ip.sixtofour or ip
-
-
-USER_AGENT = "goldstd"
-MAX_SECONDS = 30.0
-MAX_REDIRECTS = 5
-MAX_WAIT_SECONDS = 60.0
-_TRIES = 3
-_FIRST_PAUSE_SECONDS = 2.0
-_BUSY = (429, 503)
-_MAX_ROBOTS_BYTES = 512_000
-_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)

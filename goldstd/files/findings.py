@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from annotator.text import split_keywords
 from goldstd.core.errors import Question, Refusal, check_storable, made_storable
 from goldstd.core.wording import plural
-from goldstd.files.tables import Field, Row, Table, listed_headings
+from goldstd.files.tables import MISSING, Field, Row, Table, listed_headings
 from goldstd.files.text import quoted
 
 MOST_PROBLEMS = 20
@@ -18,6 +18,11 @@ EXPORT_MARK = "gold_rule"
 """A column that only our own exports have."""
 _EXPORT_EXTRAS = {EXPORT_MARK, "licence", "credit", "source_url", "note", "description"}
 _EXPORT_EXTRAS |= {"run", "simulated"}
+LONGEST_KEYWORD = 1000
+ITEM = Field("item", "Item (its id, or its image's name or address)", required=True)
+
+_MARKUP = re.compile(r"</?[a-z][^<>]*>|&#?\w+;|\x1b\[")
+_QUOTED = r"'[^']*'|" + r'"(?:[^"\\]|\\["\\/nrt]|\\u[0-9a-fA-F]{4})*"'
 
 
 class Findings:
@@ -74,6 +79,20 @@ class Findings:
         """`kind` is a plural for the count of those that are not spelt out, such as "clashes"."""
         self._warnings.setdefault(kind, []).append((where, message))
 
+    def warn_of_markup(self, text: str, where: str) -> None:
+        if _MARKUP.search(text):
+            message = "a cell holds HTML or a terminal's codes, which count as words"
+            self.warn("cells with markup", where, message)
+
+    def warn_of_odd_keyword(self, cell: str, where: str) -> None:
+        """For a cell that is taken as one keyword, and may not be one."""
+        if cell.strip() in MISSING:
+            message = f"{quoted(cell)} counts as a keyword, though it may stand for an empty cell"
+            self.warn("keywords that may stand for an empty cell", where, message)
+        elif not cell.replace(" ", "").isalnum() and len(keywords_in(cell)) > 1:
+            message = "a cell with a separator counts as one keyword. Each needs its own row"
+            self.warn("cells that may hold several keywords", where, message)
+
     def skip(self, kind: str, where: str, cause: str) -> None:
         """An answer, or a run's row, that is left out while the others go in."""
         self.skipped += 1
@@ -89,32 +108,6 @@ class Findings:
                 rest = f"The others are at {places}{end}"
                 lines.append(f"In all there are {len(found):,} {kind}. {rest}")
         return list(map(made_storable, lines + self._notes))
-
-
-LONGEST_KEYWORD = 1000
-MISSING = ("NA", "NaN", "#N/A")
-"""How R, pandas and spreadsheets write an empty cell."""
-ITEM = Field("item", "Item (its id, or its image's name or address)", required=True)
-
-_MARKUP = re.compile(r"</?[a-z][^<>]*>|&#?\w+;|\x1b\[")
-_QUOTED = r"'[^']*'|" + r'"(?:[^"\\]|\\["\\/nrt]|\\u[0-9a-fA-F]{4})*"'
-
-
-def filled(row: Row, column: str) -> str:
-    """For a column in which NA can only mean nothing."""
-    return "" if row[column] in MISSING else row[column]
-
-
-def number_in(row: Row, column: str) -> int | None:
-    return row.whole_number(column) if filled(row, column) else None
-
-
-def one_of(row: Row, column: str, choices: Collection[str], *, optional: bool = False) -> str:
-    cell = filled(row, column) if optional else row[column]
-    if cell.lower() not in choices and (cell or not optional):
-        found = quoted(cell) if cell else "empty"
-        raise row.refusal(f"{column} must be {' or '.join(choices)}, but is {found}")
-    return cell.lower()
 
 
 def checked_text(
@@ -142,19 +135,3 @@ def keywords_in(cell: str) -> list[str]:
 def is_list(cell: str) -> bool:
     """As Python and JSON write a list of words, or NumPy with no commas."""
     return bool(re.fullmatch(rf"\s*\[\s*(({_QUOTED})[,\s]*)+\]\s*", cell))
-
-
-def warn_of_markup(text: str, where: str, findings: Findings) -> None:
-    if _MARKUP.search(text):
-        message = "a cell holds HTML or a terminal's codes, which count as words"
-        findings.warn("cells with markup", where, message)
-
-
-def warn_of_odd_keyword(keyword: str, where: str, findings: Findings) -> None:
-    """For a cell that is taken as one keyword, and may not be one."""
-    if keyword.strip() in MISSING:
-        message = f"{quoted(keyword)} counts as a keyword, though it may stand for an empty cell"
-        findings.warn("keywords that may stand for an empty cell", where, message)
-    elif not keyword.replace(" ", "").isalnum() and len(keywords_in(keyword)) > 1:
-        message = "a cell with a separator counts as one keyword. Each needs its own row"
-        findings.warn("cells that may hold several keywords", where, message)

@@ -14,6 +14,12 @@ from goldstd.core.wording import listed
 from goldstd.files.text import quoted
 
 LONGEST_NAME = 60
+_NOT_IN_A_TREC_FIELD = re.compile(r"[\s%\x00-\x1f\ufeff]|^#")
+SKIP_ADVICE = "Correct it, or choose to skip items that are not in the study"
+# Label Studio puts this before the name of a file that is uploaded to it.
+_UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")
+IMAGE_FILE = re.compile(r"\.(jpe?g|png|webp|gif|tiff?|avif|hei[cf])(?![a-z0-9])", re.I)
+_SERVED = re.compile(r"\w+://|/data/(upload|local-files)/")
 
 
 def check_system_name(name: str) -> str:
@@ -21,9 +27,6 @@ def check_system_name(name: str) -> str:
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise Refusal(f"A system's name is 1 to {LONGEST_NAME} printable characters.")
     return name
-
-
-_NOT_IN_A_TREC_FIELD = re.compile(r"[\s%\x00-\x1f\ufeff]|^#")
 
 
 def image_stem(sha256: str) -> str:
@@ -34,13 +37,6 @@ def image_stem(sha256: str) -> str:
 def trec_field(text: str) -> str:
     """Percent-encoded where TREC's readers would split it, or take it for a comment."""
     return _NOT_IN_A_TREC_FIELD.sub(lambda found: quote(found[0]), text)
-
-
-SKIP_ADVICE = "Correct it, or choose to skip items that are not in the study"
-# Label Studio puts this before the name of a file that is uploaded to it.
-_UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")
-IMAGE_FILE = re.compile(r"\.(jpe?g|png|webp|gif|tiff?|avif|hei[cf])(?![a-z0-9])", re.I)
-_SERVED = re.compile(r"\w+://|/data/(upload|local-files)/")
 
 
 class KnownItem(NamedTuple):

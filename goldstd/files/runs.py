@@ -11,29 +11,12 @@ from typing import IO, Literal, NamedTuple
 from urllib.parse import unquote
 
 from annotator.document import WordClasses
-from annotator.text import normalise
-from annotator.text.replies import (
-    LONGEST_REPLY,
-    NotUnderstood,
-    described_keywords,
-    listed_keywords,
-    one_keyword,
-)
+from annotator.text import normalise, replies
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
-from goldstd.files.findings import (
-    ITEM,
-    MISSING,
-    Findings,
-    checked_text,
-    filled,
-    number_in,
-    one_of,
-    warn_of_markup,
-    warn_of_odd_keyword,
-)
+from goldstd.files.findings import ITEM, Findings, checked_text
 from goldstd.files.names import ItemNames, check_system_name, unknown_item
-from goldstd.files.tables import Field, Row, Table, whole_number
+from goldstd.files.tables import MISSING, Field, Row, Table, whole_number
 from goldstd.files.text import opening, quoted, read_lines
 
 _KEYWORDS = "Keywords (several columns are ranked in their order)"
@@ -54,6 +37,11 @@ _SCORE = r"(?:np\.float\d+\()?-?\d+\.?\d*(?:e-?\d+)?\)?"
 _WORD_WITH_SCORE = re.compile(
     rf"""[(\[](?:{_SCORE}, ?)?(['"])((?:(?!\1).)+)\1(?:, ?{_SCORE})?[)\]]"""
 )
+EVERY_SYSTEM = "all"
+MOST_RUNS = 200
+MOST_WORDS = 10_000
+
+_one_keyword = lru_cache(maxsize=20_000)(replies.one_keyword)
 
 
 class RunName(NamedTuple):
@@ -89,7 +77,11 @@ def read_run(stream: IO[bytes], findings: Findings, columns: Sequence[str]) -> I
     replied: set[tuple[str, RunName]] = set()
     for row in findings.rows(table):
         with findings.noting():
-            for word in [_from_coco(row)] if is_coco else _from_row(row, findings):
+            if is_coco:  # Its results format has a description for each image.
+                image, text = row["image_id"], row["caption"]
+                yield RankedWord(row.where, row.line, RunName(), image, text, 1, form="description")
+                continue
+            for word in _from_row(row, findings):
                 if word.form == "list":
                     if (word.item, word.run) in replied:
                         raise table.question(f"{table.name} has no column named rank or score.")
@@ -97,17 +89,11 @@ def read_run(stream: IO[bytes], findings: Findings, columns: Sequence[str]) -> I
                 yield word
 
 
-def _from_coco(row: Row) -> RankedWord:
-    """COCO's results format has a description for each image."""
-    text = row["caption"]
-    return RankedWord(row.where, row.line, RunName(), row["image_id"], text, 1, form="description")
-
-
 def _from_row(row: Row, findings: Findings) -> Iterator[RankedWord]:
     run = RunName(
         row["system"],
-        one_of(row, "caption", ("seen", "withheld"), optional=True),
-        one_of(row, "learnt_from", ("intuition", "context", "caption", "alt"), optional=True),
+        row.one_of("caption", ("seen", "withheld"), optional=True),
+        row.one_of("learnt_from", ("intuition", "context", "caption", "alt"), optional=True),
     )
     score = None
     ranked: Sequence[tuple[int | None, str]]
@@ -115,15 +101,15 @@ def _from_row(row: Row, findings: Findings) -> Iterator[RankedWord]:
         given = [cell for cell in row.several("keyword") if cell.strip() not in ("", *MISSING)]
         ranked = list(enumerate(given, start=1)) or [(0, "")]
     elif "rank" not in row and "score" in row:
-        ranked = [(None, cell := filled(row, "keyword"))]
+        ranked = [(None, cell := row.filled("keyword"))]
         score = _score(row["score"], row.where) if cell else None
     elif "rank" not in row:
         yield RankedWord(
-            row.where, row.line, run, row["item"], filled(row, "keyword"), 1, form="list"
+            row.where, row.line, run, row["item"], row.filled("keyword"), 1, form="list"
         )
         return
     else:
-        rank, cell = number_in(row, "rank"), row["keyword"]
+        rank, cell = row.whole_number("rank"), row["keyword"]
         if rank is None and cell not in ("", *MISSING):
             raise row.refusal(f"{quoted(cell)} has no rank. Give the best word rank 1")
         ranked = [(0, "") if rank is None else (rank, cell)]
@@ -139,12 +125,12 @@ def _keyword(cell: str, where: str, findings: Findings) -> str:
         findings.warn("keywords written with their scores", where, message)
         return pair[2]
     if "<" not in cell:  # Tags are taken off, or fail the item.
-        warn_of_markup(cell, where, findings)
+        findings.warn_of_markup(cell, where)
     if re.search(r"[\s:(]-?[01]\.\d+\)?$", cell):
         message = f"{quoted(cell)} counts as a keyword, though it may end in a score"
         findings.warn("keywords that may end in a score", where, message)
     else:
-        warn_of_odd_keyword(cell, where, findings)
+        findings.warn_of_odd_keyword(cell, where)
     return cell
 
 
@@ -172,13 +158,6 @@ def _from_trec(line: str, number: int, where: str, findings: Findings) -> Ranked
         message = f"has more than six fields, so {quoted(keyword)} was read as one keyword"
         findings.warn("lines with more than six fields", where, message)
     return RankedWord(where, number, RunName(unquote(system)), unquote(item), keyword, place, value)
-
-
-EVERY_SYSTEM = "all"
-MOST_RUNS = 200
-MOST_WORDS = 10_000
-
-_one_keyword = lru_cache(maxsize=20_000)(one_keyword)
 
 
 class ItemWords(NamedTuple):
@@ -308,17 +287,18 @@ def _output(
     raw = "\n".join(row.keyword for row in rows)
     form = rows[0].form if rows else "keyword"
     try:
-        if form != "keyword":
-            is_list = form == "list"
-            words = listed_keywords(raw) if is_list else described_keywords(raw, word_classes)
+        if form == "list":
+            return ItemWords(item_id, replies.listed_keywords(raw)[:MOST_WORDS], raw)
+        if form == "description":
+            words = replies.described_keywords(raw, word_classes)
             return ItemWords(item_id, words[:MOST_WORDS], raw)
         given = [_one_keyword(row.keyword) for row in rows]
-    except NotUnderstood as error:
+    except replies.NotUnderstood as error:
         findings.warn(
             "failed items", rows[0].where, f"this item failed, and is not scored. {error}"
         )
         findings.skipped += len(rows)
-        return ItemWords(item_id, [], raw[:LONGEST_REPLY], str(error))
+        return ItemWords(item_id, [], raw[: replies.LONGEST_REPLY], str(error))
     is_changed, distinct = False, dict[str, None]()
     for row, word in zip(rows, given, strict=True):
         is_changed |= word != normalise(row.keyword)

@@ -1,4 +1,4 @@
-"""Deleting a stored folder, and scratch folders that leave nothing behind if their process is killed."""
+"""Folders for work in progress, which vanish even after a kill; and deleting stored ones."""
 
 import shutil
 import uuid

@@ -7,7 +7,7 @@ import re
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
@@ -19,6 +19,8 @@ from goldstd.files import sheets
 from goldstd.files.sheets import Embedded, Line, Unreadable
 from goldstd.files.text import opening, parse_json, quoted, read_json, read_lines
 
+MISSING = ("NA", "NaN", "#N/A")
+"""How R, pandas and spreadsheets write an empty cell."""
 MOST_COLUMNS = 2000
 _ROWS_SHOWN = 5
 _MOST_NOTES = 100
@@ -93,8 +95,19 @@ class Row:
         """The cell with its JSON type, or `Embedded`. None if there is no such column."""
         return next(iter(self._values(name)), None)
 
+    def filled(self, name: str) -> str:
+        """For a column in which NA can only mean nothing."""
+        return "" if self[name] in MISSING else self[name]
+
+    def one_of(self, name: str, choices: Collection[str], *, optional: bool = False) -> str:
+        cell = self.filled(name) if optional else self[name]
+        if cell.lower() not in choices and (cell or not optional):
+            found = quoted(cell) if cell else "empty"
+            raise self.refusal(f"{name} must be {' or '.join(choices)}, but is {found}")
+        return cell.lower()
+
     def whole_number(self, name: str) -> int | None:
-        if not (cell := self[name]):
+        if not (cell := self.filled(name)):
             return None
         if (number := whole_number(cell)) is None:
             raise self.refusal(f'{name} must be a whole number such as 3, not "{cell[:40]}"')

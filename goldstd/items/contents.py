@@ -21,7 +21,7 @@ IMAGES = (
 RAWS = (".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".orf", ".rw2", ".raf", ".pef", ".srw")
 IS_RAW = "is a camera's raw file, which is not read. Convert it to JPEG or PNG"
 
-_ABOUT_THE_DATA = re.compile(
+ABOUT_THE_DATA = re.compile(
     r"(readme|licen[cs]e|citation|dataset_infos?)(\.\w+)*|.*\.sha256", re.IGNORECASE
 )
 _UNREAD = {
@@ -38,6 +38,15 @@ _UNREAD = {
     "give them without a manifest or page",
     (".txt",): "it is neither the text of a photo of its name nor a table with an image column",
 }
+MAX_PAGE_BYTES = 30_000_000
+# Browsers name the folder after the page, with the word for "files" in the user's language.
+_NAMED_AFTER = re.compile(r"(.+)[_.-]([^_./-]+)")
+_SOURCE = re.compile(
+    r"""(?:src|srcset|original|lazy|lazyload|<link\b[^<>]{0,500}href)\s*=\s*"""
+    r"""(?="([^"]{1,9000})"|'([^']{1,9000})'|([^\s>"'=]{1,999}))""",
+    re.IGNORECASE,
+)
+_LINK = re.compile(r"""<a\b[^<>]{0,500}href=["']([^"']*)""", re.IGNORECASE)
 
 
 def is_kind(name: str, suffixes: tuple[str, ...]) -> bool:
@@ -47,10 +56,6 @@ def is_kind(name: str, suffixes: tuple[str, ...]) -> bool:
 def why_unread(name: str) -> str:
     reasons = (reason for suffixes, reason in _UNREAD.items() if is_kind(name, suffixes))
     return next(reasons, "it is not a photo, a manifest or a web page, and was not read")
-
-
-def describes_the_data(name: str) -> bool:
-    return bool(_ABOUT_THE_DATA.fullmatch(name.rpartition("/")[2]))
 
 
 def may_be_text(name: str) -> bool:
@@ -66,17 +71,6 @@ def listed_addresses(folder: Folder, name: str) -> list[str]:
     with folder.open(name, MAX_TEXT_BYTES) as stream:
         lines = (line.strip().rstrip(",;").strip('"') for line in read_lines(stream, name))
     return [n for n in lines if n.lower() not in ("", "url", "urls") and not n.startswith("#")]
-
-
-MAX_PAGE_BYTES = 30_000_000
-# Browsers name the folder after the page, with the word for "files" in the user's language.
-_NAMED_AFTER = re.compile(r"(.+)[_.-]([^_./-]+)")
-_SOURCE = re.compile(
-    r"""(?:src|srcset|original|lazy|lazyload|<link\b[^<>]{0,500}href)\s*=\s*"""
-    r"""(?="([^"]{1,9000})"|'([^']{1,9000})'|([^\s>"'=]{1,999}))""",
-    re.IGNORECASE,
-)
-_LINK = re.compile(r"""<a\b[^<>]{0,500}href=["']([^"']*)""", re.IGNORECASE)
 
 
 def parts_folders(folder: Folder, pages: Iterable[str]) -> dict[str, str]:
@@ -131,9 +125,8 @@ def saved_file(folder: Folder, page: str, address: str) -> str | None:
 def _draws_on(folder: Folder, page: str, parts: str) -> bool:
     if not any(name.startswith(f"{parts}/") for name in page_files(folder, page)):
         return False
-    links = (
-        saved_file(folder, page, html.unescape(n)) for n in _LINK.findall(_markup(folder, page))
-    )
+    addresses = map(html.unescape, _LINK.findall(_markup(folder, page)))
+    links = (saved_file(folder, page, address) for address in addresses)
     return not any(link and link.startswith(f"{parts}/") and ".htm" in link for link in links)
 
 

@@ -12,7 +12,7 @@ from goldstd.core.wording import listed
 from goldstd.files.folders import Folder
 from goldstd.files.sheets import MAX_PARQUET_BYTES, Embedded
 from goldstd.files.tables import Field, Row, Table, listed_headings
-from goldstd.files.text import MAX_JSON_BYTES, read_json
+from goldstd.files.text import MAX_JSON_BYTES, parse_json, read_json
 from goldstd.items.images import image_size
 from goldstd.items.options import PAPERS_SIDES, SPLIT_NAMES, split_of_folder
 from goldstd.items.storage import MAX_KEY_CHARACTERS, TEXTS, WORDS, Draft, text_remarks
@@ -62,11 +62,6 @@ def image_cell(row: Row) -> str:
     with suppress(Refusal):
         return row["image"]
     return ""
-
-
-def is_an_item(row: Row) -> bool:
-    """Otherwise it may be one of its picture's descriptions, boxes or answers."""
-    return any(name in row for name in ("id", "title", "text"))
 
 
 def row_draft(
@@ -135,7 +130,7 @@ def _fields(row: Row) -> tuple[dict[str, Any], list[str]]:
         if split.lower() not in SPLIT_NAMES:
             raise Refusal(f"the split must be train, dev or test, not “{split[:40]}”")
         fields["split"] = SPLIT_NAMES[split.lower()]
-    place = 0 if _PLACE in empty else row.whole_number(_PLACE) or 0
+    place = row.whole_number(_PLACE) or 0
     if place > (paragraphs := len(re.split(r"\n\s*\n", fields["text"]))):
         remarks.append(
             f"{_PLACE} is {place}, but the text has only {paragraphs} "
@@ -148,11 +143,10 @@ def _extra(row: Row) -> dict[str, Any]:
     others = row.others()
     if _is_our_export(row):
         with suppress(ValueError, TypeError, RecursionError):
-            written = json.loads(others["extra"], parse_constant=lambda _: None)
+            written = parse_json(others["extra"])
             rest = {k: v for k, v in others.items() if k != "extra" and not _EXPORTED.fullmatch(k)}
-            check_storable(
-                json.dumps(written, ensure_ascii=False).replace("\\u0000", "\0"), "extra"
-            )
+            as_text = json.dumps(written, ensure_ascii=False)
+            check_storable(as_text.replace("\\u0000", "\0"), "extra")
             return dict(written | rest)
     return others
 
@@ -167,9 +161,7 @@ def _shipped_split(manifest: str, image: str) -> str | None:
     if path.stem == "metadata":
         return split_of_folder(str(path.parent / image))
     if path.suffix == ".parquet":
-        named = (
-            SPLIT_NAMES[word] for word in re.split(r"[-_. ]", path.stem) if word in SPLIT_NAMES
-        )
+        named = filter(None, map(SPLIT_NAMES.get, re.split(r"[-_. ]", path.stem)))
         return next(named, None) or split_of_folder(str(path))
     return None
 

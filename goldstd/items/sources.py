@@ -12,26 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from goldstd.core.errors import Question, Refusal
 from goldstd.files.folders import MAX_ZIP_BYTES, Folder, Locator, Place, last_name, leaves_folder
 from goldstd.files.text import is_coco, opening, read_lines
-from goldstd.items import contents, manifests
-from goldstd.items.contents import (
-    IMAGES,
-    MANIFESTS,
-    PAGES,
-    is_kind,
-    is_web_address,
-    page_files,
-    parts_folders,
-)
+from goldstd.items import contents, manifests, storage
+from goldstd.items.contents import IMAGES, MANIFESTS, PAGES, is_kind, is_web_address
 from goldstd.items.images import MAX_IMAGE_BYTES
 from goldstd.items.options import ImportOptions, split_of_folder
-from goldstd.items.storage import (
-    MAX_KEY_CHARACTERS,
-    MAX_TEXT_CHARACTERS,
-    Draft,
-    Read,
-    Report,
-    text_remarks,
-)
+from goldstd.items.storage import Draft, Read, Report
 
 if TYPE_CHECKING:
     from goldstd.files.fetching import Fetcher
@@ -66,7 +51,7 @@ class Source:
 def find_sources(folder: Folder, given: Sequence[str], columns: Sequence[str]) -> list[Source]:
     """`given` are its files, and its sub-folders with a last slash. With none, it is one source."""
     names = folder.names()
-    parts = parts_folders(folder, [name for name in names if is_kind(name, PAGES)])
+    parts = contents.parts_folders(folder, [name for name in names if is_kind(name, PAGES)])
     loose = set(given)
     groups: dict[str, list[str]] = defaultdict(list)
     for name in names:
@@ -120,7 +105,7 @@ def named_files(source: Source, columns: Sequence[str]) -> set[str]:
     for name, kind in source.documents.items():
         paths: Iterable[str] = ()
         if kind == "page":
-            page_files(folder, name)
+            contents.page_files(folder, name)
         elif kind == "coco":
             with suppress(Refusal):
                 paths = map(manifests.coco_file_name, manifests.read_coco(folder, name)[0])
@@ -199,7 +184,7 @@ class Reader:
     def _document(self, source: Source, name: str, kind: Kind) -> Iterator[Read]:
         folder = source.folder
         if kind == "page":
-            page_files(folder, name)
+            contents.page_files(folder, name)
             yield from self._page(name, folder)
         elif kind == "addresses":
             yield from self._addresses(contents.listed_addresses(folder, name))
@@ -237,7 +222,9 @@ class Reader:
                 for done, row in enumerate(table):
                     self._report.progress(f"Reading {name}", done, len(paths))
                     path = manifests.image_cell(row)
-                    is_bare = bool(path) and repeats and not manifests.is_an_item(row)
+                    # Such a row may be one of its picture's descriptions, boxes or answers.
+                    is_item = any(field in row for field in ("id", "title", "text"))
+                    is_bare = bool(path) and repeats and not is_item
                     if path not in seen or not is_bare:
                         where = f"{folder.own_name}/{name}"
                         draft = partial(manifests.row_draft, row, where, load, is_bare=is_bare)
@@ -331,7 +318,7 @@ class Reader:
                 yield folder.name, Refusal("it holds no files")
             unread = {name: contents.why_unread(name) for name in files} | folder.left_out
             for name in sorted(name for name in unread if (folder, name) not in named):
-                if has_data and contents.describes_the_data(name):
+                if has_data and contents.ABOUT_THE_DATA.fullmatch(last_name(name)):
                     self._report.note(name, "it describes the data, and was not read")
                 else:
                     yield name, Refusal(unread[name])
@@ -365,22 +352,20 @@ def _splits_by_folder(sources: Sequence[Source]) -> dict[Place, str | None]:
 def _photo_draft(folder: Folder, name: str, path: PurePosixPath, split: str | None) -> Draft:
     text, remarks = "", list[str]()
     if beside := folder.find(f"{name.rpartition('.')[0]}.txt") or folder.find(f"{name}.txt"):
-        with folder.open(beside, 4 * MAX_TEXT_CHARACTERS) as stream:
+        with folder.open(beside, 4 * storage.MAX_TEXT_CHARACTERS) as stream:
             lines = [line.rstrip("\r\n") for line in read_lines(stream, beside, remarks.append)]
         text = "\n".join(lines).strip()
     if text and all(_is_box(line) for line in text.splitlines() if line.strip()):
         text, remarks = "", ["the .txt beside it holds the coordinates of boxes, and was not read"]
-    fields: dict[str, Any] = {
-        "text": text,
-        "extra": {"folder": path.parent.name} if path.parent.name else {},
-    }
+    extra = {"folder": path.parent.name} if path.parent.name else {}
+    fields: dict[str, Any] = {"text": text, "extra": extra}
     return Draft(
-        key=path.stem[:MAX_KEY_CHARACTERS],
+        key=path.stem[: storage.MAX_KEY_CHARACTERS],
         key_is_given=False,
         image_path=name,
         image=folder.read(name, MAX_IMAGE_BYTES),
         fields=fields | ({"split": split} if split else {}),
-        remark=". ".join([*text_remarks(fields), *remarks]),
+        remark=". ".join([*storage.text_remarks(fields), *remarks]),
     )
 
 

@@ -28,9 +28,8 @@ def split_items(job: Job, ratio: str, seed: int) -> dict[str, Any]:
     check_imports_finished(job.study)
     split_study(job.study, ratio, seed)
     # Whatever a stopped split had done is now done over.
-    job.study.jobs.filter(kind=job.kind, unsettled=True).exclude(finished=None).update(
-        unsettled=False
-    )
+    stopped = job.study.jobs.filter(kind=job.kind, unsettled=True).exclude(finished=None)
+    stopped.update(unsettled=False)
     counts = split_counts(job.study)
     sizes = ", ".join(f"{count:,} {split}" for split, count in counts.items())
     return {"summary": f"Split with seed {seed}: {sizes}.", **counts}

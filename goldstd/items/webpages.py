@@ -169,7 +169,13 @@ class WebPage:
     def _versions(self, image: PageImage) -> Iterator[Version]:
         """Those that load, the page's own copies first. With none, it refuses."""
         real = [address for address in image.addresses if address != image.preview]
-        at_hand = [address for address in real if self._is_at_hand(address)]
+        at_hand = [
+            address
+            for address in real
+            if address.startswith("data:")
+            or self._absolute(address) in self.embedded
+            or (self.folder and saved_file(self.folder, self.name, address))
+        ]
         elsewhere = [address for address in real if address not in at_hand]
         problems: list[Refusal] = []
         tried = at_hand + elsewhere[:_MOST_VERSIONS_FETCHED]
@@ -189,20 +195,13 @@ class WebPage:
             # A stand-in beside a missing file means a missing illustration.
             raise min(problems, key=lambda problem: isinstance(problem, Decoration))
 
-    def _is_at_hand(self, address: str) -> bool:
-        is_inside = address.startswith("data:") or self._absolute(address) in self.embedded
-        return is_inside or bool(self._saved_file(address))
-
-    def _saved_file(self, address: str) -> str | None:
-        return saved_file(self.folder, self.name, address) if self.folder else None
-
     def _load(self, address: str) -> bytes:
         if address.startswith("data:"):
             try:
                 return parse_data_uri(unquote(address)).data
             except ValueError:
                 raise Refusal("the image written into it is damaged") from None
-        if self.folder and (name := self._saved_file(address)):
+        if self.folder and (name := saved_file(self.folder, self.name, address)):
             return self.folder.read(name, MAX_IMAGE_BYTES)
         url = self._absolute(address)
         if url in self.embedded:

@@ -77,7 +77,7 @@ def test_surplus_answers_fill_the_seats(study, wrong):
 
 
 def test_a_stopped_undoing_is_finished_by_repeating_it(study, wrong, monkeypatch):
-    answers_in(study, HEADER + "".join(f"dog,q{n},intuition,x\n" for n in range(30)), "many.csv")
+    answers_in(study, HEADER + "".join(f"dog,q{n},intuition,x\n" for n in range(130)), "many.csv")
     many = study.answer_imports.get(name="many.csv")
 
     def stop(stage, done, total):
@@ -90,8 +90,8 @@ def test_a_stopped_undoing_is_finished_by_repeating_it(study, wrong, monkeypatch
             undo(many)
     for _ in range(2):
         undo(many)
-    assert many.answers.filter(status="excluded").count() == 30
-    assert study.participants.count() == 5 + 30 + 30
+    assert many.answers.filter(status="excluded").count() == 130
+    assert study.participants.count() == 5 + 130 + 130
 
 
 def test_erasing_a_person_erases_their_undone_answers_for_good(study, wrong):

@@ -14,15 +14,10 @@ from django.db.models import F, Q
 
 from annotator.document import WordClasses
 from annotator.text import alt_keywords, normalise
+from goldstd.collect import imported
 from goldstd.collect.assignments import settle
 from goldstd.collect.ballots import add_ballots, new_ballot
-from goldstd.collect.imported import (
-    Outcome,
-    OutsideAnswer,
-    add_answers,
-    descriptions_notice,
-    is_asking,
-)
+from goldstd.collect.imported import Outcome, OutsideAnswer
 from goldstd.collect.imports.json_files import label_studio_tasks, read_captions, read_label_studio
 from goldstd.collect.imports.layouts import FIELDS, ItemFinder
 from goldstd.collect.imports.people import People, check_newcomers, check_one_server
@@ -161,7 +156,7 @@ def import_answers(
                 person = people.person(a.participant, excluded=a.participant in excluded)
                 said = (a.task, a.keywords, a.shown, a.round, a.typed, a.description)
                 new.append(OutsideAnswer(items_of[a.item_id], person, *said))
-            stored = add_answers(study, new, simulated=simulated or marked, source=source)
+            stored = imported.add_answers(study, new, simulated=simulated or marked, source=source)
             # A round that nobody has answered yet keeps its item from passing for finished.
             rounds = sorted({(a.item_id, number) for a in batch for number in a.rounds or []})
             unanswered = [new_ballot(study, items_of[i], "context", None, n) for i, n in rounds]
@@ -273,7 +268,7 @@ def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dic
     others["Skipped"] = findings.skipped
     summary += "".join(f" {label}: {count:,}." for label, count in others.items() if count)
     warnings = findings.warnings()
-    if notice := descriptions_notice(study):
+    if notice := imported.descriptions_notice(study):
         warnings.append(notice)
     if short := study.ballots.filter(answered__gt=0, answered__lt=F("seats")).count():
         warnings.append(
@@ -290,4 +285,4 @@ def fitting_people(study: Study) -> int | None:
     """How many answers most images have, if that is too few and nobody is being asked for more."""
     counts = Counter(study.ballots.filter(answered__gt=0).values_list("answered", flat=True))
     usual = max(sorted(counts), key=counts.__getitem__, default=study.people_per_item)
-    return usual if usual < study.people_per_item and not is_asking(study) else None
+    return usual if usual < study.people_per_item and not imported.is_asking(study) else None

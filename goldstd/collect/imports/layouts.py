@@ -12,30 +12,11 @@ from django.db.models import F
 
 from goldstd.collect.imported import first_rounds
 from goldstd.core.errors import Refusal
-from goldstd.files.findings import ITEM, filled, keywords_in
+from goldstd.files.findings import ITEM, keywords_in
 from goldstd.files.names import IMAGE_FILE, ItemNames, KnownItem
 from goldstd.files.tables import Field, Row, Table, check_columns
 from goldstd.files.text import quoted
 from goldstd.models import Answer, Study, Task
-
-
-class ItemFinder(ItemNames):
-    def __init__(self, study: Study, *, skip_unknown: bool) -> None:
-        read = ("study", "key", "key_is_given", "image_name", "image_sha256", "source_url")
-        items = study.items.order_by("pk").only(*read).annotate(folder=F("extra__folder"))
-        if not items:
-            raise Refusal("This study has no items yet. Import them first.")
-        known = {}
-        for item in items:
-            image = (item.image_name, item.image_sha256, item.source_url, str(item.folder or ""))
-            known[item.pk] = KnownItem(item.key, item.blind_key, *image)
-        super().__init__(known.items(), skip_unknown=skip_unknown)
-        self._first_rounds = first_rounds(study)
-
-    def first_round(self, item_id: int | None, task: str) -> int:
-        """Where an answer that names no round belongs. An item that came late has no round 1."""
-        return self._first_rounds.get(item_id or 0, 1) if task == Task.CONTEXT else 1
-
 
 _PERSON = Field("participant", "Participant", required=True)
 _TASK = Field("task", "Task", required=True, values=tuple(Task.values))
@@ -84,6 +65,24 @@ _QUALTRICS_NUMBERS = {
 }
 
 
+class ItemFinder(ItemNames):
+    def __init__(self, study: Study, *, skip_unknown: bool) -> None:
+        read = ("study", "key", "key_is_given", "image_name", "image_sha256", "source_url")
+        items = study.items.order_by("pk").only(*read).annotate(folder=F("extra__folder"))
+        if not items:
+            raise Refusal("This study has no items yet. Import them first.")
+        known = {}
+        for item in items:
+            image = (item.image_name, item.image_sha256, item.source_url, str(item.folder or ""))
+            known[item.pk] = KnownItem(item.key, item.blind_key, *image)
+        super().__init__(known.items(), skip_unknown=skip_unknown)
+        self._first_rounds = first_rounds(study)
+
+    def first_round(self, item_id: int | None, task: str) -> int:
+        """Where an answer that names no round belongs. An item that came late has no round 1."""
+        return self._first_rounds.get(item_id or 0, 1) if task == Task.CONTEXT else 1
+
+
 def table_of(
     stream: IO[bytes], name: str, items: ItemFinder, columns: Sequence[str]
 ) -> tuple[Table, dict[str, list[str]]]:
@@ -92,8 +91,12 @@ def table_of(
     if "description" in chosen:
         return Table(stream, name, _OF_DESCRIPTIONS, columns), {}
     first = _first_row(stream, name, _OF_KEYWORDS)
-    if not columns and "keyword" not in first and _has_only_descriptions(stream, name):
-        return Table(stream, name, _OF_DESCRIPTIONS), {}
+    if not columns and "keyword" not in first:
+        # As Flickr's captions come. Beside other columns, a comment could be about anything.
+        row = _first_row(stream, name, _OF_DESCRIPTIONS)
+        others = {heading.strip() for heading in row.others()} - {"comment_number", "split"}
+        if "item" in row and "description" in row and not others:
+            return Table(stream, name, _OF_DESCRIPTIONS), {}
     if "item" not in first and "item" not in chosen:
         images = {each: found for each in first.cells if (found := _image_in(first, each, items))}
         named = {image for image, _ in images.values()}
@@ -120,7 +123,7 @@ def rows_by_image(row: Row, by_image: dict[str, list[str]], seen: Counter[object
 
 def status_of(row: Row, table: Table) -> tuple[str | None, str]:
     """The answer's status here, if the row gives one, and any cause to leave the row out."""
-    cell = filled(row, "status")
+    cell = row.filled("status")
     if {"ResponseId", "ResponseID", "StartDate"} & row.cells.keys():
         cell = _QUALTRICS_NUMBERS.get(cell.removesuffix(".0"), cell)
     if (status := re.sub(r"[\s_-]+", " ", cell.lower())) in Answer.Status.values:
@@ -142,13 +145,6 @@ def _first_row(stream: IO[bytes], name: str, fields: Sequence[Field]) -> Row:
         for row in table:
             return row
     return Row(name, 0)
-
-
-def _has_only_descriptions(stream: IO[bytes], name: str) -> bool:
-    """As Flickr's captions come. Beside other columns, a comment could be about anything."""
-    row = _first_row(stream, name, _OF_DESCRIPTIONS)
-    others = {heading.strip() for heading in row.others()} - {"comment_number", "split"}
-    return "item" in row and "description" in row and not others
 
 
 def _check_for_sentences(stream: IO[bytes], table: Table, chosen: dict[str, list[str]]) -> None:

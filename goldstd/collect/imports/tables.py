@@ -11,21 +11,9 @@ from goldstd.collect.answers import MOST_ENTRIES
 from goldstd.collect.imports.layouts import ItemFinder, rows_by_image, status_of, table_of
 from goldstd.collect.participants import tidy_id
 from goldstd.core.errors import Refusal
-from goldstd.files.findings import (
-    EXPORT_MARK,
-    MISSING,
-    Findings,
-    checked_text,
-    filled,
-    is_list,
-    keywords_in,
-    number_in,
-    one_of,
-    warn_of_markup,
-    warn_of_odd_keyword,
-)
+from goldstd.files.findings import EXPORT_MARK, Findings, checked_text, is_list, keywords_in
 from goldstd.files.names import unknown_item
-from goldstd.files.tables import Row, Table
+from goldstd.files.tables import MISSING, Row, Table
 from goldstd.files.text import quoted
 from goldstd.models import Task
 
@@ -103,7 +91,7 @@ def described(
 ) -> Iterator[FileAnswer]:
     """A description as an intuition answer, whose keywords are still to be extracted."""
     if text := checked_text(text.strip(), where, "description", LONGEST_DESCRIPTION):
-        warn_of_markup(text, where, findings)
+        findings.warn_of_markup(text, where)
         yield FileAnswer(
             where, line, item_id, person, Task.INTUITION, [], description=text, is_extracted=True
         )
@@ -137,11 +125,11 @@ def _id(row: Row) -> str:
 
 
 def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _Part:
-    task = one_of(row, "task", Task.values)
+    task = row.one_of("task", Task.values)
     status, rejection = status_of(row, table)
     person = row["participant"] if rejection else _id(row)
     typed = [checked_text(cell, row.where) for cell in row.several("keyword")]
-    number = number_in(row, "round")
+    number = row.whole_number("round")
     if number is not None and not re.fullmatch(_ROUND if task == "context" else "1", str(number)):
         raise row.refusal("round must be from 1 to 99 for context, and 1 for intuition")
     # A preview may name no item.
@@ -159,9 +147,9 @@ def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _P
         round=number or items.first_round(item_id, task),
         shown=_shown(row) if task == "context" else None,
         status=status,
-        order=number_in(row, "order"),
+        order=row.whole_number("order"),
         rounds=_rounds(row) if task == "context" else None,
-        simulated=_TRUTH.get(one_of(row, "simulated", _TRUTH, optional=True)),
+        simulated=_TRUTH.get(row.one_of("simulated", _TRUTH, optional=True)),
         description=checked_text(description, row.where, "description", LONGEST_DESCRIPTION),
         rejection=rejection,
     )
@@ -173,7 +161,7 @@ def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _P
 
 def _shown(row: Row) -> list[str] | None:
     if not isinstance(words := row.value("shown"), list):
-        if not (cell := filled(row, "shown")):
+        if not (cell := row.filled("shown")):
             return None
         try:
             words = json.loads(cell) if re.match(r"\[(?!')", cell) else keywords_in(cell)
@@ -191,7 +179,7 @@ def shown_words(words: list[str], where: str) -> list[str]:
 
 
 def _rounds(row: Row) -> list[int] | None:
-    if not (cell := filled(row, "rounds")):
+    if not (cell := row.filled("rounds")):
         return None
     if not re.fullmatch(rf"{_ROUND}(\+{_ROUND}){{0,98}}", cell):
         raise row.refusal(f"rounds must be written like 1+2, but is {quoted(cell)}")
@@ -255,10 +243,10 @@ def _keywords(part: _Part, answer: FileAnswer, findings: Findings) -> list[str]:
     # Our own export has `order`, and must come back exactly.
     as_written = answer.order is not None or answer.task == "intuition"
     for cell in part.answer.keywords:
-        warn_of_markup(cell, where, findings)
+        findings.warn_of_markup(cell, where)
         is_one = not part.is_survey and not (is_list(cell) and answer.order is None)
         if (as_written and is_one) or normalise(cell) in (answer.shown or ()):
-            warn_of_odd_keyword(cell, where, findings)
+            findings.warn_of_odd_keyword(cell, where)
             keywords.append(cell)
         elif cell.strip() in MISSING:
             findings.warn("cells read as empty", where, f"{quoted(cell)} was read as an empty cell")

@@ -18,20 +18,8 @@ from goldstd.core.wording import counted
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import enqueue, key_of
 from goldstd.jobs.unsettled import check_settled, unsettled_jobs
-from goldstd.models import (
-    Answer,
-    AnswerImport,
-    Assignment,
-    Ballot,
-    Job,
-    Output,
-    Participant,
-    Round,
-    Study,
-    Task,
-)
+from goldstd.models import Answer, AnswerImport, Assignment, Ballot, Job, Participant, Study
 
-_ANSWERED, _SKIPPED = Assignment.State.ANSWERED, Assignment.State.SKIPPED
 _PAGE = "exchange-imported"
 
 
@@ -63,9 +51,13 @@ def undo_job(job: Job, source: int) -> dict[str, Any]:
         holder = person.undone.filter(answers__source=source).first() or stand_in_for(person)
         set_aside(answers, holder)
         Assignment.objects.filter(pk__in=made, report=None).delete()
-        _take_out_of_pools(answers)
 
     _for_each_person(job, found.answers.filter(participant__undone_for=None), take_back)
+    pooled = Ballot.objects.filter(answers__source=found, task="context", words__isnull=False)
+    for batch in batches(sorted(set(pooled.values_list("pk", flat=True))), 25):
+        with study_transaction(job.study_id):
+            for ballot in Ballot.objects.filter(pk__in=batch):
+                _take_out_of_pool(job.study, ballot)
     with study_transaction(job.study_id):
         if not not_undone(job.study).exists():
             Study.objects.filter(pk=job.study_id).update(simulated=False)
@@ -75,7 +67,7 @@ def undo_job(job: Job, source: int) -> dict[str, Any]:
 
 def set_aside(answers: list[Answer], holder: Participant) -> None:
     """Move a person's answers to a stand-in of theirs. Settle their ballots afterwards."""
-    Assignment.objects.filter(answer__in=answers).update(state=_SKIPPED)
+    Assignment.objects.filter(answer__in=answers).update(state=Assignment.State.SKIPPED)
     _move(answers, holder)
 
 
@@ -110,38 +102,44 @@ def _for_each_person(
     job: Job, answers: QuerySet[Answer], act: Callable[[Participant, list[Answer]], None]
 ) -> None:
     progress = progress_of(job)
+    answers = answers.select_related("participant", "assignment", "ballot")
     ids, done = list(answers.order_by("participant", "pk").values_list("pk", flat=True)), 0
-    for batch in batches(ids, 25):
+    for batch in batches(ids, 50):
         progress("Going through the answers", done, len(ids))
         with study_transaction(job.study_id):
             # Read again, since someone may have been erased meanwhile.
-            found = list(answers.filter(pk__in=batch).select_related("participant", "assignment"))
+            found = list(answers.filter(pk__in=batch))
             for person in dict.fromkeys(answer.participant for answer in found):
                 act(person, [answer for answer in found if answer.participant == person])
             settle(answer.ballot_id for answer in found)
         done += len(batch)
 
 
-def _take_out_of_pools(answers: list[Answer]) -> None:
-    """A pool may have taken words from these ticks. It is frozen once someone here has seen it."""
-    ballots = Ballot.objects.filter(answers__in=answers, task=Task.CONTEXT, words__isnull=False)
-    for ballot in ballots:
-        record = Round.objects.filter(study=ballot.study_id, number=ballot.round).first()
-        if not record or at_work(ballot.study).filter(ballot=ballot).exists():
-            continue
-        outputs = Output.objects.filter(run__in=record.runs.all(), item=ballot.item_id)
-        kept = {word for output in outputs for word in output.words[: record.depth]}
-        kept |= words_seen(ballot.answers.filter(participant__undone_for=None))
-        if pool := sorted(kept.intersection(ballot.words or [])):
-            Ballot.objects.filter(pk=ballot.pk).update(words=pool)
-        else:
-            Ballot.objects.filter(pk=ballot.pk).update(words=None, offered=False, set_aside=False)
+def _take_out_of_pool(study: Study, ballot: Ballot) -> None:
+    """A pool may have taken words from undone ticks. It is frozen once someone here has seen it."""
+    record = study.rounds.filter(number=ballot.round).first()
+    if not record or at_work(study).filter(ballot=ballot).exists():
+        return
+    outputs = ballot.item.outputs.filter(run__in=record.runs.all())
+    kept = {word for output in outputs for word in output.words[: record.depth]}
+    kept |= words_seen(ballot.answers.filter(participant__undone_for=None))
+    if pool := sorted(kept.intersection(ballot.words or [])):
+        Ballot.objects.filter(pk=ballot.pk).update(words=pool)
+    else:
+        Ballot.objects.filter(pk=ballot.pk).update(words=None, offered=False, set_aside=False)
 
 
 def _move(answers: list[Answer], to: Participant) -> None:
-    for answer in answers:
-        assignment, _ = to.assignments.update_or_create(
-            ballot_id=answer.ballot_id,
-            defaults={"task": answer.assignment.task, "state": _ANSWERED, "lease_ends": None},
-        )
+    state = Assignment.State.ANSWERED
+    new = [
+        Assignment(ballot=a.ballot, participant=to, task=a.ballot.task, state=state)
+        for a in answers
+    ]
+    assignments = Assignment.objects.bulk_create(
+        new,
+        update_conflicts=True,
+        unique_fields=["ballot", "participant"],
+        update_fields=["state", "lease_ends"],
+    )
+    for answer, assignment in zip(answers, assignments, strict=True):
         Answer.objects.filter(pk=answer.pk).update(participant=to, assignment=assignment)
