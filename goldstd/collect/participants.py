@@ -119,12 +119,6 @@ def erase(participant: Participant) -> None:
         settle(ballot_ids)
 
 
-def leave_task(participant: Participant, task: str) -> None:
-    """Free the seat of someone who is finished with a task, without waiting for their lease."""
-    with study_transaction(participant.study_id, changes_results=False):
-        let_go(participant, task)
-
-
 def _mark(participant: Participant, **flags: bool) -> None:
     with study_transaction(participant.study_id):
         Participant.objects.filter(pk=participant.pk).update(**flags)

@@ -76,10 +76,6 @@ def as_first_given(study: Study, platform_id: str) -> str:
     return alike[0] if alike and platform_id not in alike else platform_id
 
 
-def new_volunteer_id() -> str:
-    return f"volunteer-{secrets.token_hex(8)}"
-
-
 class Closed(Refusal):
     """The link lets this person in no further."""
 

@@ -25,6 +25,16 @@ from goldstd.models.links import new_invitation_code
 from goldstd.recruit.texts import current_consent
 from goldstd.recruit.visits import keep_codes_given
 
+PROLIFIC_CODES = ("completion_code", "no_consent_code", "failed_attention_code")
+TERMS = [
+    *("name", "images_per_person", "comprehension_check", "attention_checks", "failures_to_stop"),
+    *PROLIFIC_CODES,
+    *("id_parameter", "return_url"),
+]
+"""What a researcher may set, and change later."""
+MOST_NAMES = 1000
+SECONDS = 5
+"""That the check of the address waits."""
 _PROLIFIC_QUERY = (
     "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 )
@@ -78,19 +88,6 @@ def check_platform(link: Link) -> None:
         raise Refusal("SONA grants credit only if the return address has survey_code=XXXX in it.")
 
 
-def name_of(link: Link) -> str:
-    """Empty if the link is for no platform that we know."""
-    return "Prolific" if link.kind == Link.Kind.PROLIFIC else link.get_platform_display()
-
-
-def placeholders(link: Link) -> str:
-    """The end of the link's address, for the platform to fill."""
-    if link.kind == Link.Kind.PROLIFIC:
-        return _PROLIFIC_QUERY
-    preset = PRESETS.get(link.platform)
-    return f"?{link.id_parameter}={preset.placeholder}" if preset and preset.placeholder else ""
-
-
 def way_back(link: Link, code: str, platform_id: str = "") -> str:
     """Where to hand in a code. Going there may grant credit, so without a code there is no way."""
     if not code:
@@ -102,15 +99,6 @@ def way_back(link: Link, code: str, platform_id: str = "") -> str:
 
 def _filled(address: str, platform_id: str, code: str) -> str:
     return address.replace("{id}", quote(platform_id, safe="")).replace("{code}", code)
-
-
-PROLIFIC_CODES = ("completion_code", "no_consent_code", "failed_attention_code")
-TERMS = [
-    *("name", "images_per_person", "comprehension_check", "attention_checks", "failures_to_stop"),
-    *PROLIFIC_CODES,
-    *("id_parameter", "return_url"),
-]
-"""What a researcher may set, and change later."""
 
 
 def default_link(
@@ -197,21 +185,22 @@ def join_url(link: Link, participant: str = "") -> str:
     """The address to hand out. A platform's has the placeholders that it fills."""
     if participant:
         return f"{bare_url(link)}?{urlencode({'participant': participant})}"
-    return bare_url(link) + placeholders(link)
+    if link.kind == Link.Kind.PROLIFIC:
+        return bare_url(link) + _PROLIFIC_QUERY
+    if (preset := PRESETS.get(link.platform)) and preset.placeholder:
+        return f"{bare_url(link)}?{link.id_parameter}={preset.placeholder}"
+    return bare_url(link)
 
 
 def bare_url(link: Link) -> str:
     return public_url(reverse("join", args=[link.code]))
 
 
-MOST_AT_ONCE = 1000
-
-
 def invite(study: Study, names: Iterable[str]) -> None:
     """An invitation for each name. One that stands is kept; a revoked one gets a new address."""
     tidied = [name for name in map(tidy_id, names) if name]
-    if not 0 < len(tidied) <= MOST_AT_ONCE:
-        raise Refusal(f"Give from 1 to {MOST_AT_ONCE:,} names at a time.")
+    if not 0 < len(tidied) <= MOST_NAMES:
+        raise Refusal(f"Give from 1 to {MOST_NAMES:,} names at a time.")
     for place, name in enumerate(tidied):
         if len(name) > 200 or not name.isprintable():
             raise Refusal(f"Name {place + 1} is not plain text of at most 200 characters.")
@@ -245,9 +234,6 @@ def _issue_again(invitation: Invitation) -> None:
         enrolment.save(update_fields=["first_token", "later_token"])
     person.update(platform_id=code)
     Invitation.objects.filter(pk=invitation.pk).update(code=code, revoked=False)
-
-
-SECONDS = 5
 
 
 class AddressCheck(TypedDict):

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
+from django.shortcuts import get_object_or_404
 
 from annotator.text import normalise
 from evaluation.agreement import overlap
@@ -149,6 +150,10 @@ def people_of(study: Study) -> QuerySet[Any]:
     return study.participants.select_related("withdrawal_request").annotate(
         links=Count("enrolments"), failed_checks=Sum("enrolments__checks_failed", default=0)
     )
+
+
+def person_called(study: Study, pseudonym: str) -> Any:
+    return get_object_or_404(people_of(study), pseudonym=pseudonym)
 
 
 def select_people(study: Study, build: Derived | None, selection: str) -> Any:

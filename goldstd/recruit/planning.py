@@ -19,7 +19,6 @@ from goldstd.models import (
     Link,
     Output,
     ProlificStudy,
-    Run,
     Study,
     Submission,
     Task,
@@ -205,7 +204,7 @@ class Estimate(Plan):
 def estimates(study: Study, terms: CostTerms) -> list[Estimate]:
     """For both tasks, and for a top-up if it would ask anything."""
     plans = {task: plan(study, task, terms.images_per_person) for task in Task.values}
-    if new := _top_up_size(study, pools.runs_labelled(study, terms.run)):
+    if new := _top_up_size(study, terms.run):
         plans["top-up"] = plan(study, Task.CONTEXT, terms.images_per_person, new_ballots=new)
     return [estimate(part, needed, terms) for part, needed in plans.items()]
 
@@ -232,8 +231,9 @@ def reward_for(hourly: Decimal, minutes: Decimal) -> int:
     return ceil(hourly * 100 * minutes / 60)
 
 
-def _top_up_size(study: Study, runs: Sequence[Run] | None) -> int:
+def _top_up_size(study: Study, labels: Sequence[str]) -> int:
     """In a large study, scaled up from its first items."""
+    runs = pools.runs_labelled(study, labels)
     if not study.rounds.exists():
         return 0
     sample = pools.preview(study, runs or current_runs(study, Gold.CONTEXT))

@@ -79,17 +79,13 @@ def comprehension_options(briefing: Briefing, seed: int) -> list[str]:
     return random.Random(seed).sample(options, len(options))
 
 
-def is_understood(briefing: Briefing, choice: str) -> bool:
-    if choice != briefing.right_answer and choice not in wrong_answers(briefing):
-        raise Refusal("Please choose one of the answers.")
-    return choice == briefing.right_answer
-
-
 def finish_briefing(visit: Visit, briefing: Briefing, choice: str) -> None:
     """Let them start, if the link asks no question or this is its answer."""
+    if visit.comprehension_check and choice not in comprehension_options(briefing, 0):
+        raise Refusal("Please choose one of the answers.")
     waiting = Enrolment.objects.filter(pk=visit.enrolment_id, briefed=False, outcome="")
     with study_transaction(visit.study_id, changes_results=False):
-        if not visit.comprehension_check or is_understood(briefing, choice):
+        if not visit.comprehension_check or choice == briefing.right_answer:
             waiting.update(briefed=True)
         elif enrolment := waiting.first():
             # Tries are told apart by what was chosen, so a double click uses only one.

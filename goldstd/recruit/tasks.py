@@ -3,8 +3,6 @@
 from typing import Any
 
 from goldstd.collect import ballots
-from goldstd.collect.ballots import task_progress
-from goldstd.core.errors import Conflict
 from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import enqueue
@@ -24,13 +22,6 @@ def open_task(study: Study, task: str) -> Job:
     return enqueue(open_intuition_task, study, key=INTUITION_JOB)
 
 
-def include_new_items(study: Study) -> Job:
-    """Add the items imported since to the intuition task, unless a colleague has closed it."""
-    if not ballots.is_open(study, Task.INTUITION):
-        raise Conflict("The intuition task has been closed since you opened this page.")
-    return open_task(study, Task.INTUITION)
-
-
 def follow_annotated(study: Study) -> Job | None:
     """Make the open tasks follow "People annotate". Call it in the transaction that saves it.
 
@@ -47,7 +38,7 @@ def follow_annotated(study: Study) -> Job | None:
 def open_intuition_task(job: Job) -> dict[str, Any]:
     study = job.study
     ballots.open_intuition(study)
-    progress = task_progress(study, Task.INTUITION)
+    progress = ballots.task_progress(study, Task.INTUITION)
     warnings = []
     if aside := ballots.annotated_items(study).count() - progress.offered:
         warnings.append(f"{counted(aside, 'image')} {plural(aside, 'is', 'are')} held back.")
@@ -73,16 +64,12 @@ def widen_open_tasks(job: Job) -> dict[str, Any]:
         pools.add_pools(study, pooling, progress_of(job), is_top_up=False)
         warnings = pools.pool_warnings(study, pooling)
     ballots.update_open_tasks(study)
-    offered = [
-        f"{counted(_images_offered(study, task), 'image')} in the {task} task"
-        for task in _open_tasks(study)
-    ]
+    offered = []
+    for task in _open_tasks(study):
+        images = study.ballots.filter(task=task, offered=True).values("item").distinct().count()
+        offered.append(f"{counted(images, 'image')} in the {task} task")
     summary = f"People are offered {listed(offered)}." if offered else "No task is open."
     return {"summary": summary, "warnings": warnings}
-
-
-def _images_offered(study: Study, task: str) -> int:
-    return study.ballots.filter(task=task, offered=True).values("item").distinct().count()
 
 
 def _open_tasks(study: Study) -> list[str]:

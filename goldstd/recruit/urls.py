@@ -2,27 +2,28 @@ from django.urls import include, path
 
 from goldstd.models import Link
 from goldstd.recruit.participant import api as taking_part
-from goldstd.recruit.participant import screens, views
+from goldstd.recruit.participant import screens
+from goldstd.recruit.participant import views as participant
 from goldstd.recruit.payments import ApprovalList, BonusList, PartialPayList
-from goldstd.recruit.researcher import api, link_views, participant_views, preview, task_views
+from goldstd.recruit.researcher import api, link_views, preview, views
 from goldstd.web.access import pages_in
 
 _taking_part = [
-    path("", views.next_step, name="take-part"),
-    path("answer/<int:pk>/", views.answer),
-    path("report/<int:pk>/", views.report),
-    path("check/<int:number>/", views.check),
-    path("instructions/", views.instructions),
-    path("example/", views.example),
-    path("finish/", views.finish),
-    path("more/", views.more),
-    path("withdraw/", views.withdraw),
+    path("", participant.next_step, name="take-part"),
+    path("answer/<int:pk>/", participant.answer),
+    path("report/<int:pk>/", participant.report),
+    path("check/<int:number>/", participant.check),
+    path("instructions/", participant.instructions),
+    path("example/", participant.example),
+    path("finish/", participant.finish),
+    path("more/", participant.more),
+    path("withdraw/", participant.withdraw),
 ]
 pages = [
     path("take-part/<slug:token>/", include(_taking_part)),
     path("image/<int:pk>/<slug:secret>/", screens.assignment_image, name="assignment-image"),
-    path("join/<slug:code>/", views.join, name="join"),
-    path("address-check/<slug:secret>/", task_views.address_proof, name="address-proof"),
+    path("join/<slug:code>/", participant.join, name="join"),
+    path("address-check/<slug:secret>/", views.address_proof, name="address-proof"),
 ]
 api_root = [
     path("assignments/", taking_part.NextAssignment.as_view()),
@@ -41,7 +42,7 @@ _LINK, _PERSON = "collect/links/<int:pk>", "collect/participants/<str:pseudonym>
 _STATES = {"pause": Link.State.PAUSED, "resume": Link.State.ACTIVE, "revoke": Link.State.REVOKED}
 _LISTS = {"approvals": ApprovalList, "bonuses": BonusList, "partial-pay": PartialPayList}
 study_pages = [
-    *pages_in(task_views, link_views, participant_views, preview),
+    *pages_in(views, link_views, preview),
     *(
         path(f"{_LINK}/{verb}/", link_views.set_state, {"state": state}, f"link-{verb}")
         for verb, state in _STATES.items()
@@ -51,7 +52,7 @@ study_pages = [
         for name, kind in _LISTS.items()
     ),
     *(
-        path(f"{_PERSON}/{verb}/", participant_views.change, {"verb": verb}, f"participant-{verb}")
-        for verb in participant_views.CHANGES
+        path(f"{_PERSON}/{verb}/", views.change, {"verb": verb}, f"participant-{verb}")
+        for verb in views.CHANGES
     ),
 ]

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from goldstd.collect import participants, sql
+from goldstd.collect.assignments import let_go
 from goldstd.core.database import study_transaction
 from goldstd.models import Enrolment, Link, Participant, Report, WithdrawalRequest
 
@@ -87,8 +88,7 @@ def finish(visit: Visit, outcome: str) -> None:
         if outcome not in Enrolment.PAYABLE:
             theirs.update(earlier_code="")
         theirs.update(outcome=outcome, finished=timezone.now())
-        person = Participant(pk=visit.participant_id, study_id=visit.study_id)
-        participants.leave_task(person, visit.task)
+        let_go(visit.participant_id, visit.task)
 
 
 def run_out(visit: Visit) -> None:

@@ -11,7 +11,6 @@ from goldstd.models import Link, PaymentList, Study, Task
 from goldstd.recruit import payments
 from goldstd.recruit.links import default_link
 from goldstd.recruit.prolific import approvals, places, statuses
-from goldstd.recruit.prolific.approvals import overview
 from goldstd.recruit.prolific.client import check_token
 from goldstd.recruit.prolific.returns import prolific_token, sync_if_able
 
@@ -74,10 +73,10 @@ class Command(GoldstdCommand):
         check_token()
         checks = {name: given[name] for name in ("comprehension_check", "attention_checks")}
         link = default_link(study, given["task"], Link.Kind.PROLIFIC, given["images"], **checks)
-        drafted = places.draft(link, terms)
-        for warning in drafted.warnings:
+        address, summary, warnings = places.draft(link, terms)
+        for warning in warnings:
             self.stderr.write(warning)
-        self.stdout.write(f"{drafted.summary} Check it and publish it at\n{drafted.study.url}")
+        self.stdout.write(f"{summary} Check it and publish it at\n{address}")
 
     def _sync(self, study: Study, given: Options) -> None:
         links = _links(study, given)
@@ -92,7 +91,7 @@ class Command(GoldstdCommand):
             self._report(link)
 
     def _report(self, link: Link) -> None:
-        now = overview(link)
+        now = approvals.overview(link)
         lines = [f"{_name(link)}: {now.summary}", f"Places still needed: {now.places_needed:,}"]
         for label, owed in [("To approve", now.owed), ("Approved, unconfirmed", now.unconfirmed)]:
             if owed.submissions:
@@ -109,7 +108,7 @@ class Command(GoldstdCommand):
         statuses.sync(study)
         for link in reversed(links):  # Of two links into one task, the newer gets the places.
             if not (offer := places.offer(link)):
-                needed = overview(link).places_needed
+                needed = approvals.overview(link).places_needed
                 why = "no open study there can take more" if needed else "none is needed"
                 self.stdout.write(f"{_name(link)}: no place was added, as {why}.")
                 continue

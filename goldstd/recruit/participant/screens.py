@@ -133,9 +133,10 @@ def _earned(enrolment: Enrolment, with_code: bool) -> dict[str, Any]:
 
 
 def _hand_in(link: Link, code: str, platform_id: str = "") -> dict[str, Any]:
+    is_prolific = link.kind == Link.Kind.PROLIFIC
     return {
-        "prolific": link.kind == Link.Kind.PROLIFIC,
-        "platform": links.name_of(link),
+        "prolific": is_prolific,
+        "platform": "Prolific" if is_prolific else link.get_platform_display(),
         "code": code,
         "way_back": links.way_back(link, code, platform_id),
     }

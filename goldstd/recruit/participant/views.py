@@ -1,5 +1,6 @@
 """From a link to the thank-you page. After consent, the token in the address says who it is."""
 
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -15,7 +16,7 @@ from goldstd.collect.assignments import Handout, find_assignment
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Link
 from goldstd.recruit import joining, steps, visits
-from goldstd.recruit.joining import BadId, checked_id, new_volunteer_id
+from goldstd.recruit.joining import BadId, checked_id
 from goldstd.recruit.participant.screens import Entries, Screens, image_path, image_response
 from goldstd.recruit.texts import briefing_for, current_consent, may_be_example
 from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
@@ -32,7 +33,12 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         return screens.notice("This link is not known", advice, 404)
     if "decline" in request.POST:
         return screens.declined(link)
-    given = _given_ids(request, link)
+    # A link with a placeholder in it may have had the real id added at its end.
+    given = [
+        *request.POST.getlist("participant"),
+        *request.GET.getlist(link.id_parameter or "PROLIFIC_PID"),
+        *request.GET.getlist("participant"),
+    ]
     try:
         try:
             return _admit(request, link, _first_good_id(link, given))
@@ -54,18 +60,9 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         return screens.notice("You cannot take part now", reason, 403)
 
 
-def _given_ids(request: HttpRequest, link: Link) -> list[str]:
-    # A link with a placeholder in it may have had the real id added at its end.
-    return [
-        *request.POST.getlist("participant"),
-        *request.GET.getlist(link.id_parameter or "PROLIFIC_PID"),
-        *request.GET.getlist("participant"),
-    ]
-
-
 def _first_good_id(link: Link, given: list[str]) -> str:
     if not given and link.kind == Link.Kind.OPEN:
-        return new_volunteer_id()
+        return f"volunteer-{secrets.token_hex(8)}"
     *earlier, last = given or [""]
     for platform_id in earlier:
         with suppress(BadId):
@@ -90,6 +87,7 @@ def _admit(request: HttpRequest, link: Link, platform_id: str) -> HttpResponse:
     return Screens().show("consent", link=link, consent=consent, participant=platform_id)
 
 
+Step = Handout | steps.AttentionCheck
 VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
 
 _OTHER_FIELDS = ("choice", "reason", "note")
@@ -134,10 +132,8 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
     if not visit.briefed:
         return _instructions(visit, screens)
     match step := steps.next_step(visit):
-        case Handout():
-            return _image(visit, screens, step, Entries())
-        case steps.AttentionCheck():
-            return _attention_check(visit, screens, step, Entries())
+        case Handout() | steps.AttentionCheck():
+            return _task(visit, screens, step, Entries())
         case steps.Halt.PAUSED | steps.Halt.WAITING:
             paused = step is steps.Halt.PAUSED
             return screens.show("wait", paused=paused, may_stop=not paused or steps.may_stop(visit))
@@ -180,7 +176,7 @@ def answer(request: HttpRequest, visit: Visit, screens: Screens, pk: int) -> Htt
     except Refusal as refusal:
         if not (handout := find_assignment(visit.participant_id, visit.task, pk)):
             raise
-        return _image(visit, screens, handout, entries, refusal)
+        return _task(visit, screens, handout, entries, refusal)
     return None
 
 
@@ -193,7 +189,7 @@ def check(request: HttpRequest, visit: Visit, screens: Screens, number: int) -> 
         steps.answer_attention_check(visit, number, entries.words())
     except Refusal as refusal:
         asked = steps.attention_check(visit.enrolment_id, number)
-        return _attention_check(visit, screens, asked, entries, refusal)
+        return _task(visit, screens, asked, entries, refusal)
     return None
 
 
@@ -234,40 +230,21 @@ def _instructions(visit: Visit, screens: Screens, error: object = "") -> HttpRes
     return screens.instructions(enrolment, briefing_for(enrolment.link.study, visit.task), error)
 
 
-def _image(
-    visit: Visit, screens: Screens, handout: Handout, entries: Entries, error: object = ""
+def _task(
+    visit: Visit, screens: Screens, step: Step, entries: Entries, error: object = ""
 ) -> HttpResponse:
-    return screens.task(
-        visit.task,
-        visit.keywords_per_answer,
-        handout.candidates,
-        entries,
-        error,
-        assignment=str(handout.id),
-        draft=handout.secret,
-        image=image_path(handout),
-        text=steps.page_text(visit, handout),
-        api=reverse("assignment-answer", args=[handout.id]),
-        answered=visit.answered,
-        images=visit.images,
-        may_stop=steps.may_stop(visit),
-    )
-
-
-def _attention_check(
-    visit: Visit,
-    screens: Screens,
-    asked: steps.AttentionCheck,
-    entries: Entries,
-    error: object = "",
-) -> HttpResponse:
-    return screens.task(
-        visit.task,
-        visit.keywords_per_answer,
-        asked.candidates,
-        entries,
-        error,
-        check=asked,
-        answered=visit.answered,
-        images=visit.images,
-    )
+    """An image, or an attention check."""
+    values: dict[str, Any] = {"answered": visit.answered, "images": visit.images}
+    if isinstance(step, Handout):
+        values |= {
+            "assignment": str(step.id),
+            "draft": step.secret,
+            "image": image_path(step),
+            "text": steps.page_text(visit, step),
+            "api": reverse("assignment-answer", args=[step.id]),
+            "may_stop": steps.may_stop(visit),
+        }
+    else:
+        values["check"] = step
+    boxes = visit.keywords_per_answer
+    return screens.task(visit.task, boxes, step.candidates, entries, error, **values)

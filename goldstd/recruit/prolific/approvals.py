@@ -12,15 +12,8 @@ from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import option
 from goldstd.core.wording import counted, listed, money, plural
 from goldstd.models import Link, ProlificStudy, Submission
+from goldstd.recruit import payments
 from goldstd.recruit.joining import why_closed
-from goldstd.recruit.payments import (
-    APPROVALS_PER_PART,
-    Account,
-    accounts,
-    to_approve,
-    unknown_payments,
-    why_apart,
-)
 from goldstd.recruit.planning import plan, with_places_taken
 from goldstd.recruit.prolific import places
 from goldstd.recruit.prolific.client import MayBeDone, NotDone, Prolific, connected
@@ -37,7 +30,7 @@ class Owed:
     price: str = ""
 
 
-def owed(people: Sequence[Account], *, again: bool = False) -> Owed:
+def owed(people: Sequence[payments.Account], *, again: bool = False) -> Owed:
     """By the statuses as they were last read. `again`: those whose approval was already sent."""
     due = _due(people, again)
     return Owed([each.pk for each in due], _rewards(due), _price(due))
@@ -48,11 +41,11 @@ def approve(link: Link, confirmed: Owed, *, again: bool = False) -> str:
     shown = set(confirmed.submissions)
     with connected() as prolific:
         read_all(prolific, link.study)
-        due = [each for each in _due(accounts(link), again) if each.pk in shown]
+        due = [each for each in _due(payments.accounts(link), again) if each.pk in shown]
         if _rewards(due) > confirmed.rewards:
             raise Conflict("Nobody was approved: the reward has gone up since that sum was shown.")
-        for number, batch in enumerate(batches(due, APPROVALS_PER_PART)):
-            _send(prolific, batch, sent_before=number * APPROVALS_PER_PART)
+        for number, batch in enumerate(batches(due, payments.APPROVALS_PER_PART)):
+            _send(prolific, batch, sent_before=number * payments.APPROVALS_PER_PART)
     if not due:
         return "Nothing was sent: those submissions have been dealt with already."
     summary = (
@@ -64,7 +57,7 @@ def approve(link: Link, confirmed: Owed, *, again: bool = False) -> str:
     return summary
 
 
-def to_decide(link: Link, people: Sequence[Account]) -> Iterator[str]:
+def to_decide(link: Link, people: Sequence[payments.Account]) -> Iterator[str]:
     """For each that awaits review and is not approved unseen, the reason."""
     by_submission = {each.submission: each for each in people}
     awaiting = submissions(link).filter(status=Submission.Status.AWAITING_REVIEW)
@@ -73,12 +66,16 @@ def to_decide(link: Link, people: Sequence[Account]) -> Iterator[str]:
             yield "gave no consent here, or was erased"
         elif not (account := by_submission.get(submission)):
             yield "did the work under another submission"
-        elif not (account.is_approved or to_approve([account])):
-            yield why_apart(account) or account.enrolment.get_outcome_display() or "did not finish"
+        elif not (account.is_approved or payments.to_approve([account])):
+            yield (
+                payments.why_apart(account)
+                or account.enrolment.get_outcome_display()
+                or "did not finish"
+            )
 
 
-def _due(people: Sequence[Account], again: bool) -> list[Submission]:
-    due = [each.submission for each in to_approve(people) if each.submission]
+def _due(people: Sequence[payments.Account], again: bool) -> list[Submission]:
+    due = [each.submission for each in payments.to_approve(people) if each.submission]
     # A study that is known only from an export has no reward, and may be another account's.
     return [s for s in due if bool(s.approval_sent) == again and s.study.reward is not None]
 
@@ -133,8 +130,8 @@ def overview(link: Link) -> Overview:
         raise Refusal("This is not a link for Prolific.")
     studies = list(link.prolific_studies.order_by("pk"))
     needed, statuses = plan(link.study, link.task, link.images_per_person or 1), tally(link)
-    people = accounts(link)
-    warnings = [unknown] if (unknown := unknown_payments(people)) else []
+    people = payments.accounts(link)
+    warnings = [unknown] if (unknown := payments.unknown_payments(people)) else []
     if spare := needed.places_spare:
         warnings.append(
             f"Prolific has {counted(spare, 'open place')} more than the task needs, and whoever "

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import urlsplit
 
+from goldstd.collect.ballots import close_task
 from goldstd.core.addresses import LOCAL_HOSTS, address_warning
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import option
@@ -15,16 +16,7 @@ from goldstd.models import Link, ProlificStudy, Study, Task
 from goldstd.recruit.joining import why_closed
 from goldstd.recruit.links import join_url, set_state
 from goldstd.recruit.planning import MOST_PLACES, plan, reward_for, with_places_taken
-from goldstd.recruit.prolific.client import (
-    Account,
-    Balance,
-    MayBeDone,
-    Named,
-    NotFound,
-    Prolific,
-    RemoteStudy,
-    connected,
-)
+from goldstd.recruit.prolific import client
 from goldstd.recruit.prolific.returns import prolific_token
 from goldstd.recruit.prolific.statuses import described, marker, read_all
 
@@ -69,7 +61,7 @@ def add_places(link: Link, shown: Offer) -> str:
     """Buy what an offer showed, if all of it is still needed at that price."""
     prolific_study, more, total = shown.prolific_study, shown.more, shown.total
     check_settled(link.study)
-    with connected() as prolific:
+    with client.connected() as prolific:
         read_all(prolific, link.study)
         study = link.prolific_studies.filter(prolific_id=prolific_study).first()
         if not study:
@@ -84,16 +76,16 @@ def add_places(link: Link, shown: Offer) -> str:
                 "since that sum was worked out."
             )
         path = f"studies/{prolific_study}/"
-        address = prolific.get(RemoteStudy, path).external_study_url or ""
+        address = prolific.get(client.RemoteStudy, path).external_study_url or ""
         if (host := urlsplit(address).hostname) in LOCAL_HOSTS:
             raise Refusal(
                 f"Nothing was bought: the study sends people to {host}, which only this computer "
                 "can reach. Give the site a public address, and make a new draft."
             )
         try:
-            remote = prolific.ask(RemoteStudy, "PATCH", path, total_available_places=total)
-        except MayBeDone as error:
-            raise MayBeDone(
+            remote = prolific.ask(client.RemoteStudy, "PATCH", path, total_available_places=total)
+        except client.MayBeDone as error:
+            raise client.MayBeDone(
                 f"{error} The places may have been added, and the request was not sent again. "
                 "Read the statuses to see."
             ) from None
@@ -112,11 +104,16 @@ def pause_recruiting(study: Study, **which: object) -> None:
                 "with its token, or revoke the link."
             )
     elif links.exists():
-        with connected() as prolific:
+        with client.connected() as prolific:
             read_all(prolific, study)
             for each in running:
                 prolific.send("POST", f"studies/{each.prolific_id}/transition/", action="PAUSE")
                 running.filter(pk=each.pk).update(status="PAUSED")
+
+
+def stop_task(study: Study, task: str) -> None:
+    pause_recruiting(study, task=task)
+    close_task(study, task)
 
 
 def set_link_state(link: Link, state: str) -> Link:
@@ -146,13 +143,6 @@ _TEXTS = {
 
 
 @dataclass(frozen=True)
-class Drafted:
-    study: ProlificStudy
-    summary: str
-    warnings: list[str]
-
-
-@dataclass(frozen=True)
 class DraftTerms:
     minutes: Decimal = option(help="For a person, reading included.", least=1, most=999, decimals=1)
     hourly: Decimal = option(
@@ -162,12 +152,15 @@ class DraftTerms:
     project: str = option("", "A Prolific project's name or id.")
 
 
-def draft(link: Link, asked: DraftTerms) -> Drafted:
-    """A task has one draft, so doing this again changes the one that is there."""
+def draft(link: Link, asked: DraftTerms) -> tuple[str, str, list[str]]:
+    """A task has one draft, so doing this again changes the one that is there.
+
+    Gives its address on Prolific, a summary and any warnings.
+    """
     if link.state == Link.State.REVOKED or link.study.simulated:
         raise Refusal(why_closed(link))
     check_settled(link.study)
-    with connected() as prolific:
+    with client.connected() as prolific:
         read_all(prolific, link.study)
         studies = list(ProlificStudy.objects.filter(link__study=link.study).order_by("pk"))
         earlier = next((s for s in studies if s.is_draft and s.link.task == link.task), None)
@@ -183,8 +176,8 @@ def draft(link: Link, asked: DraftTerms) -> Drafted:
                 remote = _change(prolific, earlier, terms, blocked)
             else:
                 remote = _create(prolific, link, terms, blocked, chosen)
-        except MayBeDone as error:
-            raise MayBeDone(
+        except client.MayBeDone as error:
+            raise client.MayBeDone(
                 f"{error} The draft may have been saved, and nothing is bought. "
                 "Trying again finds it, and makes no second one."
             ) from None
@@ -195,7 +188,7 @@ def draft(link: Link, asked: DraftTerms) -> Drafted:
         f"{counted(places, 'place')} at {money(terms['reward'], ours.currency)} each. "
         f"Publishing it there costs {price(ours, places)}."
     )
-    return Drafted(ours, summary, _warnings(ours, funds))
+    return ours.url, summary, _warnings(ours, funds)
 
 
 def _checked_places(link: Link, asked: int | None) -> int:
@@ -212,13 +205,13 @@ def _checked_places(link: Link, asked: int | None) -> int:
     return asked or needed.places
 
 
-def _project(prolific: Prolific, wanted: str) -> tuple[Named | None, Balance]:
+def _project(prolific: client.Prolific, wanted: str) -> tuple[client.Named | None, client.Balance]:
     """The project to put it in, and the money of that project's workspace."""
-    account = prolific.get(Account, "users/me/")
+    account = prolific.get(client.Account, "users/me/")
     projects = [
         (project, workspace)
-        for workspace in prolific.get_all(Named, "workspaces/")
-        for project in prolific.get_all(Named, f"workspaces/{workspace.id}/projects/")
+        for workspace in prolific.get_all(client.Named, "workspaces/")
+        for project in prolific.get_all(client.Named, f"workspaces/{workspace.id}/projects/")
     ]
     sought = wanted or account.current_project_id or ""
     fitting = [pair for pair in projects if sought in (pair[0].id, pair[0].title)]
@@ -226,11 +219,11 @@ def _project(prolific: Prolific, wanted: str) -> tuple[Named | None, Balance]:
         there = listed(f"“{project.title}” ({project.id})" for project, _ in projects)
         raise Refusal(f"Name one project of the Prolific account. It has {there or 'none'}.")
     if not projects:
-        return None, Balance(currency_code=account.currency_code)
+        return None, client.Balance(currency_code=account.currency_code)
     project, workspace = (fitting or projects)[0]
-    funds = Balance()
-    with suppress(NotFound):  # Not every member of a workspace may see its money.
-        funds = prolific.get(Balance, f"workspaces/{workspace.id}/balance/")
+    funds = client.Balance()
+    with suppress(client.NotFound):  # Not every member of a workspace may see its money.
+        funds = prolific.get(client.Balance, f"workspaces/{workspace.id}/balance/")
     funds.currency_code = funds.currency_code or account.currency_code
     return project, funds
 
@@ -257,11 +250,15 @@ def _terms(link: Link, minutes: Decimal, hourly: Decimal, places: int) -> dict[s
 
 
 def _create(
-    prolific: Prolific, link: Link, terms: dict[str, Any], blocked: list[str], project: Named | None
-) -> RemoteStudy:
+    prolific: client.Prolific,
+    link: Link,
+    terms: dict[str, Any],
+    blocked: list[str],
+    project: client.Named | None,
+) -> client.RemoteStudy:
     name, description = _TEXTS[link.task]
     return prolific.ask(
-        RemoteStudy,
+        client.RemoteStudy,
         "POST",
         "studies/",
         name=name,
@@ -274,15 +271,15 @@ def _create(
 
 
 def _change(
-    prolific: Prolific, earlier: ProlificStudy, terms: dict[str, Any], blocked: list[str]
-) -> RemoteStudy:
+    prolific: client.Prolific, earlier: ProlificStudy, terms: dict[str, Any], blocked: list[str]
+) -> client.RemoteStudy:
     """Its name, its description and the researcher's own filters stay."""
     path = f"studies/{earlier.prolific_id}/"
-    remote = prolific.get(RemoteStudy, path)
+    remote = prolific.get(client.RemoteStudy, path)
     if remote.status != earlier.status:
         raise Refusal("The draft has just been published, so it was not changed.")
     filters = _filters(remote.filters or [], blocked)
-    return prolific.ask(RemoteStudy, "PATCH", path, filters=filters, **terms)
+    return prolific.ask(client.RemoteStudy, "PATCH", path, filters=filters, **terms)
 
 
 def _filters(there: list[dict[str, Any]], blocked: list[str]) -> list[dict[str, Any]]:
@@ -292,7 +289,7 @@ def _filters(there: list[dict[str, Any]], blocked: list[str]) -> list[dict[str, 
     return [*others, {"filter_id": _BLOCKLIST, "selected_values": values}] if values else others
 
 
-def _warnings(ours: ProlificStudy, funds: Balance) -> list[str]:
+def _warnings(ours: ProlificStudy, funds: client.Balance) -> list[str]:
     warnings = [address_warning()]
     if why_closed(ours.link):
         warnings.append("Before you publish, open the task and see that the link is not paused.")

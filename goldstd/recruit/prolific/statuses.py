@@ -24,18 +24,7 @@ from goldstd.files.text import check_size
 from goldstd.models import Enrolment, Link, ProlificStudy, Study, Submission
 from goldstd.recruit.joining import prolific_id
 from goldstd.recruit.planning import MOST_PLACES
-from goldstd.recruit.prolific.client import (
-    Account,
-    Bonuses,
-    Cost,
-    Named,
-    NotFound,
-    Prolific,
-    RemoteStudy,
-    RemoteSubmission,
-    connected,
-    one_at_a_time,
-)
+from goldstd.recruit.prolific import client
 from goldstd.recruit.visits import find_visit, finish, wants_out
 
 Status = Submission.Status
@@ -61,7 +50,7 @@ def tally(link: Link) -> dict[str, int]:
 
 def record(
     link: Link,
-    reported: Sequence[tuple[ProlificStudy, Sequence[RemoteSubmission]]],
+    reported: Sequence[tuple[ProlificStudy, Sequence[client.RemoteSubmission]]],
     *,
     may_be_old: bool = False,
 ) -> None:
@@ -171,7 +160,7 @@ _MOST_UNKNOWN_STUDIES = 20
 
 def sync(study: Study, named: Iterable[str] = ()) -> None:
     """`named` are the ids of Prolific studies that may not be found otherwise. It pays nothing."""
-    with connected() as prolific:
+    with client.connected() as prolific:
         read_all(prolific, study, named)
 
 
@@ -180,9 +169,9 @@ def marker(study: Study) -> str:
     return f"[goldstd {study.uid.hex[:8]}]"
 
 
-def read_all(prolific: Prolific, study: Study, named: Iterable[str] = ()) -> None:
+def read_all(prolific: client.Prolific, study: Study, named: Iterable[str] = ()) -> None:
     """Nothing is stored until all has been read."""
-    account = prolific.get(Account, "users/me/")
+    account = prolific.get(client.Account, "users/me/")
     links = list(study.links.filter(kind=Link.Kind.PROLIFIC))
     stored = ProlificStudy.objects.filter(link__study=study)
     known = {each.prolific_id: each for each in stored.exclude(prolific_id="")}
@@ -192,8 +181,8 @@ def read_all(prolific: Prolific, study: Study, named: Iterable[str] = ()) -> Non
         ours = known.get(study_id)
         was_published = bool(ours and ours.status and not ours.is_draft)
         try:
-            remote = prolific.get(RemoteStudy, f"studies/{study_id}/")
-        except NotFound:
+            remote = prolific.get(client.RemoteStudy, f"studies/{study_id}/")
+        except client.NotFound:
             if study_id in wanted or was_published:
                 raise Refusal(f"The token's Prolific account has no study {study_id}.") from None
             continue
@@ -211,23 +200,27 @@ def read_all(prolific: Prolific, study: Study, named: Iterable[str] = ()) -> Non
     stored.filter(submissions=None).exclude(pk__in=[ours.pk for ours, _ in found]).delete()
 
 
-def _submissions(prolific: Prolific, study_id: str) -> list[RemoteSubmission]:
+def _submissions(prolific: client.Prolific, study_id: str) -> list[client.RemoteSubmission]:
     # In no order, a page may repeat some and leave others out.
     paging = {"page_size": "100", "ordering": "started_at"}
-    rows = prolific.get_all(RemoteSubmission, "submissions/", study=study_id, **paging)
+    rows = prolific.get_all(client.RemoteSubmission, "submissions/", study=study_id, **paging)
     for row in rows:
         # The spec promises the bonuses only of a single submission.
         if "bonus_payments" in row.model_fields_set:
             row.bonus_payments = row.bonus_payments or []
         elif row.status in Submission.MAY_HAVE_BONUS:
-            with suppress(NotFound):
-                paid = prolific.get(Bonuses, f"submissions/{row.id}/")
+            with suppress(client.NotFound):
+                paid = prolific.get(client.Bonuses, f"submissions/{row.id}/")
                 row.bonus_payments = paid.bonus_payments or []
     return rows
 
 
 def described(
-    prolific: Prolific, ours: ProlificStudy, link: Link, remote: RemoteStudy, currency: str | None
+    prolific: client.Prolific,
+    ours: ProlificStudy,
+    link: Link,
+    remote: client.RemoteStudy,
+    currency: str | None,
 ) -> ProlificStudy:
     """Our row, brought up to date but not saved."""
     if ours.reward != round(remote.reward) or ours.place_cost is None:
@@ -239,10 +232,10 @@ def described(
     return ours
 
 
-def _place_cost(prolific: Prolific, reward: int) -> float | None:
+def _place_cost(prolific: client.Prolific, reward: int) -> float | None:
     with suppress(Refusal):  # The statuses matter more. The sums then say that they lack the fee.
         terms = {"reward": reward, "total_available_places": 100}
-        return prolific.ask(Cost, "POST", "study-cost-calculator/", **terms).total_cost / 100
+        return prolific.ask(client.Cost, "POST", "study-cost-calculator/", **terms).total_cost / 100
     return None
 
 
@@ -252,21 +245,21 @@ def _checked(given: str) -> str:
     return study_id
 
 
-def _likely(prolific: Prolific, study: Study, links: list[Link]) -> list[str]:
+def _likely(prolific: client.Prolific, study: Study, links: list[Link]) -> list[str]:
     """The studies that people came from, and those in the account that look like ours."""
     came = Enrolment.objects.filter(link__study=study).exclude(prolific_study="")
     counted = came.values_list("prolific_study").annotate(n=Count("*")).order_by("-n")
     likely = [study_id for study_id, _ in counted[:_MOST_UNKNOWN_STUDIES]]
-    with suppress(NotFound):
+    with suppress(client.NotFound):
         likely += [
             each.id
-            for each in prolific.get_all(Named, "studies/")
+            for each in prolific.get_all(client.Named, "studies/")
             if marker(study) in (each.internal_name or "") or _leads_to(each, links)
         ]
     return likely
 
 
-def _leads_to(remote: Named, links: list[Link]) -> Link | None:
+def _leads_to(remote: client.Named, links: list[Link]) -> Link | None:
     address = remote.external_study_url or ""
     return next((link for link in links if f"/join/{link.code}" in address), None)
 
@@ -286,7 +279,7 @@ class ProlificExport:
     places: int | None = option(None, "The study's, in total.", least=1, most=MOST_PLACES)
 
 
-class _Row(RemoteSubmission):
+class _Row(client.RemoteSubmission):
     code: str
 
 
@@ -296,7 +289,7 @@ def read_export(links: list[Link], file: IO[bytes], name: str, places: int | Non
     `places` is how many the study has on Prolific, which the file does not say.
     """
     rows = _rows(file, name)
-    with one_at_a_time():
+    with client.one_at_a_time():
         link = _whose(links, rows, name)
         study_id = _study_id(link, rows, name)
         study = link.prolific_studies.filter(prolific_id=study_id).first()

@@ -7,14 +7,10 @@ from typing import Any, TypedDict
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from rest_framework.serializers import (
-    BooleanField,
-    CharField,
-    ModelSerializer,
-    SerializerMethodField,
-)
+from rest_framework import serializers
+from rest_framework.serializers import CharField, ModelSerializer
 
-from goldstd.collect.ballots import TaskProgress, close_task, hold_back, release, task_progress
+from goldstd.collect.ballots import TaskProgress, hold_back, release, task_progress
 from goldstd.collect.participants import exclude, restore, withdraw
 from goldstd.core.options import option
 from goldstd.jobs import derived
@@ -31,32 +27,12 @@ from goldstd.models import (
     Study,
 )
 from goldstd.models.links import MOST_IMAGES_A_PERSON
-from goldstd.recruit import links, payments, texts
-from goldstd.recruit.links import AddressCheck, check_address, invite, revoke
-from goldstd.recruit.people import (
-    SELECTIONS,
-    Figures,
-    erase,
-    figures_of,
-    find_person,
-    people_of,
-    review,
-    select_people,
-    standing,
-)
-from goldstd.recruit.planning import CostTerms, Estimate, Plan, ballots_by_need, estimates, plan
+from goldstd.recruit import links, payments, people, planning, texts
+from goldstd.recruit.prolific import places
 from goldstd.recruit.prolific.approvals import Overview, Owed, approve, overview
-from goldstd.recruit.prolific.places import (
-    DraftTerms,
-    Offer,
-    add_places,
-    draft,
-    pause_recruiting,
-    set_link_state,
-)
 from goldstd.recruit.prolific.statuses import ProlificExport, read_export, sync
 from goldstd.recruit.researcher.link_views import as_qr_code, list_file, roll_file
-from goldstd.recruit.researcher.task_views import reports_of
+from goldstd.recruit.researcher.views import reports_of
 from goldstd.recruit.tasks import open_task
 from goldstd.web.routes import Page, Routes
 
@@ -109,31 +85,30 @@ def start_task(study: Study, task: str) -> Job:
 @task_api("POST tasks/<task:task>/close/")
 def end_task(study: Study, task: str) -> TaskProgress:
     """Hand out no more images. Those that are out can still be answered."""
-    pause_recruiting(study, task=task)
-    close_task(study, task)
+    places.stop_task(study, task)
     return task_progress(study, task)
 
 
 @task_api("GET tasks/<task:task>/plan/")
 def plan_task(
     study: Study, task: str, *, images_per_person: int = option(least=1, most=MOST_IMAGES_A_PERSON)
-) -> Plan:
+) -> planning.Plan:
     """How many `places` are needed beyond those open on Prolific, and how long a person takes."""
-    derived.read(study, review)
-    return plan(study, task, images_per_person)
+    derived.read(study, people.review)
+    return planning.plan(study, task, images_per_person)
 
 
 @task_api("GET costs/")
-def list_costs(study: Study, given: CostTerms) -> list[Estimate]:
+def list_costs(study: Study, given: planning.CostTerms) -> list[planning.Estimate]:
     """What both tasks and a top-up still cost: one person's `reward`, and the `total` with fee."""
-    derived.read(study, review)
-    return estimates(study, given)
+    derived.read(study, people.review)
+    return planning.estimates(study, given)
 
 
 @task_api("GET tasks/<task:task>/ballots/")
 def list_ballots(study: Study, task: str) -> QuerySet[Ballot]:
     """Progress by item, the emptiest first."""
-    return ballots_by_need(study, task)
+    return planning.ballots_by_need(study, task)
 
 
 @task_api("GET tasks/<task:task>/instructions/", gives=BriefingSerializer)
@@ -167,8 +142,8 @@ def add_consent(study: Study, given: dict[str, Any]) -> Consent:
 
 
 class LinkSerializer(ModelSerializer[Link]):
-    url = SerializerMethodField(help_text="To hand out, or to paste into Prolific.")
-    outcomes = SerializerMethodField(help_text="How many people ended in each way.")
+    url = serializers.SerializerMethodField(help_text="To hand out, or to paste into Prolific.")
+    outcomes = serializers.SerializerMethodField(help_text="How many people ended in each way.")
     state = CharField(read_only=True, help_text="`active`, `paused` or `revoked`.")
 
     class Meta:
@@ -222,19 +197,19 @@ def change_link(study: Study, pk: int, given: dict[str, Any]) -> Link:
 @link_api("POST links/<int:pk>/pause/")
 def pause_link(study: Study, pk: int) -> Link:
     """Let nobody in for now."""
-    return set_link_state(read_link(study, pk), Link.State.PAUSED)
+    return places.set_link_state(read_link(study, pk), Link.State.PAUSED)
 
 
 @link_api("POST links/<int:pk>/resume/")
 def resume_link(study: Study, pk: int) -> Link:
     """Let people in again."""
-    return set_link_state(read_link(study, pk), Link.State.ACTIVE)
+    return places.set_link_state(read_link(study, pk), Link.State.ACTIVE)
 
 
 @link_api("POST links/<int:pk>/revoke/")
 def revoke_link(study: Study, pk: int) -> Link:
     """End the link. This cannot be undone."""
-    return set_link_state(read_link(study, pk), Link.State.REVOKED)
+    return places.set_link_state(read_link(study, pk), Link.State.REVOKED)
 
 
 @link_api("GET links/<int:pk>/qr/", media="image/png")
@@ -244,9 +219,9 @@ def read_qr_code(study: Study, pk: int) -> HttpResponse:
 
 
 @link_api("GET address/")
-def read_address() -> AddressCheck:
+def read_address() -> links.AddressCheck:
     """Check that the public address leads to this very site."""
-    return check_address()
+    return links.check_address()
 
 
 @link_api("GET links/<int:pk>/invitations/")
@@ -264,14 +239,14 @@ def list_invitations(study: Study, pk: int) -> Page[Invited]:
 def add_invitations(study: Study, pk: int, *, names: list[str]) -> None:
     """Invite people by name. An invitation that stands is kept; a revoked one is replaced."""
     get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
-    invite(study, names)
+    links.invite(study, names)
 
 
 @link_api("DELETE links/<int:pk>/invitations/<int:invitation>/")
 def revoke_invitation(study: Study, pk: int, invitation: int) -> None:
     """Revoke an invitation, for both tasks."""
     get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
-    revoke(get_object_or_404(study.invitations, pk=invitation))
+    links.revoke(get_object_or_404(study.invitations, pk=invitation))
 
 
 # A payment list is text, and a refusal is JSON.
@@ -331,11 +306,11 @@ def read_prolific(study: Study, pk: int) -> Overview:
 
 
 @prolific_api("POST draft/")
-def make_draft(study: Study, pk: int, given: DraftTerms) -> Overview:
+def make_draft(study: Study, pk: int, given: places.DraftTerms) -> Overview:
     """Make an unpublished study on Prolific, or change the task's draft."""
-    drafted = draft(_prolific_link(study, pk), given)
+    _, summary, warnings = places.draft(_prolific_link(study, pk), given)
     now = read_prolific(study, pk)
-    return replace(now, summary=drafted.summary, warnings=drafted.warnings + now.warnings)
+    return replace(now, summary=summary, warnings=warnings + now.warnings)
 
 
 @prolific_api("POST sync/")
@@ -354,9 +329,9 @@ def upload_statuses(study: Study, pk: int, given: ProlificExport) -> Overview:
 
 
 @prolific_api("POST places/")
-def buy_places(study: Study, pk: int, given: Offer) -> Overview:
+def buy_places(study: Study, pk: int, given: places.Offer) -> Overview:
     """Buy the places of an `offer`, if they are still needed at that price."""
-    summary = add_places(_prolific_link(study, pk), given)
+    summary = places.add_places(_prolific_link(study, pk), given)
     return replace(read_prolific(study, pk), summary=summary)
 
 
@@ -377,27 +352,23 @@ class Person(TypedDict):
     joined: datetime
     standing: str
     failed_checks: int
-    conduct: list[Figures]
+    conduct: list[people.Figures]
 
 
 def _person(found: Any, build: Derived | None) -> Person:
     return Person(
         pseudonym=found.pseudonym,
         joined=found.joined,
-        standing=standing(found),
+        standing=people.standing(found),
         failed_checks=found.failed_checks,
-        conduct=figures_of(found, build),
+        conduct=people.figures_of(found, build),
     )
-
-
-def _named(study: Study, pseudonym: str) -> Any:
-    return get_object_or_404(people_of(study), pseudonym=pseudonym)
 
 
 class ReportedImageSerializer(ModelSerializer[Report]):
     item = CharField(source="assignment.ballot.item.key")
     participant = CharField(source="assignment.participant.pseudonym")
-    offered = BooleanField(source="assignment.ballot.offered")
+    offered = serializers.BooleanField(source="assignment.ballot.offered")
 
     class Meta:
         model = Report
@@ -409,49 +380,51 @@ people_api = Routes("participants", ReportedImageSerializer)
 
 @people_api("GET participants/")
 def list_participants(
-    study: Study, *, show: str = option("all", choices=SELECTIONS)
+    study: Study, *, show: str = option("all", choices=people.SELECTIONS)
 ) -> Page[Person]:
     """The people in the study, by pseudonym. Asking has their figures brought up to date."""
-    build = derived.read(study, review).build
-    return Page(select_people(study, build, show), lambda page: [_person(p, build) for p in page])
+    build = derived.read(study, people.review).build
+    return Page(
+        people.select_people(study, build, show), lambda page: [_person(p, build) for p in page]
+    )
 
 
 @people_api("POST participants/find/")
 def find_participant(study: Study, *, id: str = option(longest=200)) -> Person:
     """Find someone by their platform id, pseudonym, personal code or invitation's name."""
-    return read_participant(study, find_person(study, id).pseudonym)
+    return read_participant(study, people.find_person(study, id).pseudonym)
 
 
 @people_api("GET participants/<str:pseudonym>/")
 def read_participant(study: Study, pseudonym: str) -> Person:
     """One person."""
-    return _person(_named(study, pseudonym), derived.last_build(study, review))
+    return _person(people.person_called(study, pseudonym), derived.last_build(study, people.review))
 
 
 @people_api("DELETE participants/<str:pseudonym>/")
 def erase_participant(study: Study, pseudonym: str) -> None:
     """Erase them, with all that they sent."""
-    erase(_named(study, pseudonym))
+    people.erase(people.person_called(study, pseudonym))
 
 
 @people_api("POST participants/<str:pseudonym>/exclude/")
 def exclude_participant(study: Study, pseudonym: str) -> Person:
     """Stop counting their answers. The seats that surplus answers do not fill reopen."""
-    exclude(_named(study, pseudonym))
+    exclude(people.person_called(study, pseudonym))
     return read_participant(study, pseudonym)
 
 
 @people_api("POST participants/<str:pseudonym>/restore/")
 def restore_participant(study: Study, pseudonym: str) -> Person:
     """Count their answers again."""
-    restore(_named(study, pseudonym))
+    restore(people.person_called(study, pseudonym))
     return read_participant(study, pseudonym)
 
 
 @people_api("POST participants/<str:pseudonym>/withdraw/")
 def withdraw_participant(study: Study, pseudonym: str) -> Person:
     """Record that they withdrew, or confirm their request. It cannot be undone."""
-    withdraw(_named(study, pseudonym))
+    withdraw(people.person_called(study, pseudonym))
     return read_participant(study, pseudonym)
 
 
@@ -464,16 +437,16 @@ def list_reports(study: Study) -> QuerySet[Report]:
 @people_api("POST reports/<int:pk>/hold-back/")
 def hold_back_reported(study: Study, pk: int) -> Report:
     """Stop handing out the reported image, in any task or round."""
-    item = get_object_or_404(study.reports, pk=pk).assignment.ballot.item_id
-    hold_back(study, study.items.filter(pk=item))
-    return get_object_or_404(study.reports, pk=pk)
+    report = get_object_or_404(study.reports, pk=pk)
+    hold_back(study, study.items.filter(ballots__assignments__report=report))
+    return report
 
 
 @people_api("DELETE reports/<int:pk>/hold-back/")
 def release_reported(study: Study, pk: int) -> None:
     """Hand it out again."""
-    item = get_object_or_404(study.reports, pk=pk).assignment.ballot.item_id
-    release(study, study.items.filter(pk=item))
+    report = get_object_or_404(study.reports, pk=pk)
+    release(study, study.items.filter(ballots__assignments__report=report))
 
 
 urls = [*task_api.urls, *link_api.urls, *pay_api.urls, *prolific_api.urls, *people_api.urls]

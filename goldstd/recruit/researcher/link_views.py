@@ -9,7 +9,6 @@ from dataclasses import replace
 import segno
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -28,10 +27,8 @@ from goldstd.recruit.payments import ApprovalList, BonusList, ListTerms, Partial
 from goldstd.recruit.people import review
 from goldstd.recruit.planning import CostTerms, estimate, plan
 from goldstd.recruit.prolific import approvals, places, statuses
-from goldstd.recruit.prolific.approvals import overview
-from goldstd.recruit.prolific.places import set_link_state
 from goldstd.recruit.prolific.returns import sync_if_able
-from goldstd.recruit.researcher.task_views import USUAL_IMAGES
+from goldstd.recruit.researcher.views import USUAL_IMAGES, page_of
 from goldstd.web.access import View, study_page, study_view
 from goldstd.web.forms import EditForm, read, refusals_on
 
@@ -93,12 +90,8 @@ def _edit(request: HttpRequest, link: Link) -> HttpResponse:
 
 
 @study_page("collect/links/<int:pk>/", "link")
-def show_link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    return link_page(request, get_object_or_404(study.links, pk=pk))
-
-
-def link_page(request: HttpRequest, found: Link, **refused_form: object) -> HttpResponse:
-    study = found.study
+def link_page(request: HttpRequest, study: Study, pk: int, **refused_form: object) -> HttpResponse:
+    found = get_object_or_404(study.links, pk=pk)
     derived.read(study, review)
     needed = plan(study, found.task, found.images_per_person) if found.images_per_person else None
     context = {
@@ -113,9 +106,9 @@ def link_page(request: HttpRequest, found: Link, **refused_form: object) -> Http
     }
     if needed and found.kind == Link.Kind.PROLIFIC:
         usual = estimate(found.task, needed, CostTerms(needed.images_per_person))
-        context |= {"prolific": overview(found), "estimate": usual}
+        context |= {"prolific": approvals.overview(found), "estimate": usual}
     if found.kind == Link.Kind.PERSONAL:
-        page = Paginator(study.invitations.order_by("name"), 200).get_page(request.GET.get("page"))
+        page = page_of(request, study.invitations.order_by("name"), 200)
         invited = [(invitation, links.join_url(found, invitation.code)) for invitation in page]
         context |= {"page": page, "invited": invited}
     return render(request, "recruit/researcher/link.html", context)
@@ -149,20 +142,16 @@ def _payment_lists(found: Link, query: QueryDict) -> dict[str, object]:
     if "per_answer" in query:
         terms = read(BonusList, query)
         amounts = terms.lines(people)
+        total = sum(line.owed for line in amounts)
         context["bonus_parts"] = payments.parts(len(amounts), payments.BONUSES_PER_PART)
-        context["bonus"] = {
-            "rate": terms.rate,
-            "after": terms.after,
-            "people": len(amounts),
-            "total": sum(line.owed for line in amounts),
-        }
+        context["bonus"] = {"terms": terms, "people": len(amounts), "total": total}
     return context
 
 
 @study_view
 @require_POST
 def set_state(request: HttpRequest, study: Study, pk: int, state: str) -> HttpResponse:
-    set_link_state(get_object_or_404(study.links, pk=pk), state)
+    places.set_link_state(get_object_or_404(study.links, pk=pk), state)
     return redirect("link", study.name, pk)
 
 
@@ -248,7 +237,7 @@ def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     try:
         links.invite(study, names.splitlines())
     except Refusal as refusal:
-        return link_page(request, found, names=names, names_error=refusal)
+        return link_page(request, study, pk, names=names, names_error=refusal)
     messages.success(request, "Send each person their own address.")
     return redirect("link", study.name, pk)
 
@@ -277,7 +266,7 @@ def _button(name: str) -> Callable[[Callable[[HttpRequest, Link], str]], View]:
                 messages.error(request, str(refusal))
                 # Only a draft's form has entries to keep. Reloading must not send a payment again.
                 if name == "draft":
-                    return link_page(request, link, draft_terms=request.POST)
+                    return link_page(request, study, pk, draft_terms=request.POST)
             return redirect("link", study.name, pk)
 
         return view
@@ -287,24 +276,24 @@ def _button(name: str) -> Callable[[Callable[[HttpRequest, Link], str]], View]:
 
 @_button("draft")
 def make_draft(request: HttpRequest, link: Link) -> str:
-    drafted = places.draft(link, read(places.DraftTerms, request.POST))
-    for warning in drafted.warnings:
+    _, summary, warnings = places.draft(link, read(places.DraftTerms, request.POST))
+    for warning in warnings:
         if warning != address_warning():  # The page has it already.
             messages.warning(request, warning)
-    return drafted.summary
+    return summary
 
 
 @_button("sync")
 def read_statuses(request: HttpRequest, link: Link) -> str:
     statuses.sync(link.study)
-    return overview(link).summary
+    return approvals.overview(link).summary
 
 
 @_button("export")
 def upload_export(request: HttpRequest, link: Link) -> str:
     sent = read(statuses.ProlificExport, request.POST, request.FILES)
     statuses.read_export([link], sent.file, file_name(sent.file), sent.places)
-    return overview(link).summary
+    return approvals.overview(link).summary
 
 
 @_button("places")

@@ -1,4 +1,6 @@
-"""Opening, closing and watching the tasks, editing what participants read, and reported images."""
+"""The Collect pages: the tasks, what participants read, reported images, and the participants."""
+
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -6,19 +8,19 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
-from goldstd.collect.ballots import close_task, hold_back, left_out, release, task_progress
+from goldstd.collect.ballots import hold_back, is_open, left_out, release, task_progress
 from goldstd.collect.imported import descriptions_notice
+from goldstd.collect.participants import exclude, restore, withdraw
+from goldstd.core.database import study_transaction
+from goldstd.core.errors import Conflict
 from goldstd.jobs import derived
-from goldstd.models import Briefing, Job, Link, Report, Study, Task
-from goldstd.recruit import planning as costs
-from goldstd.recruit import tasks as opening
-from goldstd.recruit import texts
+from goldstd.models import Briefing, Derived, Job, Link, Report, Study, Task
+from goldstd.recruit import people, planning, tasks, texts
 from goldstd.recruit.links import check_address, join_url, proof_file
-from goldstd.recruit.people import review
-from goldstd.recruit.planning import ballots_by_need
-from goldstd.recruit.prolific.places import pause_recruiting
-from goldstd.web.access import study_page
+from goldstd.recruit.prolific.places import stop_task
+from goldstd.web.access import study_page, study_view
 from goldstd.web.forms import ActionForm, EditForm, refusals_on
 
 ROWS = 50
@@ -26,7 +28,7 @@ USUAL_IMAGES = 20
 
 
 class PlanForm(ActionForm):
-    action = costs.CostTerms
+    action = planning.CostTerms
 
 
 class ConsentForm(EditForm, forms.Form):
@@ -56,10 +58,14 @@ class BriefingForm(EditForm, forms.ModelForm[Briefing]):
         }
 
 
+def page_of(request: HttpRequest, rows: Any, size: int = ROWS) -> Any:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
 @study_page("collect/", "collect")
 def collect(request: HttpRequest, study: Study) -> HttpResponse:
     links = list(study.links.order_by("pk"))
-    tasks = [
+    cards = [
         {
             "progress": task_progress(study, task),
             "left_out": left_out(study, task),
@@ -67,10 +73,10 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
         }
         for task in Task.values
     ]
-    job = study.jobs.filter(key=opening.INTUITION_JOB).order_by("-pk").first()
+    job = study.jobs.filter(key=tasks.INTUITION_JOB).order_by("-pk").first()
     context = {
         "study": study,
-        "tasks": tasks,
+        "tasks": cards,
         "descriptions": descriptions_notice(study),
         "kinds": [*Link.Kind.choices, *Link.Platform.choices],
         "job": job if job and job.state != Job.State.DONE else None,
@@ -82,40 +88,40 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page("collect/<task:task>/open/", "task-open", post=True)
 def open_task(request: HttpRequest, study: Study, task: str) -> HttpResponse:
-    include = "include" in request.POST
-    job = opening.include_new_items(study) if include else opening.open_task(study, task)
+    if "include" in request.POST and not is_open(study, task):
+        raise Conflict(f"The {task} task has been closed since you opened this page.")
+    job = tasks.open_task(study, task)
     return redirect("collect", study.name) if task == Task.INTUITION else redirect(job)
 
 
 @study_page("collect/<task:task>/close/", "task-close", post=True)
 def close(request: HttpRequest, study: Study, task: str) -> HttpResponse:
-    pause_recruiting(study, task=task)
-    close_task(study, task)
+    stop_task(study, task)
     messages.success(request, f"The {task} task is closed. Images already out can be answered.")
     return redirect("collect", study.name)
 
 
 @study_page("collect/plan/", "plan")
-def planning(request: HttpRequest, study: Study) -> HttpResponse:
-    query, usual = request.GET.copy(), costs.CostTerms(USUAL_IMAGES)
+def costs(request: HttpRequest, study: Study) -> HttpResponse:
+    query, usual = request.GET.copy(), planning.CostTerms(USUAL_IMAGES)
     for name in ("images_per_person", "hourly", "fee"):
         query.setdefault(name, getattr(usual, name))
     form = PlanForm(query)
-    estimates = costs.estimates(study, form.given) if form.is_valid() else []
+    estimates = planning.estimates(study, form.given) if form.is_valid() else []
     context = {
         "study": study,
         "form": form,
         "estimates": estimates,
         "total": sum(estimate.total for estimate in estimates),
-        "reading_minutes": costs.READING_MINUTES,
-        "stale": not derived.read(study, review).up_to_date,
+        "reading_minutes": planning.READING_MINUTES,
+        "stale": not derived.read(study, people.review).up_to_date,
     }
     return render(request, "recruit/researcher/plan.html", context)
 
 
 @study_page("collect/<task:task>/", "task-progress")
 def progress(request: HttpRequest, study: Study, task: str) -> HttpResponse:
-    page = Paginator(ballots_by_need(study, task), ROWS).get_page(request.GET.get("page"))
+    page = page_of(request, planning.ballots_by_need(study, task))
     context = {"study": study, "progress": task_progress(study, task), "page": page}
     return render(request, "recruit/researcher/progress.html", context)
 
@@ -163,8 +169,8 @@ def address_proof(request: HttpRequest, secret: str) -> HttpResponse:
 
 def reports_of(study: Study) -> QuerySet[Report]:
     """Newest first."""
-    about = study.reports.select_related("assignment__ballot__item", "assignment__participant")
-    return about.defer("assignment__ballot__item__text").order_by("-pk")
+    about = ("assignment__ballot__item", "assignment__participant")
+    return study.reports.select_related(*about).order_by("-pk")
 
 
 @study_page("collect/reports/", "reports")
@@ -172,11 +178,8 @@ def reports(request: HttpRequest, study: Study) -> HttpResponse:
     # Held back by the researcher's own choice, or after a report by someone who was erased.
     reported = study.reports.values("assignment__ballot__item")
     others = study.items.filter(held_back=True).exclude(pk__in=reported).order_by("pk")
-    context = {
-        "study": study,
-        "page": Paginator(reports_of(study), ROWS).get_page(request.GET.get("page")),
-        "held_back": Paginator(others, ROWS).page(1),
-    }
+    page, held_back = page_of(request, reports_of(study)), Paginator(others, ROWS).page(1)
+    context = {"study": study, "page": page, "held_back": held_back}
     return render(request, "recruit/researcher/reports.html", context)
 
 
@@ -191,3 +194,103 @@ def hold(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         hold_back(study, items)
         messages.success(request, f"The image of {item} is no longer handed out.")
     return redirect("reports", study.name)
+
+
+CHANGES = {
+    "exclude": (exclude, "excluded"),
+    "restore": (restore, "counted"),
+    "withdraw": (withdraw, "withdrawn"),
+}
+
+
+def _cells(figures: people.Figures | None) -> list[str]:
+    if not figures:
+        return ["–"] * 3
+    seconds, agreement = figures["median_seconds"], figures["agreement"]
+    return [
+        f"{figures['answers']:,}",
+        "–" if seconds is None else f"{seconds:.1f} s",
+        "–" if agreement is None else f"{agreement:.2f}",
+    ]
+
+
+def _row(person: Any, build: Derived | None) -> dict[str, Any]:
+    by_task = {each["task"]: each for each in people.figures_of(person, build)}
+    cells = [cell for task in Task.values for cell in _cells(by_task.get(task))]
+    flags = {flag.replace("_", " ") for each in by_task.values() for flag in each["flags"]}
+    return {
+        "person": person,
+        "cells": [*cells, person.failed_checks],
+        "flags": sorted(flags),
+        "standing": people.standing(person),
+    }
+
+
+@study_page("collect/participants/", "participants")
+def participants(request: HttpRequest, study: Study) -> HttpResponse:
+    selection = request.GET.get("show", "")
+    selection = selection if selection in people.SELECTIONS else "all"
+    figures = derived.read(study, people.review)
+    listed = people.select_people(study, figures.build, selection)
+    page = page_of(request, listed)
+    context = {
+        "study": study,
+        "page": page,
+        "rows": [_row(person, figures.build) for person in page],
+        "selection": selection,
+        "selections": people.SELECTIONS.items(),
+        "clearing": study.jobs.filter(key=people.LOG_JOB).exclude(state=Job.State.DONE).last(),
+        "figures": figures,
+    }
+    return render(request, "recruit/researcher/participants.html", context)
+
+
+@study_page("collect/participants/find/", "participant-find", post=True)
+def find(request: HttpRequest, study: Study) -> HttpResponse:
+    # By POST, since an id in an address would end up in logs and in the browser's history.
+    person = people.find_person(study, request.POST.get("id", ""))
+    return redirect("participant", study.name, person.pseudonym)
+
+
+@study_page("collect/participants/<str:pseudonym>/", "participant")
+def participant(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
+    person = people.person_called(study, pseudonym)
+    figures = derived.read(study, people.review)
+    answers = person.answers.select_related("ballot__item").order_by("-pk")
+    row = _row(person, figures.build)
+    context = {
+        "study": study,
+        **row,
+        "rows": [row],
+        "enrolments": person.enrolments.select_related("link", "consent").order_by("pk"),
+        "page": page_of(request, answers, 20),
+        "figures": figures,
+    }
+    return render(request, "recruit/researcher/participant.html", context)
+
+
+@study_view
+@require_POST
+def change(request: HttpRequest, study: Study, pseudonym: str, verb: str) -> HttpResponse:
+    act, to = CHANGES[verb]
+    with study_transaction(study.pk, changes_results=False):
+        person = people.person_called(study, pseudonym)
+        now = people.standing(person)
+        # Restoring someone from an old page would turn down a withdrawal that nobody has seen.
+        if now not in (request.POST.get("standing", now), to):
+            raise Conflict(f"Nothing was changed: since you opened the page, {person} is “{now}”.")
+        act(person)
+    return redirect("participant", study.name, pseudonym)
+
+
+@study_page("collect/participants/<str:pseudonym>/erase/", "participant-erase")
+def erase_person(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
+    if request.method != "POST":
+        person = people.person_called(study, pseudonym)
+        return render(request, "recruit/researcher/erase.html", {"study": study, "person": person})
+    if found := study.participants.filter(pseudonym=pseudonym).first():
+        people.erase(found)
+        messages.success(request, f"{pseudonym} is erased, with all that they sent.")
+    else:
+        messages.info(request, f"The study holds nothing of {pseudonym}.")
+    return redirect("participants", study.name)
