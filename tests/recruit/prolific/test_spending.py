@@ -76,7 +76,7 @@ def test_an_approval_in_doubt_is_sent_again_only_when_asked(piloted, prolific, c
 def test_a_long_approval_goes_in_parts_and_goes_on_where_it_failed(
     piloted, prolific, command, monkeypatch
 ):
-    monkeypatch.setattr(approvals, "APPROVALS_PER_PART", 1)
+    monkeypatch.setattr("goldstd.recruit.payments.APPROVALS_PER_PART", 1)
     prolific.fail(APPROVE, None)
     prolific.fail(APPROVE, 429)
     with pytest.raises(CommandError, match="The first 1 "):
