@@ -17,11 +17,11 @@ from goldstd.golds.edits import check_suits, edits_of, rule_of
 from goldstd.jobs.execution import Progress
 from goldstd.models import Answer, Ballot, Gold, Item, Output, Participant, Study, Task, TextGold
 from goldstd.reports.voting import (
+    BallotVotes,
     ItemGold,
     LeftOut,
-    RawAnswer,
-    RawBallot,
     Rule,
+    Vote,
     counted_as,
     gold_from_answers,
     under_rule,
@@ -137,9 +137,9 @@ def unions(
 ) -> Iterator[ItemGold]:
     """The golds of these items before any rule."""
     if gold in Task.values:
-        ballots = _ballots_by_item(items, gold)
+        ballots = _ballots_by_item(items, gold, edits)
         golds: Iterable[ItemGold] = (
-            gold_from_answers(pk, key, split, ballots[pk], edits, provisional=provisional)
+            gold_from_answers(pk, key, split, ballots[pk], provisional=provisional)
             for pk, key, split in items.order_by("pk").values_list("pk", "key", "split")
         )
     else:
@@ -149,20 +149,30 @@ def unions(
         yield g if g.item in shown else ItemGold(g.item, g.key, g.split, LeftOut.HELD_BACK)
 
 
-def _ballots_by_item(items: QuerySet[Item], task: str) -> dict[int, list[RawBallot]]:
-    has_pool = task == Task.CONTEXT
-    by_item: dict[int, list[RawBallot]] = defaultdict(list)
-    answers: dict[int, list[RawAnswer]] = defaultdict(list)
-    ballots = Ballot.objects.filter(item__in=items, task=task)
-    rows = in_use(ballots).order_by("round").values_list("pk", "item", "round", "seats", "words")
-    for pk, item, number, seats, words in rows:
-        by_item[item].append(RawBallot(number, seats, words if has_pool else None, answers[pk]))
+def _ballots_by_item(
+    items: QuerySet[Item], task: str, edits: Edits
+) -> dict[int, list[BallotVotes]]:
+    def as_shown(words: list[str] | None) -> frozenset[str] | None:
+        return counted_as(words, edits) if words is not None and task == Task.CONTEXT else None
 
+    ballots = Ballot.objects.filter(item__in=items, task=task)
     counted = Answer.objects.filter(ballot__in=ballots, status=Answer.Status.COUNTED).order_by("pk")
     columns = ("ballot", "participant", "keywords", "shown_words", "description", "imported")
-    for ballot, person, typed, shown, description, imported in counted.values_list(*columns):
-        pool = shown if has_pool else None
-        answers[ballot].append(RawAnswer(person, typed, pool, bool(description), imported))
+    answers, by_item = defaultdict(list), defaultdict(list)
+    for ballot, *answer in counted.values_list(*columns):
+        answers[ballot].append(answer)
+    rows = in_use(ballots).order_by("round").values_list("pk", "item", "round", "seats", "words")
+    for pk, item, number, seats, words in rows:
+        pool, votes = as_shown(words), []
+        for person, typed, own_pool, description, imported in answers[pk]:
+            ticked, shown = (
+                counted_as(typed, edits),
+                pool if own_pool is None else as_shown(own_pool),
+            )
+            if shown is not None and not ticked <= shown:
+                shown |= ticked
+            votes.append(Vote(person, number, ticked, shown, bool(description), imported))
+        by_item[item].append(BallotVotes(seats, votes))
     return by_item
 
 

@@ -66,13 +66,9 @@ class Suggestion:
 def gold_sizes(counted: Derived | None) -> list[GoldSize]:
     sizes = {gold: counted.data[gold] for gold in Gold} if counted else {}
     return [
-        GoldSize(gold, **size | {"left_out": _in_order(size["left_out"])})
+        GoldSize(gold, **size | {"left_out": [LeftOutCount(*pair) for pair in size["left_out"]]})
         for gold, size in sizes.items()
     ]
-
-
-def _in_order(counts: dict[str, int]) -> list[LeftOutCount]:
-    return [LeftOutCount(reason, counts[reason]) for reason in LeftOut if reason in counts]
 
 
 def keyword_counts(

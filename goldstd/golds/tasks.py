@@ -55,6 +55,7 @@ def count_golds(build: Derived, progress: Progress) -> dict[str, Any]:
             votes[gold].update(each.votes)
             words[each.item].update(each.votes)
         full = [each for each in golds if each.full]
+        absent = Counter(each.left_out or LeftOut.UNFILLED for each in golds if not each.full)
         sizes[gold] = {
             "rule": str(rule_of(study, gold)),
             "items": len(full),
@@ -62,7 +63,7 @@ def count_golds(build: Derived, progress: Progress) -> dict[str, Any]:
             "distinct_keywords": len(votes[gold]),
             "described": sum(each.described for each in golds),
             "topping_up": sum(each.topping_up for each in full),
-            "left_out": Counter(g.left_out or LeftOut.UNFILLED for g in golds if not g.full),
+            "left_out": [(reason, absent[reason]) for reason in LeftOut if absent[reason]],
         }
     images = Counter(word for each in words.values() for word in each)
     keywords = [

@@ -4,8 +4,8 @@ GONE = ["compare.score", "compare.index_gold", "compare.index_run"]
 
 
 def discard(apps, schema_editor):
-    """Builds whose rows are about to go, and jobs of the kinds that made only such rows."""
-    for kind in [*GONE, "golds.survey", "results.evaluate"]:
+    """Builds whose shape has changed, and jobs of the kinds that made only such rows."""
+    for kind in [*GONE, "golds.survey", "results.evaluate", "results.charts"]:
         apps.get_model("goldstd", "Derived").objects.filter(key__startswith=f"{kind} ").delete()
     apps.get_model("goldstd", "Job").objects.filter(kind__in=GONE).delete()
 

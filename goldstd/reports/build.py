@@ -10,31 +10,17 @@ from evaluation.bootstrap import RESAMPLES
 from evaluation.growth import gold_growth, ranking_stability
 from evaluation.reference import human_reference
 from goldstd.core.wording import counted, listed
-from goldstd.reports import systems
+from goldstd.reports import systems, types
 from goldstd.reports.analyses import credited, errors, groups, head_to_head, two_golds
 from goldstd.reports.choices import OPTIONS
 from goldstd.reports.evidence import Evidence, chosen
 from goldstd.reports.systems import SEED, UNKNOWN_POOL, Marking, fairness, swaps
-from goldstd.reports.types import (
-    Agreement,
-    Caution,
-    Facts,
-    Growth,
-    GrowthStep,
-    ItemOverlap,
-    LeftOut,
-    Reference,
-    Report,
-    RunScore,
-    Span,
-    TestedScore,
-)
 
 LEAST_AGREED = 10
 _ALPHA_KINDS = {"intuition": "masi", "context": "nominal"}
 
 
-def agreement(marking: Marking) -> Agreement:
+def agreement(marking: Marking) -> types.Agreement:
     items, people = marking.evidence.items, marking.choices.from_people
     votes = [item.votes for item in items if people]
     measures = {
@@ -44,13 +30,13 @@ def agreement(marking: Marking) -> Agreement:
     }
     if not people:
         measures = dict.fromkeys(measures, undefined("this gold comes from one text, not people"))
-    return Agreement(
+    return types.Agreement(
         **{name: measure.value for name, measure in measures.items()},
         reasons={name: measure.reason for name, measure in measures.items() if measure.reason},
         alpha_kind=_ALPHA_KINDS.get(marking.choices.gold),
         spread=list(vote_spread(votes).values()),
         least_agreed=[
-            ItemOverlap(items[index].key, overlap)
+            types.ItemOverlap(items[index].key, overlap)
             for index, overlap in least_agreed(marking.answers, LEAST_AGREED)
         ],
     )
@@ -67,7 +53,7 @@ def _alpha(marking: Marking) -> Measure:
     )
 
 
-def reference(marking: Marking) -> Reference | None:
+def reference(marking: Marking) -> types.Reference | None:
     if not marking.choices.from_people:
         return None
     result = human_reference(
@@ -78,23 +64,25 @@ def reference(marking: Marking) -> Reference | None:
         edits=marking.evidence.edits,
     )
     systems = [
-        RunScore(**vars(score), system=system, run=marking.labels[system])
+        types.RunScore(**vars(score), system=system, run=marking.labels[system])
         for system, score in result.systems.items()
     ]
-    return Reference(result.people, systems)
+    return types.Reference(result.people, systems)
 
 
-def growth(marking: Marking) -> Growth | None:
+def growth(marking: Marking) -> types.Growth | None:
     if not (sizes := gold_growth(marking.answers)):
         return None
     k, edits = marking.choices.cutoffs[0], marking.evidence.edits
     steps = ranking_stability(
         marking.answers, marking.ranked, k, marking.average, edits=edits, seed=SEED
     )
-    return Growth(
+    return types.Growth(
         k=k,
         items=sum(len(answers) == len(sizes) for answers in marking.answers),
-        steps=[GrowthStep(**vars(step), keywords=n) for step, n in zip(steps, sizes, strict=True)],
+        steps=[
+            types.GrowthStep(**vars(step), keywords=n) for step, n in zip(steps, sizes, strict=True)
+        ],
     )
 
 
@@ -106,11 +94,11 @@ def rule_name(rule: str) -> str:
     return named.get(rule) or f"the words with at least {rule.removeprefix('at-least-')} votes"
 
 
-def facts(evidence: Evidence) -> Facts:
+def facts(evidence: Evidence) -> types.Facts:
     items = evidence.items
     answers = [answer for item in items for answer in item.answers]
     struck = sum(into is None for into in evidence.edits.values())
-    return Facts(
+    return types.Facts(
         participants=len({answer.person for answer in answers}),
         answers=len(answers),
         imported=sum(answer.imported for answer in answers),
@@ -132,7 +120,7 @@ def facts(evidence: Evidence) -> Facts:
     )
 
 
-def _span(numbers: Iterable[int]) -> Span:
+def _span(numbers: Iterable[int]) -> types.Span:
     seen = set(numbers) or {0}
     return min(seen), max(seen)
 
@@ -140,13 +128,15 @@ def _span(numbers: Iterable[int]) -> Span:
 EXAMPLES = 2
 
 
-def warnings(evidence: Evidence, scores: Sequence[TestedScore]) -> list[Caution]:
+def warnings(evidence: Evidence, scores: Sequence[types.TestedScore]) -> list[types.Caution]:
     """A `kind` is for scripts, and for the page to add a link."""
     found = [*_about_pools(evidence, scores), *_about_coverage(evidence)]
-    return [Caution(kind, text) for kind, text in found]
+    return [types.Caution(kind, text) for kind, text in found]
 
 
-def _about_pools(evidence: Evidence, scores: Sequence[TestedScore]) -> Iterator[tuple[str, str]]:
+def _about_pools(
+    evidence: Evidence, scores: Sequence[types.TestedScore]
+) -> Iterator[tuple[str, str]]:
     short = [score for score in scores if score.judged is not None and score.judged < 1]
     if short:
         systems = {score.system for score in short}
@@ -193,13 +183,13 @@ def _about_coverage(evidence: Evidence) -> Iterator[tuple[str, str]]:
         yield "empty_golds", text
 
 
-def build_report(evidence: Evidence) -> Report:
+def build_report(evidence: Evidence) -> types.Report:
     """The same evidence gives the same report. It names no person."""
     evidence = chosen(evidence)
     choices, marking = evidence.choices, Marking(evidence)
     scores = systems.scores(marking)
     majority_scores, majority_relevant = systems.under_three_votes(marking)
-    return Report(
+    return types.Report(
         study=evidence.study,
         simulated=evidence.simulated,
         gold=choices.gold,
@@ -215,7 +205,9 @@ def build_report(evidence: Evidence) -> Report:
         collecting=evidence.collecting,
         items=len(evidence.items),
         relevant=sum(map(len, marking.golds)),
-        left_out=[LeftOut(*pair) for pair in sorted(Counter(evidence.left_out.values()).items())],
+        left_out=[
+            types.LeftOut(*pair) for pair in sorted(Counter(evidence.left_out.values()).items())
+        ],
         runs=systems.runs(marking),
         scores=scores,
         majority_scores=majority_scores,

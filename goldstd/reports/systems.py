@@ -27,18 +27,8 @@ from evaluation.ranked import average_precision, ndcg
 from evaluation.scores import METRICS, Average, curve, per_image, summarise
 from evaluation.significance import holm, paper_marks, t_tests
 from evaluation.tally import Tally, mark, paired
+from goldstd.reports import types
 from goldstd.reports.evidence import BASELINES, Evidence, ItemEvidence
-from goldstd.reports.types import (
-    BoundedScore,
-    Comparison,
-    Curve,
-    Fairness,
-    ItemScores,
-    PairTest,
-    ScoreAtK,
-    ScoredRun,
-    TestedScore,
-)
 
 
 class Marking:
@@ -97,32 +87,34 @@ SEED = 0
 UNKNOWN_POOL = undefined("ticks were imported without the words that were shown")
 
 
-def runs(marking: Marking) -> list[ScoredRun]:
+def runs(marking: Marking) -> list[types.ScoredRun]:
     return [
-        ScoredRun(s, run.label, run.name, run.caption, run.learnt_from, len(marking.marked[s]))
+        types.ScoredRun(
+            s, run.label, run.name, run.caption, run.learnt_from, len(marking.marked[s])
+        )
         for s, run in marking.evidence.runs.items()
     ]
 
 
-def scores(marking: Marking) -> list[TestedScore]:
+def scores(marking: Marking) -> list[types.TestedScore]:
     return [_tested(marking, score) for score in with_intervals(marking)]
 
 
-def with_intervals(marking: Marking) -> list[BoundedScore]:
+def with_intervals(marking: Marking) -> list[types.BoundedScore]:
     cells = [(system, k) for system in marking.marked for k in marking.at_k]
     bounds = intervals([marking.at_k[k][s] for s, k in cells], marking.average, seed=SEED)
     return [
-        BoundedScore(**vars(_score(marking, s, k, marking.at_k[k][s])), intervals=ends)
+        types.BoundedScore(**vars(_score(marking, s, k, marking.at_k[k][s])), intervals=ends)
         for (s, k), ends in zip(cells, bounds, strict=True)
     ]
 
 
-def _score(marking: Marking, system: str, k: int, tally: Tally) -> ScoreAtK:
+def _score(marking: Marking, system: str, k: int, tally: Tally) -> types.ScoreAtK:
     score = summarise(tally, marking.average)
-    return ScoreAtK(**vars(score), system=system, run=marking.labels[system], k=k)
+    return types.ScoreAtK(**vars(score), system=system, run=marking.labels[system], k=k)
 
 
-def _tested(marking: Marking, score: BoundedScore) -> TestedScore:
+def _tested(marking: Marking, score: types.BoundedScore) -> types.TestedScore:
     system, k = score.system, score.k
     tally, judged = marking.at_k[k][system], _judged(marking, system, k)
     baselines = {name: other.at(k) for name, other in marking.baselines.items() if name != system}
@@ -136,7 +128,7 @@ def _tested(marking: Marking, score: BoundedScore) -> TestedScore:
             *(tests[b][metric] if metric in ahead.get(b, ()) else None for b in marked)
         )
 
-    return TestedScore(
+    return types.TestedScore(
         **vars(score),
         p_values={name: {m: test.p for m, test in tests[name].items()} for name in tests},
         p_reasons={
@@ -150,7 +142,7 @@ def _tested(marking: Marking, score: BoundedScore) -> TestedScore:
     )
 
 
-def item_scores(marking: Marking) -> list[ItemScores]:
+def item_scores(marking: Marking) -> list[types.ItemScores]:
     keys, rows = [item.key for item in marking.evidence.items], []
     for system, tally in marking.marked.items():
         covered = list(compress(keys, tally.covered))
@@ -159,7 +151,7 @@ def item_scores(marking: Marking) -> list[ItemScores]:
             columns = [*top.counts.T.astype(int), *per_image(top).T]
             columns += [average_precision(top, k), ndcg(top, k)]
             label = marking.labels[system]
-            rows.append(ItemScores(system, label, k, covered, *(c.tolist() for c in columns)))
+            rows.append(types.ItemScores(system, label, k, covered, *(c.tolist() for c in columns)))
     return rows
 
 
@@ -189,7 +181,7 @@ def _ahead(marking: Marking, run: Tally, baseline: Tally) -> set[str]:
     return {m for m in METRICS if (getattr(ours, m) or 0) > (getattr(theirs, m) or 0)}
 
 
-def under_three_votes(marking: Marking) -> tuple[list[ScoreAtK], int | None]:
+def under_three_votes(marking: Marking) -> tuple[list[types.ScoreAtK], int | None]:
     """Context scores against a stricter gold, to stand beside the union's; and that gold's size."""
     if (marking.choices.gold, marking.choices.rule) != ("context", "union"):
         return [], None
@@ -200,12 +192,12 @@ def under_three_votes(marking: Marking) -> tuple[list[ScoreAtK], int | None]:
     return rows, sum(map(len, golds))
 
 
-def curves(marking: Marking) -> list[Curve]:
+def curves(marking: Marking) -> list[types.Curve]:
     rows = []
     for system, tally in marking.marked.items():
         points = curve(tally, max(marking.at_k), marking.average)
         values = {metric: [getattr(point, metric) for point in points] for metric in METRICS}
-        rows.append(Curve(system, marking.labels[system], **values, reason=points[0].reason))
+        rows.append(types.Curve(system, marking.labels[system], **values, reason=points[0].reason))
     return rows
 
 
@@ -219,7 +211,7 @@ def swaps(evidence: Evidence) -> int:
     return min(SWAPS, max(1999, 40 * comb(len(evidence.runs), 2) - 1))
 
 
-def comparisons(marking: Marking) -> list[Comparison]:
+def comparisons(marking: Marking) -> list[types.Comparison]:
     rows, times = [], swaps(marking.evidence)
     for k, tallies in marking.at_k.items():
         tests = randomisation_tests(tallies, marking.average, swaps=times, seed=SEED)
@@ -227,13 +219,13 @@ def comparisons(marking: Marking) -> list[Comparison]:
         for (first, second), test in tests.items():
             shared = int((tallies[first].covered & tallies[second].covered).sum())
             by_metric = {
-                m: PairTest(**vars(test[m]), holm=adjusted[m][first, second]) for m in METRICS
+                m: types.PairTest(**vars(test[m]), holm=adjusted[m][first, second]) for m in METRICS
             }
-            rows.append(Comparison(k, first, second, shared, **by_metric))
+            rows.append(types.Comparison(k, first, second, shared, **by_metric))
     return rows
 
 
-def fairness(marking: Marking) -> list[Fairness]:
+def fairness(marking: Marking) -> list[types.Fairness]:
     if marking.choices.gold != "context":
         return []
     items = marking.evidence.items
@@ -241,21 +233,19 @@ def fairness(marking: Marking) -> list[Fairness]:
     labels = {label for item in items for label in item.pooled}
     brought = {label: [item.pooled.get(label, frozenset()) for item in items] for label in labels}
     reduced = leave_out_uniques(marking.golds, brought)
-    return [
-        _fairness_of(marking, system, reduced.get(label))
-        for system, label in marking.labels.items()
-    ]
-
-
-def _fairness_of(marking: Marking, system: str, golds: list[frozenset[str]] | None) -> Fairness:
-    label = marking.labels[system]
-    if golds is None:
-        reason = "the run is in no pool that people have judged"
-        return Fairness(system, label, False, None, [None] * len(marking.at_k), reason)
-    marked = marking.mark(system, golds)
-    falls = []
-    for k, tallies in marking.at_k.items():
-        before, after = (summarise(t, marking.average).f for t in (tallies[system], marked.at(k)))
-        falls.append(None if before is None else before - (after or 0))
-    uniques = sum(map(len, marking.golds)) - sum(map(len, golds))
-    return Fairness(system, label, True, uniques, falls, None)
+    rows = []
+    for system, label in marking.labels.items():
+        if label not in reduced:
+            reason = "the run is in no pool that people have judged"
+            rows.append(
+                types.Fairness(system, label, False, None, [None] * len(marking.at_k), reason)
+            )
+            continue
+        marked, falls = marking.mark(system, reduced[label]), []
+        for k, tallies in marking.at_k.items():
+            before = summarise(tallies[system], marking.average).f
+            after = summarise(marked.at(k), marking.average).f
+            falls.append(None if before is None else before - (after or 0))
+        uniques = sum(map(len, marking.golds)) - sum(map(len, reduced[label]))
+        rows.append(types.Fairness(system, label, True, uniques, falls, None))
+    return rows

@@ -7,38 +7,30 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
 from itertools import groupby
-from typing import Self
+from typing import NamedTuple, Self
 
 from annotator.text import normalise
 from evaluation.answers import Edits, Ticks, edited
 from goldstd.core.errors import Refusal
 
-_WHY_LEFT_OUT = {
-    "not_asked": "that nobody was asked about",
-    "unanswered": "with no answer yet",
-    "unfilled": "still short of answers",
-    "no_caption": "with no caption",
-    "no_alt": "with no alt text",
-    "caption_repeats_alt": "whose caption repeats the alt text",
-    "held_back": "held back",
-}
-
 
 class LeftOut(StrEnum):
-    """Why an item has no gold."""
+    """Why an item has no gold. A `label` follows a count: "3 with no caption"."""
 
-    NOT_ASKED = "not_asked"
-    UNANSWERED = "unanswered"
-    UNFILLED = "unfilled"
-    NO_CAPTION = "no_caption"
-    NO_ALT = "no_alt"
-    CAPTION_REPEATS_ALT = "caption_repeats_alt"
-    HELD_BACK = "held_back"
+    label: str
 
-    @property
-    def label(self) -> str:
-        """It follows a count: "3 with no caption"."""
-        return _WHY_LEFT_OUT[self]
+    NOT_ASKED = "not_asked", "that nobody was asked about"
+    UNANSWERED = "unanswered", "with no answer yet"
+    UNFILLED = "unfilled", "still short of answers"
+    NO_CAPTION = "no_caption", "with no caption"
+    NO_ALT = "no_alt", "with no alt text"
+    CAPTION_REPEATS_ALT = "caption_repeats_alt", "whose caption repeats the alt text"
+    HELD_BACK = "held_back", "held back"
+
+    def __new__(cls, value: str, label: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.label = value, label
+        return member
 
 
 def left_out_counts(counts: Mapping[str, int]) -> list[dict[str, str | int]]:
@@ -139,52 +131,32 @@ UNION = Rule()
 DAWID_SKENE = Rule(dawid_skene=True)
 
 
-@dataclass(frozen=True, slots=True)
-class RawAnswer:
-    person: int
-    keywords: Sequence[str]
-    shown: Sequence[str] | None = None
-    """The words that this person was shown, where they are not the ballot's."""
-    described: bool = False
-    imported: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class RawBallot:
-    round: int
+class BallotVotes(NamedTuple):
     seats: int
-    pool: Sequence[str] | None
-    answers: Sequence[RawAnswer]
+    votes: list[Vote]
     """Those that count, earliest first."""
 
     @property
     def is_full(self) -> bool:
-        return len(self.answers) >= self.seats
+        return len(self.votes) >= self.seats
 
 
 def gold_from_answers(
-    item: int,
-    key: str,
-    split: str,
-    rounds: Sequence[RawBallot],
-    edits: Edits,
-    *,
-    provisional: bool | None,
+    item: int, key: str, split: str, rounds: Sequence[BallotVotes], *, provisional: bool | None
 ) -> ItemGold:
     """The union. A top-up counts once it is full; until then its words stay unjudged.
 
     A `provisional` gold also counts ballots that are not full. With None, only an item that would
     otherwise be left out is provisional.
     """
-    if not any(ballot.answers for ballot in rounds):
+    if not any(ballot.votes for ballot in rounds):
         return ItemGold(item, key, split, LeftOut.UNANSWERED if rounds else LeftOut.NOT_ASKED)
     if provisional is None:
         provisional = not rounds[0].is_full
     if not rounds[0].is_full and not provisional:
         return ItemGold(item, key, split, LeftOut.UNFILLED)
 
-    counted = [ballot for ballot in rounds if provisional or ballot.is_full]
-    answers = [vote for ballot in counted for vote in _votes(ballot, edits)]
+    answers = [vote for ballot in rounds if provisional or ballot.is_full for vote in ballot.votes]
     # After a merge, someone who answered two rounds may have ticked the same keyword in both.
     by_person: dict[int, set[str]] = defaultdict(set)
     for answer in answers:
@@ -220,16 +192,6 @@ def under_rule(golds: Iterable[ItemGold], rule: Rule) -> Iterator[ItemGold]:
 
 def keeping(gold: ItemGold, words: Collection[str]) -> ItemGold:
     return replace(gold, keywords={word: n for word, n in gold.votes.items() if word in words})
-
-
-def _votes(ballot: RawBallot, edits: Edits) -> Iterator[Vote]:
-    pool = None if ballot.pool is None else counted_as(ballot.pool, edits)
-    for answer in ballot.answers:
-        ticked = counted_as(answer.keywords, edits)
-        shown = pool if answer.shown is None else counted_as(answer.shown, edits)
-        if shown is not None and not ticked <= shown:
-            shown |= ticked
-        yield Vote(answer.person, ballot.round, ticked, shown, answer.described, answer.imported)
 
 
 def _weighed(golds: list[ItemGold]) -> Iterator[ItemGold]:

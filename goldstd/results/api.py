@@ -16,17 +16,7 @@ from goldstd.reports.choices import Scoring
 from goldstd.reports.comparison import GoldRow, SystemRow
 from goldstd.reports.render.images import ImageList, images_behind
 from goldstd.reports.types import Report
-from goldstd.results.browsing import (
-    LONGEST_QUERY,
-    Gallery,
-    GalleryImage,
-    GalleryQuery,
-    ImageQuery,
-    Search,
-    SearchHit,
-    Thumbnail,
-    select,
-)
+from goldstd.results import browsing
 from goldstd.results.image import compare, comparison_zip
 from goldstd.results.reading import filled_in
 from goldstd.results.showing import download
@@ -84,11 +74,11 @@ def results_file(study: Study, name: str, given: ResultsQuery) -> HttpResponse |
     """One file, such as `scores.tex`, `f-at-10.pdf`, `methods.txt` or `all.zip`."""
     if isinstance(build := _build_or_job(study, given), Job):
         return build
-    return download(study, report_in(study, build), name, build.data["svgs"])
+    return download(study, report_in(study, build), name)
 
 
 @dataclass(frozen=True)
-class ImageDetail(Thumbnail):
+class ImageDetail(browsing.Thumbnail):
     """Scores are against `gold`. `up_to_date` is false while Dawid-Skene is due again."""
 
     gold: str
@@ -100,16 +90,18 @@ class ImageDetail(Thumbnail):
 
 
 @route("GET images/", tag="images")
-def list_images(study: Study, given: GalleryQuery) -> Page[GalleryImage] | Job:
+def list_images(study: Study, given: browsing.GalleryQuery) -> Page[browsing.GalleryImage] | Job:
     """The images, by a system's score or by the difference between two systems."""
-    gallery = Gallery(study, select(study, given))
+    gallery = browsing.Gallery(study, browsing.select(study, given))
     return page_of(study, gallery.latest, gallery.order, gallery.rows)
 
 
 @route("GET images/<int:pk>/", tag="images")
-def compare_image(study: Study, user: User, pk: int, given: ImageQuery) -> ImageDetail | Job:
+def compare_image(
+    study: Study, user: User, pk: int, given: browsing.ImageQuery
+) -> ImageDetail | Job:
     """One image's golds and each system's words. 202 while a gold is being worked out."""
-    item, selection = get_object_or_404(study.items, pk=pk), select(study, given)
+    item, selection = get_object_or_404(study.items, pk=pk), browsing.select(study, given)
     compared = compare(study, item, selection, user)
     return compared.job or ImageDetail(
         *(item.pk, item.key, item.title, item.split, selection.gold, selection.k),
@@ -121,9 +113,9 @@ def compare_image(study: Study, user: User, pk: int, given: ImageQuery) -> Image
 
 
 @route("GET images/<int:pk>/latex.zip", tag="images", media="application/zip")
-def image_as_latex(study: Study, pk: int, given: ImageQuery) -> HttpResponse | Job:
+def image_as_latex(study: Study, pk: int, given: browsing.ImageQuery) -> HttpResponse | Job:
     """The same as a LaTeX table, with the picture that it includes."""
-    compared = compare(study, get_object_or_404(study.items, pk=pk), select(study, given))
+    compared = compare(study, get_object_or_404(study.items, pk=pk), browsing.select(study, given))
     return compared.job or comparison_zip(study, compared)
 
 
@@ -131,10 +123,10 @@ def image_as_latex(study: Study, pk: int, given: ImageQuery) -> HttpResponse | J
 def search_images(
     study: Study,
     *,
-    q: str = option(help="Keywords.", longest=LONGEST_QUERY),
+    q: str = option(help="Keywords.", longest=browsing.LONGEST_QUERY),
     by: str = option("", "`gold:NAME` or `system:NAME`."),
     before_rule: bool = option(False, "Also find keywords that the gold rule does not keep."),
-) -> Page[SearchHit] | Job:
+) -> Page[browsing.SearchHit] | Job:
     """The images that have any of the keywords, best first."""
-    found = Search(study, q, by, before_rule=before_rule)
+    found = browsing.Search(study, q, by, before_rule=before_rule)
     return page_of(study, found.latest, found.hits, found.rows)

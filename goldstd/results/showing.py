@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from goldstd.models import Study
 from goldstd.reports.render.exhibits import PROSE, Cell, Chart, Table
-from goldstd.reports.render.output import exhibits, files, why_empty, zipped
+from goldstd.reports.render.output import WHY_EMPTY, exhibits, files, zipped
 from goldstd.reports.render.wording import methods_paragraph, saved_name, scope
 from goldstd.reports.types import Report
 from goldstd.results.tasks import draw
@@ -79,7 +79,7 @@ def section_context(
             "charts": [exhibit for exhibit in everything if not isinstance(exhibit, Table)],
         }
     shown = list(exhibits(report, slug))
-    context["nothing"] = None if shown else why_empty(slug)
+    context["nothing"] = None if shown else WHY_EMPTY[slug]
     if slug == "scores" and not shown:
         # With no system to score, what people's answers show is the study's result.
         by_people = exhibits(report, "agreement", "reference")
@@ -158,20 +158,9 @@ _CONTENT_TYPES = {
 }
 
 
-def download(
-    study: Study, report: Report, name: str, svgs: Mapping[str, str] | None = None
-) -> HttpResponse:
-    """`svgs` are the charts that were drawn with the report.
-
-    Any other is drawn here. A download has no page to come back to, so it never needs a worker.
-    """
-
-    def chart_file(chart: Chart, form: str) -> bytes:
-        if svgs and form == "svg" and chart.name in svgs and "incomplete" not in chart.flags:
-            return svgs[chart.name].encode()
-        return draw(chart, form)
-
-    writers = files(report, chart_file)
+def download(study: Study, report: Report, name: str) -> HttpResponse:
+    """Charts are drawn here. A download has no page to come back to, so it never needs a worker."""
+    writers = files(report, draw)
     if name != EVERYTHING and name not in writers:
         raise Http404(f"These results have no such file. They have: {', '.join(writers)}.")
     content = zipped(writers) if name == EVERYTHING else writers[name]()

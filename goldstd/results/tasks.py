@@ -1,7 +1,6 @@
 """Live reports, which are derived data: a job makes them, and pages read the last one."""
 
 import json
-from base64 import b64decode, b64encode
 from collections.abc import Callable, Container
 from dataclasses import replace
 from typing import Any
@@ -21,6 +20,7 @@ from goldstd.reports.render.output import ANALYSIS_SECTIONS, charts_of
 from goldstd.reports.types import Caution, Report
 from goldstd.results.reading import filled_in, read_evidence
 
+VALUES_IN_A_MENU = 30
 _CHARTS = TypeAdapter(list[Chart])
 
 
@@ -33,10 +33,11 @@ def draw(chart: Chart, form: str) -> bytes:
 
 @derived.derived_kind("results.charts", "Drawing charts")
 def draw_charts(build: Derived, progress: Progress, charts: list[Any]) -> dict[str, Any]:
-    return {
-        f"{chart.name}.svg": b64encode(draw(chart, "svg")).decode()
-        for chart in _CHARTS.validate_python(charts)
-    }
+    return _svgs(_CHARTS.validate_python(charts))
+
+
+def _svgs(charts: list[Chart]) -> dict[str, str]:
+    return {chart.name: draw(chart, "svg").decode() for chart in charts}
 
 
 def latest_charts(study: Study, report: Report) -> derived.Latest:
@@ -48,10 +49,7 @@ def latest_charts(study: Study, report: Report) -> derived.Latest:
 
 
 def chart_files(build: Derived) -> dict[str, bytes]:
-    return {name: b64decode(content) for name, content in build.data.items()}
-
-
-VALUES_IN_A_MENU = 30
+    return {f"{name}.svg": svg.encode() for name, svg in build.data.items()}
 
 
 @derived.derived_kind("results.evaluate", "Evaluating")
@@ -73,7 +71,7 @@ def evaluate(
     return {
         "report": report.as_json(),
         "images": images,
-        "svgs": {chart.name: draw(chart, "svg").decode() for chart in charts},
+        "svgs": _svgs(charts),
         "fields": commonest_values(evidence, VALUES_IN_A_MENU),
     }
 

@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 import pytest
 
 from goldstd.reports.render.drawing import draw
-from goldstd.reports.render.exhibits import FORMS, Bar, BarChart, Line, LineChart
+from goldstd.reports.render.exhibits import FORMS, Bar, BarChart, LineChart, Series
 
 PROMPTS = [f"vlm-name-the-things-in-the-picture-{ending}" for ending in ("briefly", "fully")]
 BARS = BarChart("f", "F (%)", tuple(Bar(p, 21.5, "21.50", (20.0, 23.0)) for p in PROMPTS), 23)
-LINES = LineChart("curve", "F (%)", "k", tuple(Line(f"_{p}", (1.0, None, 3.5)) for p in PROMPTS))
+LINES = LineChart("curve", "F (%)", "k", tuple(Series(f"_{p}", (1.0, None, 3.5)) for p in PROMPTS))
 
 
 @pytest.mark.parametrize("chart", [BARS, LINES])

@@ -11,7 +11,7 @@ from goldstd.reports.render.exhibits import (
     Cell,
     Chart,
     Column,
-    Stack,
+    Series,
     StackChart,
     Table,
     count,
@@ -195,7 +195,7 @@ def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Tab
 def _causes_chart(report: Report, errors: Errors, causes: dict[str, str]) -> StackChart:
     kinds = {"found": "Found"} | causes
     stacks = tuple(
-        Stack(report.names[s.system], tuple(100 * s.counts[kind] / s.relevant for kind in kinds))
+        Series(report.names[s.system], tuple(100 * s.counts[kind] / s.relevant for kind in kinds))
         for s in errors.systems
         if s.relevant
     )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import groupby
-from typing import Literal
+from typing import Any, Literal
 
 from goldstd.reports.types import WordCount
 
@@ -192,27 +192,21 @@ class BarChart(_Titled):
 
 
 @dataclass(frozen=True)
-class Line:
+class Series:
     label: str
-    values: tuple[float | None, ...]  # at 1, 2, 3 and so on
+    values: tuple[Any, ...]  # floats, or None where a line has a gap
 
 
 @dataclass(frozen=True)
 class LineChart(_Titled):
     x_label: str
-    lines: tuple[Line, ...]
-
-
-@dataclass(frozen=True)
-class Stack:
-    label: str
-    values: tuple[float, ...]  # for each part; they add up to 100
+    lines: tuple[Series, ...]  # their values are at 1, 2, 3 and so on
 
 
 @dataclass(frozen=True)
 class StackChart(_Titled):
     parts: tuple[str, ...]
-    stacks: tuple[Stack, ...]
+    stacks: tuple[Series, ...]  # each has a value for each part, and they add up to 100
 
 
 Chart = BarChart | LineChart | StackChart

@@ -9,20 +9,9 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted
-from goldstd.reports.render.analyses import (
-    errors_section,
-    groups_section,
-    head_to_head_section,
-    two_golds_section,
-)
+from goldstd.reports.render import analyses, people
 from goldstd.reports.render.exhibits import FORMS, Chart, Table
 from goldstd.reports.render.formats import as_csv, as_latex, as_text, item_scores_as_csv
-from goldstd.reports.render.people import (
-    agreement_section,
-    fairness_section,
-    growth_section,
-    reference_section,
-)
 from goldstd.reports.render.scores import curves_section, scores_section, significance_section
 from goldstd.reports.render.wording import (
     CHART_WARNINGS,
@@ -44,22 +33,30 @@ _ALWAYS: dict[str, _Section] = {
     "scores": ("Scores", scores_section, _NO_RUNS),
     "curves": ("Curves", curves_section, _NO_RUNS),
     "significance": ("Significance", significance_section, _NO_RUNS),
-    "agreement": ("Agreement", agreement_section, _NO_PEOPLE),
-    "reference": ("Human reference", reference_section, _NO_PEOPLE),
-    "growth": ("Enough people?", growth_section, _NO_PEOPLE),
+    "agreement": ("Agreement", people.agreement_section, _NO_PEOPLE),
+    "reference": ("Human reference", people.reference_section, _NO_PEOPLE),
+    "growth": ("Enough people?", people.growth_section, _NO_PEOPLE),
     "fairness": (
         "Pool fairness",
-        fairness_section,
+        people.fairness_section,
         "Only GScontext is made from a pool, and it needs runs to be scored against it.",
     ),
 }
 _ON_REQUEST: dict[str, _Section] = {
-    "subsets": ("Subsets", groups_section, "Choose a field, to see where each system does well."),
-    "errors": ("Errors", errors_section, _NO_RUNS),
-    "head-to-head": ("Head to head", head_to_head_section, "This needs runs of two systems."),
+    "subsets": (
+        "Subsets",
+        analyses.groups_section,
+        "Choose a field, to see where each system does well.",
+    ),
+    "errors": ("Errors", analyses.errors_section, _NO_RUNS),
+    "head-to-head": (
+        "Head to head",
+        analyses.head_to_head_section,
+        "This needs runs of two systems.",
+    ),
     "golds": (
         "Two golds",
-        two_golds_section,
+        analyses.two_golds_section,
         "This compares GSintuition with GScontext. Choose one of those, once some image has both.",
     ),
 }
@@ -67,6 +64,7 @@ _SECTIONS = _ALWAYS | _ON_REQUEST
 
 SECTIONS = {slug: title for slug, (title, _, _) in _ALWAYS.items()} | {"publish": "For a paper"}
 """Those of every report, even a frozen one."""
+WHY_EMPTY = {slug: why for slug, (_, _, why) in _SECTIONS.items()}
 ANALYSIS_SECTIONS = {slug: title for slug, (title, _, _) in _ON_REQUEST.items()}
 
 
@@ -87,10 +85,6 @@ def exhibits(report: Report, *slugs: str) -> Iterator[Table | Chart]:
 
 def charts_of(report: Report, *slugs: str) -> list[Chart]:
     return [exhibit for exhibit in exhibits(report, *slugs) if not isinstance(exhibit, Table)]
-
-
-def why_empty(slug: str) -> str:
-    return _SECTIONS[slug][2]
 
 
 Writer = Callable[[], bytes]

@@ -9,8 +9,8 @@ from goldstd.reports.render.exhibits import (
     Cell,
     Chart,
     Column,
-    Line,
     LineChart,
+    Series,
     Table,
     as_ratio,
     count,
@@ -174,12 +174,12 @@ def growth_section(report: Report) -> list[Table | Chart]:
             notes=[f"{means}."],
         )
     charts = [
-        LineChart("growth", "An item's gold keywords", "People asked", (Line("", tuple(sizes)),))
+        LineChart("growth", "An item's gold keywords", "People asked", (Series("", tuple(sizes)),))
     ]
     taus = [step.tau for step in steps]
     if None not in taus:
         title = "Stability of the systems' order (tau)"
-        charts.append(LineChart("stability", title, "People asked", (Line("", tuple(taus)),)))
+        charts.append(LineChart("stability", title, "People asked", (Series("", tuple(taus)),)))
     return [table, *charts]
 
 

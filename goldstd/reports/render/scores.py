@@ -13,8 +13,8 @@ from goldstd.reports.render.exhibits import (
     Cell,
     Chart,
     Column,
-    Line,
     LineChart,
+    Series,
     Table,
     count,
     label,
@@ -219,7 +219,7 @@ def curves_section(report: Report) -> list[Table | Chart]:
             f"{metric.capitalize()} (%) as k grows",
             "k, the words taken from each system",
             tuple(
-                Line(named[c.system], tuple(map(in_percent, getattr(c, metric)))) for c in curves
+                Series(named[c.system], tuple(map(in_percent, getattr(c, metric)))) for c in curves
             ),
         )
         for metric in METRICS
