@@ -6,13 +6,11 @@ from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, combinations
-from typing import Any
 
 from wordfreq import zipf_frequency
 
 from annotator.text import synonyms
-from annotator.text.tagging import entries
-from annotator.text.wordnet import wordnet
+from annotator.text.sources import Synset, entries, senses
 
 MOST_OF_A_KIND = 500
 # Any shorter, and one changed letter makes too many other words.
@@ -111,9 +109,9 @@ def _mean_the_same(word: str, other: str) -> bool:
 
 
 @lru_cache(maxsize=1000)
-def _senses(word: str) -> list[list[Any]]:
+def _senses(word: str) -> list[list[Synset]]:
     """As a noun, a verb and an adjective."""
-    return [[lemma.synset() for lemma in wordnet().lemmas(word, kind)] for kind in "nva"]
+    return [[sense.synset for sense in senses(word, letter)] for letter in "nva"]
 
 
 def _misspellings(usage: Usage) -> Iterator[tuple[int, str, str]]:
