@@ -232,8 +232,9 @@ def print_start_up(folder: Path, manifest: Path) -> None:
                 site, "export", f"s{n}", "--format=csv", f"--out={folder}/{n}.csv"
             )
             turns.append((bare, imported.seconds, exported.seconds))
-        # Built once for each machine, so it belongs to no command's time.
-        site.run("run_systems", "s0", *SEVEN.split())
+        # The knowledge base is built once for each machine, so it is part of no wait.
+        site.run("import_items", "texts", folder / "items.jsonl")
+        site.run("run_systems", "texts", *SEVEN.split())
     medians = [median(column) for column in zip(*turns, strict=True)]
     print("| start-up | s | ratio |\n|---|---|---|")
     names = (BARE, "import_items, three photos", "export")
