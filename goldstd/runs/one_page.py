@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from annotator.document import Document, Picture, WordClasses
-from annotator.knowledge import KnowledgeError, load_knowledge
-from annotator.systems import get_system
 from annotator.systems.base import Progress, Setup, System
 from annotator.vision.embeddings import ModelUnavailable
 from goldstd.core.errors import Refusal
@@ -16,6 +14,7 @@ from goldstd.files.folders import DiskFolder
 from goldstd.items.contents import is_web_address
 from goldstd.items.images import prepare_image
 from goldstd.items.webpages import WebPage, fetched_page, saved_page
+from goldstd.runs.request import knowledge_named, system_named
 
 PAPERS_SYSTEMS = ("sem", "lex", "sal", "pic", "combined", "doctitle", "tfidf")
 
@@ -40,10 +39,10 @@ def annotate_page(
     caption, place = (image.caption, image.paragraphs_before) if image else ("", 0)
     document = Document(page.title, page.text, caption, place, picture)
 
+    setup = Setup(knowledge_named("", progress), word_classes)
     try:
-        setup = Setup(load_knowledge(progress=progress), word_classes)
         keywords = {system.name: system.rank(document, setup).words for system in systems}
-    except (KnowledgeError, ModelUnavailable) as error:
+    except ModelUnavailable as error:
         raise Refusal(str(error)) from None
     return {
         "title": page.title,
@@ -55,10 +54,7 @@ def annotate_page(
 
 
 def _runnable(name: str) -> System:
-    try:
-        system = get_system(name)
-    except LookupError as error:
-        raise Refusal(str(error)) from None
+    system = system_named(name)
     if system.learn:
         raise Refusal(f"{name} learns from a study's items, so it runs only with `run_systems`.")
     if missing := system.missing():
