@@ -1,36 +1,10 @@
 """Synonyms, and how else two keywords are related, by WordNet 3.0."""
 
-import warnings
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from annotator.cache import built_once
 from annotator.text.normaliser import head_place, normalise
-from annotator.text.sources import Synset, senses, synsets, wordnet_folder
-
-
-@cache
-def wordnet() -> Any:
-    """nltk's `WordNetCorpusReader`. The first call takes a few seconds."""
-    import nltk
-    from nltk.corpus.reader.wordnet import WordNetCorpusReader
-
-    class EnglishWordNet(WordNetCorpusReader):  # type: ignore[misc]
-        def map_wn(self, version: str = "wordnet") -> None:
-            """Only other languages need this map, and it would ask for nltk's own download."""
-
-    folder = str(built_once("wordnet-3.0", _copy_with_unix_line_ends))
-    nltk.data.path.append(folder)  # nltk reads nothing outside this path
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The multilingual functions")
-        return EnglishWordNet(folder, None)
-
-
-def _copy_with_unix_line_ends(folder: Path) -> None:
-    # A synset is found by its byte offset, which the package's CR LF line ends have shifted.
-    for source in wordnet_folder().iterdir():
-        (folder / source.name).write_bytes(source.read_bytes().replace(b"\r\n", b"\n"))
+from annotator.text.sources import Synset, senses, synsets
 
 
 @lru_cache(maxsize=100_000)

@@ -180,7 +180,7 @@ def test_a_stopped_retry_keeps_the_failures(study, server, ask, work, monkeypatc
         raise Superseded
 
     with monkeypatch.context() as patch:
-        patch.setattr(replies.prompts, "ask", stopped)
+        patch.setattr(replies, "ask", stopped)
         work(retry_failures(study.runs.get()))
     page = researcher.get("/studies/pets/systems/runs/seer-1/").text
     assert (page.count("I see no image"), "Try the failed items again" in page) == (2, True)
