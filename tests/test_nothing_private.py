@@ -20,10 +20,10 @@ from goldstd.collect.participants import exclude, withdraw
 from goldstd.core.errors import Refusal
 from goldstd.golds import edits
 from goldstd.models import Enrolment, Link
-from goldstd.publish.exports.formats import NAMES, ExportRequest
-from goldstd.publish.exports.jobs import open_export, start_export
+from goldstd.publish.exports.formats import FORMATS, ExportRequest
+from goldstd.publish.exports.jobs import export_file, start_export
 from goldstd.publish.releases.details import Details
-from goldstd.publish.releases.jobs import open_zip, start_release, start_sharing
+from goldstd.publish.releases.jobs import start_release, start_sharing, zip_to_serve
 from goldstd.recruit.links import invite, save_link
 from goldstd.recruit.people import erase
 from goldstd.web.access import create_study
@@ -166,12 +166,16 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
 
     # Made while everyone counts: the marks are there to be found, and none of it may stay on offer.
     early = frozen(study, "v1")
-    stored = {name: export(study, name) for name in NAMES}
+    stored = {name: export(study, name) for name in FORMATS}
     release = done(start_release(early, forms["release"]))
     link, job = start_sharing(early, forms["release"], mark("sharename"))
     done(job)
-    assert marks_in(read(open_export(stored["bundle"]))) >= {"withdrawn", "withdrawnnote", "erased"}
-    assert marks_in(read(open_zip(release))) >= {"withdrawn", "heldaftertext"}
+    assert marks_in(read(export_file(stored["bundle"]).open())) >= {
+        "withdrawn",
+        "withdrawnnote",
+        "erased",
+    }
+    assert marks_in(read(zip_to_serve(release).open())) >= {"withdrawn", "heldaftertext"}
     assert marks_in(exchange.zipped(shared_files(link))) >= {"withdrawn", "heldaftertext"}
     call_command("dumpdata", output=tmp_path / "all.json")
     in_database = marks_in((tmp_path / "all.json").read_bytes())
@@ -180,9 +184,9 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     withdraw(people["withdrawn"])
     for job in stored.values():
         with pytest.raises(Refusal, match="no longer stored"):
-            open_export(job)
+            export_file(job).open()
     with pytest.raises(Refusal):
-        open_zip(release)
+        zip_to_serve(release).open()
     with pytest.raises(Refusal):
         done(start_release(early, Details()))
     assert not shared_files(link)
@@ -198,9 +202,9 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     ballots.hold_back(study, study.items.filter(pk=items[5].pk))
 
     found = {}
-    for name in NAMES:
+    for name in FORMATS:
         kind = name if name in MAY_HOLD else "working export"
-        found[name, kind] = marks_in(read(open_export(export(study, name))))
+        found[name, kind] = marks_in(read(export_file(export(study, name)).open()))
     for kind, form in forms.items():
         found["zip", kind] = marks_in(zipped(version, **vars(form)))
         link = links[kind][0]

@@ -1,1 +1,1 @@
-"""What leaves a study: versions, exports, bundles and releases. Reading a release needs no Django."""
+"""What leaves a study: versions, exports, bundles, releases. Reading a release needs no Django."""

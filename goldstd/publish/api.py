@@ -9,13 +9,13 @@ from rest_framework import serializers
 from goldstd.core.options import filled
 from goldstd.models import Job, ShareLink, Study, Version
 from goldstd.publish.exports.formats import ExportRequest
-from goldstd.publish.exports.jobs import export_jobs, start_export
+from goldstd.publish.exports.jobs import export_file, export_jobs, start_export
 from goldstd.publish.freezing import NewVersion, start_freezing
+from goldstd.publish.releases import jobs as releases
 from goldstd.publish.releases.details import Details, NewLink
-from goldstd.publish.releases.jobs import is_ready, last_job, revoke, start_release, start_sharing
 from goldstd.publish.restoring import BundleFile, restoring_jobs, start_restoring
 from goldstd.publish.versions import delete_version
-from goldstd.publish.views import export_response, report_of, version_response, zip_response
+from goldstd.publish.views import report_of, version_response
 from goldstd.results.showing import download
 from goldstd.web.routes import JobSerializer, Routes
 
@@ -40,10 +40,10 @@ class ShareLinkSerializer(serializers.ModelSerializer[ShareLink]):
         fields = ["id", "name", "url", "ready", "details", "created", "job"]
 
     def get_ready(self, link: ShareLink) -> bool:
-        return is_ready(link)
+        return releases.is_ready(link)
 
     def get_job(self, link: ShareLink) -> int | None:
-        return job.pk if (job := last_job(link)) else None
+        return job.pk if (job := releases.last_job(link)) else None
 
 
 class ExportSerializer(JobSerializer):
@@ -100,13 +100,13 @@ def get_version_exhibit(study: Study, name: str, gold: str, file: str) -> HttpRe
 @versions("POST versions/<str:name>/releases/")
 def make_a_release(study: Study, name: str, given: Details) -> Job:
     """Make a release. Once its job is done, the job's id leads to its zip."""
-    return start_release(get_version(study, name), given)
+    return releases.start_release(get_version(study, name), given)
 
 
 @versions("GET releases/<int:pk>/file/", media="application/zip")
 def get_release_file(study: Study, pk: int) -> FileResponse:
     """The zip that this job made."""
-    return zip_response(study, pk)
+    return releases.zip_to_serve(get_object_or_404(releases.release_jobs(study), pk=pk)).response()
 
 
 @shares("GET versions/<str:name>/shares/")
@@ -118,7 +118,9 @@ def list_shares(study: Study, name: str) -> QuerySet[ShareLink]:
 @shares("POST versions/<str:name>/shares/", status=202)
 def share_a_version(study: Study, name: str, given: NewLink) -> ShareLink:
     """Make a link that anyone can read the version's release by."""
-    return start_sharing(get_version(study, name), filled(Details, vars(given)), given.name)[0]
+    return releases.start_sharing(
+        get_version(study, name), filled(Details, vars(given)), given.name
+    )[0]
 
 
 @shares("GET versions/<str:name>/shares/<int:pk>/")
@@ -130,7 +132,7 @@ def get_share(study: Study, name: str, pk: int) -> ShareLink:
 @shares("DELETE versions/<str:name>/shares/<int:pk>/")
 def revoke_share(study: Study, name: str, pk: int) -> None:
     """Revoke it."""
-    revoke(get_share(study, name, pk))
+    releases.revoke(get_share(study, name, pk))
 
 
 @exports("GET exports/")
@@ -154,7 +156,7 @@ def get_export(study: Study, pk: int) -> Job:
 @exports("GET exports/<int:pk>/file/")
 def get_export_file(study: Study, pk: int) -> FileResponse:
     """A finished export's file. A format of several files comes as a zip."""
-    return export_response(study, pk)
+    return export_file(get_export(study, pk)).response()
 
 
 @bundles("POST")

@@ -1,45 +1,29 @@
-"""What a bundle carries, table by table, and reading one that anyone may have written."""
+"""What a bundle carries, table by table, and reading one that anyone may have written.
+
+The names here are the format. To add one, raise `VERSION` and list it in `ADDED`. An older bundle's
+rows then get the field's default. A bundle leaves out what is worked out again, what belongs to an
+installation (accounts, jobs, payments), live secrets, and the ids and names that lead to people.
+"""
 
 import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import (
-    BooleanField,
-    DateTimeField,
-    Field,
-    FloatField,
-    ForeignKey,
-    IntegerField,
-    JSONField,
-    Model,
-    QuerySet,
-)
+from django.db.models import Model, QuerySet
 
 from goldstd import models
 from goldstd.core.errors import Refusal, is_storable
 from goldstd.files.folders import MAX_UNPACKED_BYTES, ZipFolder
 from goldstd.models import Study
 
-# What a bundle carries, table by table, and what it leaves out.
-#
-# The names here are the format. To add one, raise `VERSION` and list it in `ADDED`. An older bundle's
-# rows then get the field's default.
-
-
 FORMAT, VERSION = "goldstd-bundle", 3
-
-_SECRET = "a live secret: a new one is drawn"
-_DERIVED = "worked out again"
-_ACCOUNT = "researchers' accounts belong to an installation"
-_PROLIFIC = "Prolific's ids lead to people, and payments belong to an installation"
 
 
 @dataclass(frozen=True)
@@ -50,8 +34,6 @@ class Table:
     """The fields, apart by spaces. A foreign key is the number of a line in its table."""
     study: str = "study"
     """The lookup that leads from a row to its study."""
-    left_out: Mapping[str, str] = field(default_factory=dict)
-    """Each other field, with the reason."""
     people_by: str = ""
     """Rows about people go in this order, with days for times: a platform knows who came when."""
     restored: Callable[[dict[str, Any]], dict[str, Any]] = lambda row: {}
@@ -69,17 +51,12 @@ class Table:
         return self.model._default_manager.filter(**{self.study: study.pk})
 
 
-def _because(reason: str, fields: str) -> dict[str, str]:
-    return dict.fromkeys(fields.split(), reason)
-
-
 STUDY = Table(
     "study",
     Study,
     "name title created people_per_item keywords_per_answer cutoffs pool_depth word_classes"
     " annotated show_text lease_minutes simulated",
     study="pk",
-    left_out=_because(_ACCOUNT, "owner members") | _because("of one installation", "uid revision"),
 )
 # A table refers only to itself and to those above it.
 TABLES = (
@@ -89,8 +66,6 @@ TABLES = (
         "key split image image_name duplicate_of imported_digest title caption alt"
         " paragraphs_before_image source_url licence credit extra text held_back page doubts"
         " key_is_given",
-        left_out=_because(_DERIVED, "shown_image thumbnail image_sha256 fingerprint width height")
-        | {"imported_by": "jobs are not carried"},
     ),
     Table("models", models.TrainedModel, "fingerprint system chosen file created"),
     Table(
@@ -106,14 +81,13 @@ TABLES = (
     Table(
         "outputs", models.Output, "run item error words neighbours raw reply", study="run__study"
     ),
-    Table("rounds", models.Round, "number depth frozen", left_out={"runs": "see pooled_runs"}),
+    Table("rounds", models.Round, "number depth frozen"),
     Table("pooled_runs", models.Round.runs.through, "round run", study="round__study"),
     Table(
         "participants",
         models.Participant,
         "pseudonym joined excluded withdrawn undone_for",
         people_by="pseudonym",
-        left_out={"platform_id": "it leaves an installation only in payment lists"},
         restored=lambda row: {"platform_id": row["pseudonym"]},
     ),
     Table("erasures", models.Erasure, "id_hash pseudonym_hash key_check"),
@@ -121,7 +95,6 @@ TABLES = (
         "ballots",
         models.Ballot,
         "item task round offered set_aside seats words",
-        left_out=_because(_DERIVED, "picture answered taken claimed lot"),
         restored=lambda row: {"picture": row["item_id"]},
     ),
     Table(
@@ -130,14 +103,8 @@ TABLES = (
         "ballot participant task state secret shown",
         study="ballot__study",
         people_by="ballot",
-        left_out={"lease_ends": "nobody is at work in a restored study"},
     ),
-    Table(
-        "answer_imports",
-        models.AnswerImport,
-        "name created",
-        left_out={"job": "jobs are not carried"},
-    ),
+    Table("answer_imports", models.AnswerImport, "name created"),
     Table(
         "answers",
         models.Answer,
@@ -147,12 +114,7 @@ TABLES = (
         people_by="ballot",
     ),
     Table("gold_rules", models.GoldRule, "task rule"),
-    Table(
-        "gold_edits",
-        models.GoldEdit,
-        "word into made undone",
-        left_out=_because(_ACCOUNT, "made_by undone_by"),
-    ),
+    Table("gold_edits", models.GoldEdit, "word into made undone"),
     Table("versions", models.Version, "name frozen file sha256 summary material"),
     Table("former_pictures", models.FormerPicture, "image_sha256 shown_image thumbnail removed"),
     Table("consents", models.Consent, "version text created"),
@@ -166,10 +128,6 @@ TABLES = (
         models.Link,
         "task kind created name images_per_person comprehension_check attention_checks"
         " failures_to_stop platform id_parameter",
-        left_out={"code": _SECRET, "state": "every restored link is revoked"}
-        | _because(
-            "they claim pay", "completion_code no_consent_code failed_attention_code return_url"
-        ),
         restored=lambda row: {"state": models.Link.State.REVOKED},
     ),
     Table(
@@ -179,11 +137,6 @@ TABLES = (
         " answered outcome finished",
         study="link__study",
         people_by="participant__pseudonym",
-        left_out=_because(_SECRET, "first_token later_token code earlier_code browsers")
-        | _because(_PROLIFIC, "prolific_study prolific_submission excluded_before_return")
-        | _because(
-            _PROLIFIC, "images_per_person attention_checks failures_to_stop payments_unknown"
-        ),
         restored=lambda row: {"payments_unknown": True},
     ),
     Table("reports", models.Report, "assignment reason note sent", people_by="assignment__ballot"),
@@ -211,17 +164,6 @@ ADDED = {
 def in_version(name: str, version: int) -> bool:
     """Whether a bundle of that version has a table, or a "table.field"."""
     return not any(name in names.split() for since, names in ADDED.items() if since > version)
-
-
-LEFT_OUT = {
-    **_because(_ACCOUNT, "ApiToken FailedLogin SignUpLink"),
-    **_because("work on one installation", "Job Worker ImportNote Promise"),
-    **_because(_DERIVED, "Derived TextGold"),
-    **_because(_PROLIFIC, "PaymentList ProlificStudy Submission"),
-    "ShareLink": _SECRET,
-    "Invitation": "volunteers' names and codes are as private as platform ids",
-}
-"""The models that no table carries, with the reason. Rows of a `Derived` are left out too."""
 
 
 _MAX_HEADER_BYTES = 1_000_000
@@ -259,7 +201,7 @@ class Bundle:
         expected = {table.name for table in TABLES if in_version(table.name, self._version)}
         with self.blaming("bundle.json"):
             self.normaliser = header.get("normaliser")
-            self.study = _row_checker(STUDY, self._version)(header.get("study"))
+            self.study = _checked_row(header.get("study"), self._fields(STUDY))
             self.sizes: dict[str, int] = header.get("tables", {})
             if not isinstance(self.sizes, dict) or set(self.sizes) != expected:
                 raise Refusal("it does not list the tables of its version")
@@ -283,7 +225,7 @@ class Bundle:
         """Each row with the number of its line."""
         if not in_version(table.name, self._version):
             return
-        checked, number = _row_checker(table, self._version), 0
+        fields, number = self._fields(table), 0
         with (
             self.blaming(table.path),
             self._zip.open(self._find(table.path), MAX_UNPACKED_BYTES) as file,
@@ -292,7 +234,7 @@ class Bundle:
                 if number > self.sizes[table.name]:
                     break
                 with self.blaming(f"{table.path}, line {number}"):
-                    row = checked(_parsed(line))
+                    row = _checked_row(_parsed(line), fields)
                 yield number, row
             if number != self.sizes[table.name]:
                 raise Refusal(f"it should have {self.sizes[table.name]:,} rows")
@@ -305,6 +247,9 @@ class Bundle:
             raise Refusal(f"{name} does not match its checksum")
         return content
 
+    def _fields(self, table: Table) -> list[Any]:
+        return [f for f in table.fields if in_version(f"{table.name}.{f.name}", self._version)]
+
     def _find(self, name: str) -> str:
         if not (found := self._zip.find(name, self._top)):
             raise Refusal(f"{name} is missing")
@@ -312,19 +257,13 @@ class Bundle:
 
 
 class Damaged(Refusal):
-    pass
+    """Says where in the bundle."""
 
 
-def _row_checker(table: Table, version: int) -> Callable[[Any], dict[str, Any]]:
-    fields = (f for f in table.fields if in_version(f"{table.name}.{f.name}", version))
-    checkers = {field.name: _checker(field) for field in fields}
-
-    def checked(row: Any) -> dict[str, Any]:
-        if odd := checkers.keys() ^ (row if isinstance(row, dict) else ()):
-            raise Refusal(f"the field {min(odd)[:40]!a} is missing or unknown")
-        return {name: check(row[name]) for name, check in checkers.items()}
-
-    return checked
+def _checked_row(row: Any, fields: list[Any]) -> dict[str, Any]:
+    if odd := {field.name for field in fields} ^ set(row if isinstance(row, dict) else ()):
+        raise Refusal(f"the field {min(odd)[:40]!a} is missing or unknown")
+    return {field.name: _checked_value(field, row[field.name]) for field in fields}
 
 
 def _parsed(text: bytes) -> dict[str, Any]:
@@ -338,14 +277,8 @@ def _parsed(text: bytes) -> dict[str, Any]:
 
 
 _DEEPEST = 100
-_TYPES: dict[Any, tuple[type, ...]] = {
-    BooleanField: (bool,),
-    FloatField: (float, int),
-    IntegerField: (int,),
-    ForeignKey: (int,),
-    JSONField: (list, dict),
-    Field: (str,),
-}
+_TYPES: dict[str, list[type]] = {"Boolean": [bool], "Float": [float, int], "JSON": [list, dict]}
+"""By the kind of field. Any other holds a text, or a whole number."""
 
 
 def _are_words(value: Any) -> bool:
@@ -371,38 +304,29 @@ _SHAPES: dict[str, Callable[[Any], bool]] = {
 """By a JSON field's name. Any other holds an object."""
 
 
-def _checker(field: Any) -> Callable[[Any], Any]:
-    """A function that gives the value to store, or refuses."""
-    types = next(types for kind, types in _TYPES.items() if isinstance(field, kind))
+def _checked_value(field: Any, value: Any) -> Any:
+    if value is None and field.null:
+        return None
+    kind = field.get_internal_type().removesuffix("Field")
+    types = _TYPES.get(kind, [int if field.is_relation or "Integer" in kind else str])
     shape = _SHAPES.get(field.name, lambda value: isinstance(value, dict))
-    choices = {choice for choice, _ in field.flatchoices} | ({""} if field.blank else set())
-    is_time = isinstance(field, DateTimeField)
-
-    def checked(value: Any) -> Any:
-        if value is None and field.null:
-            return None
-        if type(value) not in types or (isinstance(value, list | dict) and not shape(value)):
-            raise Refusal(f"{field.name} holds the wrong kind of value")
-        if not _is_storable(value):
-            raise Refusal(f"{field.name} holds a value that cannot be stored")
-        if field.choices and value not in choices:
-            raise Refusal(f"{field.name} is none of {', '.join(sorted(choices))}")
-        try:
-            field.run_validators(value)
-            return _time(value) if is_time else value
-        except ValidationError as error:
-            raise Refusal(f"{field.name}: {error.messages[0].rstrip('.')}") from None
-        except (ValueError, OverflowError):
-            raise Refusal(f"{field.name} is not a time with its zone") from None
-
-    return checked
-
-
-def _time(text: str) -> datetime:
-    time = datetime.fromisoformat(text)
-    if not time.tzinfo:
-        raise ValueError
-    return time.astimezone(UTC)
+    if type(value) not in types or (kind == "JSON" and not shape(value)):
+        raise Refusal(f"{field.name} holds the wrong kind of value")
+    if not _is_storable(value):
+        raise Refusal(f"{field.name} holds a value that cannot be stored")
+    choices = [choice for choice, _ in field.flatchoices]
+    if choices and value not in choices and not (field.blank and value == ""):
+        raise Refusal(f"{field.name} is none of {', '.join(sorted(choices))}")
+    try:
+        field.run_validators(value)
+    except ValidationError as error:
+        raise Refusal(f"{field.name}: {error.messages[0].rstrip('.')}") from None
+    if kind != "DateTime":
+        return value
+    with suppress(ValueError, OverflowError):
+        if (time := datetime.fromisoformat(value)).tzinfo:
+            return time.astimezone(UTC)
+    raise Refusal(f"{field.name} is not a time with its zone")
 
 
 def _is_storable(value: Any, depth: int = 0) -> bool:

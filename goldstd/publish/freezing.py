@@ -1,7 +1,6 @@
 """Freezing a version: its golds, runs and scores at one moment, and a second file of its pages."""
 
 import hashlib
-import json
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -17,7 +16,6 @@ from django.utils import timezone
 
 from annotator.text import NORMALISER_VERSION
 from evaluation.answers import Edits
-from goldstd.collect.ballots import items_not_held_back
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import option
@@ -26,178 +24,77 @@ from goldstd.golds.edits import edits_of
 from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.queue import enqueue
 from goldstd.jobs.unsettled import check_settled
-from goldstd.models import Answer, Gold, Item, Job, Link, Run, Split, Study, Task, Version
+from goldstd.models import Answer, Gold, Job, Link, Run, Split, Study, Task, Version
+from goldstd.publish import version_file
 from goldstd.publish.exports.files import as_json, fields_in
 from goldstd.publish.exports.source import Source, reading
-from goldstd.publish.version_file import (
-    FORMAT,
-    STRUCK_OUT,
-    Answered,
-    Frozen,
-    GoldEntry,
-    SplitName,
-    digest,
-    laid_out,
-)
-from goldstd.publish.versions import clean_name, marks_of, read_checked
+from goldstd.publish.versions import clean_name, marks_of
 from goldstd.recruit.prolific.returns import read_statuses_first, recorded_pay
 from goldstd.reports.build import agreement, build_report
 from goldstd.reports.build import facts as facts_of
 from goldstd.reports.choices import DEEPEST, OPTIONS, Choices
-from goldstd.reports.evidence import NONE, Evidence, as_value, length_band
+from goldstd.reports.evidence import NONE, Evidence
 from goldstd.reports.systems import Marking
 from goldstd.reports.voting import left_out_counts
-from goldstd.results.reading import fields_of, read_in_snapshot, site_of
+from goldstd.results.reading import fields_of, read_in_snapshot
 from goldstd.runs.current import current_runs, display_name, unfinished_runs
-
-# A version's second file, which scoring does not need: the pages, and how the study was run.
-#
-# A release takes from it what its form allows. Its first line is about the study, and each other
-# line is an item. Versions of format 1 have none.
-
 
 _OF_AN_ITEM = (
     "key key_is_given split image_name image_sha256 width height title text caption alt "
     "paragraphs_before_image source_url licence credit extra"
 )
-
-
-def pages_file(source: Source) -> bytes:
-    rows = [_methods(source), *(fields_in(item, _OF_AN_ITEM) for item in source.items)]
-    return "".join(as_json(row) + "\n" for row in rows).encode()
-
-
-def read_pages(version: Version, frozen: Frozen) -> tuple[dict[str, Any], list[Item]]:
-    """How the study was run, and its items as they were frozen, less any that are held back."""
-    if not version.material:
-        # It has only their ids, and the study knows what those were made from.
-        rows = version.study.items.values("key", "key_is_given", "image_name", "image_sha256")
-        known = {row["key"]: row for row in rows}
-        items = [
-            Item(split=record.entry.split, **known.get(key, {"key": key}))
-            for key, record in frozen.records.items()
-        ]
-        return {"tasks": {}, "consents": [], "runs": {}}, _not_held_back(version.study, items)
-    content = read_checked(
-        version, str(version.material.name), version.summary.get("material_sha256")
-    )
-    methods, *lines = map(json.loads, content.splitlines())
-    if "counted" not in version.summary:  # It was frozen before pay and platforms were recorded.
-        for name, task in methods["tasks"].items():
-            links = version.study.links.filter(task=name, enrolments__consented__lte=version.frozen)
-            for told, link in zip(task["links"], links.distinct().order_by("pk"), strict=False):
-                told |= {"platform": link.platform, "pay": recorded_pay(link)}
-    items = [Item(**line) for line in lines]
-    for item, line, entry in zip(items, lines, frozen.items, strict=True):
-        if "extra" not in line:  # An older version has only the columns that make groups.
-            item.extra = dict(entry.fields.items() - our_fields(item).items())
-        item.extra = {name: as_value(value) for name, value in item.extra.items()}
-    return methods, _not_held_back(version.study, items)
-
-
-def _not_held_back(study: Study, items: list[Item]) -> list[Item]:
-    shown = items_not_held_back(study).values("pk")
-    held = dict(study.items.exclude(pk__in=shown).values_list("key", "image_sha256"))
-    # A picture that was removed while it was held back is in neither table.
-    pictures = {
-        sha256
-        for table in (study.items, study.former_pictures)
-        for sha256 in table.values_list("image_sha256", flat=True)
-    }
-    pictures -= set(held.values())
-    return [
-        item
-        for item in items
-        if (item.image_sha256 in pictures or not item.image_sha256)
-        and not item.held_back
-        and item.key not in held
-    ]
-
-
-def our_fields(item: Item) -> dict[str, str]:
-    """Those that goldstd works out, by which items can be grouped."""
-    return {
-        "site": site_of(item.source_url) or NONE,
-        "text_length": length_band(len(item.text.split())),
-        "has_caption": "yes" if item.caption else "no",
-    }
-
-
-def _methods(source: Source) -> dict[str, Any]:
-    """Counts, and what the researcher wrote. Nothing in it is about one person."""
-    study = source.study
-    agreed_to = study.consents.annotate(people=Count("enrolments__participant", distinct=True))
-    return {
-        "keywords_per_answer": study.keywords_per_answer,
-        "tasks": {task: _task(study, task) for task in Task.values},
-        "consents": list(
-            agreed_to.filter(people__gt=0).order_by("version").values("text", "people")
-        ),
-        **study.participants.filter(undone_for=None).aggregate(
-            set_aside=Count("pk", filter=Q(excluded=True, withdrawn=False)),
-            withdrew=Count("pk", filter=Q(withdrawn=True)),
-        ),
-        "erased": study.erasures.count(),
-        "runs": {run.label: _run(run) for run in source.current_runs},
-    }
-
-
-def _task(study: Study, task: str) -> dict[str, Any]:
-    answers = Answer.objects.filter(ballot__study=study, ballot__task=task)
-    counted = answers.filter(status=Answer.Status.COUNTED)
-    live = counted.filter(imported=False)
-    seconds = list(live.exclude(seconds=None).values_list("seconds", flat=True))
-    sent = live.aggregate(first=Min("sent"), last=Max("sent"))
-    briefing = study.briefings.filter(task=task).first()
-    links = study.links.filter(task=task).exclude(enrolments=None).order_by("pk")
-    return {
-        **{status: answers.filter(status=status).count() for status in Answer.Status.values},
-        "people": counted.values("participant").distinct().count(),
-        "imported": counted.filter(imported=True).count(),
-        "described": counted.exclude(description="").count(),
-        "median_seconds": median(filter(None, seconds)) if any(seconds) else None,
-        "dates": [time.date().isoformat() for time in sent.values() if time],
-        "instructions": briefing.instructions if briefing else "",
-        "links": [_link(link) for link in links],
-    }
-
-
-def _link(link: Link) -> dict[str, Any]:
-    outcomes = link.enrolments.values_list("outcome").annotate(n=Count("*")).order_by("outcome")
-    return {
-        "kind": link.kind,
-        "platform": link.platform,
-        "pay": recorded_pay(link),
-        "images_per_person": link.images_per_person,
-        "comprehension_check": link.comprehension_check,
-        "attention_checks": link.attention_checks,
-        "failures_to_stop": link.failures_to_stop,
-        "outcomes": dict(outcomes),
-    }
-
-
-def _run(run: Run) -> dict[str, Any]:
-    """All that decided its words, but for addresses and paths, which tell of the researcher."""
-    settings = run.parameters | {"seed": run.seed, "knowledge": run.knowledge or None}
-    return {
-        "built_in": run.built_in,
-        "settings": {
-            name: "(not released)" if _is_a_place(str(value)) else value
-            for name, value in sorted(settings.items())
-            if value not in (None, "")
-        },
-    }
-
-
-def _is_a_place(text: str) -> bool:
-    return "://" in text or text.startswith(("/", "~", "\\", ".")) or text[1:3] in (":\\", ":/")
-
-
 _OUR_FIELDS = ("site", "text_length", "has_caption")
 _IN_THE_SUMMARY = ("rule", "left_out", "from_descriptions", "report")
 
 
-def check_can_freeze(study: Study, name: str) -> None:
+@dataclass(frozen=True)
+class NewVersion:
+    name: str = option(longest=60, positional=True)
+    split: str = option("test", label="Scores on", choices=OPTIONS["split"])
+    average: str = option("micro", choices=OPTIONS["average"])
+
+
+def start_freezing(study: Study, name: str, split: str = "test", average: str = "micro") -> Job:
+    """All splits' golds are frozen, and the scores on one."""
+    Choices(Gold.ALT, split, average)  # It refuses what cannot be scored.
+    name, scoring = clean_name(name), {"split": split, "average": average}
+    # A job that was killed may have stored its version already. Asking again finishes that job.
+    job = study.jobs.filter(key=f"freeze:{name}", finished=None).first()
+    if not job:
+        _check_can_freeze(study, name)
+        job = enqueue(freeze_version, study, key=f"freeze:{name}", name=name, scoring=scoring)
+    if job.arguments["scoring"] != scoring:
+        raise Conflict(
+            f"“{name}” is being frozen with another split or average. Choose another name."
+        )
+    return job
+
+
+@job_kind("versions.freeze", "Freezing a version")
+def freeze_version(job: Job, name: str, scoring: dict[str, str]) -> dict[str, Any]:
+    study = job.study
+    # A worker may have died between storing the version and finishing the job.
+    version = study.versions.filter(name=name, frozen__gte=job.created).first()
+    version = version or freeze(study, name, scoring, progress_of(job))
+    golds = version.summary["golds"]
+    reports = {Gold(gold).label: golds[gold]["report"] for gold in Gold.values}
+    return {
+        "summary": f"Version “{name}” is frozen.",
+        "version": name,
+        "sha256": version.sha256,
+        "warnings": [
+            f"Answers for {gold} are still being collected. It holds only the finished images."
+            for gold, report in reports.items()
+            if report and report["collecting"]
+        ]
+        + [
+            f"Run {run} is unfinished, so the version does not hold it."
+            for run in version.summary.get("unfinished_runs", ())
+        ],
+    }
+
+
+def _check_can_freeze(study: Study, name: str) -> None:
     if study.versions.filter(name=name).exists():
         raise Conflict(f"There is a version called “{name}”, and it never changes. Choose another.")
     check_settled(study)
@@ -208,7 +105,7 @@ def freeze(study: Study, name: str, scoring: dict[str, str], progress: Progress)
     store_text_golds(study, progress)
     with reading(study, progress) as source:
         version = Version(study=source.study, name=name, frozen=timezone.now())
-        check_can_freeze(source.study, name)
+        _check_can_freeze(source.study, name)
         edits = edits_of(source.study)
         golds = {
             gold: _gold(source, Choices(gold, scoring["split"], scoring["average"]))
@@ -216,7 +113,10 @@ def freeze(study: Study, name: str, scoring: dict[str, str], progress: Progress)
         }
         _check_has_scores(golds, scoring["split"])
         head = _head(source, name, version.frozen, edits)
-        content, pages = laid_out(head, golds, _items(source, edits)), pages_file(source)
+        content, pages = (
+            version_file.laid_out(head, golds, _items(source, edits)),
+            _pages_file(source),
+        )
         answered = [each for task in Task.values for each in source.golds(task).values()]
         people = {source.pseudonyms[vote.person] for each in answered for vote in each.answers}
         # Its pages are shown from this.
@@ -269,7 +169,7 @@ def _head(source: Source, name: str, frozen: datetime, edits: Edits) -> dict[str
     study = source.study
     struck = [word for word, into in edits.items() if into is None]
     return {
-        "format": FORMAT,
+        "format": version_file.FORMAT,
         "study": study.name,
         "title": study.title,
         "version": name,
@@ -281,7 +181,9 @@ def _head(source: Source, name: str, frozen: datetime, edits: Edits) -> dict[str
         "merged": {word: into for word, into in sorted(source.edits.items()) if into},
         # Not spelt out: a keyword may have been struck out to keep it from being published.
         "struck_out": len(struck),
-        "struck_out_sha256": sorted(digest(word, study.name, frozen) for word in struck),
+        "struck_out_sha256": sorted(
+            version_file.digest(word, study.name, frozen) for word in struck
+        ),
         "runs": {
             run.label: {
                 "system": run.system,
@@ -307,12 +209,12 @@ def _gold(source: Source, choices: Choices) -> dict[str, Any]:
     pools = {item.key: item.pooled for each in [evidence, *others] for item in each.items}
     found = source.golds(gold).values()
     entries = [
-        GoldEntry(
+        version_file.GoldEntry(
             item=each.key,
-            split=cast(SplitName, each.split),
+            split=cast(version_file.SplitName, each.split),
             keywords=dict(each.keywords),
             judged=None if each.judged is None else sorted(each.judged),
-            dropped={word: n for word, n in each.votes.items() if word not in each.keywords},
+            dropped=dict(each.dropped),
             people=len({vote.person for vote in each.answers}),
             pooled={run: sorted(words) for run, words in sorted(pools.get(each.key, {}).items())},
             topping_up=each.topping_up,
@@ -336,9 +238,9 @@ def _gold(source: Source, choices: Choices) -> dict[str, Any]:
     }
 
 
-def _answered(evidence: Evidence) -> Answered:
+def _answered(evidence: Evidence) -> version_file.Answered:
     without_runs = Marking(replace(evidence, runs={}))
-    return Answered(agreement(without_runs), facts_of(evidence), evidence.collecting)
+    return version_file.Answered(agreement(without_runs), facts_of(evidence), evidence.collecting)
 
 
 def _items(source: Source, edits: Edits) -> Iterator[dict[str, Any]]:
@@ -367,9 +269,7 @@ def _grouping_fields(study: Study) -> dict[str, dict[str, str]]:
     columns: dict[str, list[str]] = defaultdict(list)
     for row in fields.values():
         for name, value in row.items():
-            values = columns[name]
-            if value != NONE:
-                values.append(value)
+            columns[name] += [] if value == NONE else [value]
     kept = sorted(
         name
         for name, values in columns.items()
@@ -381,51 +281,82 @@ def _grouping_fields(study: Study) -> dict[str, dict[str, str]]:
 def _publishable(words: list[str], edits: Edits) -> list[str]:
     """A word that is struck out keeps its place, because the cut at k comes before the edits."""
     ranked = enumerate(words[:DEEPEST], start=1)
-    return [word if edits.get(word, word) else f"{STRUCK_OUT}{rank}" for rank, word in ranked]
+    return [
+        word if edits.get(word, word) else f"{version_file.STRUCK_OUT}{rank}"
+        for rank, word in ranked
+    ]
 
 
-@dataclass(frozen=True)
-class NewVersion:
-    name: str = option(longest=60, positional=True)
-    split: str = option("test", label="Scores on", choices=OPTIONS["split"])
-    average: str = option("micro", choices=OPTIONS["average"])
+def _pages_file(source: Source) -> bytes:
+    """What scoring does not need: a line on how the study was run, then a line for each item."""
+    rows = [_methods(source), *(fields_in(item, _OF_AN_ITEM) for item in source.items)]
+    return "".join(as_json(row) + "\n" for row in rows).encode()
 
 
-def start_freezing(study: Study, name: str, split: str = "test", average: str = "micro") -> Job:
-    """All splits' golds are frozen, and the scores on one."""
-    Choices(Gold.ALT, split, average)  # It refuses what cannot be scored.
-    name, scoring = clean_name(name), {"split": split, "average": average}
-    # A job that was killed may have stored its version already. Asking again finishes that job.
-    job = study.jobs.filter(key=f"freeze:{name}", finished=None).first()
-    if not job:
-        check_can_freeze(study, name)
-        job = enqueue(freeze_version, study, key=f"freeze:{name}", name=name, scoring=scoring)
-    if job.arguments["scoring"] != scoring:
-        raise Conflict(
-            f"“{name}” is being frozen with another split or average. Choose another name."
-        )
-    return job
-
-
-@job_kind("versions.freeze", "Freezing a version")
-def freeze_version(job: Job, name: str, scoring: dict[str, str]) -> dict[str, Any]:
-    study = job.study
-    # A worker may have died between storing the version and finishing the job.
-    version = study.versions.filter(name=name, frozen__gte=job.created).first()
-    version = version or freeze(study, name, scoring, progress_of(job))
-    golds = version.summary["golds"]
-    reports = {Gold(gold).label: golds[gold]["report"] for gold in Gold.values}
+def _methods(source: Source) -> dict[str, Any]:
+    """Counts, and what the researcher wrote. Nothing in it is about one person."""
+    study = source.study
+    agreed_to = study.consents.annotate(people=Count("enrolments__participant", distinct=True))
     return {
-        "summary": f"Version “{name}” is frozen.",
-        "version": name,
-        "sha256": version.sha256,
-        "warnings": [
-            f"Answers for {gold} are still being collected. It holds only the finished images."
-            for gold, report in reports.items()
-            if report and report["collecting"]
-        ]
-        + [
-            f"Run {run} is unfinished, so the version does not hold it."
-            for run in version.summary.get("unfinished_runs", ())
-        ],
+        "keywords_per_answer": study.keywords_per_answer,
+        "tasks": {task: _task(study, task) for task in Task.values},
+        "consents": list(
+            agreed_to.filter(people__gt=0).order_by("version").values("text", "people")
+        ),
+        **study.participants.filter(undone_for=None).aggregate(
+            set_aside=Count("pk", filter=Q(excluded=True, withdrawn=False)),
+            withdrew=Count("pk", filter=Q(withdrawn=True)),
+        ),
+        "erased": study.erasures.count(),
+        "runs": {run.label: _run(run) for run in source.current_runs},
     }
+
+
+def _task(study: Study, task: str) -> dict[str, Any]:
+    answers = Answer.objects.filter(ballot__study=study, ballot__task=task)
+    counted = answers.filter(status=Answer.Status.COUNTED)
+    live = counted.filter(imported=False)
+    seconds = list(live.exclude(seconds=None).values_list("seconds", flat=True))
+    sent = live.aggregate(first=Min("sent"), last=Max("sent"))
+    briefing = study.briefings.filter(task=task).first()
+    links = study.links.filter(task=task).exclude(enrolments=None).order_by("pk")
+    return {
+        **{status: answers.filter(status=status).count() for status in Answer.Status.values},
+        "people": counted.values("participant").distinct().count(),
+        "imported": counted.filter(imported=True).count(),
+        "described": counted.exclude(description="").count(),
+        "median_seconds": median(filter(None, seconds)) if any(seconds) else None,
+        "dates": [time.date().isoformat() for time in sent.values() if time],
+        "instructions": briefing.instructions if briefing else "",
+        "links": [_link(link) for link in links],
+    }
+
+
+def _link(link: Link) -> dict[str, Any]:
+    outcomes = link.enrolments.values_list("outcome").annotate(n=Count("*")).order_by("outcome")
+    return {
+        "kind": link.kind,
+        "platform": link.platform,
+        "pay": recorded_pay(link),
+        **fields_in(
+            link, "images_per_person comprehension_check attention_checks failures_to_stop"
+        ),
+        "outcomes": dict(outcomes),
+    }
+
+
+def _run(run: Run) -> dict[str, Any]:
+    """All that decided its words, but for addresses and paths, which tell of the researcher."""
+    settings = run.parameters | {"seed": run.seed, "knowledge": run.knowledge or None}
+    return {
+        "built_in": run.built_in,
+        "settings": {
+            name: "(not released)" if _is_a_place(str(value)) else value
+            for name, value in sorted(settings.items())
+            if value not in (None, "")
+        },
+    }
+
+
+def _is_a_place(text: str) -> bool:
+    return "://" in text or text.startswith(("/", "~", "\\", ".")) or text[1:3] in (":\\", ":/")

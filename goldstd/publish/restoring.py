@@ -28,7 +28,6 @@ from goldstd.core.options import option
 from goldstd.core.wording import counted
 from goldstd.files.folders import MAX_ZIP_BYTES
 from goldstd.files.scratch import delete_folder
-from goldstd.files.text import check_size
 from goldstd.golds.edits import check_suits
 from goldstd.items.images import MAX_IMAGE_BYTES
 from goldstd.items.storage import store_image
@@ -61,7 +60,6 @@ class BundleFile:
 
 def start_restoring(file: File[bytes], name: str, owner: User | None) -> Job:
     """What the header alone shows to be wrong is refused at once. A repeat joins the first."""
-    check_size(file.size, file_name(file), MAX_ZIP_BYTES)
     old_name = Bundle(file, file_name(file)).study["name"]
     if not (new_name := study_name(name or old_name)):
         raise Refusal("A study's name needs at least one letter or digit.")
@@ -104,7 +102,19 @@ def bundle_job(
                 raise
     sizes = [counted(bundle.sizes[f"{noun}s"], noun) for noun in ("item", "run", "answer")]
     summary = f"Restored {study_name}: {', '.join(sizes)}."
-    return {"summary": summary, "warnings": _cautions(bundle), "study": study_name}
+    cautions = []
+    if bundle.sizes["links"]:
+        cautions.append(
+            "A bundle holds no link codes and no platform ids, so its links are revoked. Pay "
+            "people from the original study. If you collect more here, keep earlier participants "
+            "out, since they would not be recognised."
+        )
+    if bundle.normaliser != NORMALISER_VERSION:
+        cautions.append(
+            "This bundle was made with another version of the keyword normaliser, so its scores "
+            "may differ a little here. Its frozen versions are unchanged."
+        )
+    return {"summary": summary, "warnings": cautions, "study": study_name}
 
 
 def discard(study: Study) -> None:
@@ -149,22 +159,6 @@ def _forget_failures() -> None:
         discard(study)
 
 
-def _cautions(bundle: Bundle) -> list[str]:
-    cautions = []
-    if bundle.sizes["links"]:
-        cautions.append(
-            "A bundle holds no link codes and no platform ids, so its links are revoked. Pay "
-            "people from the original study. If you collect more here, keep earlier participants "
-            "out, since they would not be recognised."
-        )
-    if bundle.normaliser != NORMALISER_VERSION:
-        cautions.append(
-            "This bundle was made with another version of the keyword normaliser, so its scores "
-            "may differ a little here. Its frozen versions are unchanged."
-        )
-    return cautions
-
-
 def unpack(bundle: Bundle, study: Study, progress: Progress) -> None:
     ids: Ids = {}
     for table in TABLES:
@@ -179,7 +173,6 @@ def unpack(bundle: Bundle, study: Study, progress: Progress) -> None:
         with study_transaction(study.pk):
             for item in items:
                 item.ballots.update(picture=item.picture_id)
-    study.touch()
 
 
 def _restore_table(

@@ -8,12 +8,13 @@ from pathlib import Path
 from annotator.text import NORMALISER_VERSION
 from evaluation.answers import Edits
 from goldstd.core.errors import Refusal
+from goldstd.core.options import columns_option, option
 from goldstd.core.wording import counted, listed
 from goldstd.files.findings import Findings
 from goldstd.files.names import LONGEST_NAME, ItemNames, KnownItem
 from goldstd.files.runs import EVERY_SYSTEM, RankedWord, read_run, read_runs
 from goldstd.publish.releases.reading import Opened, caption_mode
-from goldstd.publish.version_file import STRUCK_OUT, Frozen, FrozenGold, GoldEntry, digest
+from goldstd.publish.version_file import STRUCK_OUT, Frozen, FrozenGold, digest
 from goldstd.reports.build import build_report
 from goldstd.reports.choices import DEEPEST, OPTIONS, Choices
 from goldstd.reports.evidence import Evidence, ItemEvidence, RunEvidence
@@ -42,7 +43,7 @@ def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) ->
     gold = frozen.golds[choices.gold]
     rule = _rule(frozen, gold, choices)
     cutoffs = tuple(sorted(set(choices.cutoffs or frozen.cutoffs)))
-    runs, added = _runs(frozen, gold, choices, new)
+    runs, added = _runs(frozen, gold, new)
     reasons = {absence.reason: absence.label for absence in gold.left_out}
     items, left_out, fields = [], {}, {}
     records = [each for each in frozen.records.values() if each.entry.split == choices.split]
@@ -55,8 +56,18 @@ def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) ->
                 label: list(run.words[key]) for label, run in added.items() if key in run.words
             }
             ranked = {s: words[run.label] for s, run in runs.items() if run.label in words}
-            item = _item(entry, ranked, None if str(rule) == (gold.rule or "union") else rule)
-            items.append(replace(item, has_caption=record.entry.has_caption))
+            by_votes = (word for word, votes in entry.votes.items() if votes >= rule.votes)
+            item = ItemEvidence(
+                key=key,
+                gold=frozenset(entry.keywords if str(rule) == (gold.rule or "union") else by_votes),
+                votes=entry.votes,
+                ranked=ranked,
+                judged=None if entry.judged is None else frozenset(entry.judged),
+                pooled={label: frozenset(pool) for label, pool in entry.pooled.items()},
+                topping_up=entry.topping_up,
+                has_caption=record.entry.has_caption,
+            )
+            items.append(item)
         elif why := reasons.get(record.entry.left_out.get(choices.gold, "")):
             left_out[key] = why
     answered = gold.answered.get(choices.split)
@@ -125,7 +136,7 @@ def _rule(frozen: Frozen, gold: FrozenGold, choices: Choices) -> Rule:
 
 
 def _runs(
-    frozen: Frozen, gold: FrozenGold, choices: Choices, new: Sequence[NewRun]
+    frozen: Frozen, gold: FrozenGold, new: Sequence[NewRun]
 ) -> tuple[dict[str, RunEvidence], dict[str, NewRun]]:
     """By system, with the new ones where an import would put them; and those by label."""
     released = [(label, frozen.runs[label]) for label in gold.runs]
@@ -144,22 +155,6 @@ def _runs(
         added[f"{system}-1"] = run
     built_in = [run.system for _, run in released if run.built_in]
     return {system: runs[system] for system in [*built_in, *sorted({*runs} - {*built_in})]}, added
-
-
-def _item(
-    entry: GoldEntry, ranked: Mapping[str, Sequence[str]], other_rule: Rule | None
-) -> ItemEvidence:
-    votes = entry.votes
-    kept = [w for w, n in votes.items() if n >= other_rule.votes] if other_rule else entry.keywords
-    return ItemEvidence(
-        key=entry.item,
-        gold=frozenset(kept),
-        votes=votes,
-        ranked=ranked,
-        judged=None if entry.judged is None else frozenset(entry.judged),
-        pooled={label: frozenset(words) for label, words in entry.pooled.items()},
-        topping_up=entry.topping_up,
-    )
 
 
 def _edits(frozen: Frozen, lists: Iterable[Sequence[str]]) -> Edits:
@@ -196,30 +191,40 @@ def report_for(release: Opened, choices: Choices, new: Sequence[NewRun] = ()) ->
     frozen = release.frozen
     evidence = evidence_of(frozen, choices, new)
     if not evidence.items:
-        raise _nothing_to_score(frozen, choices)
+        has = {name: {entry.split for entry in gold.items} for name, gold in frozen.golds.items()}
+        offers = [
+            f"{gold} ({', '.join(split for split in OPTIONS['split'] if split in has[gold])})"
+            for gold in OPTIONS["gold"]
+            if has[gold]
+        ]
+        raise Refusal(
+            f"No {choices.split} item of this version has the {choices.gold} gold. "
+            f"Its golds are {listed(offers) or 'empty'}."
+        )
     report = report_on(frozen, evidence)
     changed = [Caution("changed_files", text) for text in release.warnings]
     return replace(report, warnings=[*changed, *report.warnings])
 
 
+@dataclass(frozen=True)
+class RunOptions:
+    name: str = option("", "The run's, if not its file's. In a file of several, the one to score.")
+    skip_unknown: bool = option(False, "Skip items that are not in the release.")
+    caption_withheld: bool = option(False, "Its system did not see the captions.")
+    columns: Sequence[str] = columns_option("item=Photo")
+
+
 def runs_of_file(
-    frozen: Frozen,
-    file: Path,
-    gold: str,
-    *,
-    name: str = "",
-    columns: Sequence[str] = (),
-    skip_unknown: bool = False,
-    caption_withheld: bool = False,
+    frozen: Frozen, file: Path, gold: str, how: RunOptions
 ) -> tuple[list[NewRun], list[str]]:
     """With the warnings. One run is named after its file; several keep their own names."""
     findings = RunFindings(file.name)
     with file.open("rb") as stream:
-        words = list(read_run(stream, findings, columns))
+        words = list(read_run(stream, findings, how.columns))
     several = len({word.run.system for word in words}) > 1
-    name = name or (EVERY_SYSTEM if several else file.stem[:LONGEST_NAME])
-    runs = new_runs(frozen, words, findings, name, gold, skip_unknown)
-    if caption_withheld or all(word.run.caption == "withheld" for word in words):
+    name = how.name or (EVERY_SYSTEM if several else file.stem[:LONGEST_NAME])
+    runs = new_runs(frozen, words, findings, name, gold, how.skip_unknown)
+    if how.caption_withheld or all(word.run.caption == "withheld" for word in words):
         runs = [replace(run, caption="withheld") for run in runs]
     return runs, findings.warnings()
 
@@ -256,16 +261,3 @@ def new_runs(
         )
         for run, outputs in found.runs.items()
     ]
-
-
-def _nothing_to_score(frozen: Frozen, choices: Choices) -> Refusal:
-    has = {(name, entry.split) for name, gold in frozen.golds.items() for entry in gold.items}
-    offers = [
-        f"{gold} ({', '.join(splits)})"
-        for gold in OPTIONS["gold"]
-        if (splits := [split for split in OPTIONS["split"] if (gold, split) in has])
-    ]
-    return Refusal(
-        f"No {choices.split} item of this version has the {choices.gold} gold. "
-        f"Its golds are {listed(offers) or 'empty'}."
-    )

@@ -22,25 +22,12 @@ from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Gold, Job, ShareLink, Study, Version
 from goldstd.publish import versions as stored
 from goldstd.publish.exports.formats import FORMATS, ExportRequest
-from goldstd.publish.exports.jobs import export_file, export_jobs, open_export, start_export
+from goldstd.publish.exports.jobs import export_file, export_jobs, start_export
 from goldstd.publish.freezing import NewVersion, freeze_version, start_freezing
+from goldstd.publish.releases import jobs as releases
 from goldstd.publish.releases.details import Details, NewLink
-from goldstd.publish.releases.jobs import (
-    is_ready,
-    open_shared,
-    open_task_warnings,
-    open_zip,
-    release_jobs,
-    renew,
-    revoke,
-    start_release,
-    start_sharing,
-    version_of,
-    zip_file,
-)
 from goldstd.publish.releases.public_copy import examples
 from goldstd.publish.restoring import BundleFile, restoring_jobs, start_restoring
-from goldstd.publish.versions import counts_a_leaver
 from goldstd.reports.choices import OPTIONS
 from goldstd.reports.render.output import SECTIONS, charts_of
 from goldstd.reports.types import Report
@@ -51,6 +38,16 @@ from goldstd.web.access import researcher, researchers_only, study_page
 from goldstd.web.forms import ActionForm, read, refusals_on
 
 KEYWORDS_PER_PAGE = 50
+RECENT_EXPORTS = 40
+_CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css",
+    ".csv": "text/csv; charset=utf-8",
+    ".jpg": "image/jpeg",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+    ".zip": "application/zip",
+}
 
 
 class FreezeForm(ActionForm):
@@ -79,11 +76,15 @@ def versions(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page("golds/versions/<str:name>/", "version")
 def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     found = get_object_or_404(study.versions, name=name)
+    golds = [found.summary["golds"][gold] | {"gold": gold} for gold in Gold]
+    for each in golds:
+        each["rule"] = each["rule"] and Rule.parse(each["rule"])
+        each["is_scored"] = _is_scored(found, each["gold"])
     context = {
         "study": study,
         "version": found,
-        "golds": _golds(found),
-        "is_scored": any(_is_scored(found, gold) for gold in Gold.values),
+        "golds": golds,
+        "is_scored": any(each["is_scored"] for each in golds),
         "file_name": stored.file_name(found),
         "links": found.share_links.order_by("pk"),
         "has_leaver": stored.counts_a_leaver(found),
@@ -160,32 +161,11 @@ def _section(study: Study, report: Report, slug: str) -> dict[str, Any]:
     charts = [] if slug == "publish" else charts_of(report, slug)
     if not charts:
         return section_context(report, slug, {})
-    standing = latest_charts(study, report)
-    if not standing.build:
-        return section_context(report, slug, {}) | {"drawing": standing}
-    drawn = chart_files(standing.build)
+    latest = latest_charts(study, report)
+    if not latest.build:
+        return section_context(report, slug, {}) | {"drawing": latest}
+    drawn = chart_files(latest.build)
     return section_context(report, slug, {c.name: drawn[f"{c.name}.svg"].decode() for c in charts})
-
-
-def _golds(version: Version) -> list[dict[str, Any]]:
-    frozen = [(gold, version.summary["golds"][gold]) for gold in Gold]
-    return [
-        facts
-        | {"gold": gold, "rule": facts["rule"] and Rule.parse(facts["rule"])}
-        | {"is_scored": _is_scored(version, gold)}
-        for gold, facts in frozen
-    ]
-
-
-_CONTENT_TYPES = {
-    ".html": "text/html; charset=utf-8",
-    ".css": "text/css",
-    ".csv": "text/csv; charset=utf-8",
-    ".jpg": "image/jpeg",
-    ".json": "application/json",
-    ".svg": "image/svg+xml",
-    ".zip": "application/zip",
-}
 
 
 class ReleaseForm(ActionForm):
@@ -205,9 +185,9 @@ def release(request: HttpRequest, study: Study, name: str) -> HttpResponse:
         with refusals_on(form):
             # Enter presses neither button, and makes a link if one has been named.
             if (request.POST.get("make") or (whom and "link")) == "link":
-                job = start_sharing(version, details, whom)[1]
+                job = releases.start_sharing(version, details, whom)[1]
             else:
-                job = start_release(version, details)
+                job = releases.start_release(version, details)
             return redirect("released", study.name, job.pk)
     (values, columns), chosen = examples(version), request.POST.getlist("fields")
     context = {
@@ -216,8 +196,8 @@ def release(request: HttpRequest, study: Study, name: str) -> HttpResponse:
         "form": form,
         "values": values,
         "columns": [(column, shown, column in chosen) for column, shown in columns.items()],
-        "has_leaver": counts_a_leaver(version),
-        "open_tasks": open_task_warnings(version),
+        "has_leaver": stored.counts_a_leaver(version),
+        "open_tasks": releases.open_task_warnings(version),
         **_links(version.share_links.all()),
     }
     return render(request, "release/form.html", context)
@@ -225,7 +205,7 @@ def release(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 
 def _last_typed(study: Study) -> dict[str, Any]:
     """The last form, less what it opted to add. A blind one has no authors to remember."""
-    jobs = release_jobs(study).exclude(arguments__has_key="is_renewal")
+    jobs = releases.release_jobs(study).exclude(arguments__has_key="is_renewal")
     last, named = jobs.first(), jobs.filter(arguments__details__anonymous=False).first()
     typed: dict[str, Any] = dict(last.arguments["details"]) if last else {}
     if named:
@@ -237,16 +217,16 @@ def _links(shared: QuerySet[ShareLink]) -> dict[str, Any]:
     made = list(shared.order_by("pk"))
     return {
         "links": made,
-        "unready": [link for link in made if not is_ready(link)],
+        "unready": [link for link in made if not releases.is_ready(link)],
         "address_warning": made and address_warning(),
     }
 
 
 @study_page("golds/releases/<int:pk>/", "released")
 def released(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    job = get_object_or_404(release_jobs(study), pk=pk)
-    version, file = version_of(job), zip_file(job)
-    has_leaver = counts_a_leaver(version)
+    job = get_object_or_404(releases.release_jobs(study), pk=pk)
+    version, file = releases.version_of(job), releases.zip_file(job)
+    has_leaver = stored.counts_a_leaver(version)
     context = {
         "study": study,
         "version": version,
@@ -260,22 +240,16 @@ def released(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_page("golds/releases/<int:pk>/file/", "release-file")
 def release_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
-    return zip_response(study, pk)
+    return releases.zip_to_serve(get_object_or_404(releases.release_jobs(study), pk=pk)).response()
 
 
 @study_page("golds/versions/<str:name>/shares/<int:pk>/revoke/", "share-revoke", post=True)
 def revoke_link(request: HttpRequest, study: Study, name: str, pk: int) -> HttpResponse:
     version = get_object_or_404(study.versions, name=name)
     if link := version.share_links.filter(pk=pk).first():
-        revoke(link)
+        releases.revoke(link)
     messages.success(request, "The link is revoked. Its address now leads nowhere.")
     return redirect("release", study.name, name)
-
-
-def zip_response(study: Study, pk: int) -> FileResponse:
-    job = get_object_or_404(release_jobs(study), pk=pk)
-    name = zip_file(job).download_name
-    return FileResponse(open_zip(job), as_attachment=True, filename=name)
 
 
 @require_safe
@@ -283,19 +257,16 @@ def zip_response(study: Study, pk: int) -> FileResponse:
 def shared(request: HttpRequest, code: str, page: str = "index.html") -> HttpResponseBase:
     found = ShareLink.objects.filter(version__study__in=Study.objects.in_use())
     link = get_object_or_404(found.select_related("version__study"), code=code)
-    if counts_a_leaver(link.version):
+    if stored.counts_a_leaver(link.version):
         return render(request, "release/not_ready.html", {"has_stopped": True}, status=410)
-    if not is_ready(link):
-        renew(link)
+    if not releases.is_ready(link):
+        releases.renew(link)
         return render(request, "release/not_ready.html", status=503)
-    if not (file := open_shared(link, page)):
+    if not (file := releases.open_shared(link, page)):
         raise Http404
     kind = _CONTENT_TYPES.get(PurePosixPath(page).suffix, "text/plain; charset=utf-8")
     headers = {"X-Robots-Tag": "noindex, nofollow", "Referrer-Policy": "no-referrer"}
     return FileResponse(file, content_type=kind, headers=headers)
-
-
-RECENT_EXPORTS = 40
 
 
 class BundleForm(ActionForm):
@@ -305,14 +276,11 @@ class BundleForm(ActionForm):
 @study_page("exchange/", "exchange")
 def exports(request: HttpRequest, study: Study) -> HttpResponse:
     recent = list(export_jobs(study).exclude(state=Job.State.FAILED)[:RECENT_EXPORTS])
-    newest = {job.arguments["format"]: job for job in reversed(recent)}
-    offered = {
-        name: job for name, job in newest.items() if not job.finished or export_file(job).exists()
-    }
-    formats = [
-        {"name": name, "format": kind, "newest": offered.get(name)}
-        for name, kind in FORMATS.items()
-    ]
+    formats = []
+    for name, kind in FORMATS.items():
+        job = next((job for job in recent if job.arguments["format"] == name), None)
+        is_offered = job and (not job.finished or export_file(job).exists())
+        formats.append({"name": name, "format": kind, "newest": job if is_offered else None})
     context = {"study": study, "formats": formats, "has_items": study.items.exists()}
     return render(request, "exchange/exports.html", context)
 
@@ -332,14 +300,7 @@ def export(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_page("exchange/exports/<int:pk>/file/", "export-file")
 def download_export(request: HttpRequest, study: Study, pk: int) -> FileResponse:
-    return export_response(study, pk)
-
-
-def export_response(study: Study, pk: int) -> FileResponse:
-    job = get_object_or_404(export_jobs(study), pk=pk)
-    return FileResponse(
-        open_export(job), as_attachment=True, filename=export_file(job).download_name
-    )
+    return export_file(get_object_or_404(export_jobs(study), pk=pk)).response()
 
 
 @researchers_only

@@ -12,8 +12,8 @@ from goldstd.collect.assignments import next_assignment
 from goldstd.collect.participants import participant_for
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Derived, Item, Study
-from goldstd.publish.bundle_format import LEFT_OUT, STUDY, TABLES, Bundle
-from goldstd.publish.exports.formats import NAMES
+from goldstd.publish.bundle_format import STUDY, TABLES, Bundle
+from goldstd.publish.exports.formats import FORMATS
 from goldstd.publish.restoring import start_restoring, unpack
 from goldstd.web.access import create_study
 from tests.exchange.helping import (
@@ -27,27 +27,47 @@ from tests.exchange.helping import (
     zipped,
 )
 
+# Whoever adds a model or a field decides whether a bundle carries it.
+MODELS_LEFT_OUT = (
+    "ApiToken FailedLogin SignUpLink Job Worker ImportNote Promise Derived "
+    "TextGold PaymentList ProlificStudy Submission ShareLink Invitation"
+)
+FIELDS_LEFT_OUT = {
+    "study": "owner members uid revision",
+    "items": "shown_image thumbnail image_sha256 fingerprint width height imported_by",
+    "rounds": "runs",
+    "participants": "platform_id",
+    "ballots": "picture answered taken claimed lot",
+    "assignments": "lease_ends",
+    "answer_imports": "job",
+    "gold_edits": "made_by undone_by",
+    "links": "code state completion_code no_consent_code failed_attention_code return_url",
+    "enrolments": "first_token later_token code earlier_code browsers prolific_study "
+    "prolific_submission excluded_before_return images_per_person "
+    "attention_checks failures_to_stop payments_unknown",
+}
 
-def test_every_model_is_carried_or_left_out_for_a_reason():
+
+def test_every_model_is_carried_or_left_out_on_purpose():
     models = {model.__name__ for model in apps.get_app_config("goldstd").get_models()}
     models -= {relation.related_model.__name__ for relation in Derived._meta.related_objects}
     carried = {t.model.__name__ for t in (STUDY, *TABLES) if not t.model._meta.auto_created}
-    assert models - carried <= set(LEFT_OUT), "see goldstd/exchange/bundle/tables.py"
+    assert models - carried <= set(MODELS_LEFT_OUT.split()), "see bundle_format.py"
 
 
 @pytest.mark.parametrize("table", [STUDY, *TABLES], ids=lambda table: table.name)
-def test_every_field_is_carried_or_left_out_for_a_reason(table):
+def test_every_field_is_carried_or_left_out_on_purpose(table):
     fields = {field.name for field in (*table.model._meta.fields, *table.model._meta.many_to_many)}
-    listed = [*table.carried.split(), *table.left_out]
-    assert sorted(listed) == sorted(fields - {"id", "study"}), "see bundle/tables.py"
+    listed = [*table.carried.split(), *FIELDS_LEFT_OUT.get(table.name, "").split()]
+    assert sorted(listed) == sorted(fields - {"id", "study"}), "see bundle_format.py"
 
 
 def test_a_restored_study_gives_the_same_exports(harbour):
-    before = {name: exported(harbour, name) for name in NAMES}
+    before = {name: exported(harbour, name) for name in FORMATS}
     Study.objects.filter(pk=harbour.pk).update(name="the-original")
     copy = restored(before["bundle"], name="")
     assert (copy.name, copy.owner) == ("harbour", harbour.owner)
-    assert [name for name in NAMES if exported(copy, name) != before[name]] == []
+    assert [name for name in FORMATS if exported(copy, name) != before[name]] == []
 
 
 def test_a_study_restored_under_a_new_name_is_not_titled_like_its_original(harbour):

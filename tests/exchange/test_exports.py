@@ -11,7 +11,7 @@ from PIL import Image
 from goldstd.items.importing import start_import
 from goldstd.items.storage import store_image
 from goldstd.models import Answer, Enrolment, WithdrawalRequest
-from goldstd.publish.exports.formats import NAMES
+from goldstd.publish.exports.formats import FORMATS
 from goldstd.web.access import create_study
 from tests import factories
 from tests.exchange.helping import (
@@ -48,7 +48,7 @@ def test_the_tables_start_with_their_promised_columns(harbour, name, columns):
     assert exported(harbour, name).decode().startswith(columns)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", FORMATS)
 def test_every_export_is_marked_credited_private_and_repeatable(harbour, name):
     for person in harbour.participants.all():
         harbour.participants.filter(pk=person.pk).update(platform_id=f"prolific{person.pk}")

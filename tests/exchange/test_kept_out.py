@@ -14,7 +14,7 @@ from goldstd.collect.imports.undoing import start_undoing
 from goldstd.collect.participants import participant_for, withdraw
 from goldstd.golds import edits
 from goldstd.models import Answer, Assignment, Enrolment, Job, Link, Output
-from goldstd.publish.exports.formats import NAMES, ExportRequest
+from goldstd.publish.exports.formats import FORMATS, ExportRequest
 from goldstd.publish.exports.jobs import export_file, start_export
 from goldstd.recruit.links import invite, save_link
 from goldstd.recruit.payments import roll
@@ -34,7 +34,7 @@ def everything_in(study, name):
 
 
 def holding(study, word):
-    return [name for name in NAMES if word.encode() in everything_in(study, name)]
+    return [name for name in FORMATS if word.encode() in everything_in(study, name)]
 
 
 def person(study, name="p0"):

@@ -10,7 +10,7 @@ from goldstd.files.scratch import delete_folder
 from goldstd.jobs.execution import page_of
 from goldstd.models import Answer
 from goldstd.publish.exports.formats import ExportRequest
-from goldstd.publish.exports.jobs import open_export, start_export
+from goldstd.publish.exports.jobs import export_file, start_export
 from goldstd.runs.importing import RunImport, start_run_import
 from goldstd.web.access import create_study
 from tests.exchange.helping import FIXTURE, add_item, exported, stored_answers, unzipped
@@ -88,8 +88,8 @@ def test_an_export_that_an_erasure_overtakes_is_made_again(harbour, work, monkey
             erase(person)
             delete_folder(f"{harbour.folder}/exports")
 
-    monkeypatch.setattr(f"{open_export.__module__}.progress_of", lambda job: erase_meanwhile)
-    with open_export(work(job)) as file:
+    monkeypatch.setattr(f"{export_file.__module__}.progress_of", lambda job: erase_meanwhile)
+    with export_file(work(job)).open() as file:
         assert b"sail" not in unzipped(file.read())["qrels/intuition-test.qrels"]
 
 

@@ -11,7 +11,7 @@ from django.core.management import call_command
 from goldstd.golds import edits
 from goldstd.publish.freezing import start_freezing
 from goldstd.publish.releases.details import Details
-from goldstd.publish.releases.jobs import open_zip, start_release
+from goldstd.publish.releases.jobs import start_release, zip_to_serve
 from goldstd.web.access import create_study
 from tests.factories import add_item, add_run, answer, do_jobs, open_context
 
@@ -91,7 +91,7 @@ def frozen(study, name="v1", **scoring):
 
 
 def zipped(version, **details):
-    with open_zip(done(start_release(version, Details(**details)))) as file:
+    with zip_to_serve(done(start_release(version, Details(**details)))).open() as file:
         return file.read()
 
 

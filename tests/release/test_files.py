@@ -17,7 +17,7 @@ from goldstd.golds import edits
 from goldstd.golds.edits import set_rules
 from goldstd.items.corrections import correct_item, remove_item, replace_image
 from goldstd.publish.exports.formats import ExportRequest
-from goldstd.publish.exports.jobs import open_export, start_export
+from goldstd.publish.exports.jobs import export_file, start_export
 from goldstd.publish.releases.details import Details
 from goldstd.publish.releases.jobs import start_release
 from goldstd.publish.versions import delete_version
@@ -109,7 +109,7 @@ def test_nothing_that_happens_later_changes_a_byte(study, small):
 def test_a_restored_study_releases_its_version_whole(study, small, user, tmp_path):
     version = frozen(study)
     remove_item(small[1])
-    with open_export(done(start_export(study, ExportRequest("bundle")))) as bundle:
+    with export_file(done(start_export(study, ExportRequest("bundle")))).open() as bundle:
         again = restored(bundle.read(), "again", user).versions.get()
     first, second = released(version, tmp_path / "a"), released(again, tmp_path / "b")
     for name in ("version.json", "data/items.jsonl", "datasheet.html"):

@@ -17,7 +17,7 @@ from goldstd.items.corrections import remove_item
 from goldstd.models import Enrolment, Submission, WithdrawalRequest
 from goldstd.publish.freezing import start_freezing
 from goldstd.publish.releases.details import Details
-from goldstd.publish.releases.jobs import open_zip, start_release, start_sharing
+from goldstd.publish.releases.jobs import start_release, start_sharing, zip_to_serve
 from goldstd.publish.versions import counts_a_leaver
 from tests.factories import add_item, add_run, answer, open_context
 from tests.release.helping import all_text, done, frozen, released, scored, write_run
@@ -159,7 +159,7 @@ def test_all_stops_when_someone_who_was_counted_leaves(study, items, version, re
     address, job = shared(version), done(start_release(version, Details()))
     queued, stored = start_release(version, Details(title="Late")), version.file.read()
     leave(person(study, "p0"))
-    for refused in (lambda: start_release(version, Details()), lambda: open_zip(job)):
+    for refused in (lambda: start_release(version, Details()), lambda: zip_to_serve(job).open()):
         with pytest.raises(Refusal, match="Freeze a new version"):
             refused()
     with pytest.raises(AssertionError, match="since withdrawn or been erased"):
@@ -219,7 +219,7 @@ def test_what_was_made_before_an_image_was_held_back_is_served_no_more(study, it
     hold_back(study, study.items.filter(pk=items[1].pk))
     assert Client().get(picture).status_code == 503
     with pytest.raises(Refusal, match="outdated"):
-        open_zip(job)
+        zip_to_serve(job).open()
     work()
     assert (Client().get(picture).status_code, Client().get(address).status_code) == (404, 200)
     study.items.update(held_back=True)

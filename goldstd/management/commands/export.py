@@ -6,7 +6,7 @@ from goldstd.core.options import add_flags, filled
 from goldstd.management.base import GoldstdCommand
 from goldstd.publish.exports.files import check_destination, deliver
 from goldstd.publish.exports.formats import ExportRequest
-from goldstd.publish.exports.jobs import open_export, start_export
+from goldstd.publish.exports.jobs import export_file, start_export
 
 
 class Command(GoldstdCommand):
@@ -24,7 +24,7 @@ class Command(GoldstdCommand):
         job = start_export(self.settled_study(study), request)
         if (result := self.wait_for(job)).get("empty"):
             self.stderr.write(result["summary"])
-        with open_export(job) as export:
+        with export_file(job).open() as export:
             deliver(export, out, request.folder_format)
         # Not on standard output, which may be where the export itself went.
         self.stderr.write(f"Wrote {out}.")

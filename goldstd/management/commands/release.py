@@ -6,7 +6,7 @@ from goldstd.management.base import GoldstdCommand
 from goldstd.publish.exports.files import check_destination, deliver
 from goldstd.publish.freezing import start_freezing
 from goldstd.publish.releases.details import add_release_flags, details_in
-from goldstd.publish.releases.jobs import open_zip, start_release
+from goldstd.publish.releases.jobs import start_release, zip_to_serve
 from goldstd.publish.versions import clean_name, find_version
 from goldstd.web.access import find_study
 
@@ -27,7 +27,7 @@ class Command(GoldstdCommand):
             self.wait_for(start_freezing(self.settled_study(options["study"]), name))
         job = start_release(find_version(study, name), details)
         self.wait_for(job)
-        with open_zip(job) as made:
+        with zip_to_serve(job).open() as made:
             deliver(made, out, "release")
         self.stdout.write(
             f"Wrote {out}. Open {out / 'index.html'}." if out.is_dir() else f"Wrote {out}."

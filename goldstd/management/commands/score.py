@@ -3,11 +3,12 @@ from pathlib import Path
 from typing import Any
 
 from goldstd.core.errors import Question, Refusal
+from goldstd.core.options import add_flags, filled
 from goldstd.files.names import SKIP_ADVICE
 from goldstd.management.plain import PlainCommand
 from goldstd.management.scoring import add_scoring_options, chosen_in, print_report
 from goldstd.publish.releases.reading import Opened
-from goldstd.publish.scoring import report_for, runs_of_file
+from goldstd.publish.scoring import RunOptions, report_for, runs_of_file
 
 
 class Command(PlainCommand):
@@ -18,35 +19,15 @@ class Command(PlainCommand):
         add("release", type=Path, help="its folder or zip, or the file of a frozen version")
         add("run", type=Path, nargs="+", help="a table of item,rank,keyword, or a TREC run")
         add_scoring_options(parser)
-        add(
-            "--name",
-            default="",
-            help="the run's name (default: its file's); in a file of several, the one to score",
-        )
-        add("--skip-unknown", action="store_true", help="skip items that are not in the release")
-        add("--caption-withheld", action="store_true", help="its system did not see the captions")
+        add_flags(parser, RunOptions)
         add("--clean", action="store_true", help=SUPPRESS)
-        add(
-            "--column",
-            action="append",
-            default=[],
-            metavar="FIELD=HEADING",
-            help="such as item=Photo; repeat it, also for several keyword columns",
-        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         choices, release, new = chosen_in(options), Opened(options["release"]), []
+        how = filled(RunOptions, options)
         for file in options["run"]:
             try:
-                runs, warnings = runs_of_file(
-                    release.frozen,
-                    file,
-                    choices.gold,
-                    name=options["name"],
-                    columns=options["column"],
-                    skip_unknown=options["skip_unknown"],
-                    caption_withheld=options["caption_withheld"],
-                )
+                runs, warnings = runs_of_file(release.frozen, file, choices.gold, how)
             except Question as question:
                 raise Refusal(f"{question} Choose each with --column FIELD=HEADING.") from None
             except Refusal as refusal:

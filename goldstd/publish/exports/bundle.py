@@ -16,7 +16,7 @@ from goldstd.files.folders import MAX_ZIP_BYTES
 from goldstd.golds.derive import WITHDRAWN, anyone_left, unused_edits, unused_words
 from goldstd.models import Run, Study, Task
 from goldstd.publish.bundle_format import FORMAT, STUDY, TABLES, VERSION, Table
-from goldstd.publish.exports.files import open_text, write_card, write_text, zip_folder
+from goldstd.publish.exports.files import write_card, write_text, zip_folder
 from goldstd.publish.exports.source import Source
 from goldstd.publish.versions import counts_a_leaver, read_version
 
@@ -66,9 +66,8 @@ def _pack(source: Source, folder: Path) -> None:
         return _packed_file(value, folder) if isinstance(field, FileField) and value else value
 
     for table in TABLES:
-        with open_text(folder / table.path) as out:
-            for record in records(table):
-                out.write(json.dumps(record, ensure_ascii=False, sort_keys=True) + "\n")
+        rows = (json.dumps(record, ensure_ascii=False, sort_keys=True) for record in records(table))
+        write_text(folder / table.path, "".join(row + "\n" for row in rows))
     [study] = records(STUDY)
     header = {
         "format": FORMAT,

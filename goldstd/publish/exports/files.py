@@ -8,11 +8,13 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.db.models.fields.files import FieldFile
+from django.http import FileResponse
 
 from goldstd.core.errors import Refusal
 from goldstd.files.scratch import scratch_folder, write_whole
@@ -24,14 +26,14 @@ ATTRIBUTION = "licence credit source_url"
 _PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp")
 
 
-def open_text(path: Path) -> IO[str]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.open("w", encoding="utf-8", newline="")
-
-
 def write_text(path: Path, text: str) -> None:
-    with open_text(path) as out:
-        out.write(text)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8", newline="")
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    write_table(out := StringIO(newline=""), columns, rows)
+    write_text(path, out.getvalue())
 
 
 def write_json_lines(path: Path, rows: Iterable[Any]) -> None:
@@ -67,14 +69,12 @@ def write_item_table(
         lines.append([*cells, as_json(source.study.simulated), *credits, *said])
         previous = item
     source.is_empty = not lines
-    with open_text(path) as out:
-        write_table(out, [*head, *notes], lines)
+    write_csv(path, [*head, *notes], lines)
 
 
 def copy_stored(file: FieldFile, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with file.storage.open(str(file.name)) as stored, path.open("wb") as copy:
-        shutil.copyfileobj(stored, copy)
+    shutil.copyfile(file.path, path)
 
 
 def files_in(folder: Path) -> list[str]:
@@ -164,18 +164,21 @@ class JobFile:
     def exists(self) -> bool:
         return self.job.state == Job.State.DONE and self.path.exists()
 
-    def open(self, what: str) -> IO[bytes]:
+    def open(self) -> IO[bytes]:
         if self.job.state != Job.State.DONE:
             raise Refusal(
-                self.job.error or f"This {what} is not ready yet. Wait for its job to finish."
+                self.job.error or "This file is not ready yet. Wait for its job to finish."
             )
         try:
             return self.path.open("rb")
         except FileNotFoundError:
             raise Refusal(
-                f"This {what} is outdated or no longer stored: a newer one replaced it, or "
+                "This file is outdated or no longer stored: a newer one replaced it, or "
                 "something has since been withdrawn, erased or held back. Make it again."
             ) from None
+
+    def response(self) -> FileResponse:
+        return FileResponse(self.open(), as_attachment=True, filename=self.download_name)
 
 
 def write_checksums(folder: Path, format_name: str) -> None:

@@ -9,17 +9,10 @@ from django.utils.text import slugify
 from goldstd.core.errors import Refusal
 from goldstd.core.options import option
 from goldstd.models import CaptionMode
+from goldstd.publish.exports import tables
 from goldstd.publish.exports.bundle import write_bundle
 from goldstd.publish.exports.images import write_imagefolder, write_inputs
 from goldstd.publish.exports.source import Source
-from goldstd.publish.exports.tables import (
-    write_answers,
-    write_golds,
-    write_json,
-    write_runs,
-    write_ticks,
-    write_trec,
-)
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ FORMATS = {
     "csv": Format(
         "Golds",
         "Each item's gold keywords with their votes.",
-        write_golds,
+        tables.write_golds,
         ".csv",
         provisional=True,
         has_text_golds=True,
@@ -53,21 +46,21 @@ FORMATS = {
     "answers": Format(
         "Answers",
         "What people typed or ticked, whether it counts or not, unless they withdrew.",
-        write_answers,
+        tables.write_answers,
         ".csv",
         if_empty="Nobody has answered yet.",
     ),
     "runs": Format(
         "Runs",
         "The ranked keywords of each system's current runs.",
-        write_runs,
+        tables.write_runs,
         ".csv",
         if_empty="No system has been run or imported yet.",
     ),
     "json": Format(
         "JSON",
         "Items, golds, answers and every run in one file.",
-        write_json,
+        tables.write_json,
         ".json",
         provisional=True,
         has_text_golds=True,
@@ -81,7 +74,7 @@ FORMATS = {
     "trec": Format(
         "TREC",
         "Qrels and runs for trec_eval and ir-measures.",
-        write_trec,
+        tables.write_trec,
         has_text_golds=True,
         if_empty="The study has no finished gold standard and no run yet.",
     ),
@@ -95,7 +88,7 @@ FORMATS = {
     "crowd-kit": Format(
         "crowd-kit",
         "A row for each word that each person was shown, ticked or not.",
-        write_ticks,
+        tables.write_ticks,
         ".csv",
         provisional=True,
         if_empty="No image has all its answers in the context task yet.",
@@ -107,12 +100,11 @@ FORMATS = {
         ".zip",
     ),
 }
-NAMES = tuple(FORMATS)
 
 
 @dataclass(frozen=True)
 class ExportRequest:
-    format: str = option(choices=NAMES)
+    format: str = option(choices=tuple(FORMATS))
     caption: str = option("seen", "Whether `inputs` has the captions.", choices=CaptionMode.values)
     provisional: bool = option(
         False, "Also give golds that are still short of answers, marked as not complete."
@@ -120,10 +112,10 @@ class ExportRequest:
 
     def __post_init__(self) -> None:
         if self.withholds and not self.kind.withholds:
-            able = ", ".join(name for name in NAMES if FORMATS[name].withholds)
+            able = ", ".join(name for name, kind in FORMATS.items() if kind.withholds)
             raise Refusal(f"Captions can be withheld only from: {able}.")
         if self.provisional and not self.kind.provisional:
-            able = ", ".join(name for name in NAMES if FORMATS[name].provisional)
+            able = ", ".join(name for name, kind in FORMATS.items() if kind.provisional)
             raise Refusal(f"Only these formats can mark provisional golds: {able}.")
 
     @property

@@ -12,16 +12,7 @@ from annotator.text import withhold_caption
 from goldstd.core.wording import listed
 from goldstd.files.names import image_stem
 from goldstd.models import Item
-from goldstd.publish.exports.files import (
-    ATTRIBUTION,
-    as_json,
-    copy_stored,
-    fields_in,
-    in_key_order,
-    table,
-    write_card,
-    write_json_lines,
-)
+from goldstd.publish.exports import files
 from goldstd.publish.exports.source import Source
 from goldstd.reports.voting import ItemGold
 
@@ -94,14 +85,14 @@ def write_inputs(source: Source, folder: Path) -> None:
     for item in source.each_item():
         records.append(record := input_record(item, source.withhold_captions))
         # Not the original, whose name and metadata may hold the caption or the alt text.
-        copy_stored(item.shown_image, folder / record["image"])
-    write_json_lines(folder / "items.jsonl", records)
+        files.copy_stored(item.shown_image, folder / record["image"])
+    files.write_json_lines(folder / "items.jsonl", records)
     mode = "withheld" if source.withhold_captions else "seen"
     back = (
         f"Captions are {mode}. Write the system's keywords as a CSV of `item,rank,keyword`, and "
         f"score them with `goldstd import_run STUDY NAME FILE --caption {mode}`."
     )
-    write_card(source, folder, [_ABOUT_INPUTS, back])
+    files.write_card(source, folder, [_ABOUT_INPUTS, back])
 
 
 def input_record(item: Item, withhold: bool) -> dict[str, Any]:
@@ -175,8 +166,8 @@ def write_imagefolder(source: Source, folder: Path) -> None:
         splits[file.parent.name].append(record)
     _write_metadata(source, folder, splits)
     sizes = [[split, len(splits[split])] for split in _FOLDERS.values() if split in splits]
-    parts = [_ABOUT_IMAGEFOLDER, "## Splits", table(["split", "items"], sizes)]
-    write_card(source, folder, parts, _front_matter(source))
+    parts = [_ABOUT_IMAGEFOLDER, "## Splits", files.table(["split", "items"], sizes)]
+    files.write_card(source, folder, parts, _front_matter(source))
 
 
 def _write_metadata(source: Source, folder: Path, splits: dict[str, list[dict[str, Any]]]) -> None:
@@ -202,7 +193,7 @@ def _write_metadata(source: Source, folder: Path, splits: dict[str, list[dict[st
             "install pyarrow and export again."
         )
     for split, rows in splits.items():
-        write_json_lines(folder / split / "metadata.jsonl", rows)
+        files.write_json_lines(folder / split / "metadata.jsonl", rows)
 
 
 def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
@@ -211,18 +202,24 @@ def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
     The loader guesses each field's type from a split's first rows, and refuses splits that differ.
     Usually only the test split has people's keywords.
     """
-    record = {"id": item.key} | fields_in(item, "title text caption alt paragraphs_before_image")
+    record = {"id": item.key} | files.fields_in(
+        item, "title text caption alt paragraphs_before_image"
+    )
     for name, gold in golds.items():
         record[f"{name}_keywords"] = "; ".join(gold.keywords)
         record[f"{name}_votes"] = "; ".join(map(str, gold.keywords.values()))
         record[f"{name}_status"] = gold.left_out or ("complete" if gold.full else "provisional")
-    return record | fields_in(item, ATTRIBUTION) | {"extra": as_json(in_key_order(item.extra))}
+    return (
+        record
+        | files.fields_in(item, files.ATTRIBUTION)
+        | {"extra": files.as_json(files.in_key_order(item.extra))}
+    )
 
 
 def _front_matter(source: Source) -> str:
     title = "".join(filter(str.isprintable, source.study.title))
     tags = ["image", "keywords", "synthetic"] if source.study.simulated else ["image", "keywords"]
     return (
-        f"---\npretty_name: {as_json(title)}\nlicense: other\n"
-        f"task_categories: [image-to-text]\ntags: {as_json(tags)}\n---\n\n"
+        f"---\npretty_name: {files.as_json(title)}\nlicense: other\n"
+        f"task_categories: [image-to-text]\ntags: {files.as_json(tags)}\n---\n\n"
     )

@@ -3,7 +3,7 @@
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -36,10 +36,6 @@ def export_file(job: Job) -> JobFile:
     study, request = job.study, ExportRequest(**job.arguments)
     folder = f"{study.folder}/exports/{request.variant}"
     return JobFile(job, folder, kept_out(study), f"{study.name}-{request.file_name}")
-
-
-def open_export(job: Job) -> IO[bytes]:
-    return export_file(job).open("export")
 
 
 @job_kind("exchange.export", "Exporting", page="export")

@@ -11,16 +11,7 @@ from goldstd.core.wording import counted
 from goldstd.files.names import trec_field
 from goldstd.golds.edits import top_words
 from goldstd.models import Gold, Run, Task
-from goldstd.publish.exports.files import (
-    ATTRIBUTION,
-    as_json,
-    fields_in,
-    in_key_order,
-    table,
-    write_card,
-    write_item_table,
-    write_text,
-)
+from goldstd.publish.exports import files
 from goldstd.publish.exports.source import Source
 from goldstd.reports.voting import ItemGold
 
@@ -34,13 +25,24 @@ _TICK_COLUMNS = ("task", "worker", "label", "item", "keyword", "complete", "gold
 def write_golds(source: Source, path: Path) -> None:
     """A row per keyword. A gold with no keyword has a row too, which tells it from no gold."""
     rows = (
-        (item, [item.key, name, keyword, votes, item.split, as_json(gold.full), source.rules[name]])
+        (
+            item,
+            [
+                item.key,
+                name,
+                keyword,
+                votes,
+                item.split,
+                files.as_json(gold.full),
+                source.rules[name],
+            ],
+        )
         for item, golds in source.with_golds()
         for name, gold in golds.items()
         if not gold.left_out
         for keyword, votes in (gold.keywords or {"": 0}).items()
     )
-    write_item_table(source, path, _GOLD_COLUMNS, rows)
+    files.write_item_table(source, path, _GOLD_COLUMNS, rows)
 
 
 def write_answers(source: Source, path: Path) -> None:
@@ -53,7 +55,7 @@ def write_answers(source: Source, path: Path) -> None:
             who = [item.key, answer.participant, answer.task]
             its_rounds = "+".join(rounds[item.pk]) if answer.task == Task.CONTEXT else ""
             place = [answer.status, answer.round, answer.order, its_rounds]
-            shown = "" if answer.shown is None else as_json(answer.shown)
+            shown = "" if answer.shown is None else files.as_json(answer.shown)
             described = [answer.description] if source.descriptions_notice else []
             for word in answer.keywords or [""]:
                 rows.append(
@@ -61,7 +63,7 @@ def write_answers(source: Source, path: Path) -> None:
                 )
                 shown = ""  # Once for each answer is enough, and a pool is long.
     last = ("description",) if source.descriptions_notice else ()
-    write_item_table(source, path, _ANSWER_COLUMNS + _ANSWER_PLACES + last, rows)
+    files.write_item_table(source, path, _ANSWER_COLUMNS + _ANSWER_PLACES + last, rows)
 
 
 def write_runs(source: Source, path: Path) -> None:
@@ -75,7 +77,7 @@ def write_runs(source: Source, path: Path) -> None:
             for rank, word in enumerate(ranked or [""], start=1):
                 rows.append((item, [*before, rank, word, *after, rule]))
                 rule = ""  # Like the credits, it is on each item's first row.
-    write_item_table(source, path, _RUN_COLUMNS, rows)
+    files.write_item_table(source, path, _RUN_COLUMNS, rows)
 
 
 def write_ticks(source: Source, path: Path) -> None:
@@ -89,12 +91,12 @@ def write_ticks(source: Source, path: Path) -> None:
             if vote.shown is not None
         ]
         unknown += len(gold.answers) - len(ticks)
-        about = [as_json(gold.full), source.rules[Gold.CONTEXT]]
+        about = [files.as_json(gold.full), source.rules[Gold.CONTEXT]]
         for word, verdicts in sorted(judgements(ticks).items()):
             task = f"{trec_field(item.key)} {word}"
             for person, ticked in verdicts.items():
                 rows.append((item, [task, person, int(ticked), item.key, word, *about]))
-    write_item_table(source, path, _TICK_COLUMNS, rows)
+    files.write_item_table(source, path, _TICK_COLUMNS, rows)
     if unknown:
         source.warnings.append(
             f"Left out {counted(unknown, 'imported answer')} with no record of the words shown, "
@@ -106,7 +108,9 @@ _SETTINGS = (
     "people_per_item keywords_per_answer cutoffs pool_depth word_classes annotated show_text"
 )
 _OF_A_RUN = "label system caption version seed knowledge learnt_from"
-_OF_AN_ITEM = f"image_sha256 split title text caption alt paragraphs_before_image {ATTRIBUTION}"
+_OF_AN_ITEM = (
+    f"image_sha256 split title text caption alt paragraphs_before_image {files.ATTRIBUTION}"
+)
 
 
 def write_json(source: Source, path: Path) -> None:
@@ -118,7 +122,7 @@ def write_json(source: Source, path: Path) -> None:
         "simulated": study.simulated,
         "note": source.descriptions_notice,
         "normaliser": NORMALISER_VERSION,
-        "settings": fields_in(study, _SETTINGS),
+        "settings": files.fields_in(study, _SETTINGS),
         "gold_rules": source.rules,
         "edits": source.edits,
         "runs": [_run(source, run) for run in source.runs],
@@ -128,22 +132,22 @@ def write_json(source: Source, path: Path) -> None:
         {
             "id": item.key,
             "image": item.image_name,
-            **fields_in(item, _OF_AN_ITEM),
-            "extra": in_key_order(item.extra),
+            **files.fields_in(item, _OF_AN_ITEM),
+            "extra": files.in_key_order(item.extra),
             "golds": {name: _gold(gold) for name, gold in golds.items()},
             "answers": [answer._asdict() for answer in answers[item.pk]],
             "runs": {run.label: ranked for run, ranked in words[item.pk].items()},
         }
         for item, golds in source.with_golds()
     )
-    top = "".join(f"{as_json(key)}: {as_json(value)},\n" for key, value in head.items())
-    lines = ",".join(f"\n{as_json(item)}" for item in items)
-    write_text(path, f'{{\n{top}"items": [{lines}\n]\n}}\n')
+    top = "".join(f"{files.as_json(key)}: {files.as_json(value)},\n" for key, value in head.items())
+    lines = ",".join(f"\n{files.as_json(item)}" for item in items)
+    files.write_text(path, f'{{\n{top}"items": [{lines}\n]\n}}\n')
 
 
 def _run(source: Source, run: Run) -> dict[str, Any]:
-    return fields_in(run, _OF_A_RUN) | {
-        "parameters": in_key_order(run.parameters),
+    return files.fields_in(run, _OF_A_RUN) | {
+        "parameters": files.in_key_order(run.parameters),
         "current_for": source.current_runs.get(run, []),
     }
 
@@ -179,22 +183,24 @@ def write_trec(source: Source, folder: Path) -> None:
                 line = f"{trec_field(item.key)} 0 {trec_field(word)} {word in gold.keywords:d}\n"
                 qrels[f"qrels/{name}-{item.split}.qrels"].append(line)
     for name, lines in qrels.items():
-        write_text(folder / name, "".join(lines))
+        files.write_text(folder / name, "".join(lines))
     for run, name in names.items():
         source.progress(f"Writing {run}", 0, 0)
         whole = {item.key: words[item.pk].get(run, []) for item in source.items}
-        write_text(folder / "runs" / name, _ranking(whole, run))
+        files.write_text(folder / "runs" / name, _ranking(whole, run))
         for k in source.study.cutoffs:
             cut = {key: top_words(ranked, k, source.edits) for key, ranked in whole.items()}
-            write_text(folder / f"runs-at-{k}" / name, _ranking(cut, run))
+            files.write_text(folder / f"runs-at-{k}" / name, _ranking(cut, run))
     rows = ((item, [item.key, trec_field(item.key), item.split]) for item in source.items)
-    write_item_table(source, folder / "items.csv", ["item", "query", "split"], rows)
+    files.write_item_table(source, folder / "items.csv", ["item", "query", "split"], rows)
     source.is_empty = not qrels and not names
     if bool(qrels) != bool(names):
         lacking = "run" if qrels else "finished gold standard"
         source.warnings.append(f"The study has no {lacking} yet, so there is nothing to score.")
     runs = [[names[run], run.label, ", ".join(golds)] for run, golds in source.current_runs.items()]
-    write_card(source, folder, [_ABOUT_TREC, table(["file", "run", "score it against"], runs)])
+    files.write_card(
+        source, folder, [_ABOUT_TREC, files.table(["file", "run", "score it against"], runs)]
+    )
 
 
 def _file_names(runs: list[Run]) -> dict[Run, str]:

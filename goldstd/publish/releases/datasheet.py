@@ -1,13 +1,19 @@
-"""A release's datasheet, after Gebru et al.'s "Datasheets for Datasets". It guesses nothing."""
+"""What a release says of itself: its datasheet (Gebru et al.), which guesses nothing, and how to
+cite it, in a sentence, in BibTeX and in the Citation File Format 1.2.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import yaml
+from django.utils.text import slugify
+
 from goldstd.core.wording import counted, listed, plural
 from goldstd.models import Gold, Split, Task
 from goldstd.publish.releases.public_copy import PublicCopy
+from goldstd.reports.render.formats import escape
 from goldstd.reports.render.wording import methods_paragraph
 from goldstd.reports.voting import Rule
 from goldstd.results.reading import site_of
@@ -37,28 +43,14 @@ class Entry:
         return [*self.said, f"Not stated: {self.missing}."] if self.missing else self.said
 
 
-@dataclass(frozen=True)
 class Datasheet:
-    sections: dict[str, list[Entry]]
+    def __init__(self, public: PublicCopy) -> None:
+        details, reports = public.details, public.frozen.reports
 
-    @property
-    def missing(self) -> list[str]:
-        return [e.missing for entries in self.sections.values() for e in entries if e.missing]
+        def of_authors(title: str, typed: str, missing: str) -> Entry:
+            return Entry(title, [BLIND]) if details.anonymous else _typed(title, typed, missing)
 
-    def on(self, *titles: str) -> str:
-        """What these entries say, as one text."""
-        entries = {e.title: e for entries in self.sections.values() for e in entries}
-        return " ".join(text for title in titles for text in entries[title].paragraphs)
-
-
-def datasheet(public: PublicCopy) -> Datasheet:
-    details, reports = public.details, public.frozen.reports
-
-    def of_authors(title: str, typed: str, missing: str) -> Entry:
-        return Entry(title, [BLIND]) if details.anonymous else _typed(title, typed, missing)
-
-    return Datasheet(
-        {
+        self.sections = {
             "About": [
                 _typed("Purpose", details.purpose, "the purpose"),
                 of_authors("Authors", listed(details.named), "the authors"),
@@ -88,7 +80,12 @@ def datasheet(public: PublicCopy) -> Datasheet:
                 ),
             ],
         }
-    )
+        self._entries = {each.title: each for part in self.sections.values() for each in part}
+        self.missing = [each.missing for each in self._entries.values() if each.missing]
+
+    def on(self, *titles: str) -> str:
+        """What these entries say, as one text."""
+        return " ".join(text for title in titles for text in self._entries[title].paragraphs)
 
 
 def left_out(public: PublicCopy) -> Iterator[str]:
@@ -300,3 +297,62 @@ def _exclusions(methods: dict[str, Any], tasks: dict[str, Any]) -> Iterator[str]
                 f"{name} does not count {counted(task['excluded'], 'excluded answer')}, nor "
                 f"{task['surplus']:,} that came after an image had enough."
             )
+
+
+def summary(public: PublicCopy) -> str:
+    images = counted(len(public.items), "image")
+    told = [f"A benchmark for image keywords, with {images}.", public.details.purpose]
+    if public.frozen.simulated:
+        told.append("Its answers are simulated: no person gave them.")
+    return " ".join(" ".join(told).split())
+
+
+def byline(public: PublicCopy) -> str:
+    unnamed = "Anonymous" if public.details.anonymous else "Authors not stated"
+    return listed(public.details.named) or unnamed
+
+
+def bibtex(public: PublicCopy) -> str:
+    head, details = public.frozen, public.details
+    authors = [
+        f"{escape(a.family)}, {escape(a.given)}" if a.given else f"{{{escape(a.family)}}}"
+        for a in details.named
+    ]
+    fields = {
+        "author": " and ".join(authors) or f"{{{byline(public)}}}",
+        "title": f"{{{escape(public.frozen.title)}}}",
+        "year": head.frozen.year,
+        "note": escape(
+            f"Version {head.version}" + (", simulated answers" if head.simulated else "")
+        ),
+        "doi": details.doi,
+        "url": details.url,
+    }
+    lines = "".join(f",\n  {name} = {{{value}}}" for name, value in fields.items() if value)
+    return f"@misc{{{slugify(f'{head.study} {head.version}') or 'benchmark'}{lines}\n}}"
+
+
+def citation_file(public: PublicCopy) -> str:
+    head, details = public.frozen, public.details
+    authors = [
+        {"family-names": a.family, "given-names": a.given} if a.given else {"name": a.family}
+        for a in details.named
+    ]
+    # The format's list of licences is older than this one.
+    spdx = None if details.spdx == "CDLA-Permissive-2.0" else details.spdx
+    fields: dict[str, Any] = {
+        "cff-version": "1.2.0",
+        "message": "If you use this data set, please cite it as below.",
+        "type": "dataset",
+        "title": public.frozen.title,
+        "authors": authors or [{"name": byline(public)}],
+        "version": head.version,
+        "date-released": head.frozen.date().isoformat(),
+        "abstract": summary(public),
+        "license": spdx,
+        "license-url": None if spdx else details.licence_url,
+        "doi": details.doi,
+        "url": details.url,
+    }
+    given = {name: value for name, value in fields.items() if value}
+    return yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=100)

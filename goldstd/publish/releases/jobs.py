@@ -19,20 +19,12 @@ from goldstd.models.releases import edition_of
 from goldstd.publish.exports.files import JobFile, zip_folder
 from goldstd.publish.releases.details import Details
 from goldstd.publish.releases.public_copy import PublicCopy, examples, public_names
-from goldstd.publish.releases.writing import release_warnings, write_release
+from goldstd.publish.releases.writing import Site
 from goldstd.publish.versions import check_no_leaver, counts_a_leaver
 from goldstd.recruit.prolific.returns import read_statuses_first
 
 ZIP = "release.zip"
-
-
-def link_for(version: Version, details: Details, name: str) -> ShareLink:
-    """Asking twice gives one link. Links with other names can be revoked one by one."""
-    name = " ".join(name.split())
-    with study_transaction(version.study_id, changes_results=False):
-        named = version.share_links.filter(name=name)
-        twin = next((link for link in named if Details(**link.details).cleaned() == details), None)
-        return twin or version.share_links.create(name=name, details=asdict(details))
+ZIPS_KEPT = 3
 
 
 def is_ready(link: ShareLink) -> bool:
@@ -81,16 +73,17 @@ def open_task_warnings(version: Version) -> list[str]:
     ]
 
 
-ZIPS_KEPT = 3
-
-
 def start_release(version: Version, details: Details) -> Job:
     return _start(version, _checked(version, details), None)
 
 
 def start_sharing(version: Version, details: Details, name: str = "") -> tuple[ShareLink, Job]:
-    details = _checked(version, details)
-    link = link_for(version, details, name)
+    """Asking twice gives one link. Links with other names can be revoked one by one."""
+    details, name = _checked(version, details), " ".join(name.split())
+    with study_transaction(version.study_id, changes_results=False):
+        named = version.share_links.filter(name=name)
+        twin = next((link for link in named if Details(**link.details).cleaned() == details), None)
+        link = twin or version.share_links.create(name=name, details=asdict(details))
     return link, _start(version, details, link.pk)
 
 
@@ -145,7 +138,8 @@ def make_release(
     progress, public = progress_of(job), PublicCopy(found, Details(**details).cleaned())
     with scratch_folder() as scratch:
         folder, made = scratch / "release", scratch / ZIP
-        site = write_release(public, folder, progress)
+        site = Site(public, folder)
+        site.write(progress)
         zip_folder(folder, made)
         if not shared_folder:
             file.keep(made, newest=ZIPS_KEPT)
@@ -161,7 +155,7 @@ def make_release(
         delete_folder(shared_folder if shared_folder and is_kept else file.folder)
         raise
     clear_outdated(found)
-    cautions = [*open_task_warnings(found), *release_warnings(public, site.sheet)]
+    cautions = [*open_task_warnings(found), *site.warnings()]
     what = "read-only link" if shared else "release"
     return {"summary": f"The {what} of version “{found.name}” is ready.", "warnings": cautions}
 
@@ -180,6 +174,6 @@ def zip_file(job: Job) -> JobFile:
     return JobFile(job, version.releases_folder, edition_of(job.study), f"{name}.zip")
 
 
-def open_zip(job: Job) -> IO[bytes]:
+def zip_to_serve(job: Job) -> JobFile:
     check_no_leaver(version_of(job))
-    return zip_file(job).open("release")
+    return zip_file(job)

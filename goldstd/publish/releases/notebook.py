@@ -14,7 +14,14 @@ from goldstd.core.wording import counted, listed
 from goldstd.files.names import LONGEST_NAME, check_system_name
 from goldstd.files.runs import RankedWord, RunName
 from goldstd.publish.releases.reading import Input, Opened, caption_mode
-from goldstd.publish.scoring import NewRun, RunFindings, new_runs, report_for, runs_of_file
+from goldstd.publish.scoring import (
+    NewRun,
+    RunFindings,
+    RunOptions,
+    new_runs,
+    report_for,
+    runs_of_file,
+)
 from goldstd.reports.choices import Choices, Scoring
 from goldstd.reports.render.exhibits import Cell, Table, as_ratio
 from goldstd.reports.render.output import cautions, charts_of, exhibits, printed
@@ -27,8 +34,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 T = TypeVar("T")
-_COUNTS = ("system", "run", "k", "items", "correct", "proposed", "relevant")
-_MEASURES = ("precision", "recall", "f")
+_COLUMNS = "system run k items correct proposed relevant precision recall f map ndcg"
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,7 +52,7 @@ class Scores:
             frame = DataFrame(values, columns=[as_ratio(c.full_heading) for c in found.columns])
         else:
             frame = DataFrame(
-                {name: getattr(score, name) for name in (*_COUNTS, *_MEASURES, "map", "ndcg")}
+                {name: getattr(score, name) for name in _COLUMNS.split()}
                 | dict(zip(("f_low", "f_high"), score.intervals.f or (None, None), strict=True))
                 | ({"judged": score.judged} if self.report.gold == "context" else {})
                 for score in self.report.scores
@@ -180,26 +186,25 @@ class Release:
         A system is a function from a document to its words, best first; a dictionary of such words
         by item id; or the path of a run's file.
         """
-        subset = [
-            f"{f}={value}" for f, values in (where or {}).items() for value in _several(values)
-        ]
-        typed = Scoring(gold, split, average, matching, rule, ",".join(map(str, _several(k))))
-        choices = replace(
-            typed, where=subset, by=by, baseline=baseline, analysis=_several(analysis)
-        ).choices()
+        where = where or {}
+        subset = [f"{column}={value}" for column in where for value in _several(where[column])]
+        cutoffs, analyses = ",".join(map(str, _several(k))), _several(analysis)
+        typed = Scoring(gold, split, average, matching, rule, cutoffs, where=subset, by=by)
+        choices = replace(typed, baseline=baseline, analysis=analyses).choices()
         new: list[NewRun] = []
         warnings: list[str] = []
         if isinstance(system, str | os.PathLike):
-            file = Path(system).expanduser()
-            new, warnings = runs_of_file(
-                self._frozen, file, gold, name=name, skip_unknown=skip_unknown
-            )
+            how = RunOptions(name, skip_unknown)
+            new, warnings = runs_of_file(self._frozen, Path(system).expanduser(), gold, how)
         elif callable(system):
-            new, warnings = self._called(system, name or _name_of(system), choices)
+            own = getattr(system, "__name__", "")
+            name = name or (own[:LONGEST_NAME] if own.isidentifier() else "mine")
+            new, warnings = self._called(system, name, choices)
         elif system is not None:
             findings = RunFindings("the dictionary")
-            rows = _rows(system)
-            new = new_runs(self._frozen, rows, findings, name or "mine", gold, skip_unknown)
+            new = new_runs(
+                self._frozen, _rows(system), findings, name or "mine", gold, skip_unknown
+            )
             warnings = findings.warnings()
         if caption_withheld:
             new = [replace(run, caption="withheld") for run in new]
@@ -239,11 +244,6 @@ class Release:
             for part, count in lacking.items()
             if count
         ]
-
-
-def _name_of(function: object) -> str:
-    name = getattr(function, "__name__", "")
-    return name[:LONGEST_NAME] if name.isidentifier() else "mine"
 
 
 def _several(given: Any) -> list[Any]:

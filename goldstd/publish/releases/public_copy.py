@@ -1,5 +1,6 @@
 """The list of what a release takes from its version (rule 18). Nothing else reaches its files."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,38 +9,87 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from annotator.systems import NAMES
+from goldstd.collect.ballots import items_not_held_back
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted
 from goldstd.files.names import image_stem
 from goldstd.golds.derive import edits_in_use
-from goldstd.models import Gold, Item, Version
-from goldstd.publish.exports.files import GOLDS
-from goldstd.publish.freezing import our_fields, read_pages
+from goldstd.models import Gold, Item, Study, Version
+from goldstd.publish import version_file
+from goldstd.publish.exports.files import GOLDS, fields_in
 from goldstd.publish.releases.details import Details
 from goldstd.publish.scoring import evidence_of, report_on
-from goldstd.publish.version_file import (
-    FrozenGold,
-    ItemEntry,
-    Record,
-    digest,
-    laid_out,
-    parse_version,
-)
-from goldstd.publish.versions import read_version
+from goldstd.publish.versions import read_checked, read_version
+from goldstd.recruit.prolific.returns import recorded_pay
 from goldstd.reports import types
 from goldstd.reports.build import warnings
 from goldstd.reports.choices import Choices
-from goldstd.reports.evidence import NONE
+from goldstd.reports.evidence import NONE, as_value, length_band
 from goldstd.reports.voting import LeftOut, left_out_counts
+from goldstd.results.reading import site_of
 from goldstd.runs.current import display_name
 
 TEXTS = ("title", "text", "caption", "alt")
 _BUILT_IN = {*NAMES, *map(display_name, NAMES)}
 
 
+def _read_pages(version: Version, frozen: version_file.Frozen) -> tuple[dict[str, Any], list[Item]]:
+    """How the study was run, and its items as they were frozen, less any that are held back."""
+    if not version.material:
+        # It has only their ids, and the study knows what those were made from.
+        rows = version.study.items.values("key", "key_is_given", "image_name", "image_sha256")
+        known = {row["key"]: row for row in rows}
+        items = [
+            Item(split=record.entry.split, **known.get(key, {"key": key}))
+            for key, record in frozen.records.items()
+        ]
+        return {"tasks": {}, "consents": [], "runs": {}}, _not_held_back(version.study, items)
+    name, sha256 = str(version.material.name), version.summary.get("material_sha256")
+    methods, *lines = map(json.loads, read_checked(version, name, sha256).splitlines())
+    if "counted" not in version.summary:  # It was frozen before pay and platforms were recorded.
+        for name, task in methods["tasks"].items():
+            links = version.study.links.filter(task=name, enrolments__consented__lte=version.frozen)
+            for told, link in zip(task["links"], links.distinct().order_by("pk"), strict=False):
+                told |= {"platform": link.platform, "pay": recorded_pay(link)}
+    items = [Item(**line) for line in lines]
+    for item, line, entry in zip(items, lines, frozen.items, strict=True):
+        if "extra" not in line:  # An older version has only the columns that make groups.
+            item.extra = dict(entry.fields.items() - _our_fields(item).items())
+        item.extra = {name: as_value(value) for name, value in item.extra.items()}
+    return methods, _not_held_back(version.study, items)
+
+
+def _not_held_back(study: Study, items: list[Item]) -> list[Item]:
+    shown = items_not_held_back(study).values("pk")
+    held = dict(study.items.exclude(pk__in=shown).values_list("key", "image_sha256"))
+    # A picture that was removed while it was held back is in neither table.
+    pictures = {
+        sha256
+        for table in (study.items, study.former_pictures)
+        for sha256 in table.values_list("image_sha256", flat=True)
+    }
+    pictures -= set(held.values())
+    return [
+        item
+        for item in items
+        if (item.image_sha256 in pictures or not item.image_sha256)
+        and not item.held_back
+        and item.key not in held
+    ]
+
+
+def _our_fields(item: Item) -> dict[str, str]:
+    """Those that goldstd works out, by which items can be grouped."""
+    return {
+        "site": site_of(item.source_url) or NONE,
+        "text_length": length_band(len(item.text.split())),
+        "has_caption": "yes" if item.caption else "no",
+    }
+
+
 def examples(version: Version) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """For the form: the first few values of each part, and of each of the items' columns."""
-    methods, items = read_pages(version, read_version(version))
+    methods, items = _read_pages(version, read_version(version))
 
     def first(values: Iterable[str], count: int = 3) -> list[str]:
         return [value for value in dict.fromkeys(values) if value not in ("", NONE)][:count]
@@ -79,17 +129,15 @@ def _named_systems(version: Version, methods: dict[str, Any]) -> list[str]:
 def public_names(version: Version, details: Details) -> tuple[str, str]:
     """What a release calls its study and its version."""
     is_hidden = details.hides_names and not re.fullmatch(r"[vV]?[0-9.]+", version.name)
-    return (
-        "benchmark" if details.anonymous else version.study.name,
-        "1" if is_hidden else version.name,
-    )
+    study = "benchmark" if details.anonymous else version.study.name
+    return study, "1" if is_hidden else version.name
 
 
 @dataclass(frozen=True)
 class Released:
     item: Item
     """As it was frozen, under its public id. Its texts may be used only if it `has_texts`."""
-    record: Record
+    record: version_file.Record
     picture: str | None
     """The name of its image's file, unless that is left out."""
     has_texts: bool
@@ -104,7 +152,7 @@ class PublicCopy:
 
     def __init__(self, version: Version, details: Details) -> None:
         self.version, self.details, self._stored = version, details, read_version(version)
-        self.methods, items = read_pages(version, self._stored)
+        self.methods, items = _read_pages(version, self._stored)
         self._ids = {item.key: item.blind_key for item in items}
         study, self._version_name = public_names(version, details)
         self._study = study if details.anonymous else self._stored.study
@@ -115,8 +163,8 @@ class PublicCopy:
         golds = {name: self._gold(name, gold) for name, gold in self._stored.golds.items()}
         order = {key: number for number, key in enumerate(sorted(self._ids))}
         entries = [vars(self._item(item, order[item.key])) for item in items]
-        self.file = laid_out(self._head(), golds, entries)
-        self.frozen = parse_version(self.file, "version.json")
+        self.file = version_file.laid_out(self._head(), golds, entries)
+        self.frozen = version_file.parse_version(self.file, "version.json")
         self.items = [self._released(item) for item in items]
         self.sizes = {gold: n for gold in Gold.values if (n := len(self.frozen.golds[gold].items))}
         """How many items have each gold, for the golds that any has."""
@@ -162,21 +210,18 @@ class PublicCopy:
             "title": self.details.title or untitled,
             "version": self._version_name,
             "frozen": head.frozen.isoformat(timespec="seconds"),
-            "simulated": head.simulated,
-            "normaliser": head.normaliser,
-            "word_classes": head.word_classes,
-            "people_per_item": head.people_per_item,
+            **fields_in(head, "simulated normaliser word_classes people_per_item"),
             "merged": edits_in_use(study, head.merged),
             "struck_out": head.struck_out,
             "struck_out_sha256": sorted(
-                digest(word, self._study, head.frozen)
+                version_file.digest(word, self._study, head.frozen)
                 for word in struck
-                if digest(word, head.study, head.frozen) in head.struck_out_sha256
+                if version_file.digest(word, head.study, head.frozen) in head.struck_out_sha256
             ),
             "runs": {self.run(name): self._renamed(asdict(r)) for name, r in head.runs.items()},
         }
 
-    def _gold(self, name: str, gold: FrozenGold) -> dict[str, Any]:
+    def _gold(self, name: str, gold: version_file.FrozenGold) -> dict[str, Any]:
         entries = [
             replace(entry, item=self._ids[entry.item], pooled=self._by_run(entry.pooled)).as_json()
             for entry in gold.items
@@ -227,23 +272,25 @@ class PublicCopy:
         report = replace(report, warnings=[*warnings(public, scores), *cautions])
         return self._renamed(report.as_json())
 
-    def _item(self, item: Item, order: int) -> ItemEntry:
+    def _item(self, item: Item, order: int) -> version_file.ItemEntry:
         entry, public = self._stored.records[item.key].entry, item.blind_key
         file, frozen = PureWindowsPath(item.image_name), self._stored.frozen
         former = [item.key, file.name] if file.stem == item.key else [item.key]
         chosen = {name: item.extra[name] for name in self.details.fields if name in item.extra}
-        return ItemEntry(
+        return version_file.ItemEntry(
             item=public,
             split=entry.split,
             blind_id=public,
             image_name=file.name if file.stem == public else "",
             image_sha256=entry.image_sha256,
             has_caption=entry.has_caption,
-            fields=our_fields(item) | chosen if entry.fields else {},
+            fields=_our_fields(item) | chosen if entry.fields else {},
             left_out=entry.left_out,
             runs=self._by_run(entry.runs),
             order=order,
-            known_as=[digest(n, self._study, frozen) for n in former if public != item.key],
+            known_as=[
+                version_file.digest(n, self._study, frozen) for n in former if public != item.key
+            ],
         )
 
     def _by_run(self, words: Mapping[str, list[str]]) -> dict[str, list[str]]:

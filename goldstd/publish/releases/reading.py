@@ -24,9 +24,7 @@ VERSION = "version.json"
 CHECKSUMS = "goldstd-release.sha256"
 
 DATA = "data/"
-ITEMS, GOLDS, RUNS, EDITS = (
-    DATA + name for name in ("items.jsonl", "golds.csv", "runs.csv", "edits.csv")
-)
+ITEMS, GOLDS, RUNS, EDITS = "data/items.jsonl", "data/golds.csv", "data/runs.csv", "data/edits.csv"
 INPUTS = {"seen": f"{DATA}inputs.jsonl", "withheld": f"{DATA}inputs-caption-withheld.jsonl"}
 
 
@@ -70,10 +68,15 @@ class Opened:
         self._checksums: dict[str, str] = {}
         if not path.exists():
             raise Refusal(f"There is no file or folder {path}.")
-        if path.is_file() and not _is_zip(path):
-            self.frozen = parse_version(_from_folder(path.parent, path.name) or b"", self.name)
-            return
-        self._read = partial(_from_folder, path) if path.is_dir() else _zip_reader(path)
+        if path.is_dir():
+            self._read: Reader = partial(_from_folder, path)
+        else:
+            stream = path.open("rb")
+            weakref.finalize(self, stream.close)
+            if stream.read(2) != b"PK":
+                self.frozen = parse_version(_from_folder(path.parent, path.name) or b"", self.name)
+                return
+            self._read = _zip_reader(path, ZipFolder(stream, self.name, limited=False))
         self._check_format()
         self._check_files()
         self.frozen = parse_version(self.read(VERSION), self.name)
@@ -137,11 +140,6 @@ class Opened:
         return content if whole else None
 
 
-def _is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"PK"
-
-
 def _from_folder(folder: Path, name: str) -> bytes | None:
     file = folder / name
     if not file.is_file():
@@ -155,15 +153,8 @@ def _check_size(shown: Path, name: str, size: int) -> None:
         raise Refusal(f"{shown} has {size // MB:,} MB, and the limit for it is {most // MB:,} MB.")
 
 
-def _zip_reader(path: Path) -> Reader:
+def _zip_reader(path: Path, archive: ZipFolder) -> Reader:
     """Nothing is unpacked. The release may be in a folder of the zip, as GitHub puts it."""
-    stream = path.open("rb")
-    try:
-        archive = ZipFolder(stream, str(path), limited=False)
-    except Refusal:
-        stream.close()
-        raise
-    weakref.finalize(archive, stream.close)
     names = list(map(PurePosixPath, archive.names()))
     tops = [name.parent for name in names if name.name in (ABOUT, CHECKSUMS)]
     top = min(tops, key=lambda folder: len(folder.parts), default=PurePosixPath())

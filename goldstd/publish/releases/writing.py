@@ -3,8 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +15,22 @@ from goldstd import __version__
 from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.execution import Progress
 from goldstd.models import Gold
-from goldstd.publish.exports.files import (
-    SIMULATED,
-    fields_in,
-    plain,
-    sha256_of,
-    table,
-    write_checksums,
-    write_text,
+from goldstd.publish.exports import files
+from goldstd.publish.releases import reading
+from goldstd.publish.releases.data import croissant, write_data
+from goldstd.publish.releases.datasheet import (
+    Datasheet,
+    bibtex,
+    byline,
+    citation_file,
+    left_out,
+    summary,
 )
-from goldstd.publish.releases import citing, reading
-from goldstd.publish.releases.citing import croissant
-from goldstd.publish.releases.data import write_data
-from goldstd.publish.releases.datasheet import Datasheet, datasheet, left_out
 from goldstd.publish.releases.public_copy import TEXTS, PublicCopy, Released
 from goldstd.publish.version_file import STRUCK_OUT, Record
 from goldstd.reports.comparison import gold_row, page_text, system_row, words_table
+from goldstd.reports.render import output
 from goldstd.reports.render.exhibits import percent
-from goldstd.reports.render.output import SECTIONS, charts_of, exhibits, files
 from goldstd.reports.render.scores import judged_cell
 from goldstd.reports.render.wording import scope
 from goldstd.reports.types import Report
@@ -51,8 +48,6 @@ _FILES = {
     reading.GOLDS: "each keyword with its votes, and the gold rule",
     reading.RUNS: "the ranked keywords of the systems here",
     reading.EDITS: "keywords that were merged into others",
-}
-_ALWAYS = {
     reading.VERSION: "the frozen version, from which scores are worked out",
     "croissant.json": "a description for data set tools",
     "CITATION.cff": "how to cite it",
@@ -60,32 +55,26 @@ _ALWAYS = {
 }
 
 
-@dataclass(frozen=True)
 class Site:
-    public: PublicCopy
-    sheet: Datasheet
-    folder: Path
-
-    @cached_property
-    def gold(self) -> str:
+    def __init__(self, public: PublicCopy, folder: Path) -> None:
+        self.public, self.folder, self.sheet = public, folder, Datasheet(public)
+        self.gold = next(iter(public.frozen.reports or public.sizes))
         """The one that the pages lead with. People's come first."""
-        return next(iter(self.public.frozen.reports or self.public.sizes))
+        self.split = public.version.summary["split"]
+        self.command = f"goldstd score . my-run.csv --gold {self.gold}"
+        if self.split != "test":
+            self.command += f" --split {self.split}"
 
     @property
-    def split(self) -> str:
-        return str(self.public.version.summary["split"])
-
-    @property
-    def command(self) -> str:
-        split = f" --split {self.split}" if self.split != "test" else ""
-        return f"goldstd score . my-run.csv --gold {self.gold}{split}"
-
-    @property
-    def files(self) -> dict[str, str]:
-        return {name: _FILES[name] for name in _FILES if (self.folder / name).exists()} | _ALWAYS
+    def listing(self) -> dict[str, str]:
+        absent = [name for name in reading.INPUTS.values() if not (self.folder / name).exists()]
+        return {name: holds for name, holds in _FILES.items() if name not in absent}
 
     def write(self, progress: Progress) -> None:
-        (self.folder / "static").mkdir()
+        public, folder, sheet = self.public, self.folder, self.sheet
+        (folder / "static").mkdir(parents=True)
+        (folder / reading.VERSION).write_bytes(public.file)
+        write_data(public, folder, progress)
         for name in _STATIC:
             shutil.copyfile(str(finders.find(name)), self.folder / "static" / name)
         reports = self.public.frozen.reports
@@ -95,6 +84,49 @@ class Site:
         self._write_images(progress)
         self._page("datasheet.html", "datasheet", sheet=self.sheet)
         self.write_index()
+        about = {
+            "format": reading.FORMAT,
+            "made_with": f"goldstd {__version__}",
+            "version_sha256": files.sha256_of(folder / reading.VERSION),
+            "simulated": public.frozen.simulated,
+            "details": asdict(public.details),
+            "not_stated": sheet.missing,
+        }
+        texts = {
+            reading.ABOUT: _indented(about),
+            "croissant.json": _indented(croissant(public, sheet, folder)),
+            "CITATION.cff": citation_file(public),
+            "README.md": self._readme(),
+            ".nojekyll": "",
+            # Or Git would change line ends, and with them the checksums.
+            ".gitattributes": "* -text\n",
+        }
+        for name, text in texts.items():
+            files.write_text(folder / name, text)
+        progress("Working out the checksums", 0, 0)
+        files.write_checksums(folder, "release")
+
+    def warnings(self) -> Iterator[str]:
+        public, sheet = self.public, self.sheet
+        if not public.version.material:
+            yield f"Left out: {''.join(left_out(public))}"
+        passed_on = [e.item for e in public.items if e.picture or (e.has_texts and e.any_text)]
+        if bare := sum(not item.licence.strip() for item in passed_on):
+            yield (
+                f"{counted(bare, 'item')} in it {plural(bare, 'has', 'have')} no licence. Check "
+                "that you may pass on their images and texts, or leave those out."
+            )
+        if renamed := [f"{name} is {alias}" for name, alias in public.aliases.items()]:
+            yield f"For blind review, {listed(renamed)}."
+        if held := public.held_back:
+            yield f"It leaves out {counted(held, 'image')} that you held back."
+        if public.details.licence and not public.details.licence_url:
+            yield (
+                "The citation file gives no licence, because it takes only a standard name, "
+                "such as CC BY 4.0, or a web address."
+            )
+        if sheet.missing:
+            yield f"The datasheet lists as not stated: {'; '.join(sheet.missing)}."
 
     def write_index(self, download: str = "") -> None:
         """`download` names a zip of it all, where one is served beside it."""
@@ -105,22 +137,43 @@ class Site:
             site=self,
             download=download,
             details=public.details,
-            byline=citing.byline(public),
-            bibtex=citing.bibtex(public),
+            byline=byline(public),
+            bibtex=bibtex(public),
             images=len(public.items),
             left_out=list(left_out(public)),
             boards=[_leaderboard(public, report) for report in public.frozen.reports.values()],
         )
 
+    def _readme(self) -> str:
+        """The datasheet again, for a repository's front page."""
+        public, head = self.public, self.public.frozen
+        parts = [
+            f"# {files.plain(public.frozen.title)}",
+            files.plain(f"{byline(public)}. Version {head.version}, of {head.frozen.date()}."),
+            files.SIMULATED if head.simulated else "",
+            files.plain(summary(public)),
+            "Open `index.html` for the leaderboard and every image. To score a system, write its "
+            "keywords as a table of `item,rank,keyword`, install goldstd, and run this here:",
+            f"    {self.command}",
+            files.table(["file", "holds"], self.listing.items()),
+        ]
+        for heading, entries in self.sheet.sections.items():
+            parts.append(f"## {heading}")
+            for entry in entries:
+                parts += [f"### {entry.title}", *map(files.plain, entry.paragraphs)]
+        return "\n\n".join(filter(None, parts)) + "\n"
+
     def _write_results(self, report: Report) -> None:
         folder = self.folder / "results" / report.gold
         folder.mkdir(parents=True)
-        for name, write in files(report, draw).items():
+        for name, write in output.files(report, draw).items():
             if not name.endswith(".pdf"):
                 (folder / name).write_bytes(write())
         sections = _sections(report)
         for slug, title in sections.items():
-            svgs = {chart.name: draw(chart, "svg").decode() for chart in charts_of(report, slug)}
+            svgs = {
+                chart.name: draw(chart, "svg").decode() for chart in output.charts_of(report, slug)
+            }
             self._page(
                 f"results/{report.gold}/{slug}.html",
                 "results",
@@ -162,9 +215,8 @@ class Site:
             "head": self.public.frozen,
             "first_results": self.gold if self.public.frozen.reports else None,
         }
-        write_text(
-            self.folder / name, render_to_string(f"release/site/{template}.html", shared | context)
-        )
+        page = render_to_string(f"release/site/{template}.html", shared | context)
+        files.write_text(self.folder / name, page)
 
 
 def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]:
@@ -184,15 +236,15 @@ def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]
         )
         for name in golds
     ]
-    table = words_table(systems, rows, gold, k)
-    for system in table["systems"]:
+    context = words_table(systems, rows, gold, k)
+    for system in context["systems"]:
         for word in system["words"]:
             if word["counts_as"] is None:
                 word["word"] = "word"
-    shown = fields_in(each.item, "key split width height credit licence source_url")
-    if not each.has_texts:
-        return table | page_text(each.item) | {"item": shown, "before": [], "after": []}
-    return table | page_text(each.item) | {"item": shown | fields_in(each.item, " ".join(TEXTS))}
+    shown = "key split width height credit licence source_url"
+    item = files.fields_in(each.item, " ".join([shown, *TEXTS]) if each.has_texts else shown)
+    hidden: dict[str, Any] = {} if each.has_texts else {"before": [], "after": []}
+    return context | page_text(each.item) | hidden | {"item": item}
 
 
 def _item_gold(record: Record, name: str) -> ItemGold:
@@ -209,8 +261,8 @@ def _sections(report: Report) -> dict[str, str]:
     """Those that have something to show."""
     return {
         slug: title
-        for slug, title in SECTIONS.items()
-        if slug == "scores" or (slug != "publish" and any(exhibits(report, slug)))
+        for slug, title in output.SECTIONS.items()
+        if slug == "scores" or (slug != "publish" and any(output.exhibits(report, slug)))
     }
 
 
@@ -244,78 +296,5 @@ def _leaderboard(public: PublicCopy, report: Report) -> dict[str, Any]:
     }
 
 
-def write_release(public: PublicCopy, folder: Path, progress: Progress) -> Site:
-    folder.mkdir()
-    (folder / reading.VERSION).write_bytes(public.file)
-    sheet = datasheet(public)
-    write_data(public, folder, progress)
-    site = Site(public, sheet, folder)
-    site.write(progress)
-    about = {
-        "format": reading.FORMAT,
-        "made_with": f"goldstd {__version__}",
-        "version_sha256": sha256_of(folder / reading.VERSION),
-        "simulated": public.frozen.simulated,
-        "details": asdict(public.details),
-        "not_stated": sheet.missing,
-    }
-    texts = {
-        reading.ABOUT: _indented(about),
-        "croissant.json": _indented(croissant(public, sheet, folder)),
-        "CITATION.cff": citing.citation_file(public),
-        "README.md": _readme(site),
-        ".nojekyll": "",
-        # Or Git would change line ends, and with them the checksums.
-        ".gitattributes": "* -text\n",
-    }
-    for name, text in texts.items():
-        write_text(folder / name, text)
-    progress("Working out the checksums", 0, 0)
-    write_checksums(folder, "release")
-    return site
-
-
-def release_warnings(public: PublicCopy, sheet: Datasheet) -> Iterator[str]:
-    if not public.version.material:
-        yield f"Left out: {''.join(left_out(public))}"
-    passed_on = [e.item for e in public.items if e.picture or (e.has_texts and e.any_text)]
-    if bare := sum(not item.licence.strip() for item in passed_on):
-        yield (
-            f"{counted(bare, 'item')} in it {plural(bare, 'has', 'have')} no licence. Check that "
-            "you may pass on their images and texts, or leave those out."
-        )
-    if renamed := [f"{name} is {alias}" for name, alias in public.aliases.items()]:
-        yield f"For blind review, {listed(renamed)}."
-    if held := public.held_back:
-        yield f"It leaves out {counted(held, 'image')} that you held back."
-    if public.details.licence and not public.details.licence_url:
-        yield (
-            "The citation file gives no licence, because it takes only a standard name, such as "
-            "CC BY 4.0, or a web address."
-        )
-    if sheet.missing:
-        yield f"The datasheet lists as not stated: {'; '.join(sheet.missing)}."
-
-
 def _indented(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
-
-
-def _readme(site: Site) -> str:
-    """The datasheet again, for a repository's front page."""
-    public, head = site.public, site.public.frozen
-    parts = [
-        f"# {plain(public.frozen.title)}",
-        plain(f"{citing.byline(public)}. Version {head.version}, of {head.frozen.date()}."),
-        SIMULATED if head.simulated else "",
-        plain(citing.summary(public)),
-        "Open `index.html` for the leaderboard and every image. To score a system, write its "
-        "keywords as a table of `item,rank,keyword`, install goldstd, and run this here:",
-        f"    {site.command}",
-        table(["file", "holds"], site.files.items()),
-    ]
-    for heading, entries in site.sheet.sections.items():
-        parts.append(f"## {heading}")
-        for entry in entries:
-            parts += [f"### {entry.title}", *map(plain, entry.paragraphs)]
-    return "\n\n".join(filter(None, parts)) + "\n"
