@@ -183,7 +183,7 @@ def reports(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "recruit/researcher/reports.html", context)
 
 
-@study_page("collect/hold-back/<int:pk>/", "hold-back", post=True)
+@study_page("collect/held-back/<int:pk>/", "hold-back", post=True)
 def hold(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     """Hold an item's picture back, or release it."""
     item, items = get_object_or_404(study.items, pk=pk), study.items.filter(pk=pk)
