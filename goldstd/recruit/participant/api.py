@@ -59,6 +59,11 @@ class OpenView(RouteView):
     permission_classes: Any = []
     parser_classes = [JSONParser]
 
+    def initial(self, request: Request, *args: Any, **address: Any) -> None:
+        super().initial(request, *args, **address)
+        if "code" in address:  # An unknown link is "not found", whatever was sent to it.
+            _link(address["code"])
+
     def check_keys(self, given: Any) -> None:
         """A stray key is no reason to turn a participant away."""
 
