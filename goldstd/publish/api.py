@@ -94,7 +94,7 @@ def get_version_file(study: Study, name: str) -> FileResponse:
 @versions("GET versions/<str:name>/<slug:gold>/files/<str:file>")
 def get_version_exhibit(study: Study, name: str, gold: str, file: str) -> HttpResponse:
     """A frozen table, chart or methods paragraph, by the dashboard's name; or `all.zip`."""
-    return download(study, report_of(get_version(study, name), gold), file)
+    return download(report_of(get_version(study, name), gold), file)
 
 
 @versions("POST versions/<str:name>/releases/")

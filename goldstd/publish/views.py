@@ -33,7 +33,7 @@ from goldstd.reports.render.output import SECTIONS, charts_of
 from goldstd.reports.types import Report
 from goldstd.reports.voting import Rule
 from goldstd.results.showing import download, section_context
-from goldstd.results.tasks import chart_files, latest_charts
+from goldstd.results.tasks import latest_charts
 from goldstd.web.access import researcher, researchers_only, study_page
 from goldstd.web.forms import ActionForm, read, refusals_on
 
@@ -130,7 +130,7 @@ def version_file(request: HttpRequest, study: Study, name: str) -> FileResponse:
 def version_exhibit(
     request: HttpRequest, study: Study, name: str, gold: str, file: str
 ) -> HttpResponse:
-    return download(study, report_of(get_object_or_404(study.versions, name=name), gold), file)
+    return download(report_of(get_object_or_404(study.versions, name=name), gold), file)
 
 
 @study_page("golds/versions/<str:name>/delete/", "version-delete", post=True)
@@ -158,14 +158,12 @@ def _is_scored(version: Version, gold: str) -> bool:
 
 
 def _section(study: Study, report: Report, slug: str) -> dict[str, Any]:
-    charts = [] if slug == "publish" else charts_of(report, slug)
-    if not charts:
+    if slug == "publish" or not charts_of(report, slug):
         return section_context(report, slug, {})
     latest = latest_charts(study, report)
     if not latest.build:
         return section_context(report, slug, {}) | {"drawing": latest}
-    drawn = chart_files(latest.build)
-    return section_context(report, slug, {c.name: drawn[f"{c.name}.svg"].decode() for c in charts})
+    return section_context(report, slug, latest.build.data)
 
 
 class ReleaseForm(ActionForm):

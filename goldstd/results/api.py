@@ -74,7 +74,7 @@ def results_file(study: Study, name: str, given: ResultsQuery) -> HttpResponse |
     """One file, such as `scores.tex`, `f-at-10.pdf`, `methods.txt` or `all.zip`."""
     if isinstance(build := _build_or_job(study, given), Job):
         return build
-    return download(study, report_in(study, build), name)
+    return download(report_in(study, build), name)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header, urlencode
 from django.utils.safestring import SafeString, mark_safe
 
-from goldstd.models import Study
 from goldstd.reports.render.exhibits import PROSE, Cell, Chart, Table
 from goldstd.reports.render.output import WHY_EMPTY, exhibits, files, zipped
 from goldstd.reports.render.wording import methods_paragraph, saved_name, scope
@@ -158,7 +157,7 @@ _CONTENT_TYPES = {
 }
 
 
-def download(study: Study, report: Report, name: str) -> HttpResponse:
+def download(report: Report, name: str) -> HttpResponse:
     """Charts are drawn here. A download has no page to come back to, so it never needs a worker."""
     writers = files(report, draw)
     if name != EVERYTHING and name not in writers:

@@ -48,10 +48,6 @@ def latest_charts(study: Study, report: Report) -> derived.Latest:
     return derived.read(study, draw_charts, charts=charts)
 
 
-def chart_files(build: Derived) -> dict[str, bytes]:
-    return {f"{name}.svg": svg.encode() for name, svg in build.data.items()}
-
-
 @derived.derived_kind("results.evaluate", "Evaluating")
 def evaluate(
     build: Derived, progress: Progress, drawn: bool = True, **choices: Any

@@ -236,7 +236,7 @@ def _shown(
 @study_page("results/files/<str:name>", "results-file")
 def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     build = stored_build(study, choices_in(study, request.GET))
-    return download(study, report_in(study, build), name)
+    return download(report_in(study, build), name)
 
 
 def image_list(study: Study, query: QueryDict) -> tuple[Report, ImageList]:

@@ -91,7 +91,7 @@ def test_every_file_says_when_it_is_simulated_provisional_or_incomplete(study):
         provisional=True,
         warnings=[Caution("unsettled", "An import is incomplete.")],
     )
-    response = download(study, report, "all.zip")
+    response = download(report, "all.zip")
     archive = ZipFile(io.BytesIO(response.content))
     kinds = {name.split(".")[1] for name in archive.namelist()}
     assert kinds == {"tex", "csv", "svg", "pdf", "txt", "json"}
