@@ -17,7 +17,7 @@ from goldstd.core.errors import Question, Refusal, check_storable, made_storable
 from goldstd.core.wording import listed
 from goldstd.files import sheets
 from goldstd.files.sheets import Embedded, Line, Unreadable
-from goldstd.files.text import opening, parse_json, quoted, read_json, read_lines
+from goldstd.files.text import check_rows, opening, parse_json, quoted, read_json, read_lines
 
 MISSING = ("NA", "NaN", "#N/A")
 """How R, pandas and spreadsheets write an empty cell."""
@@ -177,6 +177,7 @@ class Table:
         self._check_header(header, first)
         shared = self._found(header) if header else None
         for row in chain(first, rows):
+            check_rows(row.line, self.name)
             found = shared or self._found(list(row.cells))
             row.headings, row.fixed = found.headings, found.fixed
             row.problem = row.problem or self._problem(row, found, has_header=bool(header))

@@ -12,6 +12,8 @@ from goldstd.core.wording import listed
 
 MAX_TEXT_BYTES = 250_000_000
 MAX_JSON_BYTES = 200_000_000
+MOST_ROWS = 2_000_000
+"""A row of answers takes about a kilobyte of memory until the file has been checked."""
 MAX_LINE_CHARACTERS = 5_000_000
 _ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\s,;\"]{0,20}")
 _SAVE_AS_UTF8 = "Save it again as UTF-8 (in Excel, “CSV UTF-8”)."
@@ -26,9 +28,16 @@ def check_size(size: int, name: str, max_bytes: int) -> None:
         raise Refusal(f"{name} is larger than the limit of {limit}.")
 
 
+def check_rows(count: int, name: str) -> None:
+    if count > MOST_ROWS:
+        raise Refusal(f"{name} has more than the limit of {MOST_ROWS:,} lines. Give it in parts.")
+
+
 def read_lines(stream: IO[bytes], name: str, note: Note | None = None) -> list[str]:
     """With their endings."""
-    lines = re.findall(r"[^\r\n]*+(?:\r\n?|\n)|.+", _text(stream, name, note, MAX_TEXT_BYTES))
+    text = _text(stream, name, note, MAX_TEXT_BYTES)
+    check_rows(max(text.count("\n"), text.count("\r")), name)
+    lines = re.findall(r"[^\r\n]*+(?:\r\n?|\n)|.+", text)
     for number, line in enumerate(lines, start=1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise Refusal(

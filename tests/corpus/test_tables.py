@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 from hypothesis import given
@@ -135,3 +136,10 @@ def test_formulas_are_written_as_text_and_numbers_as_numbers():
 def test_any_text_comes_back_unchanged(text):
     (row,) = rows(written([("1", text)]))
     assert row.exact("keyword") == text
+
+
+@pytest.mark.parametrize("content", [CLEAN, json.dumps([{"item": "a", "keyword": "b"}] * 4)])
+def test_more_rows_than_memory_should_hold_are_refused(monkeypatch, content):
+    monkeypatch.setattr("goldstd.files.text.MOST_ROWS", 3)
+    with pytest.raises(Refusal, match="limit of 3 lines"):
+        rows(content)
