@@ -15,6 +15,7 @@ from tests.commands import run_command
 from tests.factories import do_jobs
 from tests.installation import Installation, LiveInstallation
 from tests.outside import missing
+from tests.publish.helping import FIXTURE, restored
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,6 +47,12 @@ def user(db, django_user_model):
 @pytest.fixture
 def study(user):
     return create_study("Pets", user)
+
+
+@pytest.fixture
+def harbour(user):
+    """A small study with every kind of row. test_bundle_fixture.py describes it."""
+    return restored(FIXTURE.read_bytes(), "harbour", user)
 
 
 @pytest.fixture

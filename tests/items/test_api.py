@@ -1,8 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.corpus.pictures import jpeg
-from tests.corpus.samples import manifest_files, row, zipped
 from tests.factories import add_item, add_run
+from tests.items.pictures import jpeg
+from tests.items.samples import manifest_files, row, zipped
 
 ITEMS = "/api/v1/studies/pets/items/"
 

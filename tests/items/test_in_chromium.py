@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.corpus.samples import write
 from tests.factories import jpeg
 from tests.installation import Installation, eventually
+from tests.items.samples import write
 from tests.outside import shared
 
 WAIT = {"timeout": 120_000}

@@ -3,10 +3,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from goldstd.items.splits import split_counts
-from tests.corpus.pictures import jpeg
-from tests.corpus.samples import manifest_files, page, row, zipped
 from tests.factories import add_item, add_run
 from tests.forms import as_shown
+from tests.items.pictures import jpeg
+from tests.items.samples import manifest_files, page, row, zipped
 
 
 def upload(researcher, work, files, **fields):

@@ -20,9 +20,9 @@ from goldstd.jobs.execution import Superseded
 from goldstd.runs.current import current_runs
 from goldstd.runs.request import RunRequest, checked
 from goldstd.runs.tasks import retry_failures, run_model_here, start_runs
-from tests.exchange.helping import add_item as add_stored_item
-from tests.exchange.helping import exported, quiet, restored, unzipped
 from tests.factories import add_item, add_items
+from tests.publish.helping import add_item as add_stored_item
+from tests.publish.helping import exported, quiet, restored, unzipped
 
 KEY = "sk-a-telltale-key"
 

@@ -16,8 +16,8 @@ from goldstd.reports.render.wording import methods_paragraph
 from goldstd.results.reading import read_evidence
 from goldstd.runs import pools
 from goldstd.runs.current import current_runs
-from tests.exchange.helping import run_in
 from tests.factories import add_item, add_items, add_run, answer
+from tests.publish.helping import run_in
 
 SYSTEMS = "/studies/pets/systems/"
 RUN = "item,rank,keyword\nitem0,1,dog\n"

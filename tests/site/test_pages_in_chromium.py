@@ -17,7 +17,7 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from goldstd.web.access import create_study
 from goldstd.publish.restoring import start_restoring
-from tests.exchange.helping import FIXTURE
+from tests.publish.helping import FIXTURE
 from tests.site.furnished import furnish
 
 values, owner, client = furnish(), User.objects.get(username="owner"), Client()

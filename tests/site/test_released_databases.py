@@ -21,7 +21,7 @@ def test_a_released_database_opens_whole(tmp_path, version, answers):
             (score["system"], score["k"]): (score["correct"], score["proposed"], score["relevant"])
             for score in report["scores"]
         }
-        # The study of tests/exchange/test_bundle_fixture.py, which works these out.
+        # The study of tests/publish/test_bundle_fixture.py, which works these out.
         assert counts == {
             ("tfidf", 2): (2, 4, 6),
             ("tfidf", 3): (3, 6, 6),

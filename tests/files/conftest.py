@@ -1,0 +1,1 @@
+from tests.items.conftest import bring  # noqa: F401

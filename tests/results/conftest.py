@@ -1,0 +1,1 @@
+from tests.golds.conftest import ask, pets, visit  # noqa: F401
