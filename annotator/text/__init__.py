@@ -12,7 +12,7 @@ from annotator.text.extraction import (
     text_keywords,
 )
 from annotator.text.normaliser import NORMALISER_VERSION, head, normalise, split_keywords
-from annotator.text.wordnet import synonyms
+from annotator.text.wordnet import conveyed, conveys, synonyms
 
 __all__ = [
     "NORMALISER_VERSION",
@@ -20,6 +20,8 @@ __all__ = [
     "Candidates",
     "alt_keywords",
     "candidates",
+    "conveyed",
+    "conveys",
     "head",
     "normalise",
     "repeats",

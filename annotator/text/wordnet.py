@@ -94,6 +94,27 @@ def meaning(keyword: str) -> Meaning:
     return Meaning(plain, heads, keys, above, own, own | heads | above)
 
 
+def conveys(word: str, keyword: str) -> bool:
+    """Whether the word is that keyword, a synonym, or narrower. Both are in normal form.
+
+    >>> conveys("poodle", "dog"), conveys("dog", "poodle")
+    (True, False)
+    """
+    return keyword in conveyed(word)
+
+
+@lru_cache(maxsize=100_000)
+def conveyed(word: str) -> frozenset[str]:
+    """Every keyword that the word conveys, itself included."""
+    phrases = [word, _singular(word), *_shorter(_singular(word))]
+    own = next(filter(None, map(_nouns, phrases)), [])
+    wider = {one for sense in own for one in (sense, *_ancestors(sense))}
+    names = {
+        normalise(name) for one in wider for name in one.names if one in _nouns(name.lower())[:1]
+    }
+    return frozenset(phrases) | names
+
+
 def _singular(keyword: str) -> str:
     *before, last = keyword.split(" ")
     return " ".join([*before, _SINGULARS.get(last, last)])
