@@ -218,7 +218,7 @@ def head_to_head(marking: Marking) -> HeadToHead | None:
     """On the items that both cover."""
     k = marking.choices.cutoffs[0]
     f = {s: summarise(tally, marking.average).f or 0 for s, tally in marking.at_k[k].items()}
-    pair = marking.choices.pair or sorted(f, key=lambda system: -f[system])[:2]
+    pair = marking.choices.pair or sorted(f, key=lambda s: (not marking.is_ranked(s), -f[s]))[:2]
     if len(pair) < 2:
         return None
     first, second = pair
@@ -255,7 +255,7 @@ ONLY_INTUITION = ("not_offered", "passed_over", "pool_unknown")
 
 
 def two_golds(evidence: Evidence) -> TwoGolds | None:
-    if not (other := evidence.other):
+    if not (other := evidence.other) or not evidence.choices.from_people:
         return None
     keys = {item.key for item in evidence.items} & {item.key for item in other.items}
     if not keys:
@@ -281,6 +281,7 @@ def two_golds(evidence: Evidence) -> TwoGolds | None:
         prompted=sorter.commonest("prompted"),
         unprompted=sorter.commonest(*ONLY_INTUITION),
         orders=[_order(intuition, context, k) for k in evidence.choices.cutoffs if systems],
+        covered={system: len(tally) for system, tally in intuition.marked.items()},
     )
 
 
@@ -309,7 +310,7 @@ def _order(intuition: Marking, context: Marking, k: int) -> Order:
         {system: summarise(tally, marking.average).f for system, tally in marking.at_k[k].items()}
         for marking in (intuition, context)
     )
-    scored = [system for system in first if None not in (first[system], second[system])]
+    scored = [s for s in first if intuition.is_ranked(s) and None not in (first[s], second[s])]
     ranks = [_ranks({system: f[system] or 0 for system in scored}) for f in (first, second)]
     places = [Places(s, first[s], second[s], ranks[0].get(s), ranks[1].get(s)) for s in first]
     if len(scored) < 2:

@@ -74,9 +74,8 @@ def growth(marking: Marking) -> types.Growth | None:
     if not (sizes := gold_growth(marking.answers)):
         return None
     k, edits = marking.choices.cutoffs[0], marking.evidence.edits
-    steps = ranking_stability(
-        marking.answers, marking.ranked, k, marking.average, edits=edits, seed=SEED
-    )
+    runs = {system: run for system, run in marking.ranked.items() if marking.is_ranked(system)}
+    steps = ranking_stability(marking.answers, runs, k, marking.average, edits=edits, seed=SEED)
     return types.Growth(
         k=k,
         items=sum(len(answers) == len(sizes) for answers in marking.answers),

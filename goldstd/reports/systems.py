@@ -47,6 +47,10 @@ class Marking:
             for k in self.choices.cutoffs
         }
 
+    def is_ranked(self, system: str) -> bool:
+        tally = self.marked[system] if system in self.marked else self.baselines[system]
+        return types.covers_enough(len(tally), len(self.golds))
+
     @cached_property
     def answers(self) -> list[Answers]:
         return [
@@ -119,7 +123,11 @@ def _tested(marking: Marking, score: types.BoundedScore) -> types.TestedScore:
     tally, judged = marking.at_k[k][system], _judged(marking, system, k)
     baselines = {name: other.at(k) for name, other in marking.baselines.items() if name != system}
     tests = {name: t_tests(tally, other) for name, other in baselines.items()}
-    ahead = {name: _ahead(marking, tally, other) for name, other in baselines.items()}
+    ahead = {
+        name: _ahead(marking, tally, other)
+        for name, other in baselines.items()
+        if marking.is_ranked(system) and marking.is_ranked(name)
+    }
     # A chosen baseline takes the star, and nothing takes the dagger.
     marked = (marking.choices.baseline, "") if marking.choices.baseline else BASELINES
 

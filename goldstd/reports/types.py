@@ -17,6 +17,11 @@ Images = dict[str, list[str]]
 """Words, by the key of their item."""
 
 
+def covers_enough(covered: int, items: int) -> bool:
+    """A run of under 90% of the items may have had the easy ones, so it is never ranked."""
+    return 10 * covered >= 9 * items
+
+
 @dataclass(frozen=True)
 class Breakdown:
     """Words on images, sorted into kinds."""
@@ -119,6 +124,8 @@ class TwoGolds(Breakdown):
     prompted: list[WordCount]
     unprompted: list[WordCount]
     orders: list[Order]
+    # By system, how many of those items it covers.
+    covered: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -367,6 +374,19 @@ class Report:
     def names(self) -> dict[str, str]:
         """Each system's name in tables."""
         return {run.system: run.name for run in self.runs}
+
+    @property
+    def unranked(self) -> set[str]:
+        return {run.system for run in self.runs if not covers_enough(run.items, self.items)}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The same names, for where scores stand side by side."""
+        return self.names | {
+            run.system: f"{run.name} (only {run.items:,} of {self.items:,})"
+            for run in self.runs
+            if run.system in self.unranked
+        }
 
 
 _REPORT = TypeAdapter(Report)

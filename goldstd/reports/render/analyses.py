@@ -23,7 +23,13 @@ from goldstd.reports.render.exhibits import (
     word_rows,
     words,
 )
-from goldstd.reports.render.scores import INTERVAL_COLUMNS, f_bar, highest_of, interval_cells
+from goldstd.reports.render.scores import (
+    INTERVAL_COLUMNS,
+    f_bar,
+    highest_of,
+    interval_cells,
+    ranked,
+)
 from goldstd.reports.render.wording import (
     AVERAGED,
     MATCHED,
@@ -71,7 +77,7 @@ def _side_by_side(report: Report) -> Table:
         f"F at k = {k} by {report.by}" if report.runs else f"Items by {report.by}",
         "Each group is scored on its own. Where two groups' intervals overlap widely, the "
         "difference may be chance.",
-        columns + [Column(run.name, "F (%)") for run in report.runs],
+        columns + [Column(name, "F (%)") for name in report.labels.values()],
         [
             _first_cells(report, group)
             + [count(getattr(group, size)) for size in sizes.values()]
@@ -195,7 +201,7 @@ def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Tab
 def _causes_chart(report: Report, errors: Errors, causes: dict[str, str]) -> StackChart:
     kinds = {"found": "Found"} | causes
     stacks = tuple(
-        Series(report.names[s.system], tuple(100 * s.counts[kind] / s.relevant for kind in kinds))
+        Series(report.labels[s.system], tuple(100 * s.counts[kind] / s.relevant for kind in kinds))
         for s in errors.systems
         if s.relevant
     )
@@ -352,7 +358,7 @@ PARTS = {
     "pool_unknown": "Typed, and not in GScontext",
 }
 _GOLDS = {"intuition": "GSintuition", "context": "GScontext"}
-_NO_SCORE = "it has no score against one of the golds"
+_NO_SCORE = "it covers too few of the items that have both golds"
 
 
 def two_golds_section(report: Report) -> list[Table | Chart]:
@@ -420,7 +426,7 @@ def _order(report: Report, golds: TwoGolds, order: Order) -> Table:
     notes = [tau]
     if golds.unjudged:
         notes.append("Some words may not have been shown to anyone, and GScontext lacks those.")
-    return Table(
+    table = Table(
         f"golds-order-{order.k}",
         f"The systems' order under each gold at k = {order.k}",
         reading,
@@ -428,7 +434,10 @@ def _order(report: Report, golds: TwoGolds, order: Order) -> Table:
         rows,
         notes,
         folded=order.k != report.cutoffs[0],
-    ).with_best(["F (%)"])
+    )
+    # These items are fewer than the report's, so a run's share of them may differ.
+    runs = [replace(run, items=golds.covered.get(run.system, golds.items)) for run in report.runs]
+    return ranked(table, replace(report, items=golds.items, runs=runs), ["F (%)"])
 
 
 def _words_of_one_gold(golds: TwoGolds) -> Iterator[Table]:

@@ -19,7 +19,7 @@ from goldstd.reports.render.exhibits import (
     percent,
     words,
 )
-from goldstd.reports.render.scores import HEADINGS, judged_cell, metric_cells, run_cell
+from goldstd.reports.render.scores import HEADINGS, judged_cell, metric_cells, ranked, run_cell
 from goldstd.reports.types import Report
 
 _ALPHAS = {
@@ -116,7 +116,7 @@ def reference_section(report: Report) -> list[Table | Chart]:
             "Percentages. Each answer is scored against the union of the item's other answers, "
             "and each system against that same union, at that answer's number of words."
         ],
-    ).with_best(HEADINGS)
+    )
     if not reference.systems:
         alone = "It is how well one person predicts the others, and a reference for any system."
         columns = table.columns[:-1]
@@ -124,11 +124,12 @@ def reference_section(report: Report) -> list[Table | Chart]:
         return [Table("reference", table.title, alone, columns, [rows[0][:-1]], [note])]
     scores = [
         ("A person", people.f),
-        *((named[s.system], s.f) for s in reference.systems),
+        *((report.labels[s.system], s.f) for s in reference.systems),
     ]
     bars = [Bar(name, 100 * (f or 0), percent(f).text) for name, f in scores]
     highest = max(bar.value or 0 for bar in bars)
-    return [table, BarChart("reference", "F (%) against the other people", tuple(bars), highest)]
+    chart = BarChart("reference", "F (%) against the other people", tuple(bars), highest)
+    return [ranked(table, report), chart]
 
 
 def growth_section(report: Report) -> list[Table | Chart]:

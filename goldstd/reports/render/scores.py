@@ -32,6 +32,7 @@ _MARKS = {
     "tfidf": "× better than tf*idf at p < 0.1, and † at p < 0.05",
 }
 _JUDGED = "Judged is the share of those words that people were shown."
+UNRANKED = "A run that covers under 90% of the items is not ranked."
 _RELATIONS = {"variant": "same word", "synonym": "synonym", "head": "head noun"}
 
 
@@ -61,6 +62,19 @@ def in_percent(value: float | None) -> float | None:
     return None if value is None else 100 * value
 
 
+def ranked(table: Table, report: Report, headings: Sequence[str] = HEADINGS) -> Table:
+    """The best of each column is bold. Runs of too few items come last, with no bold or mark."""
+    labels = {report.names[system]: report.labels[system] for system in report.unranked}
+    full = replace(table, rows=[row for row in table.rows if row[0].text not in labels])
+    apart = [
+        [replace(name, text=labels[name.text]), *(replace(cell, marks="") for cell in cells)]
+        for name, *cells in table.rows
+        if name.text in labels
+    ]
+    notes = [*table.notes, UNRANKED] if apart else table.notes
+    return replace(table, rows=[*full.with_best(headings).rows, *apart], notes=notes)
+
+
 def _main_table(report: Report) -> Table:
     tested = {baseline for score in report.scores for baseline in score.p_values}
     notes = ["Percentages."]
@@ -78,19 +92,20 @@ def _main_table(report: Report) -> Table:
         notes.append("Recall is relative to the pool, so a top-up moves everyone's.")
     columns, rows = _by_cutoff(report, report.scores)
     title = "Precision, recall and F"
-    return Table("scores", title, reading, columns, rows, notes).with_best(HEADINGS)
+    return ranked(Table("scores", title, reading, columns, rows, notes), report)
 
 
 def _majority_table(report: Report) -> Table:
     columns, rows = _by_cutoff(report, report.majority_scores)
-    return Table(
+    table = Table(
         "scores-three-votes",
         "The same, counting only words with three votes",
         "One careless tick puts a word in the union, so trust an order that holds here too.",
         columns,
         rows,
         ["Percentages. The gold here is smaller, so compare the order and not the figures."],
-    ).with_best(HEADINGS)
+    )
+    return ranked(table, report)
 
 
 def _ranked_table(report: Report) -> Table:
@@ -106,14 +121,15 @@ def _ranked_table(report: Report) -> Table:
         ]
         for run in report.runs
     ]
-    return Table(
+    table = Table(
         "ranked",
         "Ranked measures",
         "Unlike F, these reward a system for putting its right words first.",
         [label("System"), *columns],
         rows,
         ["Percentages, and means over images, as trec_eval's map_cut and ndcg_cut."],
-    ).with_best(list(measures))
+    )
+    return ranked(table, report, list(measures))
 
 
 def _credited_table(report: Report) -> Table:
@@ -198,10 +214,8 @@ def highest_of(bars: Iterable[Bar]) -> float:
 
 
 def _f_charts(report: Report) -> list[BarChart]:
-    named = report.names
-    bars = {
-        k: [f_bar(named[s.system], s) for s in report.scores if s.k == k] for k in report.cutoffs
-    }
+    named, scores = report.labels, sorted(report.scores, key=lambda s: s.system in report.unranked)
+    bars = {k: [f_bar(named[s.system], s) for s in scores if s.k == k] for k in report.cutoffs}
     highest = highest_of(bar for each in bars.values() for bar in each)
     return [
         BarChart(f"f-at-{k}", f"F (%) at k = {k}, with 95% intervals", tuple(bars[k]), highest)
@@ -210,7 +224,7 @@ def _f_charts(report: Report) -> list[BarChart]:
 
 
 def curves_section(report: Report) -> list[Table | Chart]:
-    named, curves = report.names, report.curves
+    named, curves = report.labels, report.curves
     if not curves:
         return []
     charts = [
@@ -230,7 +244,11 @@ def curves_section(report: Report) -> list[Table | Chart]:
         "A line that goes flat belongs to a system that has no more words to give.",
         [label("System"), Column("k"), *map(Column, HEADINGS)],
         [
-            [words(named[curve.system]), count(k), *(percent(v, curve.reason) for v in point)]
+            [
+                words(report.names[curve.system]),
+                count(k),
+                *(percent(v, curve.reason) for v in point),
+            ]
             for curve in curves
             for k, point in enumerate(zip(curve.precision, curve.recall, curve.f, strict=True), 1)
         ],
@@ -279,8 +297,8 @@ def _intervals(report: Report, k: int) -> Table:
             f"system by a paired randomisation test, at p < {LEVEL} after Holm's correction.",
             *p_value_caution(report),
         ],
-    ).with_best(HEADINGS)
-    return replace(table, on_page=_with_names(table, report, k))
+    )
+    return replace(ranked(table, report), on_page=ranked(_with_names(table, report, k), report))
 
 
 def _with_names(table: Table, report: Report, k: int) -> Table:
@@ -308,8 +326,10 @@ def _with_names(table: Table, report: Report, k: int) -> Table:
 
 
 def _beaten(report: Report, k: int) -> dict[tuple[str, str], set[str]]:
-    beaten = defaultdict(set)
-    for pair in (pair for pair in report.comparisons if pair.k == k):
+    beaten, unranked = defaultdict(set), report.unranked
+    for pair in report.comparisons:
+        if pair.k != k or unranked & {pair.first, pair.second}:
+            continue
         for metric in METRICS:
             test = getattr(pair, metric)
             if test.difference and test.holm is not None and test.holm < LEVEL:
