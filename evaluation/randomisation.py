@@ -28,14 +28,19 @@ Pair = tuple[str, str]
 
 
 def randomisation_tests(
-    runs: Mapping[str, Tally], average: Average = "micro", *, swaps: int = SWAPS, seed: int = 0
+    runs: Mapping[str, Tally],
+    average: Average = "micro",
+    *,
+    pairs: Sequence[Pair] = (),
+    swaps: int = SWAPS,
+    seed: int = 0,
 ) -> dict[Pair, dict[str, Difference]]:
-    """Test every pair of runs for each metric, on the items that both cover.
+    """Test these pairs of runs, or all, for each metric, on the items that both cover.
 
     The runs must be marked against the same golds. A difference is the first less the second.
     With few enough items every possible swap is tried, and the p-value is exact.
     """
-    pairs = list(combinations(runs, 2))
+    pairs = pairs or list(combinations(runs, 2))
     by_coverage: dict[bytes, list[Pair]] = defaultdict(list)
     for first, second in pairs:
         by_coverage[(runs[first].covered & runs[second].covered).tobytes()].append((first, second))

@@ -116,6 +116,29 @@ class Scoring:
         )
 
 
+@dataclass(frozen=True)
+class Summarising:
+    """What can be chosen for the summary, as someone types it."""
+
+    split: str = option("test", choices=OPTIONS["split"])
+    k: str = option("", "Else the study's least.")
+    provisional: bool = option(False, "Also count the items that still lack answers.")
+    where: Sequence[str] = option((), "A subset, as FIELD=VALUE.")
+    system: Sequence[str] = option((), "One to compare; else every system.")
+    most_rejected: float | None = option(
+        None,
+        "Settle a trade-off: set aside systems with more than this share of their words rejected.",
+        least=0,
+        most=100,
+        metavar="PERCENT",
+    )
+
+    def choices(self) -> Choices:
+        """The summary counts every vote, whatever the study's gold rule."""
+        same = {name: value for name, value in vars(self).items() if name != "most_rejected"}
+        return Scoring("intuition", rule="union", **same).choices()
+
+
 def _as_tuples(value: Any) -> Any:
     return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
 

@@ -37,6 +37,8 @@ class ItemEvidence:
     """Each system's words, before the edits. A system that does not cover the item is absent."""
     judged: Set[str] | None = None
     """The words that people were shown, where that is known."""
+    rejected: Set[str] | None = None
+    """Those of them that fewer than half of the people who saw them ticked, where that is known."""
     pooled: Mapping[str, Set[str]] = field(default_factory=dict)
     """By run label, the words that each run brought to a pool that people have judged."""
     rounds: Sequence[Sequence[Vote]] = ()
@@ -111,6 +113,11 @@ _LENGTHS = {
     1000: "1000-1999",
     2000: "2000+",
 }
+
+
+def covers_enough(covered: int, images: int) -> bool:
+    """Whether a run may be ranked beside full ones."""
+    return 10 * covered >= 9 * images
 
 
 def length_band(words: int) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, S
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple, Self
 
 from annotator.text import normalise
@@ -84,6 +84,17 @@ class ItemGold:
     def dropped(self) -> dict[str, int]:
         """The votes of the keywords that the gold rule does not keep."""
         return {word: n for word, n in self.votes.items() if word not in self.keywords}
+
+    @property
+    def rejected(self) -> frozenset[str] | None:
+        """The words that fewer than half of the people who were shown them ticked."""
+        if self.judged is None:
+            return None
+        seen: dict[int, set[str]] = defaultdict(set)
+        for answer in self.answers:
+            seen[answer.person].update(answer.shown or ())
+        people = Counter(chain.from_iterable(seen.values()))
+        return frozenset(word for word, n in people.items() if 2 * self.votes.get(word, 0) < n)
 
     @property
     def described(self) -> bool:

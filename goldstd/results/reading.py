@@ -117,7 +117,14 @@ def read_evidence(study: Study, choices: Choices) -> Evidence:
         return read_in_snapshot(Study.objects.get(pk=study.pk), choices)
 
 
-def read_in_snapshot(study: Study, choices: Choices) -> Evidence:
+def read_both_golds(study: Study, choices: Choices) -> list[Evidence]:
+    """For the summary. Both have the runs that are pooled: a learner may have one for each gold."""
+    with snapshot():
+        now, golds = Study.objects.get(pk=study.pk), PEOPLES_GOLDS
+        return [read_in_snapshot(now, replace(choices, gold=g), Gold.CONTEXT) for g in golds]
+
+
+def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evidence:
     """For a caller that reads more in the same snapshot, such as other golds."""
     choices, edits = filled_in(study, choices), edits_of(study)
     gold, split, rule = choices.gold, choices.split, Rule.parse(choices.rule)
@@ -125,7 +132,7 @@ def read_in_snapshot(study: Study, choices: Choices) -> Evidence:
     by_key = sorted(golds, key=lambda item: item.key)
     scored = [item for item in by_key if not item.left_out]
     finished = list(study.runs.filter(state=Run.State.DONE))
-    runs = {run.system: run for run in current_among(finished, study, gold)}
+    runs = {run.system: run for run in current_among(finished, study, runs_for or gold)}
     shown = {run.system for run in finished if not run.hidden}
     shown -= {run.system for run in suiting(finished, study, gold)}
     rounds = _judged_rounds(study, scored) if gold == Gold.CONTEXT else []
@@ -227,6 +234,7 @@ def _items(
                 run.system: outputs[run][item.item] for run in runs if item.item in outputs[run]
             },
             judged=item.judged,
+            rejected=item.rejected,
             pooled=_pooled(item, rounds, top_ups, outputs, edits),
             rounds=item.rounds,
             topping_up=item.topping_up,

@@ -7,18 +7,21 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from annotator.text import conveyed
 from goldstd.core.errors import Refusal
 from goldstd.jobs import derived
 from goldstd.jobs.execution import Progress
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import Derived, Job, Study
 from goldstd.reports.build import build_report
-from goldstd.reports.choices import Choices
+from goldstd.reports.choices import Choices, Summarising
 from goldstd.reports.evidence import commonest_values
 from goldstd.reports.render.exhibits import Chart
 from goldstd.reports.render.output import ANALYSIS_SECTIONS, charts_of
+from goldstd.reports.summary import summarise
 from goldstd.reports.types import Caution, Report
-from goldstd.results.reading import filled_in, read_evidence
+from goldstd.reports.verdict import Summary
+from goldstd.results.reading import filled_in, read_both_golds, read_evidence
 
 VALUES_IN_A_MENU = 30
 _CHARTS = TypeAdapter(list[Chart])
@@ -93,3 +96,21 @@ def report_in(study: Study, build: Derived, images_of: Container[str] | None = N
 def fresh_report(study: Study, choices: Choices, wait_for: Callable[[Job], object]) -> Report:
     arguments = filled_in(study, choices).as_json()
     return report_in(study, derived.fresh(study, evaluate, wait_for, drawn=False, **arguments))
+
+
+@derived.derived_kind("results.summary", "Comparing the systems")
+def build_summary(
+    build: Derived, progress: Progress, most_rejected: float | None, **choices: Any
+) -> dict[str, Any]:
+    typed, ticked = read_both_golds(build.study, Choices.from_json(choices))
+    return {"summary": summarise(typed, ticked, conveyed, most_rejected).as_json()}
+
+
+def summary_arguments(study: Study, given: Summarising) -> dict[str, Any]:
+    """Those of `build_summary`."""
+    return filled_in(study, given.choices()).as_json() | {"most_rejected": given.most_rejected}
+
+
+def summary_in(study: Study, build: Derived) -> Summary:
+    summary = Summary.from_json(build.data["summary"])
+    return replace(summary, warnings=[*unsettled_warnings(study), *summary.warnings])

@@ -1,0 +1,297 @@
+"""A summary's fields, whose names are its JSON, and the verdict that follows from its figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+from math import ceil
+from typing import Any, Literal, Self, cast
+
+from pydantic import TypeAdapter
+
+from goldstd.core.wording import counted, listed
+from goldstd.reports.evidence import Evidence
+
+FIGURES = ("coverage", "rejected")
+LEAST_SHOWN, LEVEL = 0.95, 0.05
+MARGIN, ROUNDING = 0.02, 1e-9
+
+Outcome = Literal["nothing", "unchecked", "alone", "best", "trade-off", "close", "none-left"]
+Step = Literal["", "images", "runs", "answers", "ticks", "top-up"]
+
+
+@dataclass(frozen=True)
+class SystemSummary:
+    system: str
+    name: str
+    run: str
+    items: int
+    words: float
+    """An image, on average."""
+    shown: float | None
+    """The share of its words, on the images with ticks, that people were shown."""
+    coverage: float | None
+    rejected: float | None
+    intervals: dict[str, tuple[float, float] | None]
+
+
+@dataclass(frozen=True)
+class Gap:
+    figure: str
+    first: str
+    second: str
+    lead: float
+    """By how much the first is better."""
+    holm: float
+    images_to_tell: int | None
+    """About how many would show this gap, or one of 2 points if it is less. None with no gap."""
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    conveys: list[str]
+    rejected: bool | None
+    """None if nobody was shown it."""
+
+
+@dataclass(frozen=True)
+class Example:
+    item: str
+    words: dict[str, list[Word]]
+    """By system."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    study: str
+    split: str
+    k: int
+    items: int
+    """Those that have answers, and that all of `systems` cover."""
+    typed_items: int
+    ticked_items: int
+    verdict: str = ""
+    outcome: Outcome = "nothing"
+    missing: Step = ""
+    """What would take the verdict further."""
+    best: list[str] = field(default_factory=list)
+    contenders: list[str] = field(default_factory=list)
+    pair: list[str] = field(default_factory=list)
+    """The two systems that the verdict turns on, and that the examples show."""
+    systems: list[SystemSummary]
+    """Highest coverage first."""
+    apart: list[SystemSummary]
+    """Runs of under 90% of the images, each on its own images."""
+    gaps: list[Gap]
+    examples: list[Example] = field(default_factory=list)
+    most_rejected: float | None
+    """In per cent, as it was typed."""
+    where: dict[str, list[str]]
+    simulated: bool
+    provisional: bool
+    warnings: list[str]
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        return cast(Self, _SUMMARY.validate_python(fields))
+
+    def as_json(self) -> dict[str, Any]:
+        return cast(dict[str, Any], _SUMMARY.dump_python(self, mode="json"))
+
+
+_SUMMARY = TypeAdapter(Summary)
+
+
+def with_verdict(summary: Summary, typed: Evidence, ticked: Evidence) -> Summary:
+    rows = summary.systems
+    if not rows:
+        summary = replace(summary, **_nothing(summary, typed, ticked))
+    elif any(row.coverage is None or row.rejected is None for row in rows):
+        contenders = _systems(_Contest(summary, rows, FIGURES).contenders)
+        summary = replace(summary, contenders=contenders, **_unchecked(summary, ticked))
+    elif len(rows) == 1:
+        text = f"{rows[0].name} {_figures(rows[0])}. Run another system on the same images to "
+        text += "compare it with."
+        summary = replace(summary, **_said("alone", text, "runs"), contenders=_systems(rows))
+    else:
+        summary = replace(summary, **_decided(summary))
+    more = []
+    if rows and summary.apart:
+        names = listed(row.name for row in summary.apart)
+        more.append(f"This leaves out {names}, with words for under 90% of the images.")
+    if summary.outcome == "best" and summary.ticked_items < summary.items:
+        more.append(f"People have checked {summary.ticked_items:,} of {summary.items:,} images.")
+    if rows and summary.provisional:
+        more.append("This is provisional: it counts images that still lack answers.")
+    if rows and summary.simulated:
+        more.append("The answers are simulated.")
+    return replace(summary, verdict=" ".join([summary.verdict, *more]))
+
+
+def _said(
+    outcome: Outcome, text: str, missing: Step = "", pair: Sequence[SystemSummary] = ()
+) -> dict[str, Any]:
+    two = _systems(pair[:2]) if len(pair) > 1 else []
+    return {"outcome": outcome, "verdict": text, "missing": missing, "pair": two}
+
+
+def _nothing(summary: Summary, typed: Evidence, ticked: Evidence) -> dict[str, Any]:
+    images = f"{summary.split} image"
+    if not typed.items and not typed.left_out:
+        return _said("nothing", f"There are no {images}s to compare on. Add some.", "images")
+    if not typed.runs:
+        return _said("nothing", "There is no run to compare yet. Run or import a system.", "runs")
+    if not typed.items and not ticked.items:
+        text = f"No {images} has all its answers yet, so no system can be called better. "
+        return _said("nothing", text + "Collect people's keywords.", "answers")
+    text = "The runs share no image that has answers"
+    if len(summary.apart) == len(typed.runs):
+        text = "No run covers 90% of the images that have answers"
+    return _said("nothing", f"{text}, so none is compared. Run each system on them all.", "runs")
+
+
+def _unchecked(summary: Summary, ticked: Evidence) -> dict[str, Any]:
+    rows, top = summary.systems, summary.systems[0]
+    if top.coverage is None:
+        text = "Nobody has typed keywords for these images, so it is not known how much each "
+        text += "system covers, and none is best. Collect people's keywords."
+        return _said("unchecked", text, "answers", rows)
+    leaders = [row.name for row in rows if row.coverage == top.coverage]
+    text = f"{listed(leaders)} {'covers' if len(leaders) == 1 else 'each cover'} "
+    text += f"{percent(top.coverage)} of what people typed"
+    text += ", which is the most" if len(leaders) < len(rows) else ""
+    unchecked = [row for row in rows if row.rejected is None]
+    whose = f"the words of {listed(row.name for row in unchecked)}"
+    if any(item.judged is not None and item.rejected is None for item in ticked.items):
+        why = "This version does not record how many people saw each word, so it cannot say which "
+        return _said("unchecked", f"{text}. {why}they rejected. Freeze the study again.", "", rows)
+    step: Step = "top-up"
+    if not summary.ticked_items:
+        step, why = "ticks", f"nobody has checked {whose}"
+        how = "Ask people to tick the words that fit."
+        if any(item.judged is None for item in ticked.items):
+            why = "the ticks were imported without the words that were shown"
+            how = "Import them again with those words."
+        elif ticked.collecting:
+            why, how = "no image has all its ticks", "Let people finish ticking."
+    elif all(row.shown is None for row in unchecked):
+        step, why = "runs", f"{listed(r.name for r in unchecked)} gave no words for people to check"
+        how = "Run again, or hide the empty run."
+    else:
+        why, how = f"people were not shown enough of {whose}", "A top-up checks the rest."
+        if 0 < max(ticked.pool_depths, default=0) < min(summary.k, max(r.words for r in unchecked)):
+            how = f"Raise the pool depth to {summary.k}, then open a top-up."
+        elif any(item.topping_up for item in ticked.items):
+            how = "A top-up is under way."
+    so = ", so no system is best yet" if len(rows) > 1 else ""
+    return _said("unchecked", f"{text}. But {why}{so}. {how}", step, rows)
+
+
+class _Contest:
+    """Who beats whom among these systems, on these figures."""
+
+    def __init__(
+        self, summary: Summary, rows: Sequence[SystemSummary], figures: Sequence[str]
+    ) -> None:
+        self.figures = figures
+        self._gaps = {(gap.figure, gap.first, gap.second): gap for gap in summary.gaps}
+        self.contenders = [b for b in rows if not any(self.beats(a, b) for a in rows)]
+
+    def gaps(self, first: SystemSummary, second: SystemSummary) -> list[Gap]:
+        keys = ((figure, first.system, second.system) for figure in self.figures)
+        return [self._gaps[key] for key in keys if key in self._gaps]
+
+    def better_on(self, first: SystemSummary, second: SystemSummary) -> list[str]:
+        gaps = self.gaps(first, second)
+        return [gap.figure for gap in gaps if gap.lead > 0 and gap.holm < LEVEL]
+
+    def beats(self, first: SystemSummary, second: SystemSummary) -> bool:
+        leads = [gap.lead for gap in self.gaps(first, second)]
+        if len(leads) < len(self.figures) or not self.better_on(first, second):
+            return False
+        return min(leads) >= -MARGIN - ROUNDING and sum(leads) > ROUNDING
+
+
+def _decided(summary: Summary) -> dict[str, Any]:
+    rows, limit, among = summary.systems, summary.most_rejected, ""
+    if limit is not None:
+        rows = [row for row in rows if 100 * (row.rejected or 0) <= limit + ROUNDING]
+        among = f" among those with at most {limit:g}% of their words rejected"
+    if not rows:
+        least = min(summary.systems, key=lambda row: row.rejected or 0)
+        text = f"People rejected more than {limit:g}% of every system's words. The closest is "
+        return _said("none-left", f"{text}{least.name}, which {_figures(least)}.")
+    contest = _Contest(summary, rows, FIGURES if limit is None else FIGURES[:1])
+    contenders, top = contest.contenders, contest.contenders[0]
+    # A system may be beaten by a third, and yet not by the only contender.
+    rivals = contenders if contenders[1:] else [row for row in rows if not contest.beats(top, row)]
+    found = {"contenders": _systems(contenders)}
+    if len(rivals) == 1:
+        others = [row for row in [*rows, *summary.systems] if row is not top]
+        text = f"{top.name} is best{among}: it {_figures(top)}."
+        return found | _said("best", text, "", [top, *others]) | {"best": [top.system]}
+    pairs = [(a, b) for a, b in permutations(rivals, 2) if a in contenders or b in contenders]
+    for wide, safe in pairs:
+        if "coverage" in contest.better_on(wide, safe) and contest.better_on(safe, wide):
+            return found | _said("trade-off", _trade_off(wide, safe, contenders), "", [wide, safe])
+    text = f"{listed(row.name for row in rivals)} are too close to call{among}. "
+    text += _to_tell(contest, *pairs[0])
+    return found | _said("close", text, "images", pairs[0])
+
+
+def _trade_off(
+    wide: SystemSummary, safe: SystemSummary, contenders: Sequence[SystemSummary]
+) -> str:
+    gain = _points((wide.coverage or 0) - (safe.coverage or 0))
+    text = (
+        f"It is a trade-off: {wide.name} covers {gain} more than {safe.name}, but people rejected "
+        f"{_of_its_words(wide)}; they rejected {_of_its_words(safe, f'{safe.name}’s')}. "
+    )
+    if others := [row.name for row in contenders if row not in (wide, safe)]:
+        return f"{text}Nothing beats {listed(others, 'or')} either."
+    return f"{text}Take {safe.name} if wrong words matter more to you than missing ones."
+
+
+def _to_tell(contest: _Contest, first: SystemSummary, second: SystemSummary) -> str:
+    text, settled = "", [*contest.better_on(first, second), *contest.better_on(second, first)]
+    for a, b in ((first, second), (second, first)):
+        for figure in contest.better_on(a, b):
+            does = "covers more" if figure == "coverage" else "has fewer words rejected"
+            text = f"{a.name} {does} than {b.name}, but may be worse on the other figure. "
+    gaps = [g for g in contest.gaps(first, second) if g.figure not in settled and g.images_to_tell]
+    if not gaps:
+        return f"{text}No image so far tells {first.name} from {second.name}."
+    gap = min(gaps, key=lambda gap: gap.images_to_tell or 0)
+    step = 10 ** max(1, len(str(gap.images_to_tell)) - 2)
+    images = counted(ceil((gap.images_to_tell or 0) / step) * step, "image")
+    size = _points(max(abs(gap.lead), MARGIN))
+    what = "coverage" if gap.figure == "coverage" else "rejected words"
+    return f"{text}About {images} in all would show a difference of {size} in {what}."
+
+
+def _systems(rows: Sequence[SystemSummary]) -> list[str]:
+    return [row.system for row in rows]
+
+
+def _figures(row: SystemSummary) -> str:
+    covers = f"covers {percent(row.coverage or 0)} of what people typed"
+    return f"{covers}, and they rejected {_of_its_words(row)}"
+
+
+def _of_its_words(row: SystemSummary, whose: str = "its") -> str:
+    if not row.rejected:
+        return f"none of {whose} words" + ("" if row.shown == 1 else " that they saw")
+    if not (each := round(row.rejected * row.words, 1)) >= 1:
+        return f"{percent(row.rejected)} of {whose} words"
+    return f"{each:g} of {whose} {round(row.words, 1):g} words an image ({percent(row.rejected)})"
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or to all."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return "under 1%" if share < 0.01 else "over 99%"
+    return f"{share:.0%}"
+
+
+def _points(gap: float) -> str:
+    return counted(round(100 * gap), "point") if gap >= 0.01 else "under 1 point"
