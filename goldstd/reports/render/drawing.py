@@ -14,7 +14,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from goldstd.reports.render.exhibits import BarChart, Chart, LineChart, StackChart
+from goldstd.reports.render.exhibits import BarChart, Chart, LineChart, PointChart, StackChart
 
 INK, MUTED, GRID, BAR = "#22201c", "#625d54", "#e6e1d6", "#d9b45f"
 # They repeat at different lengths, so 21 lines all differ, and neighbours by more than colour.
@@ -81,6 +81,8 @@ def figure(chart: Chart) -> Figure:
         axes = drawn.add_axes((0, 0, 1, 1))
         if isinstance(chart, StackChart):
             size = _stacks(axes, chart)
+        elif isinstance(chart, PointChart):
+            size = _points(axes, chart)
         else:
             size = _bars(axes, chart) if isinstance(chart, BarChart) else _lines(axes, chart)
         drawn.set_size_inches(size)
@@ -153,6 +155,31 @@ def _lines(axes: Axes, chart: LineChart) -> tuple[float, float]:
     return 3, 2
 
 
+def _points(axes: Axes, chart: PointChart) -> tuple[float, float]:
+    width = 1.2 * max(10, *(end for x, _ in chart.points for end in (x.value or 0, *x.interval)))
+    height = 1.15 * max(10, *(end for _, y in chart.points for end in (y.value or 0, *y.interval)))
+    labels: list[tuple[float, float]] = []
+    for across, up in sorted(chart.points, key=lambda point: point[1].value or 0):
+        x, y = across.value or 0, up.value or 0
+        axes.plot(across.interval, [y] * len(across.interval), color=MUTED, lw=0.8)
+        axes.plot([x] * len(up.interval), up.interval, color=MUTED, lw=0.8)
+        axes.plot(x, y, "o", color=COLOURS[0], ms=5)
+        # A label rises until it is clear of its neighbours'.
+        below = (other for left, other in labels if abs(left - x) < width / 3)
+        place = (x + width / 30, max([y + height / 40, *(other + height / 13 for other in below)]))
+        labels.append(place)
+        leader = {"arrowstyle": "-", "color": BAR, "lw": 0.6, "relpos": (0, 0.5), "shrinkA": 0}
+        axes.annotate(up.label, (x, y), place, arrowprops=leader)
+    if chart.limit is not None and chart.limit < width:
+        axes.axvline(chart.limit, color=INK, ls=":", lw=0.8)
+        axes.annotate(" your limit", (chart.limit, height / 40), color=MUTED)
+    top = max(height, *(y + height / 13 for _, y in labels))
+    axes.set(xlim=(-width / 30, width), ylim=(0, top), xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    axes.grid()
+    return 3.2, 1.6
+
+
 def _for_a_page(svg: bytes, chart: Chart) -> bytes:
     """The site's content security policy allows no inline style, so each becomes an attribute."""
     root = etree.fromstring(svg)
@@ -178,6 +205,8 @@ def _in_words(chart: Chart) -> str:
     """For a screen reader."""
     if isinstance(chart, BarChart):
         parts = [f"{bar.label}: {bar.text}" for bar in chart.bars]
+    elif isinstance(chart, PointChart):
+        parts = [f"{y.label}: {y.text}, {x.text}" for x, y in chart.points]
     elif isinstance(chart, StackChart):
         parts = [
             f"{stack.label}: "

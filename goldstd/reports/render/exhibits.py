@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from goldstd.reports.types import WordCount
+from goldstd.reports.verdict import Summary, SystemSummary
 
 UNDEFINED = "n/a"
 PROSE = 40  # A longer text wraps.
@@ -209,4 +210,31 @@ class StackChart(_Titled):
     stacks: tuple[Series, ...]  # each has a value for each part, and they add up to 100
 
 
-Chart = BarChart | LineChart | StackChart
+@dataclass(frozen=True)
+class PointChart(_Titled):
+    x_label: str
+    y_label: str
+    points: tuple[tuple[Bar, Bar], ...]  # each one's x and y
+    limit: float | None = None  # of x
+
+
+Chart = BarChart | LineChart | StackChart | PointChart
+
+
+def summary_charts(summary: Summary) -> list[Chart]:
+    """Coverage against rejected, or coverage alone until every system's words are checked."""
+
+    def bar(row: SystemSummary, figure: str) -> Bar:
+        value = 100 * getattr(row, figure)
+        ends = tuple(100 * end for end in row.intervals[figure] or ())
+        return Bar(row.name, value, f"{value:.0f}% {figure}", ends)
+
+    rows, flags = summary.systems, ("simulated answers",) if summary.simulated else ()
+    if not rows or any(row.coverage is None for row in rows):
+        return []
+    if any(row.rejected is None for row in rows):
+        bars = tuple(bar(row, "coverage") for row in rows)
+        return [BarChart("summary", "Coverage, with 95% intervals", bars, 100, flags=flags)]
+    points = tuple((bar(row, "rejected"), bar(row, "coverage")) for row in rows)
+    title, axes = "Top left is best (95% intervals)", ("Rejected (%)", "Coverage (%)")
+    return [PointChart("summary", title, *axes, points, summary.most_rejected, flags=flags)]
