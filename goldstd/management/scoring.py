@@ -7,16 +7,27 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from goldstd.core.errors import Refusal
 from goldstd.core.options import add_flags, filled
-from goldstd.reports.choices import Choices, Scoring
+from goldstd.reports.choices import GOLD_NAMES, Choices, Scoring, Summarising
 from goldstd.reports.render.output import FORMATS, analyses_needed, cautions, files, printed
+from goldstd.reports.render.summary import printed_summary, summary_files, summary_name
 from goldstd.reports.render.wording import saved_name
 from goldstd.reports.types import Report
+from goldstd.reports.verdict import Summary
+
+_ADVICE = {
+    "answers": "--gold caption or --gold alt scores against the items' own texts, with no answers.",
+    "ticks": "In the study, `open_task STUDY context` asks people to tick.",
+    "top-up": "In the study, `top_up STUDY` asks people about the words that nobody was shown.",
+}
 
 
 def add_scoring_options(parser: ArgumentParser) -> None:
-    add_flags(parser, Scoring, without=("k", "pair", "provisional"))
+    add_flags(parser, Scoring, without=("gold", "k", "pair", "provisional"))
+    add_flags(parser, Summarising, without=("split", "k", "provisional", "where", "system"))
     add = parser.add_argument
+    add("--gold", choices=GOLD_NAMES, help="score against this gold (default: the summary)")
     add("--k", nargs="+", default=[], action="extend", help="such as 5,10 (default: the study's)")
     add("--pair", nargs=2, default=[], metavar="NAME", help="set two systems head to head")
     add("--out", type=Path, metavar="FOLDER", help="save every table and chart there")
@@ -31,7 +42,32 @@ def add_scoring_options(parser: ArgumentParser) -> None:
     )
 
 
+def summarising_in(options: dict[str, Any]) -> Summarising:
+    for name in ("average", "matching", "rule", "by", "baseline", "analysis", "pair", "table"):
+        if options[name]:
+            raise Refusal(f"--{name} needs --gold. Without it, you get the summary.")
+    if options["format"] in ("methods", "items"):
+        raise Refusal(f"--format {options['format']} needs --gold.")
+    return filled(Summarising, options, k=",".join(options["k"]))
+
+
+def print_summary(command: BaseCommand, summary: Summary, options: dict[str, Any]) -> None:
+    # Neither a CSV file nor a list of files has a place for the verdict.
+    verdict = [summary.verdict] if options["out"] or options["format"] == "csv" else []
+    for line in [*verdict, *summary.warnings, *filter(None, [_ADVICE.get(summary.missing)])]:
+        command.stderr.write(line)
+    if summary.outcome == "trade-off":
+        command.stderr.write("To settle it, say how much you can bear: --most-rejected PERCENT.")
+    if folder := options["out"]:
+        saved = summary_files(summary).items()
+        save(command, folder, ((summary_name(summary, name), data) for name, data in saved))
+    else:
+        command.stdout.write(printed_summary(summary, options["format"]), ending="")
+
+
 def chosen_in(options: dict[str, Any]) -> Choices:
+    if options["most_rejected"] is not None:
+        raise Refusal("--most-rejected belongs to the summary. Leave out --gold.")
     analyses = [*(options["analysis"] or ()), *analyses_needed(options["format"], options["table"])]
     return filled(Scoring, options, k=",".join(options["k"]), analysis=analyses).choices()
 

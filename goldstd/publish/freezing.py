@@ -218,6 +218,7 @@ def _gold(source: Source, choices: Choices) -> dict[str, Any]:
             people=len({vote.person for vote in each.answers}),
             pooled={run: sorted(words) for run, words in sorted(pools.get(each.key, {}).items())},
             topping_up=each.topping_up,
+            rejected=None if each.rejected is None else sorted(each.rejected),
         )
         for each in found
         if not each.left_out

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from annotator.text import NORMALISER_VERSION
+from annotator.text import NORMALISER_VERSION, conveyed
 from evaluation.answers import Edits
 from goldstd.core.errors import Refusal
 from goldstd.core.options import columns_option, option
@@ -16,9 +16,11 @@ from goldstd.files.runs import EVERY_SYSTEM, RankedWord, read_run, read_runs
 from goldstd.publish.releases.reading import Opened, caption_mode
 from goldstd.publish.version_file import STRUCK_OUT, Frozen, FrozenGold, digest
 from goldstd.reports.build import build_report
-from goldstd.reports.choices import DEEPEST, OPTIONS, Choices
+from goldstd.reports.choices import DEEPEST, OPTIONS, Choices, Summarising
 from goldstd.reports.evidence import Evidence, ItemEvidence, RunEvidence
+from goldstd.reports.summary import summarise
 from goldstd.reports.types import Caution, Report
+from goldstd.reports.verdict import Summary
 from goldstd.reports.voting import UNION, Rule
 
 NEEDS_ANSWERS = "it needs single people's answers, which a version does not hold"
@@ -39,11 +41,13 @@ class NewRun:
     """`seen`, `withheld`, or `unknown` if nobody has said."""
 
 
-def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) -> Evidence:
+def evidence_of(
+    frozen: Frozen, choices: Choices, new: Sequence[NewRun] = (), runs_for: str = ""
+) -> Evidence:
     gold = frozen.golds[choices.gold]
     rule = _rule(frozen, gold, choices)
     cutoffs = tuple(sorted(set(choices.cutoffs or frozen.cutoffs)))
-    runs, added = _runs(frozen, gold, new)
+    runs, added = _runs(frozen, frozen.golds[runs_for or choices.gold], new)
     reasons = {absence.reason: absence.label for absence in gold.left_out}
     items, left_out, fields = [], {}, {}
     records = [each for each in frozen.records.values() if each.entry.split == choices.split]
@@ -63,6 +67,7 @@ def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) ->
                 votes=entry.votes,
                 ranked=ranked,
                 judged=None if entry.judged is None else frozenset(entry.judged),
+                rejected=frozen.rejected(entry),
                 pooled={label: frozenset(pool) for label, pool in entry.pooled.items()},
                 topping_up=entry.topping_up,
                 has_caption=record.entry.has_caption,
@@ -70,7 +75,9 @@ def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) ->
             items.append(item)
         elif why := reasons.get(record.entry.left_out.get(choices.gold, "")):
             left_out[key] = why
-    answered = gold.answered.get(choices.split)
+    answered, other = gold.answered.get(choices.split), None
+    if "errors" in choices.analyses and choices.gold != "context":
+        other = evidence_of(frozen, replace(choices, gold="context", rule="", analyses=()), new)
     return Evidence(
         study=frozen.study,
         choices=replace(choices, rule=str(rule), cutoffs=cutoffs),
@@ -84,7 +91,18 @@ def evidence_of(frozen: Frozen, choices: Choices, new: Sequence[NewRun] = ()) ->
         collecting=bool(answered and answered.collecting),
         word_classes=frozen.word_classes,
         fields=fields,
+        other=other,
     )
+
+
+def summary_of(frozen: Frozen, given: Summarising, new: Sequence[NewRun] = ()) -> Summary:
+    """It is worked out when it is asked for, so a version of any age has one."""
+    choices = given.choices()
+    # Only the typed keywords need every vote, which format 1 may lack.
+    both = (choices, replace(choices, gold="context", rule=""))
+    typed, ticked = (evidence_of(frozen, each, new, "context") for each in both)
+    summary = summarise(typed, ticked, conveyed, given.most_rejected)
+    return replace(summary, warnings=[*summary.warnings, *(c.text for c in _cautions(frozen))])
 
 
 def report_on(frozen: Frozen, evidence: Evidence) -> Report:

@@ -51,6 +51,7 @@ class GoldEntry:
     people: int = 0
     pooled: dict[Text, list[Text]] = field(default_factory=dict)
     topping_up: bool = False
+    rejected: list[Text] | None = None
 
     @property
     def votes(self) -> dict[str, int]:
@@ -164,6 +165,25 @@ class Frozen:
                     records[entry.item] = Record(ItemEntry(entry.item, entry.split), {})
                 records[entry.item].golds[name] = entry
         return records
+
+    def rejected(self, entry: GoldEntry) -> frozenset[str] | None:
+        """Of an entry of GScontext. An early version lists none, but its counts may settle it."""
+        if entry.rejected is not None:
+            return frozenset(entry.rejected)
+        gold = self.golds["context"]
+        answered = gold.answered.get(entry.split)
+        if entry.judged is None or not answered or (self.format == 1 and gold.rule != "union"):
+            return None
+        # How many saw each word. Imported answers may each have had a pool of their own.
+        (least, most), votes = answered.facts.answers_per_ballot, entry.votes
+        if answered.facts.imported:
+            least = 1
+        if answered.facts.imported or self.merged:
+            most *= answered.facts.rounds
+        most = min(most, entry.people or most)
+        if any(least <= 2 * votes.get(word, 0) < most for word in entry.judged):
+            return None
+        return frozenset(word for word in entry.judged if 2 * votes.get(word, 0) < least)
 
     @property
     def reports(self) -> dict[str, Report]:

@@ -135,7 +135,7 @@ class Summarising:
 
     def choices(self) -> Choices:
         """The summary counts every vote, whatever the study's gold rule."""
-        same = {name: value for name, value in vars(self).items() if name != "most_rejected"}
+        same = {n: getattr(self, n) for n in ("split", "k", "provisional", "where", "system")}
         return Scoring("intuition", rule="union", **same).choices()
 
 

@@ -88,7 +88,7 @@ class Evidence:
     baselines: Mapping[str, RunEvidence] = field(default_factory=dict)
     """What the marks of significance refer to, even if they are not among the chosen rows."""
     other: "Evidence | None" = None
-    """The other gold that people gave. Read only to compare the two."""
+    """The other gold that people gave. Read only to compare the two, or for its ticks."""
 
     def only(self, keys: Collection[str]) -> Self:
         """The evidence on a subset of the items."""
@@ -113,11 +113,6 @@ _LENGTHS = {
     1000: "1000-1999",
     2000: "2000+",
 }
-
-
-def covers_enough(covered: int, images: int) -> bool:
-    """Whether a run may be ranked beside full ones."""
-    return 10 * covered >= 9 * images
 
 
 def length_band(words: int) -> str:

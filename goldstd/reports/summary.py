@@ -10,7 +10,8 @@ import numpy as np
 from evaluation.answers import edited_ranks
 from evaluation.shares import Share, differences, share_intervals
 from goldstd.core.wording import counted
-from goldstd.reports.evidence import Evidence, ItemEvidence, chosen, covers_enough
+from goldstd.reports.evidence import Evidence, ItemEvidence, chosen
+from goldstd.reports.types import covers_enough
 from goldstd.reports.verdict import (
     FIGURES,
     LEAST_SHOWN,
@@ -83,7 +84,10 @@ def summarise(
 
 def _images(typed: Evidence, ticked: Evidence) -> list[Image]:
     votes, k = {item.key: item.votes for item in typed.items}, typed.choices.cutoffs[0]
-    ticks = {item.key: item for item in ticked.items if item.rejected is not None}
+    ticks = {item.key: item for item in ticked.items if item.judged is not None}
+    # Using only the images whose counts an early version settles would favour the plain cases.
+    if any(item.rejected is None for item in ticks.values()):
+        ticks = {}
     return [
         Image(
             key,

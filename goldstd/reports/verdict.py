@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from math import ceil
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, cast
 
 from pydantic import TypeAdapter
 
@@ -91,9 +91,13 @@ class Summary:
     provisional: bool
     warnings: list[str]
 
+    @property
+    def flags(self) -> list[str]:
+        return [flag for flag in ("simulated", "provisional") if getattr(self, flag)]
+
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cast(Self, _SUMMARY.validate_python(fields))
+    def from_json(cls, fields: dict[str, Any]) -> "Summary":
+        return _SUMMARY.validate_python(fields)
 
     def as_json(self) -> dict[str, Any]:
         return cast(dict[str, Any], _SUMMARY.dump_python(self, mode="json"))
@@ -242,10 +246,11 @@ def _decided(summary: Summary) -> dict[str, Any]:
 def _trade_off(
     wide: SystemSummary, safe: SystemSummary, contenders: Sequence[SystemSummary]
 ) -> str:
+    safes = f"{safe.name}'s"
     gain = _points((wide.coverage or 0) - (safe.coverage or 0))
     text = (
         f"It is a trade-off: {wide.name} covers {gain} more than {safe.name}, but people rejected "
-        f"{_of_its_words(wide)}; they rejected {_of_its_words(safe, f'{safe.name}’s')}. "
+        f"{_of_its_words(wide)}; they rejected {_of_its_words(safe, safes)}. "
     )
     if others := [row.name for row in contenders if row not in (wide, safe)]:
         return f"{text}Nothing beats {listed(others, 'or')} either."

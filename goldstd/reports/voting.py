@@ -75,6 +75,8 @@ class ItemGold:
     """By round, then earliest first."""
     judged: frozenset[str] | None = None
     """The words that people were shown. None where that is not known, and outside context."""
+    rejected: frozenset[str] | None = None
+    """Those of them that fewer than half of the people who saw them ticked."""
 
     @property
     def provisional(self) -> bool:
@@ -84,17 +86,6 @@ class ItemGold:
     def dropped(self) -> dict[str, int]:
         """The votes of the keywords that the gold rule does not keep."""
         return {word: n for word, n in self.votes.items() if word not in self.keywords}
-
-    @property
-    def rejected(self) -> frozenset[str] | None:
-        """The words that fewer than half of the people who were shown them ticked."""
-        if self.judged is None:
-            return None
-        seen: dict[int, set[str]] = defaultdict(set)
-        for answer in self.answers:
-            seen[answer.person].update(answer.shown or ())
-        people = Counter(chain.from_iterable(seen.values()))
-        return frozenset(word for word, n in people.items() if 2 * self.votes.get(word, 0) < n)
 
     @property
     def described(self) -> bool:
@@ -174,7 +165,11 @@ def gold_from_answers(
         by_person[answer.person] |= answer.ticked
     counts = Counter(word for words in by_person.values() for word in words)
     votes = dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
-    shown = [answer.shown for answer in answers if answer.shown is not None]
+    seen: dict[int, set[str]] = defaultdict(set)
+    for answer in answers:
+        seen[answer.person].update(answer.shown or ())
+    saw = Counter(chain.from_iterable(seen.values()))
+    is_known = all(answer.shown is not None for answer in answers)
     return ItemGold(
         item,
         key,
@@ -184,7 +179,8 @@ def gold_from_answers(
         keywords=votes,
         votes=votes,
         answers=tuple(answers),
-        judged=frozenset[str]().union(*set(shown)) if len(shown) == len(answers) else None,
+        judged=frozenset(saw) if is_known else None,
+        rejected=frozenset(w for w in saw if 2 * votes.get(w, 0) < saw[w]) if is_known else None,
     )
 
 

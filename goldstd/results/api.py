@@ -12,15 +12,16 @@ from goldstd.golds.api import page_of
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import Derived, Job, Study
-from goldstd.reports.choices import Scoring
+from goldstd.reports.choices import Scoring, Summarising
 from goldstd.reports.comparison import GoldRow, SystemRow
 from goldstd.reports.render.images import ImageList, images_behind
 from goldstd.reports.types import Report
+from goldstd.reports.verdict import Summary
 from goldstd.results import browsing
 from goldstd.results.image import compare, comparison_zip
 from goldstd.results.reading import filled_in
 from goldstd.results.showing import download
-from goldstd.results.tasks import evaluate, report_in
+from goldstd.results.tasks import build_summary, evaluate, report_in, summary_arguments, summary_in
 from goldstd.web.routes import Page, Routes
 
 route = Routes("results")
@@ -43,14 +44,29 @@ class CountQuery(ResultsQuery):
     word: str = ""
 
 
-def _build_or_job(study: Study, given: ResultsQuery) -> Derived | Job:
-    choices = filled_in(study, given.choices()).as_json()
-    latest = derived.read(study, evaluate, **choices)
+@dataclass(frozen=True)
+class SummaryQuery(Summarising):
+    stale: bool = option(False, "Accept the last summary even if the study has changed.")
+
+
+def _build_or_job(study: Study, given: ResultsQuery | SummaryQuery) -> Derived | Job:
+    if isinstance(given, SummaryQuery):
+        kind, arguments = build_summary, summary_arguments(study, given)
+    else:
+        kind, arguments = evaluate, filled_in(study, given.choices()).as_json()
+    latest = derived.read(study, kind, **arguments)
     if latest.build and (latest.up_to_date or given.stale):
         return latest.build
     if latest.job and latest.job.error:
         raise Refusal(f"The evaluation did not finish: {latest.job.error}")
-    return latest.job or derived.refresh(study, evaluate, **choices)
+    return latest.job or derived.refresh(study, kind, **arguments)
+
+
+@route("GET summary/")
+def summary(study: Study, given: SummaryQuery) -> Summary | Job:
+    """Which system is better, as `evaluate` prints it with no gold. On 202, ask again later."""
+    build = _build_or_job(study, given)
+    return build if isinstance(build, Job) else summary_in(study, build)
 
 
 @route("GET results/")

@@ -140,8 +140,10 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
     if "errors" in choices.analyses:
         items = _with_pages(study, choices, items, edits)
     other = None
-    if "golds" in choices.analyses and choices.from_people:
-        [its] = {*PEOPLES_GOLDS} - {gold}
+    its = Gold.INTUITION.value if gold == Gold.CONTEXT else Gold.CONTEXT.value
+    if ("golds" in choices.analyses and choices.from_people) or (
+        "errors" in choices.analyses and its == Gold.CONTEXT
+    ):
         other = read_in_snapshot(study, replace(choices, gold=its, rule="", analyses=()))
     unfilled = study.ballots.filter(
         task=gold, item__split=split, offered=True, answered__lt=F("seats")
@@ -175,7 +177,7 @@ def _with_pages(
     by_key, word_classes = {item.key: item for item in items}, cast(WordClasses, study.word_classes)
     mode = CaptionMode.WITHHELD if choices.gold == Gold.CAPTION else CaptionMode.SEEN
     for row in study.items.filter(split=choices.split).iterator(200):
-        if item := by_key.get(row.key):
+        if (item := by_key.get(row.key)) and row.text:
             page = page_evidence(document_of(row, mode), item.gold, word_classes, edits)
             by_key[row.key] = replace(item, page=page)
     return list(by_key.values())

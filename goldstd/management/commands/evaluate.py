@@ -3,17 +3,25 @@ from dataclasses import replace
 from typing import Any
 
 from goldstd.core.errors import Refusal
+from goldstd.jobs import derived
 from goldstd.management.base import GoldstdCommand
-from goldstd.management.scoring import add_scoring_options, chosen_in, print_report, save
+from goldstd.management.scoring import (
+    add_scoring_options,
+    chosen_in,
+    print_report,
+    print_summary,
+    save,
+    summarising_in,
+)
 from goldstd.models import Study
 from goldstd.reports.choices import Choices
 from goldstd.results.browsing import ImageQuery, select
 from goldstd.results.image import compare, comparison_files
-from goldstd.results.tasks import fresh_report
+from goldstd.results.tasks import build_summary, fresh_report, summary_arguments, summary_in
 
 
 class Command(GoldstdCommand):
-    help = "Score each system's current run against a gold standard."
+    help = "Say which system is better, or with --gold, score each against that gold standard."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
@@ -29,10 +37,16 @@ class Command(GoldstdCommand):
         study = self.settled_study(options["study"])
         if options["image"]:
             self.save_image(study, options)
-        else:
+        elif options["gold"]:
             print_report(self, fresh_report(study, chosen_in(options), self.wait_for), options)
+        else:
+            arguments = summary_arguments(study, summarising_in(options))
+            build = derived.fresh(study, build_summary, self.wait_for, **arguments)
+            print_summary(self, summary_in(study, build), options)
 
     def save_image(self, study: Study, options: dict[str, Any]) -> None:
+        if not options["gold"]:
+            raise Refusal("--image needs --gold.")
         choices = chosen_in(options)
         usual = Choices(choices.gold, choices.split, cutoffs=choices.cutoffs[:1])
         if not options["out"] or replace(choices, systems=()) != usual:

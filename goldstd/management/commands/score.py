@@ -6,9 +6,15 @@ from goldstd.core.errors import Question, Refusal
 from goldstd.core.options import add_flags, filled
 from goldstd.files.names import SKIP_ADVICE
 from goldstd.management.plain import PlainCommand
-from goldstd.management.scoring import add_scoring_options, chosen_in, print_report
+from goldstd.management.scoring import (
+    add_scoring_options,
+    chosen_in,
+    print_report,
+    print_summary,
+    summarising_in,
+)
 from goldstd.publish.releases.reading import Opened
-from goldstd.publish.scoring import RunOptions, report_for, runs_of_file
+from goldstd.publish.scoring import RunOptions, report_for, runs_of_file, summary_of
 
 
 class Command(PlainCommand):
@@ -23,7 +29,9 @@ class Command(PlainCommand):
         add("--clean", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        choices, release, new = chosen_in(options), Opened(options["release"]), []
+        given = None if options["gold"] else summarising_in(options)
+        choices = given.choices() if given else chosen_in(options)
+        release, new = Opened(options["release"]), []
         how = filled(RunOptions, options)
         for file in options["run"]:
             try:
@@ -36,4 +44,9 @@ class Command(PlainCommand):
             new += runs
             for warning in warnings:
                 self.stderr.write(warning)
-        print_report(self, report_for(release, choices, new), options)
+        if given:
+            for warning in release.warnings:
+                self.stderr.write(warning)
+            print_summary(self, summary_of(release.frozen, given, new), options)
+        else:
+            print_report(self, report_for(release, choices, new), options)

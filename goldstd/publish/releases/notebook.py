@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from annotator.document import Document
 from annotator.text.replies import NotUnderstood
 from goldstd.core.errors import Refusal
+from goldstd.core.options import filled
 from goldstd.core.wording import counted, listed
 from goldstd.files.names import LONGEST_NAME, check_system_name
 from goldstd.files.runs import RankedWord, RunName
@@ -21,12 +22,15 @@ from goldstd.publish.scoring import (
     new_runs,
     report_for,
     runs_of_file,
+    summary_of,
 )
-from goldstd.reports.choices import Choices, Scoring
+from goldstd.reports.choices import Choices, Scoring, Summarising
 from goldstd.reports.render.exhibits import Cell, Table, as_ratio
 from goldstd.reports.render.output import cautions, charts_of, exhibits, printed
+from goldstd.reports.render.summary import printed_summary, summary_table
 from goldstd.reports.render.wording import flags
 from goldstd.reports.types import Caution, Report
+from goldstd.reports.verdict import Summary
 from goldstd.runs import returned
 
 if TYPE_CHECKING:
@@ -47,9 +51,7 @@ class Scores:
         from pandas import DataFrame
 
         if table:
-            found = _named(self._tables, table, "table")
-            values = [[cell.value for cell in row] for row in found.rows]
-            frame = DataFrame(values, columns=[as_ratio(c.full_heading) for c in found.columns])
+            frame = _frame(_named(self._tables, table, "table"))
         else:
             frame = DataFrame(
                 {name: getattr(score, name) for name in _COLUMNS.split()}
@@ -76,21 +78,56 @@ class Scores:
     def _repr_html_(self) -> str | None:
         if not (table := self._tables.get("scores")):
             return None
-        groups = "".join(
-            f'<th colspan="{span}" style="text-align: center">{escape(name)}</th>'
-            for name, span in table.groups
-        )
-        rows = [groups, "".join(f"<th>{escape(column.heading)}</th>" for column in table.columns)]
-        head = "".join(f"<tr>{row}</tr>" for row in rows)
-        body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.rows)
         notes = [table.scope, " ".join(table.typeset_notes)]
         notes += [line for line in cautions(self.report) if line not in table.scope]
-        below = "".join(f"<p>{escape(note)}</p>" for note in notes)
-        return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{below}"
+        return _html(table, notes)
 
     @property
     def _tables(self) -> dict[str, Table]:
         return {each.name: each for each in exhibits(self.report) if isinstance(each, Table)}
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    report: Summary
+    """Every figure. `report.as_json()` is what `score --format json` prints with no gold."""
+
+    def to_pandas(self) -> "DataFrame":
+        table = summary_table(self.report)
+        if not table:
+            raise Refusal(self.report.verdict)
+        return _frame(table).assign(**dict.fromkeys(table.flags, True))
+
+    def to_latex(self) -> str:
+        return printed_summary(self.report, "latex")
+
+    def __repr__(self) -> str:
+        return "\n".join([printed_summary(self.report, "table"), *self.report.warnings]).strip()
+
+    def _repr_html_(self) -> str | None:
+        if not (table := summary_table(self.report)):
+            return None
+        notes = [table.scope, *table.footnotes, *self.report.warnings]
+        return f"<p><b>{escape(self.report.verdict)}</b></p>{_html(table, notes)}"
+
+
+def _frame(table: Table) -> "DataFrame":
+    from pandas import DataFrame
+
+    values = [[cell.value for cell in row] for row in table.rows]
+    return DataFrame(values, columns=[as_ratio(c.full_heading) for c in table.columns])
+
+
+def _html(table: Table, notes: Iterable[str]) -> str:
+    groups = "".join(
+        f'<th colspan="{span}" style="text-align: center">{escape(name)}</th>'
+        for name, span in table.groups
+    )
+    rows = [groups, "".join(f"<th>{escape(column.heading)}</th>" for column in table.columns)]
+    head = "".join(f"<tr>{row}</tr>" for row in rows)
+    body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.rows)
+    below = "".join(f"<p>{escape(note)}</p>" for note in notes)
+    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{below}"
 
 
 def _named(known: dict[str, T], name: str, kind: str) -> T:
@@ -186,11 +223,41 @@ class Release:
         A system is a function from a document to its words, best first; a dictionary of such words
         by item id; or the path of a run's file.
         """
-        where = where or {}
-        subset = [f"{column}={value}" for column in where for value in _several(where[column])]
+        subset = _conditions(where)
         cutoffs, analyses = ",".join(map(str, _several(k))), _several(analysis)
         typed = Scoring(gold, split, average, matching, rule, cutoffs, where=subset, by=by)
         choices = replace(typed, baseline=baseline, analysis=analyses).choices()
+        new, warnings = self._runs(system, name, choices, skip_unknown)
+        if caption_withheld:
+            new = [replace(run, caption="withheld") for run in new]
+        report = report_for(self._opened, choices, new)
+        cautions = [Caution("run", text) for text in warnings]
+        return Scores(replace(report, warnings=[*report.warnings, *cautions]))
+
+    def summary(
+        self,
+        system: System | None = None,
+        *,
+        name: str = "",
+        most_rejected: float | None = None,
+        split: str = "test",
+        k: int | None = None,
+        where: Mapping[str, object] | None = None,
+        skip_unknown: bool = False,
+    ) -> Verdict:
+        """Which is better, of the released runs and this system, which is given as to `score`."""
+        typed = {"split": split, "k": k and str(k), "where": _conditions(where)}
+        given = filled(Summarising, typed | {"most_rejected": most_rejected})
+        new, warnings = self._runs(system, name, given.choices(), skip_unknown)
+        found = summary_of(self._frozen, given, new)
+        return Verdict(
+            replace(found, warnings=[*self._opened.warnings, *found.warnings, *warnings])
+        )
+
+    def _runs(
+        self, system: System | None, name: str, choices: Choices, skip_unknown: bool
+    ) -> tuple[list[NewRun], list[str]]:
+        gold = choices.gold
         new: list[NewRun] = []
         warnings: list[str] = []
         if isinstance(system, str | os.PathLike):
@@ -206,11 +273,7 @@ class Release:
                 self._frozen, _rows(system), findings, name or "mine", gold, skip_unknown
             )
             warnings = findings.warnings()
-        if caption_withheld:
-            new = [replace(run, caption="withheld") for run in new]
-        report = report_for(self._opened, choices, new)
-        cautions = [Caution("run", text) for text in warnings]
-        return Scores(replace(report, warnings=[*report.warnings, *cautions]))
+        return new, warnings
 
     def _called(
         self, function: Callable[[Document], object], name: str, choices: Choices
@@ -244,6 +307,10 @@ class Release:
             for part, count in lacking.items()
             if count
         ]
+
+
+def _conditions(where: Mapping[str, object] | None) -> list[str]:
+    return [f"{name}={each}" for name, values in (where or {}).items() for each in _several(values)]
 
 
 def _several(given: Any) -> list[Any]:

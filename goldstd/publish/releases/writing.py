@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +28,17 @@ from goldstd.publish.releases.datasheet import (
     summary,
 )
 from goldstd.publish.releases.public_copy import TEXTS, PublicCopy, Released
-from goldstd.publish.version_file import STRUCK_OUT, Record
+from goldstd.publish.scoring import summary_of
+from goldstd.publish.version_file import STRUCK_OUT, Frozen, Record
+from goldstd.reports.choices import PEOPLES_GOLDS, Summarising
 from goldstd.reports.comparison import gold_row, page_text, system_row, words_table
 from goldstd.reports.render import output
 from goldstd.reports.render.exhibits import percent
 from goldstd.reports.render.scores import judged_cell
+from goldstd.reports.render.summary import summary_files, summary_table
 from goldstd.reports.render.wording import scope
 from goldstd.reports.types import Report
+from goldstd.reports.verdict import Summary
 from goldstd.reports.voting import ItemGold, LeftOut, Rule
 from goldstd.results.showing import section_context
 from goldstd.results.tasks import draw
@@ -70,6 +75,14 @@ class Site:
         absent = [name for name in reading.INPUTS.values() if not (self.folder / name).exists()]
         return {name: holds for name, holds in _FILES.items() if name not in absent}
 
+    @cached_property
+    def summary(self) -> Summary | None:
+        """It needs people's answers and the runs' words, which format 1 does not hold."""
+        frozen = self.public.frozen
+        if frozen.format == 1 or frozen.reports.keys().isdisjoint(PEOPLES_GOLDS):
+            return None
+        return summary_of(frozen, Summarising(self.split))
+
     def write(self, progress: Progress) -> None:
         public, folder, sheet = self.public, self.folder, self.sheet
         (folder / "static").mkdir(parents=True)
@@ -81,6 +94,8 @@ class Site:
         for done, report in enumerate(reports.values()):
             progress("Drawing the results", done, len(reports))
             self._write_results(report)
+        for name, content in (summary_files(self.summary) if self.summary else {}).items():
+            (folder / "results" / name).write_bytes(content)
         self._write_images(progress)
         self._page("datasheet.html", "datasheet", sheet=self.sheet)
         self.write_index()
@@ -141,6 +156,8 @@ class Site:
             bibtex=bibtex(public),
             images=len(public.items),
             left_out=list(left_out(public)),
+            summary=self.summary,
+            table=self.summary and (table := summary_table(self.summary)) and table.for_print(),
             boards=[_leaderboard(public, report) for report in public.frozen.reports.values()],
         )
 
@@ -152,6 +169,7 @@ class Site:
             files.plain(f"{byline(public)}. Version {head.version}, of {head.frozen.date()}."),
             files.SIMULATED if head.simulated else "",
             files.plain(summary(public)),
+            files.plain(self.summary.verdict) if self.summary else "",
             "Open `index.html` for the leaderboard and every image. To score a system, write its "
             "keywords as a table of `item,rank,keyword`, install goldstd, and run this here:",
             f"    {self.command}",
@@ -223,7 +241,7 @@ def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]
     """As the app's own page for an image has it."""
     frozen, record, k = public.frozen, each.record, public.frozen.cutoffs[0]
     edits = frozen.merged | dict.fromkeys(f"{STRUCK_OUT}{rank}" for rank in range(1, k + 1))
-    golds = {name: _item_gold(record, name) for name in public.sizes}
+    golds = {name: _item_gold(frozen, record, name) for name in public.sizes}
     runs = {label: frozen.runs[label] for label in frozen.golds[gold].runs}
     systems = [
         system_row(run.system, run.name, label, record.entry.runs.get(label), golds, gold, k, edits)
@@ -247,14 +265,13 @@ def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]
     return context | page_text(each.item) | hidden | {"item": item}
 
 
-def _item_gold(record: Record, name: str) -> ItemGold:
+def _item_gold(frozen: Frozen, record: Record, name: str) -> ItemGold:
     key, split = record.entry.item, record.entry.split
     if not (entry := record.golds.get(name)):
         return ItemGold(0, key, split, LeftOut(record.entry.left_out.get(name, "unanswered")))
     judged = None if entry.judged is None else frozenset(entry.judged)
-    return ItemGold(
-        0, key, split, full=True, keywords=entry.keywords, votes=entry.votes, judged=judged
-    )
+    gold = ItemGold(0, key, split, full=True, keywords=entry.keywords, votes=entry.votes)
+    return replace(gold, judged=judged, rejected=frozen.rejected(entry))
 
 
 def _sections(report: Report) -> dict[str, str]:
@@ -268,12 +285,14 @@ def _sections(report: Report) -> dict[str, str]:
 
 def _leaderboard(public: PublicCopy, report: Report) -> dict[str, Any]:
     k = report.cutoffs[0]
-    scores = sorted((s for s in report.scores if s.k == k), key=lambda s: -(s.f or 0))
+    scores = [score for score in report.scores if score.k == k]
+    scores.sort(key=lambda s: (s.system in report.unranked, -(s.f or 0)))
+    ranked = [score for score in scores if score.system not in report.unranked]
     top = max((end for s in scores for end in (s.f or 0, *(s.intervals.f or ()))), default=0) or 1
     rows = [
         {
-            "name": report.names[score.system],
-            "place": 1 + sum((other.f or 0) > (score.f or 0) for other in scores),
+            "name": report.labels[score.system],
+            "place": score in ranked and 1 + sum((s.f or 0) > (score.f or 0) for s in ranked),
             "figures": [percent(value).text for value in (score.precision, score.recall)],
             "f": percent(score.f).text,
             "interval": " to ".join(percent(end).text for end in score.intervals.f or ()),
