@@ -10,6 +10,7 @@ from django.core.management.base import BaseCommand
 from goldstd.core.errors import Refusal
 from goldstd.core.options import add_flags, filled
 from goldstd.reports.choices import GOLD_NAMES, Choices, Scoring, Summarising
+from goldstd.reports.render.exhibits import FORMS, summary_charts
 from goldstd.reports.render.output import FORMATS, analyses_needed, cautions, files, printed
 from goldstd.reports.render.summary import printed_summary, summary_files, summary_name
 from goldstd.reports.render.wording import saved_name
@@ -59,7 +60,10 @@ def print_summary(command: BaseCommand, summary: Summary, options: dict[str, Any
     if summary.outcome == "trade-off":
         command.stderr.write("To settle it, say how much you can bear: --most-rejected PERCENT.")
     if folder := options["out"]:
-        saved = summary_files(summary).items()
+        from goldstd.reports.render.drawing import draw
+
+        saved = [*summary_files(summary).items()]
+        saved += [(f"summary.{f}", draw(c, f)) for c in summary_charts(summary) for f in FORMS]
         save(command, folder, ((summary_name(summary, name), data) for name, data in saved))
     else:
         command.stdout.write(printed_summary(summary, options["format"]), ending="")

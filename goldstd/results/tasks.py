@@ -16,7 +16,7 @@ from goldstd.models import Derived, Job, Study
 from goldstd.reports.build import build_report
 from goldstd.reports.choices import Choices, Summarising
 from goldstd.reports.evidence import commonest_values
-from goldstd.reports.render.exhibits import Chart
+from goldstd.reports.render.exhibits import Chart, summary_charts
 from goldstd.reports.render.output import ANALYSIS_SECTIONS, charts_of
 from goldstd.reports.summary import summarise
 from goldstd.reports.types import Caution, Report
@@ -100,10 +100,15 @@ def fresh_report(study: Study, choices: Choices, wait_for: Callable[[Job], objec
 
 @derived.derived_kind("results.summary", "Comparing the systems")
 def build_summary(
-    build: Derived, progress: Progress, most_rejected: float | None, **choices: Any
+    build: Derived,
+    progress: Progress,
+    most_rejected: float | None,
+    drawn: bool = False,
+    **choices: Any,
 ) -> dict[str, Any]:
     typed, ticked = read_both_golds(build.study, Choices.from_json(choices))
-    return {"summary": summarise(typed, ticked, conveyed, most_rejected).as_json()}
+    summary = summarise(typed, ticked, conveyed, most_rejected)
+    return {"summary": summary.as_json(), "svgs": _svgs(summary_charts(summary) if drawn else [])}
 
 
 def summary_arguments(study: Study, given: Summarising) -> dict[str, Any]:

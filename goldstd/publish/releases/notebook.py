@@ -25,7 +25,7 @@ from goldstd.publish.scoring import (
     summary_of,
 )
 from goldstd.reports.choices import Choices, Scoring, Summarising
-from goldstd.reports.render.exhibits import Cell, Table, as_ratio
+from goldstd.reports.render.exhibits import Cell, Table, as_ratio, summary_charts
 from goldstd.reports.render.output import cautions, charts_of, exhibits, printed
 from goldstd.reports.render.summary import printed_summary, summary_table
 from goldstd.reports.render.wording import flags
@@ -97,6 +97,11 @@ class Verdict:
         if not table:
             raise Refusal(self.report.verdict)
         return _frame(table).assign(**dict.fromkeys(table.flags, True))
+
+    def plot(self) -> "Figure":
+        from goldstd.reports.render.drawing import figure
+
+        return figure(_named({c.name: c for c in summary_charts(self.report)}, "summary", "chart"))
 
     def to_latex(self) -> str:
         return printed_summary(self.report, "latex")
