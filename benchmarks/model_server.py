@@ -47,12 +47,13 @@ def refusal(status: int, message: str, code: str = "", **headers: str) -> Respon
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Set `answer` to say what each request gets."""
+    """Set `answer` to say what each request gets. With a `key`, it refuses any other."""
 
     request_queue_size = 128
 
-    def __init__(self) -> None:
+    def __init__(self, key: str = "") -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.key = key
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answer: Callable[[Received], Response] = lambda _: completion("1. A dog\n2. Balls")
         self.received: list[Received] = []
@@ -82,7 +83,11 @@ class _Handler(BaseHTTPRequestHandler):
             server.received.append(request)
             server.at_once += 1
             server.most_at_once = max(server.most_at_once, server.at_once)
-        response = server.answer(request)
+        sent = headers.get("authorization", "").removeprefix("Bearer ")
+        if server.key and sent != server.key:
+            response = refusal(401, f"Incorrect API key provided: {sent}", "invalid_api_key")
+        else:
+            response = server.answer(request)
         server.closing.wait(response.seconds)
         with server.lock:
             server.at_once -= 1

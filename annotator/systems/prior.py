@@ -41,7 +41,7 @@ def rank(document: Document, setup: Setup) -> Ranking:
 
 SYSTEM = System(
     name="prior",
-    summary="The commonest keywords of the training items, the same for every page.",
+    summary="The commonest keywords of the training items, the same for every image.",
     rank=rank,
     learn=learn,
     learns_from_any_gold=True,

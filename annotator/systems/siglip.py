@@ -19,7 +19,7 @@ def rank(document: Document, setup: Setup) -> Ranking:
 
 SYSTEM: System = System(
     name="siglip",
-    summary="The page's words and everyday nouns that an image model sees in the picture.",
+    summary="Everyday nouns, and the item's own words, that an image model sees in the picture.",
     rank=rank,
     version=2,
     parameters=fusion.WORDS_TO_MATCH,

@@ -26,7 +26,7 @@ def address(typed: str) -> str:
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise ValueError(
             "An endpoint's address is stored with the run, so it cannot hold a password or a "
-            "query. Put the key in OPENAI_API_KEY, and the address in OPENAI_BASE_URL."
+            "query. Give the key apart from it, on the Endpoints page or in OPENAI_API_KEY."
         )
     host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
     return f"{parts.scheme}://{host}{parts.path.rstrip('/').removesuffix('/chat/completions')}"

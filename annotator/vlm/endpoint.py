@@ -113,6 +113,17 @@ class Client:
             raise ModelUnavailable(f"The first {sent} requests failed. {useless or failed[0][1]}")
         yield from failed
 
+    def greet(self, model: str) -> None:
+        """One short request, which is not repeated. It raises `NoReply` with the reason."""
+        question = Question(self._endpoint, model, "Reply with the word OK.", None, 0, 0, 0)
+        request = _request(question)
+        del request["temperature"]  # Some models refuse it.
+        status, _, body = self._post(request)
+        status, reason = _status_of(status, body)
+        if status != 200:
+            raise self._fault(f"answered {status}:", reason)
+        self._read(body, question, [])
+
     def _reply_to(self, question: Question) -> Reply | None:
         """None if it was stopped while it waited its turn."""
         whole, refused, tries = _request(question), self._refused, 0
@@ -205,8 +216,8 @@ class Client:
         fault = self._fault(f"answered {status}:", reason)
         if status in (401, 403) and not self._key:
             fault = NoReply(
-                f"{fault} No key was sent: OPENAI_API_KEY goes only to the address in "
-                "OPENAI_BASE_URL."
+                f"{fault} No key was sent: the Endpoints page has none for this address, and "
+                "OPENAI_API_KEY goes only to the address in OPENAI_BASE_URL."
             )
         if status in (401, 404) or (status == 402 and not asked) or _NO_CREDIT.search(body):
             raise ModelUnavailable(str(fault))
@@ -234,9 +245,8 @@ class Client:
         if message.get("refusal"):
             raise self._fault("refused:", str(message["refusal"]))
         if _UNFINISHED.search(finish) or choice.get("error"):
-            raise self._fault(
-                f"ended its reply with “{finish[:40]}”.", str(choice.get("error") or text)
-            )
+            ending = self._without_key(finish)[:40]
+            raise self._fault(f"ended its reply with “{ending}”.", str(choice.get("error") or text))
         if not text:
             raise self._fault("sent an empty reply." + (" Raise max_tokens." if cut_off else ""))
         usage = whole["usage"] if isinstance(whole.get("usage"), dict) else {}
@@ -248,12 +258,16 @@ class Client:
         return Reply(self._without_key(text), model, prompt_tokens, reply_tokens, cut_off, refused)
 
     def _fault(self, what: str, quoted: str = "") -> NoReply:
+        if self._key:  # An error may well repeat even a short one.
+            quoted = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", quoted)
         quoted = " ".join(self._without_key(quoted).split())[:400]
         return NoReply(f"{self._endpoint} {what}" + (f" “{quoted}”" if quoted else ""))
 
     def _without_key(self, text: str) -> str:
+        """Also where JSON or an address has escaped some of its characters."""
+        spelt = "".join(rf"(?:\\{{0,4}}{re.escape(c)}|(?:\\u00|%){ord(c):x})" for c in self._key)
         # Anything shorter is a stand-in such as "ollama" or "x", and may well be a word.
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+        return re.sub(spelt, "[key]", text, flags=re.I) if len(self._key) >= 8 else text
 
 
 def _status_of(status: int, body: str) -> tuple[int, str]:

@@ -105,7 +105,9 @@ def ask(
     fault: Fault = lambda *_: "",
     *,
     is_proven: bool = False,
+    key: str = "",
 ) -> Outcomes:
+    """With no `key`, an endpoint gets the environment's, if that was given for its address."""
     if where := settings["endpoint"]:
         from annotator.vlm.endpoint import (
             Client,
@@ -113,7 +115,7 @@ def ask(
         )
 
         pace = {name: settings[name] for name in PACE}
-        client = Client(where, key_for(where), **pace)
+        client = Client(where, key or key_for(where), **pace)
         return client.ask(questions, go_on, fault, is_proven=is_proven)
     # Other models give images of different shapes different numbers of tokens.
     is_regular = settings["sees"] == "image" and settings["model"] in local.MODELS

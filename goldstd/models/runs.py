@@ -135,3 +135,15 @@ class Round(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="round_once")]
+
+
+class Endpoint(models.Model):
+    """A model's server that the site offers. Its key is never in the database (rule 17)."""
+
+    name = models.CharField(max_length=60, unique=True)
+    address = models.CharField(max_length=500, unique=True)
+    model = models.CharField(max_length=200, blank=True)
+    has_key = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name

@@ -11,7 +11,7 @@ from annotator.systems.base import Parameter
 from goldstd.core.database import study_transaction
 from goldstd.core.options import option
 from goldstd.models import Gold, Job, Output, Round, Run, Study
-from goldstd.runs import labels, pools, replies, tasks
+from goldstd.runs import endpoints, labels, pools, replies, tasks
 from goldstd.runs.current import current_runs
 from goldstd.runs.request import RunOptions, RunRequest
 from goldstd.web.routes import Routes
@@ -35,10 +35,17 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class AskedModel:
+    endpoint: str = option("", "An address from /endpoints/. With none, the model runs here.")
+    model: str = option("", "By default, the endpoint's own.")
+
+
+@dataclass(frozen=True)
 class NewRuns(RunOptions):
     parameters: dict[str, Any] | None = option(None, "Each goes to every system that has it.")
     models_from: str = option("", "Another study's name.")
     prompts: Sequence[Prompt] = option((), "For several variants of vlm.")
+    models: Sequence[AskedModel] = option((), "For several models, each given every prompt.")
 
     def request(self, user: Any) -> RunRequest:
         given = asdict(self)
@@ -94,6 +101,12 @@ def list_systems() -> list[SystemRow]:
     ]
 
 
+@api("GET /endpoints/")
+def list_endpoints() -> list[endpoints.Offered]:
+    """The endpoints that vlm may be sent to. The site's administrator adds them in the browser."""
+    return endpoints.offered()
+
+
 @api("GET runs/")
 def list_runs(study: Study) -> QuerySet[Run]:
     """The study's runs."""
@@ -108,7 +121,10 @@ def run_systems(study: Study, user: Any, given: NewRuns) -> Job:
 
 @api("POST runs/try/")
 def try_prompts(study: Study, user: Any, given: NewRuns) -> Job:
-    """Try the prompts of vlm on five images. The job's `result.replies` has what they gave."""
+    """Try the prompts of vlm on five images.
+
+    The job's `result.replies` has what they gave, and `result.forecast` what a run would take.
+    """
     return replies.start_try(study, given.request(user))
 
 

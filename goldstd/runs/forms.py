@@ -7,13 +7,16 @@ from django import forms
 from annotator.systems import get_system
 from annotator.systems.base import Parameter, System
 from annotator.vlm import local
+from goldstd.core.errors import Refusal
 from goldstd.models import Gold, Job, Study
+from goldstd.runs.annotating import text_in
+from goldstd.runs.endpoints import offered
 from goldstd.runs.request import (
+    MOST_MODELS,
     MOST_PROMPTS,
     VLM,
     RunOptions,
     RunRequest,
-    allowed_endpoints,
     knowledge_names,
 )
 from goldstd.web.forms import ActionForm
@@ -39,7 +42,12 @@ class RunForm(ActionForm):
         self.fields["models_from"].queryset = others  # type: ignore[attr-defined]
         bases = [("", "Default (WordNet)"), *((name, name) for name in knowledge_names())]
         self.fields["knowledge"].widget = forms.Select(choices=bases)
-        self.fields["learn_from"].widget = forms.Select(choices=[("", "Default"), *Gold.choices])
+        self.text = text_in(study)
+        golds = [each for each in Gold.choices if self.text or each[0] != Gold.CAPTION]
+        self.fields["learn_from"].widget = forms.Select(choices=[("", "Default"), *golds])
+        if not self.text:
+            self.fields["knowledge"].widget = forms.HiddenInput()
+            self.fields["learn_from"].help_text = ""
 
     def request(self, systems: list[str], **more: Any) -> RunRequest:
         teacher = self.cleaned_data["models_from"]
@@ -79,8 +87,6 @@ def setting_field(label: str, parameter: Parameter) -> forms.Field:
 
 
 _LABELS = {
-    "endpoint": "Where it runs",
-    "model": "Model",
     "sees": "What it sees",
     "reply": "Read its reply as",
     "max_tokens": "Most tokens in a reply",
@@ -89,28 +95,50 @@ _LABELS = {
     "concurrency": "Requests at once",
     "timeout": "Time limit",
 }
-_FIRST = ("endpoint", "model", "sees")
+_MODEL_FIELDS = [("endpoint", "model")]
+_MODEL_FIELDS += [(f"endpoint_{n}", f"model_{n}") for n in range(1, MOST_MODELS)]
+_OF_PAGES = ("sees", "text_words")
+_HERE = "here"
 
 
 class ModelForm(forms.Form):
     prefix = "model"
 
-    def __init__(self, data: Any = None, earlier: RunRequest | None = None) -> None:
-        earlier = earlier or RunRequest()
+    def __init__(self, study: Study, data: Any = None, tried: Job | None = None) -> None:
+        """With no `data`, it holds what was `tried`."""
+        earlier = RunRequest(**tried.arguments["request"]) if tried else RunRequest()
         initial = dict(earlier.parameters)
         own = {"name": earlier.name, "prompt": initial.get("prompt", "")}
         for number, each in enumerate(earlier.prompts or [own]):
             initial |= {f"{part}_{number}": text for part, text in each.items()}
+        for (where, model), each in zip(_MODEL_FIELDS, earlier.models, strict=False):
+            initial |= {where: each["endpoint"] or _HERE, model: each["model"]}
         super().__init__(data, initial=initial)
+        self.has_text, self.items = bool(text_in(study)), study.items.count()
+        # A run that came after the try has stored more replies.
+        is_fresh = tried and not study.jobs.filter(kind="runs.systems", pk__gt=tried.pk).exists()
+        self.forecast = tried.result.get("forecast") if tried and is_fresh and not data else None
         for name, label in _LABELS.items():
-            self.fields[name] = setting_field(label, get_system(VLM).parameters[name])
-        here = [] if local.missing() else [("", "On this machine")]
-        self.places = here + [(address, address) for address in allowed_endpoints()]
-        self.fields["endpoint"].widget = forms.Select(choices=self.places)
-        self.fields["endpoint"].help_text = (
-            "Images and pages go only to the place that you choose. Whoever runs this site can "
-            "add endpoints."
-        )
+            if self.has_text or name not in _OF_PAGES:
+                self.fields[name] = setting_field(label, get_system(VLM).parameters[name])
+        self.places = [] if local.missing() else [(_HERE, "On this machine")]
+        for place in offered():
+            label = f"{place['name']} ({place['model']})" if place["model"] else place["name"]
+            self.places.append((place["address"], label))
+        for number, (where, model) in enumerate(_MODEL_FIELDS, 1):
+            is_first = number == 1
+            self.fields[where] = forms.CharField(
+                label="Where it runs" if is_first else f"Where model {number} runs",
+                required=False,
+                widget=forms.Select(
+                    choices=self.places if is_first else [("", "Not used"), *self.places]
+                ),
+            )
+            self.fields[model] = forms.CharField(
+                label="Model" if is_first else f"Model {number}",
+                required=False,
+                widget=forms.TextInput({"placeholder": "Its usual one"}),
+            )
         for number in range(MOST_PROMPTS):
             self.fields[f"prompt_{number}"] = forms.CharField(
                 label=f"Prompt {number + 1}" if number else "Prompt",
@@ -123,11 +151,13 @@ class ModelForm(forms.Form):
                 required=False,
             )
 
-    def first_settings(self) -> list[forms.BoundField]:
-        return [self[name] for name in _FIRST]
+    def models(self) -> list[list[forms.BoundField]]:
+        """Those in use come first, so that none is folded away inside an empty one."""
+        first, *others = ([self[where], self[model]] for where, model in _MODEL_FIELDS)
+        return [first, *sorted(others, key=lambda pair: not any(f.value() for f in pair))]
 
     def other_settings(self) -> list[forms.BoundField]:
-        return [self[name] for name in _LABELS if name not in _FIRST]
+        return [self[name] for name in _LABELS if name in self.fields and name != "sees"]
 
     def prompts(self) -> list[list[forms.BoundField]]:
         """Those in use, and then an empty one."""
@@ -142,9 +172,12 @@ class ModelForm(forms.Form):
             for n in range(MOST_PROMPTS)
             if not n or given[f"name_{n}"] or given[f"prompt_{n}"]
         ]
-        parameters = {name: given[name] for name in _LABELS if given[name]}
-        return RunRequest([VLM], parameters, prompts=prompts)
-
-
-def form_after(tried: Job | None) -> ModelForm:
-    return ModelForm(earlier=RunRequest(**tried.arguments["request"]) if tried else None)
+        if lost := [given[m] for where, m in _MODEL_FIELDS[1:] if given[m] and not given[where]]:
+            raise Refusal(f"Choose where “{lost[0]}” runs, or clear its name.")
+        models = [
+            {"endpoint": "" if given[where] == _HERE else given[where], "model": given[model]}
+            for where, model in _MODEL_FIELDS
+            if given[where] or where == "endpoint"
+        ]
+        parameters = {name: given[name] for name in _LABELS if given.get(name)}
+        return RunRequest([VLM], parameters, prompts=prompts, models=models)

@@ -3,10 +3,11 @@
 import signal
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
-from typing import Any, cast
+from statistics import mean
+from typing import Any, TypeVar, cast
 
 from django.db.models import Count, Q, QuerySet, Sum
 from filelock import FileLock, Timeout
@@ -27,11 +28,35 @@ from goldstd.jobs.execution import Progress, Superseded, job_kind, progress_of
 from goldstd.jobs.queue import enqueue, key_of
 from goldstd.models import CaptionMode, Item, Job, Output, Reply, Run, Split, Study
 from goldstd.runs.annotating import document_of, items_left, readable, store, system_of
+from goldstd.runs.endpoints import check_allowed, stored_key
 from goldstd.runs.labels import fingerprint
-from goldstd.runs.request import VLM, RunRequest, check_allowed, checked
+from goldstd.runs.request import VLM, RunRequest, checked
 
 Outcomes = Mapping[Question, Reply | str]
 """A reply, or why there is none."""
+Asker = TypeVar("Asker", Run, RunRequest)
+
+
+def by_model(askers: Iterable[Asker]) -> list[list[Asker]]:
+    groups = defaultdict(list)
+    for each in askers:
+        groups[each.parameters["endpoint"], each.parameters["model"]].append(each)
+    return list(groups.values())
+
+
+def _bare_key(question: Question) -> str:
+    """A server that takes no schema has answered the bare question. That reply serves for both."""
+    return replace(question, schema="").key
+
+
+def _stored(replies: QuerySet[Reply], questions: Iterable[Question]) -> dict[Question, Reply]:
+    keys = {question: (question.key, _bare_key(question)) for question in questions}
+    stored = {
+        reply.key: reply
+        for some in batches({key for both in keys.values() for key in both}, 500)
+        for reply in replies.filter(key__in=some)
+    }
+    return {q: found for q, (a, b) in keys.items() if (found := stored.get(a) or stored.get(b))}
 
 
 def replies_to(
@@ -47,14 +72,7 @@ def replies_to(
     Call it with the model's `turn`.
     """
     by_key = {question.key: question for question in questions}
-    # A server that takes no schema has answered the bare question, and that reply serves for both.
-    bare = {question: replace(question, schema="").key for question in questions}
-    stored = {
-        reply.key: reply
-        for keys in batches({*by_key, *bare.values()}, 500)
-        for reply in study.replies.filter(key__in=keys)
-    }
-    known = {q: found for q in bare if (found := stored.get(q.key) or stored.get(bare[q]))}
+    known = _stored(study.replies.all(), questions)
     outcomes: dict[Question, Reply | str] = {**known}
     # By hash, so that the first few, on which an endpoint is judged, are a fair sample.
     new = [by_key[key] for key in sorted(by_key) if by_key[key] not in outcomes]
@@ -66,13 +84,14 @@ def replies_to(
     def report() -> None:
         progress(f"Replies from {settings['model'] or 'the model'}", len(outcomes), len(by_key))
 
+    secret = stored_key(settings["endpoint"])
     with _stopping_gently(report) as go_on:
-        for question, reply in ask(new, settings, go_on, fault, is_proven=is_proven):
+        for question, reply in ask(new, settings, go_on, fault, is_proven=is_proven, key=secret):
             if isinstance(reply, NoReply):
                 outcomes[question] = made_storable(str(reply))
                 continue
             texts = {"text": made_storable(reply.text), "model": made_storable(reply.model)}
-            key = question.key if "{" in reply.text else bare[question]
+            key = question.key if "{" in reply.text else _bare_key(question)
             with study_transaction(study.pk, changes_results=False):
                 outcomes[question], _ = study.replies.get_or_create(
                     key=key, defaults=vars(reply) | texts
@@ -218,7 +237,7 @@ IMAGES = 5
 
 def start_try(study: Study, request: RunRequest) -> Job:
     """The job keeps the request as it was typed, so that its page can offer it for editing."""
-    check_allowed(checked_try(study, request).parameters)
+    _allowed_try(study, request)
     asked = {"request": asdict(request)}
     return enqueue(try_job, study, key=key_of(try_job, asked), **asked)
 
@@ -233,28 +252,36 @@ def checked_try(study: Study, request: RunRequest) -> RunRequest:
     return checked(study, replace(request, systems=[VLM]))
 
 
+def _allowed_try(study: Study, request: RunRequest) -> RunRequest:
+    request = checked_try(study, request)
+    for variant in request.variants():
+        check_allowed(variant.parameters)
+    return request
+
+
 @job_kind("runs.try", "Trying the prompts", page="model-tried")
 def try_job(job: Job, request: dict[str, Any]) -> dict[str, Any]:
-    asked = checked_try(job.study, RunRequest(**request))
-    check_allowed(asked.parameters)
-    return try_prompts(job.study, asked, progress_of(job))
+    return try_prompts(job.study, _allowed_try(job.study, RunRequest(**request)), progress_of(job))
 
 
 def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[str, Any]:
     """It makes no run. The replies are stored, so a run with the same settings reuses them."""
-    settings, items = request.parameters, _sample(study, request)
+    variants, items = request.variants(), _sample(study, request)
     asked = [
         (variant, item, question_about(item.document(), variant.parameters, request.seed))
-        for variant in request.variants()
+        for variant in variants
         for item in items
     ]
-    try:
-        with turn(study, settings, progress):
-            outcomes = replies_to(study, [question for *_, question in asked], settings, progress)
-    except ModelUnavailable as error:
-        raise Refusal(made_storable(str(error))) from None
+    outcomes: dict[Question, Reply | str] = {}
+    for same in by_model(variants):
+        settings, questions = same[0].parameters, [q for v, _, q in asked if v in same]
+        try:
+            with turn(study, settings, progress):
+                outcomes |= replies_to(study, questions, settings, progress)
+        except ModelUnavailable as error:  # The other models go on.
+            outcomes |= dict.fromkeys(questions, made_storable(str(error)))
     if not any(isinstance(reply, Reply) for reply in outcomes.values()):
-        raise Refusal(str(next(iter(outcomes.values()))))
+        raise Refusal("\n".join({q.endpoint: str(why) for q, why in outcomes.items()}.values()))
     rows = []
     for variant, item, question in asked:
         row = {"system": variant.name or VLM, "prompt": variant.parameters["prompt"]}
@@ -267,12 +294,38 @@ def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[s
         "These images are in the test split, since the study has no others. A prompt that is "
         "chosen on them is tuned on the test."
     )
-    prompts = counted(len(request.variants()), "prompt")
+    models = len(by_model(variants))
+    prompts = counted(len(variants) // models, "prompt")
+    prompts += f" with {models} models" if models > 1 else ""
     return {
         "summary": f"Tried {prompts} on {counted(len(items), 'image')}. No run was made.",
         "warnings": [warning] if items[0].split == Split.TEST else [],
         "replies": rows,
+        "forecast": [
+            _forecast(study, each, [outcomes[q] for v, _, q in asked if v is each])
+            for each in variants
+        ],
     }
+
+
+def _forecast(study: Study, variant: RunRequest, tried: Sequence[Reply | str]) -> dict[str, Any]:
+    """The requests that a run would send now, and their tokens at the mean of those tried."""
+    settings = variant.parameters
+    questions = {
+        question.key: question
+        for mode in CaptionMode.values
+        for item in study.items.filter(readable(get_system(VLM), settings, mode)).iterator()
+        for question in [question_about(document_of(item, mode), settings, variant.seed)]
+    }
+    # A run asks again where the reply has failed an item.
+    failed = Output.objects.filter(run__study=study, reply__isnull=False).exclude(error="")
+    stored = len(_stored(study.replies.exclude(pk__in=failed.values("reply")), questions.values()))
+    requests = len(questions) - stored
+    row: dict[str, Any] = {"system": variant.name, "requests": requests, "stored": stored}
+    for name in ("prompt_tokens", "reply_tokens"):
+        counts = [n for reply in tried if (n := getattr(reply, name, None)) is not None]
+        row[name] = round(mean(counts) * requests) if counts else None
+    return row
 
 
 def _sample(study: Study, request: RunRequest) -> list[Item]:

@@ -1,4 +1,4 @@
-"""What a researcher asks to have run, and the knowledge bases and endpoints that it may name.
+"""What a researcher asks to have run, and the knowledge bases that it may name.
 
 `checked` is the only check: the pages, the API and the command pass on what they were given.
 """
@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -17,14 +18,13 @@ from django.utils.text import slugify
 from annotator.knowledge import Knowledge, KnowledgeError, load_knowledge
 from annotator.systems import NAMES, get_system
 from annotator.systems.base import Parameter, Progress, System
-from annotator.vlm import address, local
 from annotator.vlm.prompts import completed
 from goldstd.core.errors import Refusal, check_storable
 from goldstd.core.options import option
 from goldstd.core.wording import listed
 from goldstd.files.names import LONGEST_NAME, check_system_name
 from goldstd.jobs.unsettled import check_settled
-from goldstd.models import Gold, Study
+from goldstd.models import Endpoint, Gold, Study
 from goldstd.runs.labels import check_distinct, is_free
 
 
@@ -72,30 +72,9 @@ def exact_knowledge(name: str, fingerprint: str) -> Knowledge:
     return knowledge
 
 
-def allowed_endpoints() -> list[str]:
-    try:
-        return [address(typed) for typed in settings.GOLDSTD_ENDPOINTS]
-    except ValueError as error:
-        raise Refusal(f"This site's GOLDSTD_ENDPOINTS needs mending. {error}") from None
-
-
-def check_allowed(parameters: Mapping[str, Any]) -> None:
-    """For the browser and the API (rule 17). A command asks by itself, with its own key."""
-    if where := parameters.get("endpoint"):
-        if where not in allowed_endpoints():
-            raise Refusal(
-                f"This site may not call {where}. Whoever runs it can allow that address in "
-                "GOLDSTD_ENDPOINTS, or run the system from the command line."
-            )
-    elif parameters.get("model") not in local.MODELS:
-        raise Refusal(
-            f"Without an endpoint, this site runs {listed(local.MODELS, 'or')}. "
-            "Another model can be run from the command line."
-        )
-
-
 LARGEST_SEED = 2**31 - 1
 MOST_PROMPTS = 10
+MOST_MODELS = 6
 LONGEST_SETTING = 20_000
 VLM = "vlm"
 UNASKED = tuple(name for name in NAMES if name != VLM)
@@ -135,11 +114,13 @@ class RunRequest(RunOptions):
     """Each goes to every named system that has it."""
     models_from: int | None = None
     """The id of another study, whose items learners train on."""
-    prompts: list[dict[str, str]] = field(default_factory=list)
-    """Several variants of `vlm`, each a "prompt", perhaps a "name", and once checked a "reply"."""
+    prompts: list[dict[str, Any]] = field(default_factory=list)
+    """Several variants of `vlm`, each a "prompt", perhaps a "name", and once checked a model."""
+    models: list[dict[str, str]] = field(default_factory=list)
+    """Several for `vlm`, each an "endpoint" and a "model". Each is given every prompt."""
 
     def variants(self) -> list["RunRequest"]:
-        """A request for each prompt."""
+        """A request for each model and prompt."""
         return [
             replace(
                 self,
@@ -179,8 +160,8 @@ def checked(study: Study, request: RunRequest) -> RunRequest:
     )
     if VLM in request.systems:
         request = _with_prompts(study, request, systems)
-    elif request.prompts:
-        raise Refusal(f"Only {VLM} takes prompts.")
+    elif request.prompts or request.models:
+        raise Refusal(f"Only {VLM} takes prompts and models.")
     check_distinct(study, [variant.name for variant in request.variants() if variant.name])
     return request
 
@@ -193,28 +174,28 @@ def _variant_name(typed: str, systems: list[System]) -> str:
 
 
 def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> RunRequest:
-    """With the settings of `vlm` spelt out, and a name for each prompt."""
-    if len(request.prompts) > MOST_PROMPTS:
-        raise Refusal(f"At most {MOST_PROMPTS} prompts can be run at once.")
+    """With the settings of `vlm` spelt out, and a name for each model and prompt."""
+    if len(request.prompts) > MOST_PROMPTS or len(request.models) > MOST_MODELS:
+        raise Refusal(f"At most {MOST_PROMPTS} prompts and {MOST_MODELS} models can run at once.")
     given = get_system(VLM).settings(request.parameters)
-    try:
-        settings = completed(given)
-    except ValueError as error:
-        raise Refusal(str(error)) from None
     known = _asked_so_far(study)
     taken = {*UNASKED, *known, *study.runs.values_list("system", flat=True)}
     taken.update(each.get("name", "") for each in request.prompts)
-    model = " ".join(settings["model"].rstrip("/").rpartition("/")[2].split())
-    stem = request.name or model[: LONGEST_NAME - 2] or VLM
-    names = [f"{stem}-{letter}" for letter in ascii_lowercase]
     is_alone = len(request.prompts) < 2
-    if is_alone:
-        names[0] = stem
-    prompts: list[dict[str, str]] = []
-    for each in request.prompts or [{"prompt": given["prompt"]}]:
-        own = completed(given | _checked_parameters(systems, {"prompt": each["prompt"]}))
-        name = _variant_name(each.get("name") or (request.name if is_alone else ""), systems)
-        if not name:
+    variants: list[dict[str, Any]] = []
+    for model, each in product(request.models or [{}], request.prompts or [{}]):
+        chosen = model | {"prompt": each.get("prompt", given["prompt"])}
+        own = _completed(given | _checked_parameters(systems, chosen))
+        short = " ".join(own["model"].rstrip("/").rpartition("/")[2].split())
+        short = short[: LONGEST_NAME - 2] or VLM
+        prefix = f"{short}-" if len(request.models) > 1 else ""
+        stem = prefix + request.name if request.name else short
+        names = [f"{stem}-{letter}" for letter in ascii_lowercase]
+        if is_alone:
+            names[0] = stem
+        if typed := each.get("name") or (request.name if is_alone else ""):
+            name = _variant_name(prefix + typed, systems)
+        else:
             # A model and prompt keep their row, even once it is renamed. New ones get a new row.
             rows = names if request.name else known
             fitting = [n for n in rows if known.get(n) == _asked_of(own)]
@@ -222,11 +203,22 @@ def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> R
             if not fitting:
                 raise Refusal("The letters for prompts have run out. Give these a name.")
             name = check_system_name(fitting[0])
-        if any(name == other["name"] or own["prompt"] == other["prompt"] for other in prompts):
-            raise Refusal("Two of the prompts, or their names, are the same.")
+        if any(name == other["name"] or _asked_of(own) == _asked_of(other) for other in variants):
+            raise Refusal("Two of the prompts or models, or their names, are the same.")
         taken.add(name)
-        prompts.append({"name": name, "prompt": own["prompt"], "reply": own["reply"]})
-    return replace(request, parameters=request.parameters | settings, prompts=prompts)
+        variants.append(own | {"name": name})
+    settings = {name: variants[0][name] for name in given}
+    return replace(request, parameters=request.parameters | settings, prompts=variants, models=[])
+
+
+def _completed(given: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        own = completed(given)
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+    if not own["model"] and (stored := Endpoint.objects.filter(address=own["endpoint"]).first()):
+        own["model"] = stored.model
+    return own
 
 
 def _asked_so_far(study: Study) -> dict[str, list[Any]]:

@@ -18,9 +18,10 @@ from goldstd.jobs.queue import Kind, Steps, enqueue
 from goldstd.models import Item, Job, Run, Study
 from goldstd.runs import annotating, replies, training
 from goldstd.runs import pools as pools  # Declares the job that freezes pools.
+from goldstd.runs.endpoints import check_allowed
 from goldstd.runs.labels import fingerprint
 from goldstd.runs.planning import Plan, outcome, plan_runs
-from goldstd.runs.request import VLM, RunRequest, check_allowed, checked
+from goldstd.runs.request import VLM, RunRequest, checked
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,8 @@ Step = tuple[Kind, dict[str, Any]]
 def start_runs(study: Study, request: RunRequest) -> Job:
     request = checked(study, request)
     if VLM in request.systems:
-        check_allowed(request.parameters)
+        for variant in request.variants():
+            check_allowed(variant.parameters)
     arguments = asdict(request)
     # An unfinished job serves for the same request, but not once there are other items.
     key = fingerprint(arguments, study.items.aggregate(Count("pk"), Max("pk")))
@@ -119,7 +121,7 @@ def annotate(job: Job, run_ids: list[int], item_ids: list[int]) -> None:
 def ask(job: Job, run_ids: list[int], item_ids: list[int], retry_to: int = 0) -> None:
     runs = job.study.runs.filter(pk__in=run_ids).order_by("pk")
     for run in runs:
-        check_allowed(run.parameters)  # This worker may have been started with other endpoints.
+        check_allowed(run.parameters)  # The endpoint may have been removed since.
     replies.fill(runs, item_ids, progress_of(job), retry_to)
 
 
@@ -154,9 +156,10 @@ def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
             for model, run_ids in plan.models.items()
             if untrained & set(run_ids)
         ]
-    if not steps and to_ask:
-        size = replies.items_per_step(to_ask[0].parameters)
-        stage, steps = ask.title, list(_annotation_steps(to_ask, plan, ask, size))
+    if not steps:
+        stage = ask.title
+        for same in replies.by_model(to_ask):
+            steps += _annotation_steps(same, plan, ask, replies.items_per_step(same[0].parameters))
     Job.objects.filter(pk=job.pk).update(result={"plan": asdict(plan)})
     if steps:
         return Steps(stage, steps, [len(given.get("item_ids", ())) or 1 for _, given in steps])

@@ -14,7 +14,7 @@ from goldstd.core.wording import listed
 from goldstd.models import Gold, Run, Study, Task
 from goldstd.runs import annotating, labels, pools, tasks
 from goldstd.runs.current import current_among, current_runs, in_table_order, unfinished_runs
-from goldstd.runs.forms import ModelForm, RunForm, VariantForm, form_after
+from goldstd.runs.forms import ModelForm, RunForm, VariantForm
 from goldstd.runs.replies import start_try, tries
 from goldstd.runs.request import VLM, system_named
 from goldstd.web.access import study_page
@@ -63,21 +63,25 @@ def systems(request: HttpRequest, study: Study) -> HttpResponse:
                 raise Refusal("Tick at least one system.")
             tasks.start_runs(study, form.request(ticked))
             return redirect("systems", study.name)
-    text = annotating.text_in(study)
+    text = form.text
     usual = [s.name for s in built_in if not s.slow] if text else ["siglip"]
     runs = in_table_order(study.runs.order_by("pk"))
-    current = {gold: current_among(runs, study, gold) for gold in Gold}
+    golds = Gold.values if text else Task.values
+    current = {gold: current_among(runs, study, gold) for gold in golds}
     jobs = study.jobs.filter(kind__in=[tasks.run_systems.name, tasks.retry_items.name])
     choices = {s.name: (s, s.missing(), annotating.why_none(s, {}, text)) for s in built_in}
+    others = [name for name in NAMES if name not in (VLM, *_OF_2008)]
+    for_photos = tuple(name for name in others if not choices[name][2])
+    groups = GROUPS if text else [("", "", for_photos)]
     context = {
         "study": study,
         "form": form,
-        "model_form": form_after(tries(study).first()),
-        "groups": [(*about, [choices[name] for name in names]) for *about, names in GROUPS],
+        "model_form": ModelForm(study, tried=tries(study).first()),
+        "groups": [(*about, [choices[name] for name in names]) for *about, names in groups],
         "ticked": ticked if form.is_bound else usual,
         "has_text": bool(text),
         "has_items": study.items.exists(),
-        "runs": [(run, [gold for gold in Gold if run in current[gold]]) for run in runs],
+        "runs": [(run, [gold for gold in golds if run in current[gold]]) for run in runs],
         "jobs": list(jobs.filter(finished=None)) or jobs.order_by("-pk")[:1],
     }
     return render(request, "runs/systems.html", context)
@@ -106,6 +110,7 @@ def run(request: HttpRequest, study: Study, label: str) -> HttpResponse:
     context = {
         "study": study,
         "run": found,
+        "has_text": bool(annotating.text_in(study)),
         "has_raw": outputs.exclude(raw="").exists(),
         "why_kept": labels.why_kept(found),
         "page": pages.get_page(request.GET.get("page")),
@@ -197,7 +202,7 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
 def model(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
     """The form, with what try `pk` gave, or else the last try."""
     job = tries(study).first() if pk is None else get_object_or_404(tries(study), pk=pk)
-    form = ModelForm(request.POST) if request.method == "POST" else form_after(job)
+    form = ModelForm(study, request.POST or None, job)
     if form.is_valid():
         with refusals_on(form):
             if "run" in request.POST:

@@ -92,6 +92,11 @@ def researcher(request: HttpRequest) -> User:
     return request.user
 
 
+def administrator() -> User | None:
+    """The site's first account."""
+    return User.objects.order_by("pk").first()
+
+
 def study_name(title: str) -> str:
     return _cut_short(title).rstrip("-_")
 
@@ -135,7 +140,7 @@ def create_study(title: str, owner: User | None = None, **settings: Any) -> Stud
     if len(title) > 200:
         raise Refusal("A study's title can have 200 characters at most.")
     check_storable(title, "The title")
-    owner = owner or User.objects.order_by("pk").first()
+    owner = owner or administrator()
     try:
         with transaction.atomic():
             return Study.objects.create(name=name, title=title, owner=owner, **settings)

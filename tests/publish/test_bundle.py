@@ -29,7 +29,7 @@ from tests.publish.helping import (
 
 # Whoever adds a model or a field decides whether a bundle carries it.
 MODELS_LEFT_OUT = (
-    "ApiToken FailedLogin SignUpLink Job Worker ImportNote Promise Derived "
+    "ApiToken Endpoint FailedLogin SignUpLink Job Worker ImportNote Promise Derived "
     "TextGold PaymentList ProlificStudy Submission ShareLink Invitation"
 )
 FIELDS_LEFT_OUT = {

@@ -49,7 +49,7 @@ def test_a_study_of_photos_says_which_systems_cannot_run_and_makes_no_run(
     )
     assert not study.runs.exists()
     page = researcher.get("/studies/pets/systems/").text
-    assert 'value="lex" disabled' in page
+    assert 'value="lex"' not in page
     assert 'value="prior">' in page
     assert "No item has any text" in researcher.get("/studies/pets/systems/pool/").text
 

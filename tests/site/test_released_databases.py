@@ -8,6 +8,19 @@ import pytest
 from tests.installation import Installation
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+ADMINISTRATOR = """
+from django.contrib.auth.models import User
+from django.test import Client
+from goldstd.models import Endpoint
+
+[first] = User.objects.all() or [User.objects.create_user("first")]
+for user in (first, User.objects.create_user("a-later-one")):
+    client = Client(headers={"Host": "localhost"})
+    client.force_login(user)
+    form = {"endpoint": "new", "name": user.username, "address": f"http://127.0.0.1/{user.pk}"}
+    client.post("/endpoints/", form)
+    print(Endpoint.objects.filter(name=user.username).exists(), end=" ")
+"""
 
 
 @pytest.mark.parametrize(("version", "answers"), [(1, 17), (4, 18), (5, 18)])
@@ -31,3 +44,4 @@ def test_a_released_database_opens_whole(tmp_path, version, answers):
         # Making a bundle reads every row and every file.
         site.run("export", "harbour", "--format=bundle", "--out", tmp_path / "again.zip")
         assert site.python("print(Answer.objects.count(), Item.objects.count())") == f"{answers} 5"
+        assert site.python(ADMINISTRATOR) == "True False"

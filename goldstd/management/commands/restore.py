@@ -20,6 +20,7 @@ class Command(GoldstdCommand):
         self.stdout.write(f"Restored. Studies: {studies:,}. Answers: {answers:,}.")
         self.stdout.write(
             "Every share link, sign-up link and API token starts revoked, so make new ones. "
+            "Give each endpoint its key again. "
             "Repeat any erasure that came after the backup, and any later withdrawal, held-back "
             "image, removed member, or revoked link or invitation for participants."
         )

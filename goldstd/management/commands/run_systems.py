@@ -89,6 +89,11 @@ class Command(GoldstdCommand):
             else:
                 self.stdout.write(f"  reply: {row['reply']!r}")
                 self.stdout.write(f"  keywords: {', '.join(row['keywords'])}")
+        for row in result["forecast"]:
+            cost = f"A run of {row['system']} would send {counted(row['requests'], 'request')}"
+            if None not in (tokens := (row["prompt_tokens"], row["reply_tokens"])):
+                cost += ", with about {:,} tokens in and {:,} out".format(*tokens)
+            self.stderr.write(f"{cost}.")
         for line in (result["summary"], *result["warnings"]):
             self.stderr.write(line)
 
