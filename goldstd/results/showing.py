@@ -12,10 +12,12 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header, urlencode
 from django.utils.safestring import SafeString, mark_safe
 
-from goldstd.reports.render.exhibits import PROSE, Cell, Chart, Table
+from goldstd.reports.render.exhibits import PROSE, Cell, Chart, Table, summary_charts
 from goldstd.reports.render.output import WHY_EMPTY, exhibits, files, zipped
+from goldstd.reports.render.summary import summary_files
 from goldstd.reports.render.wording import methods_paragraph, saved_name, scope
 from goldstd.reports.types import Report
+from goldstd.reports.verdict import FIGURES, ROUNDING, Summary, SystemSummary, percent
 from goldstd.results.tasks import draw
 
 
@@ -47,7 +49,7 @@ class Links:
             field = query["where"].partition("=")[0]
             others = [c for c in self.asked.get("where", ()) if c.partition("=")[0] != field]
             where = {"where": [*others, query["where"]]}
-            return f"{self._results}?{urlencode({**self.asked, **where}, doseq=True)}"
+            return f"{self._results}scores/?{urlencode({**self.asked, **where}, doseq=True)}"
         return self.item(cell.text, gold=self.gold, k=self.k)
 
     def item(self, key: str, **query: str | int) -> str:
@@ -65,6 +67,7 @@ def section_context(
     *,
     links: Links | None = None,
     about: str = "",
+    below: Sequence[str] = (),
 ) -> dict[str, Any]:
     """What results/_section.html needs. With `links` it is live, and shows one system's words."""
     context = {"report": report, "section": slug, "scope": scope(report), "live": bool(links)}
@@ -79,6 +82,8 @@ def section_context(
         }
     shown = list(exhibits(report, slug))
     context["nothing"] = None if shown else WHY_EMPTY[slug]
+    if below:
+        shown += exhibits(report, *below)
     if slug == "scores" and not shown:
         # With no system to score, what people's answers show is the study's result.
         by_people = exhibits(report, "agreement", "reference")
@@ -145,6 +150,33 @@ def _content(cell: Cell, links: Links | None) -> str:
     return content + (f"<sup>{escape(cell.marks)}</sup>" if cell.marks else "")
 
 
+def summary_context(summary: Summary) -> dict[str, Any]:
+    """The rows and examples of results/summary.html."""
+
+    def place(row: SystemSummary) -> str:
+        if summary.outcome in ("unchecked", "alone"):
+            return ""
+        if row.system in summary.contenders:
+            return "best" if summary.best else "contender"
+        limit = 100 if summary.most_rejected is None else summary.most_rejected
+        return "beaten" if 100 * (row.rejected or 0) <= limit + ROUNDING else "over your limit"
+
+    def figure(row: SystemSummary, name: str) -> tuple[str, str]:
+        share, ends = getattr(row, name), row.intervals[name]
+        interval = f"{100 * ends[0]:.0f}–{100 * ends[1]:.0f}" if ends else ""
+        return "not known" if share is None else percent(share), interval
+
+    rows, names = summary.systems, {row.system: row.name for row in summary.systems}
+    return {
+        "summary": summary,
+        "rows": [(row, place(row), [figure(row, name) for name in FIGURES]) for row in rows],
+        "examples": [
+            (each.item, [(names[system], each.words[system]) for system in summary.pair])
+            for each in summary.examples
+        ],
+    }
+
+
 EVERYTHING = "all.zip"
 _CONTENT_TYPES = {
     ".tex": "application/x-tex; charset=utf-8",
@@ -164,6 +196,14 @@ def download(report: Report, name: str) -> HttpResponse:
         raise Http404(f"These results have no such file. They have: {', '.join(writers)}.")
     content = zipped(writers) if name == EVERYTHING else writers[name]()
     return attachment(content, saved_name(report, name))
+
+
+def summary_download(summary: Summary, name: str) -> HttpResponse:
+    if name == "summary.pdf" and (charts := summary_charts(summary)):
+        return attachment(draw(charts[0], "pdf"), f"{summary.study}-{name}")
+    if name not in (written := summary_files(summary)):
+        raise Http404(f"The summary has no such file. It has: {', '.join(written)}.")
+    return attachment(written[name], f"{summary.study}-{name}")
 
 
 def attachment(content: bytes, name: str) -> HttpResponse:

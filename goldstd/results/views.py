@@ -15,21 +15,38 @@ from goldstd.golds.edits import rules_for
 from goldstd.jobs import derived
 from goldstd.models import Derived, Gold, Split, Study, Task
 from goldstd.recruit.prolific.returns import statuses_note
-from goldstd.reports.choices import ANALYSES, OPTIONS, Choices, Scoring
+from goldstd.reports.choices import ANALYSES, OPTIONS, Choices, Scoring, Summarising
+from goldstd.reports.evidence import BASELINES
 from goldstd.reports.render.images import COUNT_PARAMETERS, ImageList, images_behind
 from goldstd.reports.render.output import ANALYSIS_SECTIONS, SECTIONS
 from goldstd.reports.render.wording import scope
 from goldstd.reports.types import Report
+from goldstd.reports.verdict import Summary
 from goldstd.reports.voting import Rule
 from goldstd.results.reading import COLUMNS, filled_in
-from goldstd.results.showing import Links, download, section_context
-from goldstd.results.tasks import evaluate, report_in, stored_build
+from goldstd.results.showing import (
+    Links,
+    download,
+    section_context,
+    summary_context,
+    summary_download,
+)
+from goldstd.results.tasks import (
+    build_summary,
+    evaluate,
+    report_in,
+    stored_build,
+    summary_arguments,
+    summary_in,
+)
 from goldstd.runs.current import current_runs, display_name
 from goldstd.web.access import study_page
+from goldstd.web.forms import read
 
 _SINGLE = ("split", "average", "matching", "rule", "by", "baseline")
 PARAMETERS = ("gold", *_SINGLE, "k", "provisional", "where", "system", "pair", "about")
 """Those that a researcher's choices are kept in, from tab to tab."""
+_OF_SCORES = {*PARAMETERS} - {"split"}
 
 
 def choices_in(study: Study, query: QueryDict) -> Choices:
@@ -77,7 +94,15 @@ def _first_with_results(study: Study, asked: str | None) -> tuple[str, str]:
     return Gold.INTUITION.value, asked or Split.TEST.value
 
 
-TABS = {"scores": SECTIONS["scores"]} | ANALYSIS_SECTIONS | SECTIONS
+TITLES = {"summary": "Summary"} | SECTIONS | ANALYSIS_SECTIONS
+# A tab shows its sections on one page. Only an analysis, which has its own job, is shown alone.
+TABS = {
+    "Which system is best?": ("summary",),
+    "What are P, R and F?": ("scores", "curves", "significance"),
+    "Where do they go wrong?": ("errors", "head-to-head", "subsets", "golds"),
+    "Can I trust the gold?": ("agreement", "reference", "growth", "fairness"),
+    "What goes in my paper?": ("publish",),
+}
 
 Asked = Mapping[str, Sequence[str]]
 """What the researcher chose. Links keep only that, so the rest goes on following the study."""
@@ -86,21 +111,39 @@ Asked = Mapping[str, Sequence[str]]
 _OF_A_TAB = ("by", "pair", "about")
 
 
-def navigation(study: Study, choices: Choices, asked: Asked) -> dict[str, Any]:
+def tabs(study: Study, section: str, asked: Asked) -> list[tuple[str, str, bool]]:
+    """Each one's question, its address, and whether it is open."""
+    links = []
+    for question, slugs in TABS.items():
+        query = {"split": asked.get("split", [])} if "summary" in slugs else asked
+        links.append(
+            (
+                question,
+                reverse("results", args=[study.name, slugs[0]])
+                + "?"
+                + urlencode(query, doseq=True),
+                section in slugs,
+            )
+        )
+    return links
+
+
+def navigation(study: Study, choices: Choices, asked: Asked, systems: int) -> dict[str, Any]:
+    """It offers only the golds and analyses that this study can have."""
+    absent = {text for text in (Gold.CAPTION, Gold.ALT) if not _has(study, text)} - {choices.gold}
+    answered = study.ballots.filter(answered__gt=0)
+    applies = {
+        "head-to-head": systems > 1,
+        "golds": choices.from_people and all(answered.filter(task=t).exists() for t in Task),
+    }
     for_any_gold = {name: asked[name] for name in asked if name not in ("rule", "provisional")}
     return {
         "golds": [
             (gold, name, urlencode({**for_any_gold, "gold": gold}, doseq=True))
             for gold, name in OPTIONS["gold"].items()
+            if gold not in absent
         ],
-        "sections": [
-            (
-                slug,
-                title,
-                reverse("results", args=[study.name] if slug == "scores" else [study.name, slug]),
-            )
-            for slug, title in TABS.items()
-        ],
+        "analyses": {s: title for s, title in ANALYSIS_SECTIONS.items() if applies.get(s, True)},
         "query": urlencode(asked, doseq=True),
         "provisional_query": urlencode({**asked, "provisional": "true"}, doseq=True),
         "whole_query": urlencode({**asked, "where": []}, doseq=True),
@@ -108,6 +151,10 @@ def navigation(study: Study, choices: Choices, asked: Asked) -> dict[str, Any]:
         "of_a_tab": _OF_A_TAB,
         "is_adjusted": bool(asked.keys() - {"gold", "where", *_OF_A_TAB}),
     }
+
+
+def _has(study: Study, column: str) -> bool:
+    return study.items.exclude(**{column: ""}).exists()
 
 
 def menus(
@@ -125,7 +172,8 @@ def menus(
         covers = {"": "automatic", "false": "finished only", "true": "unfinished too"}
         every.append(("Items", "provisional", covers, asked.get("provisional", [""])[-1]))
     if len(systems) > 1:
-        baselines = {"": "the 2009 paper's"} | dict(systems)
+        usual = "the 2009 paper's" if systems.keys() & BASELINES else "none"
+        baselines = {"": usual} | dict(systems)
         every.append(("Baseline", "baseline", baselines, choices.baseline))
     # As pairs: in a template, a system called "items" would hide the dictionary's method.
     return {
@@ -134,15 +182,18 @@ def menus(
     }
 
 
-def field_menus(choices: Choices, fields: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+def field_menus(
+    study: Study, choices: Choices, fields: Mapping[str, Sequence[str]]
+) -> dict[str, Any]:
     """`fields` has each one's commonest values, as the last report found them."""
     conditions = [
         (field, [value for value in values if (field, value) not in choices.where])
         for field, values in fields.items()
         if len(values) > 1 and "=" not in field
     ]
-    others = [name for name in COLUMNS if name != "split"]
-    names = dict.fromkeys(filter(None, [*fields, *others, choices.by]))
+    varied = [field for field, values in fields.items() if len(values) > 1]
+    others = [name for name, column in COLUMNS.items() if name != "split" and _has(study, column)]
+    names = dict.fromkeys(filter(None, [*varied, *others, choices.by]))
     return {"conditions": conditions, "fields": list(names)}
 
 
@@ -159,8 +210,12 @@ _TAB_OF = {
 
 
 @study_page("results/", "results")
-def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> HttpResponse:
-    if section not in TABS:
+def dashboard(request: HttpRequest, study: Study, section: str = "") -> HttpResponse:
+    # An address that names a gold, or how to score against one, asks for the scores.
+    section = section or ("scores" if request.GET.keys() & _OF_SCORES else "summary")
+    if section == "summary":
+        return _summary(request, study)
+    if section not in TITLES:
         raise Http404
     wanted = choices_in(study, request.GET)
     systems = {run.system: display_name(run.system) for run in current_runs(study, wanted.gold)}
@@ -184,14 +239,68 @@ def dashboard(request: HttpRequest, study: Study, section: str = "scores") -> Ht
         "absent": [name for name in dict.fromkeys(named) if name and name not in systems],
         "download_base": reverse("results-file", args=[study.name, "-"]).removesuffix("-"),
         "download_query": "?" + query_for(choices),
-        **navigation(study, choices, asked),
+        "tabs": tabs(study, section, asked),
+        **navigation(study, choices, asked, len(systems)),
         **menus(study, choices, asked, systems),
         "section": section,
-        "title": TABS[section],
+        "title": TITLES[section],
     }
     if build:
         context |= _shown(study, build, choices, asked, section)
     return render(request, "results/dashboard.html", context)
+
+
+# For what a summary lacks: the words of its button, and the page that supplies it.
+_STEPS = {
+    "images": ("Add images", "items-import"),
+    "runs": ("Run a system", "systems"),
+    "answers": ("Collect people's keywords", "collect"),
+    "ticks": ("Have people check the words", "pool"),
+    "top-up": ("Top up the pools", "pool"),
+}
+
+
+def summary_asked(study: Study, query: QueryDict) -> dict[str, Any]:
+    """The arguments of its job."""
+    _, split = _first_with_results(study, query.get("split"))
+    query = query.copy()
+    query["split"] = split
+    return summary_arguments(study, read(Summarising, query)) | {"drawn": True}
+
+
+def _summary(request: HttpRequest, study: Study) -> HttpResponse:
+    arguments = summary_asked(study, request.GET)
+    if request.method == "POST":
+        derived.refresh(study, build_summary, **arguments)
+        return redirect(request.get_full_path())
+    latest, split = derived.read(study, build_summary, **arguments), arguments["split"]
+    context = {
+        "study": study,
+        "title": TITLES["summary"],
+        "tabs": tabs(study, "summary", {} if split == Split.TEST else {"split": [split]}),
+        "latest": latest,
+        "build": latest.build,
+        "statuses": statuses_note(study),
+    }
+    if latest.build:
+        summary = Summary.from_json(latest.build.data["summary"])
+        context |= summary_context(summary) | {
+            "step": _STEPS.get(summary.missing),
+            "chart": latest.build.data["svgs"].get("summary"),
+            "is_unfinished": study.ballots.filter(
+                item__split=split, answered__gt=0, answered__lt=F("seats")
+            ).exists(),
+            "has_texts": _has(study, Gold.CAPTION) or _has(study, Gold.ALT),
+        }
+    return render(request, "results/summary.html", context)
+
+
+@study_page("results/summary/<str:name>", "summary-file")
+def summary_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    build = derived.last_build(study, build_summary, **summary_asked(study, request.GET))
+    if not build:
+        raise Http404("This summary has not been computed yet. Open it under Results first.")
+    return summary_download(summary_in(study, build), name)
 
 
 def _among(choices: Choices, systems: dict[str, str]) -> Choices:
@@ -227,10 +336,33 @@ def _shown(
 ) -> dict[str, Any]:
     links = Links(study.name, asked, query_for(choices), choices.gold, choices.cutoffs[0])
     report, about = report_in(study, build, images_of=()), asked.get("about", [""])[-1]
-    shown = section_context(report, section, build.data["svgs"], links=links, about=about)
+    same_at: list[int] = []
+    # The list of files, and a k that the researcher has typed, are left whole.
+    if section != "publish" and "k" not in asked:
+        report, same_at = _at_one_k(report)
+    [tab] = [slugs for slugs in TABS.values() if section in slugs]
+    below = [slug for slug in tab if slug != section and slug in SECTIONS]
+    shown = section_context(
+        report, section, build.data["svgs"], links=links, about=about, below=below
+    )
     is_too_deep = max(choices.cutoffs) > study.pool_depth
     needs_depth = is_too_deep and any(w.kind == "shallow_pool" for w in report.warnings)
-    return shown | field_menus(choices, build.data.get("fields", {})) | {"needs_depth": needs_depth}
+    fields = field_menus(study, choices, build.data.get("fields", {}))
+    return shown | fields | {"needs_depth": needs_depth, "same_at": same_at}
+
+
+def _at_one_k(report: Report) -> tuple[Report, list[int]]:
+    """If no run has more words than the least k, the others repeat it. Also gives those."""
+    k, *others = report.cutoffs
+    proposed = {(score.system, score.proposed) for score in report.scores}
+    if len(proposed) != len(report.runs) or not proposed:
+        return report, []
+    at_k: dict[str, Any] = {
+        name: [each for each in getattr(report, name) if each.k == k]
+        for name in ("scores", "majority_scores", "comparisons")
+    }
+    fairness = [replace(entry, falls=entry.falls[:1]) for entry in report.fairness]
+    return replace(report, cutoffs=[k], fairness=fairness, **at_k), others
 
 
 @study_page("results/files/<str:name>", "results-file")
@@ -264,7 +396,7 @@ def images(request: HttpRequest, study: Study) -> HttpResponse:
         "page": page,
         "rows": [(image, items.get(image.item)) for image in page],
         "query": urlencode(showing | {"from": query.urlencode()}),
-        "tab": TABS[tab],
+        "tab": TITLES[tab],
         "back": reverse("results", args=[study.name, tab]) + "?" + urlencode(back, doseq=True),
     }
     return render(request, "results/images.html", context)

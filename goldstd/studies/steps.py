@@ -16,7 +16,7 @@ _NO_TEXT = (
     "The items have no text, so choose a system that looks at the picture, "
     "or import your own model's keywords."
 )
-_RESULTS = "Agreement between people, and each system's precision, recall and F, as answers arrive."
+_RESULTS = "Which system is best, and each one's precision, recall and F, as answers arrive."
 _RELEASE = "Freeze a version, and make it a site that others can browse, cite and score against."
 _EXPORT = "The gold standards, answers and runs, or the whole study."
 _TEXT_GOLDS = "Captions and alt texts give two more golds, which need no people."
@@ -53,21 +53,18 @@ def steps_of(study: Study) -> list[Step]:
     about = "People see only the image, and type keywords."
     collect_intuition = _task(study, intuition, about, ready=has_items)
     collect_intuition = replace(collect_intuition, remark=descriptions_notice(study))
-    # With no page, there is no context to pool, so the task is there but is not urged.
-    needs_context = bool(context.ballots) or not only_pictures
-    about = "People pick from the systems' pooled words."
-    about = about if needs_context else f"Optional. {about}"
+    about = "People tick the systems' words that fit, which shows the wrong ones."
     first_two = [run_systems, collect_intuition]
     return [
         _items(study, counts, only_pictures=only_pictures),
         *(reversed(first_two) if only_pictures else first_two),
-        _task(study, context, about, ready=bool(systems) and needs_context),
+        _task(study, context, about, ready=bool(systems)),
         Step(
             "Read the results",
             _RESULTS if only_pictures else f"{_RESULTS} {_TEXT_GOLDS}",
             "See the results",
             "results",
-            can_start=intuition.is_complete and (context.is_complete or not needs_context),
+            can_start=intuition.is_complete and context.is_complete,
         ),
         Step("Release a benchmark", _RELEASE, "Freeze a version", "versions"),
         Step("Export", _EXPORT, "Export", "exchange"),

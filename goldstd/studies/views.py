@@ -5,12 +5,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from goldstd.core.errors import Refusal
+from goldstd.jobs import derived
 from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Study
+from goldstd.results.tasks import build_summary
+from goldstd.results.views import summary_asked
 from goldstd.studies import changes, steps
 from goldstd.studies.tasks import delete_study, unfinished_deletions
 from goldstd.web.access import create_study, researcher, researchers_only, study_page
@@ -79,6 +82,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "unfinished": jobs.filter(finished=None).order_by("pk"),
         "finished": jobs.exclude(finished=None).select_related("study").order_by("-pk")[:6],
     }
+    if study.runs.exists() and study.ballots.filter(answered__gt=0).exists():
+        context["summary"] = derived.read(study, build_summary, **summary_asked(study, QueryDict()))
     return render(request, "studies/overview.html", context)
 
 

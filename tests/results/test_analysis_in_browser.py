@@ -49,6 +49,7 @@ def test_from_lexs_weakest_book_to_its_commonest_miss_and_an_image(live, page, t
     live.sign_up(page)
     page.goto(f"{live.url}/studies/books/results/?gold=alt")
 
+    page.get_by_role("link", name="Where do they go wrong?").click()
     page.get_by_role("link", name="Subsets").click()
     page.get_by_label("Group by").select_option("book", **LONG)
     rows = page.locator("#table-groups tbody tr")
@@ -60,7 +61,7 @@ def test_from_lexs_weakest_book_to_its_commonest_miss_and_an_image(live, page, t
     assert faults_of(page) == []
 
     rows.get_by_role("link", name=weakest, exact=True).click()
-    page.get_by_role("link", name="Errors").click()
+    page.get_by_role("link", name="Where do they go wrong?").click()
     first = page.locator("#table-missed-lex tbody tr").first
     expect(first).to_be_visible(**LONG)
     word, times = first.locator("th, td").all_inner_texts()[:2]

@@ -67,7 +67,7 @@ def test_a_count_leads_to_its_images_and_next_stays_among_them(study, visit):
 def test_a_subset_and_the_rows_go_from_tab_to_tab_and_into_file_names(study, visit, researcher):
     analysed_study(study)
     scores = visit(link(visit(f"{BASE}subsets/?by=book&system=mine"), "art"))
-    errors = visit(link(scores, "Errors"))
+    errors = visit(link(scores, "Where do they go wrong?"))
     assert "2 test items with 12 gold keywords, where book is “art”" in said(errors)
     assert errors.xpath("//*[@id='table-causes']/tbody//th//text()") == ["mine"]
     for form, name in (("LaTeX", "causes.tex"), ("SVG", "causes.svg")):
@@ -154,12 +154,12 @@ def test_a_link_from_agreement_keeps_the_gold(study, visit):
 def test_results_open_on_a_gold_and_a_split_that_have_some(study, visit):
     item = add_item(study, "a", split="dev", caption="A dog", alt="A ball")
     add_run(study, "mine", {item: ["ball"]})
-    page = visit(BASE)
+    page = visit(f"{BASE}scores/")
     assert "Alt text: 1 dev item" in said(page)
-    assert "Alt text: 1 dev item" in said(visit(link(page, "Curves")))
+    assert "Alt text: 1 dev item" in said(visit(link(page, "Can I trust the gold?")))
     answer(item, "intuition", *TYPED)
     add_item(study, "b", alt="A cat")
-    assert "Alt text: 1 test item" in said(visit(BASE))
+    assert "Alt text: 1 test item" in said(visit(f"{BASE}scores/"))
 
 
 def test_next_from_a_search_hit_keeps_the_search(study, visit):

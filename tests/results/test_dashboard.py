@@ -24,8 +24,8 @@ from tests.results.studies import (
 )
 
 
-def address(study, *section):
-    return reverse("results", args=[study.name, *section])
+def address(study, section="scores"):
+    return reverse("results", args=[study.name, section])
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_the_web_process_queues_one_job_and_computes_nothing(study, researcher):
 
 def test_the_main_table_comes_first_with_its_items_and_runs(study, shown):
     typed_study(study)
-    page = shown(address(study))
+    page = shown(address(study), k="10,15")
     first_table = page.split("</table>")[0]
     for text in ("2 test items", "k = 15", "<strong>66.67</strong>", "sem-1"):
         assert text in first_table

@@ -12,7 +12,7 @@ def test_the_dashboard_follows_answers_and_choices_by_itself(live, page):
     typed_study(study := create_study("Pets"))
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))
-    page.goto(f"{live.url}/studies/pets/results/")
+    page.goto(f"{live.url}/studies/pets/results/scores/")
     scope = page.locator(".scope")
     expect(scope).to_contain_text("2 test items", timeout=120_000)
 

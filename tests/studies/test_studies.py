@@ -131,7 +131,7 @@ def test_a_setting_that_was_fixed_after_the_page_opened_is_not_called_saved(stud
     assert Study.objects.filter(title="New", people_per_item=5, show_text=True).exists()
 
 
-def test_a_study_with_no_text_begins_with_people_and_needs_no_context_task(study):
+def test_a_study_with_no_text_begins_with_people_and_then_has_its_words_checked(study):
     item = add_item(study, "a", text="", doubts=["tiny"])
     items, *_ = steps = steps_of(study)
     assert (items.state, items.remark) == ("1 item with no text: 1 test.", "1 is worth a look.")
@@ -139,7 +139,7 @@ def test_a_study_with_no_text_begins_with_people_and_needs_no_context_task(study
     answer(item, "intuition", *[["dog"]] * 5)
     assert "looks at the picture" in next_step(steps_of(study)).state
     add_run(study, "mine", {item: ["dog"]})
-    assert next_step(steps_of(study)).action == "See the results"
+    assert next_step(steps_of(study)).action == "Open the context task"
 
 
 def test_a_wider_choice_of_splits_reaches_the_open_task(study, researcher, work):
