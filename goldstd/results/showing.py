@@ -1,5 +1,6 @@
 """A report's sections ready for a template, and its files as responses."""
 
+import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from html import escape
@@ -14,7 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from goldstd.reports.render.exhibits import PROSE, Cell, Chart, Table, summary_charts
 from goldstd.reports.render.output import WHY_EMPTY, exhibits, files, zipped
-from goldstd.reports.render.summary import summary_files
+from goldstd.reports.render.summary import summary_files, summary_name
 from goldstd.reports.render.wording import methods_paragraph, saved_name, scope
 from goldstd.reports.types import Report
 from goldstd.reports.verdict import FIGURES, ROUNDING, Summary, SystemSummary, percent
@@ -163,12 +164,15 @@ def summary_context(summary: Summary) -> dict[str, Any]:
 
     def figure(row: SystemSummary, name: str) -> tuple[str, str]:
         share, ends = getattr(row, name), row.intervals[name]
-        interval = f"{100 * ends[0]:.0f}–{100 * ends[1]:.0f}" if ends else ""
+        interval = f"({100 * ends[0]:.0f}–{100 * ends[1]:.0f})" if ends else ""
         return "not known" if share is None else percent(share), interval
 
     rows, names = summary.systems, {row.system: row.name for row in summary.systems}
+    # A system's name may be a common word, so it is set apart from the sentence around it.
+    any_name = "|".join(map(re.escape, sorted(names.values(), key=len, reverse=True))) or "(?!)"
     return {
         "summary": summary,
+        "verdict": re.split(rf"(?<![\w.])({any_name})(?![\w%])", summary.verdict),
         "rows": [(row, place(row), [figure(row, name) for name in FIGURES]) for row in rows],
         "examples": [
             (each.item, [(names[system], each.words[system]) for system in summary.pair])
@@ -200,10 +204,10 @@ def download(report: Report, name: str) -> HttpResponse:
 
 def summary_download(summary: Summary, name: str) -> HttpResponse:
     if name == "summary.pdf" and (charts := summary_charts(summary)):
-        return attachment(draw(charts[0], "pdf"), f"{summary.study}-{name}")
+        return attachment(draw(charts[0], "pdf"), summary_name(summary, name))
     if name not in (written := summary_files(summary)):
         raise Http404(f"The summary has no such file. It has: {', '.join(written)}.")
-    return attachment(written[name], f"{summary.study}-{name}")
+    return attachment(written[name], summary_name(summary, name))
 
 
 def attachment(content: bytes, name: str) -> HttpResponse:

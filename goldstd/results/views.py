@@ -98,7 +98,7 @@ TITLES = {"summary": "Summary"} | SECTIONS | ANALYSIS_SECTIONS
 # A tab shows its sections on one page. Only an analysis, which has its own job, is shown alone.
 TABS = {
     "Which system is best?": ("summary",),
-    "What are P, R and F?": ("scores", "curves", "significance"),
+    "How do they score (P, R, F)?": ("scores", "curves", "significance"),
     "Where do they go wrong?": ("errors", "head-to-head", "subsets", "golds"),
     "Can I trust the gold?": ("agreement", "reference", "growth", "fairness"),
     "What goes in my paper?": ("publish",),
@@ -284,12 +284,14 @@ def _summary(request: HttpRequest, study: Study) -> HttpResponse:
     }
     if latest.build:
         summary = Summary.from_json(latest.build.data["summary"])
+        unfilled = study.ballots.filter(item__split=split, answered__lt=F("seats"))
+        step = _STEPS.get(summary.missing)
+        if summary.missing in ("ticks", "top-up") and unfilled.filter(task=Task.CONTEXT).exists():
+            step = ("Collect the remaining ticks", "collect")
         context |= summary_context(summary) | {
-            "step": _STEPS.get(summary.missing),
+            "step": step,
             "chart": latest.build.data["svgs"].get("summary"),
-            "is_unfinished": study.ballots.filter(
-                item__split=split, answered__gt=0, answered__lt=F("seats")
-            ).exists(),
+            "is_unfinished": unfilled.filter(answered__gt=0).exists(),
             "has_texts": _has(study, Gold.CAPTION) or _has(study, Gold.ALT),
         }
     return render(request, "results/summary.html", context)

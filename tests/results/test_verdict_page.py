@@ -3,6 +3,7 @@
 import pytest
 from django.urls import reverse
 
+from goldstd.runs.pools import open_context
 from tests.factories import add_item, add_run, answer
 from tests.results.studies import analysed_study, same_for
 from tests.results.taggers import made_up_taggers
@@ -22,7 +23,7 @@ def test_results_open_on_the_verdict_and_the_overview_repeats_it(study, visit, r
     page = visit(BASE)
     assert "hallucinator covers 30 points more than specific" in verdict(page)
     assert rows(page) == ["hallucinator contender", "specific contender", "generic beaten"]
-    assert "hallucinator: 90% coverage, 40% rejected" in said(page.xpath("//svg")[0])
+    assert "hallucinator: 90%, 40%" in said(page.xpath("//svg")[0])
     assert page.xpath("//*[@class='examples']//li[1]//s/text()") == ["cat", "car"]
     assert "hallucinator & " in researcher.get(link(page, "LaTeX")).text
     assert researcher.get(link(page, "Chart as PDF")).content.startswith(b"%PDF")
@@ -50,6 +51,21 @@ def test_unchecked_words_lead_to_the_step_that_checks_them(study, visit, steps, 
     page = visit(BASE)
     assert rows(page) == ["hallucinator", "specific", "generic"]
     assert there in said(visit(link(page, button)))
+
+
+def test_ticks_that_are_under_way_lead_to_their_task(study, visit, work):
+    made_up_taggers(study, ticks=False)
+    open_context(study)
+    work()
+    assert link(visit(BASE), "Collect the remaining ticks") == reverse("collect", args=["pets"])
+
+
+def test_a_systems_name_stays_text(study, visit):
+    made_up_taggers(study)
+    add_run(study, "<b>(x", same_for(study.items.all(), "unseen"))
+    page = visit(BASE)
+    assert "<b>(x" in page.xpath("//*[@id='verdict']/strong/text()")
+    assert not page.xpath("//b")
 
 
 def test_a_study_with_nothing_to_compare_has_a_step_and_no_table(study, visit):

@@ -172,7 +172,7 @@ def _points(axes: Axes, chart: PointChart) -> tuple[float, float]:
         axes.annotate(up.label, (x, y), place, arrowprops=leader)
     if chart.limit is not None and chart.limit < width:
         axes.axvline(chart.limit, color=INK, ls=":", lw=0.8)
-        axes.annotate(" your limit", (chart.limit, height / 40), color=MUTED)
+        axes.annotate("limit", (chart.limit + width / 80, height / 40), color=MUTED)
     top = max(height, *(y + height / 13 for _, y in labels))
     axes.set(xlim=(-width / 30, width), ylim=(0, top), xlabel=chart.x_label, ylabel=chart.y_label)
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
@@ -207,6 +207,7 @@ def _in_words(chart: Chart) -> str:
         parts = [f"{bar.label}: {bar.text}" for bar in chart.bars]
     elif isinstance(chart, PointChart):
         parts = [f"{y.label}: {y.text}, {x.text}" for x, y in chart.points]
+        parts.insert(0, f"{chart.y_label}, {chart.x_label}")
     elif isinstance(chart, StackChart):
         parts = [
             f"{stack.label}: "

@@ -227,7 +227,7 @@ def summary_charts(summary: Summary) -> list[Chart]:
     def bar(row: SystemSummary, figure: str) -> Bar:
         value = 100 * getattr(row, figure)
         ends = tuple(100 * end for end in row.intervals[figure] or ())
-        return Bar(row.name, value, f"{value:.0f}% {figure}", ends)
+        return Bar(row.name, value, f"{value:.0f}%", ends)
 
     rows, flags = summary.systems, ("simulated answers",) if summary.simulated else ()
     if not rows or any(row.coverage is None for row in rows):
@@ -236,5 +236,5 @@ def summary_charts(summary: Summary) -> list[Chart]:
         bars = tuple(bar(row, "coverage") for row in rows)
         return [BarChart("summary", "Coverage, with 95% intervals", bars, 100, flags=flags)]
     points = tuple((bar(row, "rejected"), bar(row, "coverage")) for row in rows)
-    title, axes = "Top left is best (95% intervals)", ("Rejected (%)", "Coverage (%)")
+    title, axes = "Best at top left, with 95% intervals", ("Rejected (%)", "Coverage (%)")
     return [PointChart("summary", title, *axes, points, summary.most_rejected, flags=flags)]
