@@ -1,10 +1,12 @@
 """How often the significance tests find a difference, in simulated studies (rule 16).
 
 python -m benchmarks.significance [--studies 1000] [--items 25 180]
+python -m benchmarks.significance --verdicts --items 12 40 200
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +17,10 @@ from scipy.interpolate import CubicSpline
 from evaluation.randomisation import TIE, WordSwapper, randomisation_tests
 from evaluation.scores import AVERAGES, METRICS, Average, from_counts, per_image, weighted
 from evaluation.tally import Flags, Floats, Integers, Tally
+from goldstd.reports.choices import Choices
+from goldstd.reports.evidence import Evidence, ItemEvidence, RunEvidence
+from goldstd.reports.summary import summarise
+from goldstd.reports.verdict import with_verdict
 
 LEVEL = 0.05
 SWAPS = 999
@@ -142,11 +148,59 @@ def rows(items: int, studies: int) -> Iterator[tuple[str, Average, str, Floats]]
             yield "5 against 20, tied", average, metric, found[:, m]
 
 
+def simulated_golds(rng: Generator, items: int, skills: Sequence[float]) -> list[Evidence]:
+    """Both golds of a study of ten-word lists, with a system for each skill.
+
+    A typed keyword has 1 to 5 votes. People reject untyped words, at a rate of each image's own.
+    """
+    golds, ease = _golds(rng, items)
+    votes = rng.integers(1, 6, golds.shape)
+    false = ~golds & (rng.random(golds.shape) < rng.uniform(0, 0.5, (items, 1)))
+    lists = {f"s{n}": _words(rng, golds, ease, 10, skill) for n, skill in enumerate(skills)}
+    typed, ticked = [], []
+    for n in range(items):
+        ranked = {system: [str(word) for word in words[n]] for system, words in lists.items()}
+        given = {str(word): int(votes[n, word]) for word in np.flatnonzero(golds[n])}
+        shown = set[str]().union(*ranked.values())
+        rejected = {word for word in shown if false[n, int(word)]}
+        typed.append(ItemEvidence(str(n), given.keys(), given, ranked))
+        ticked.append(ItemEvidence(str(n), shown - rejected, {}, ranked, shown, rejected))
+    runs = {system: RunEvidence(system, system) for system in lists}
+    return [
+        Evidence("simulated", Choices(gold, cutoffs=(10,)), its, runs)
+        for gold, its in (("intuition", typed), ("context", ticked))
+    ]
+
+
+def named_best(items: int, skills: Sequence[float], studies: int) -> Floats:
+    """The share of studies that name a best system: on both figures, and on coverage alone."""
+    rng, named = np.random.default_rng(0), []
+    for _ in range(studies):
+        golds = simulated_golds(rng, items, skills)
+        summary = summarise(*golds, lambda word: {word})
+        settled = with_verdict(replace(summary, most_rejected=100, best=[]), *golds)
+        named.append([bool(summary.best), bool(settled.best)])
+    return np.mean(named, axis=0)  # type: ignore[no-any-return]
+
+
+def print_verdicts(sizes: Sequence[int], studies: int) -> None:
+    print("| images | systems | names a best | on coverage alone |\n|---|---|---|---|")
+    cases = {"2 equal": [1.0] * 2, "7 equal": [1.0] * 7, "2, one really better": [1.5, 1.0]}
+    for name, skills in cases.items():
+        for items in sizes:
+            both, coverage = named_best(items, skills, studies)
+            print(f"| {items} | {name} | {both:.1%} | {coverage:.1%} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)
     parser.add_argument("--items", type=int, nargs="+", default=[25, 180])
+    parser.add_argument("--verdicts", action="store_true", help="simulate the summary's verdict")
     options = parser.parse_args()
+    if options.verdicts:
+        print_verdicts(options.items, options.studies)
+        return
     print("| items | runs | average | measure | our test | plain swaps | t-test |")
     print("|---|---|---|---|---|---|---|")
     for items in options.items:

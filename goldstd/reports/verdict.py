@@ -123,6 +123,8 @@ def with_verdict(summary: Summary, typed: Evidence, ticked: Evidence) -> Summary
     if rows and summary.apart:
         names = listed(row.name for row in summary.apart)
         more.append(f"This leaves out {names}, with words for under 90% of the images.")
+    if summary.outcome == "best" and (near := _near_the_limit(summary)):
+        more.append(f"The limit is within the interval of {listed(near)}, so this could change.")
     if summary.outcome == "best" and summary.ticked_items < summary.items:
         more.append(f"People have checked {summary.ticked_items:,} of {summary.items:,} images.")
     if rows and summary.provisional:
@@ -130,6 +132,12 @@ def with_verdict(summary: Summary, typed: Evidence, ticked: Evidence) -> Summary
     if rows and summary.simulated:
         more.append("The answers are simulated.")
     return replace(summary, verdict=" ".join([summary.verdict, *more]))
+
+
+def _near_the_limit(summary: Summary) -> list[str]:
+    limit = summary.most_rejected or 0
+    spans = {row.name: row.intervals["rejected"] or (0, 0) for row in summary.systems}
+    return [name for name, (low, high) in spans.items() if 100 * low < limit < 100 * high]
 
 
 def _said(

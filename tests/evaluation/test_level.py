@@ -3,7 +3,7 @@
 import pytest
 from scipy import stats
 
-from benchmarks.significance import LEVEL, one_of, rates, two_runs
+from benchmarks.significance import LEVEL, named_best, one_of, rates, two_runs
 from evaluation.scores import AVERAGES
 
 STUDIES = 120
@@ -28,3 +28,12 @@ def test_one_word_of_twenty_has_the_precision_of_the_twenty(items, average):
 def test_a_real_difference_is_found(average):
     ours, _, _ = rates(two_runs((10, 2), (10, 1)), 180, average, 20)
     assert ours.min() >= 0.8
+
+
+@pytest.mark.parametrize(("items", "systems"), [(12, 2), (40, 2), (12, 7)])
+def test_equal_systems_seldom_have_a_best(items, systems):
+    assert named_best(items, [1] * systems, 40).max() <= stats.binom.ppf(0.99, 40, LEVEL) / 40
+
+
+def test_a_really_better_system_is_named():
+    assert named_best(200, [2, 1], 5).min() >= 0.8
