@@ -95,11 +95,12 @@ def _first_with_results(study: Study, asked: str | None) -> tuple[str, str]:
 
 
 TITLES = {"summary": "Summary"} | SECTIONS | ANALYSIS_SECTIONS
+_ANALYSES = ("errors", "head-to-head", "subsets", "golds")
 # A tab shows its sections on one page. Only an analysis, which has its own job, is shown alone.
 TABS = {
     "Which system is best?": ("summary",),
     "How do they score (P, R, F)?": ("scores", "curves", "significance"),
-    "Where do they go wrong?": ("errors", "head-to-head", "subsets", "golds"),
+    "Where do they go wrong?": _ANALYSES,
     "Can I trust the gold?": ("agreement", "reference", "growth", "fairness"),
     "What goes in my paper?": ("publish",),
 }
@@ -143,7 +144,7 @@ def navigation(study: Study, choices: Choices, asked: Asked, systems: int) -> di
             for gold, name in OPTIONS["gold"].items()
             if gold not in absent
         ],
-        "analyses": {s: title for s, title in ANALYSIS_SECTIONS.items() if applies.get(s, True)},
+        "analyses": {slug: TITLES[slug] for slug in _ANALYSES if applies.get(slug, True)},
         "query": urlencode(asked, doseq=True),
         "provisional_query": urlencode({**asked, "provisional": "true"}, doseq=True),
         "whole_query": urlencode({**asked, "where": []}, doseq=True),

@@ -156,28 +156,31 @@ def _lines(axes: Axes, chart: LineChart) -> tuple[float, float]:
 
 
 def _points(axes: Axes, chart: PointChart) -> tuple[float, float]:
-    width = 1.2 * max(10, *(end for x, _ in chart.points for end in (x.value or 0, *x.interval)))
-    height = 1.15 * max(10, *(end for _, y in chart.points for end in (y.value or 0, *y.interval)))
-    labels: list[tuple[float, float]] = []
-    for across, up in sorted(chart.points, key=lambda point: point[1].value or 0):
+    for across, up in chart.points:
         x, y = across.value or 0, up.value or 0
-        axes.plot(across.interval, [y] * len(across.interval), color=MUTED, lw=0.8)
-        axes.plot([x] * len(up.interval), up.interval, color=MUTED, lw=0.8)
-        axes.plot(x, y, "o", color=COLOURS[0], ms=5)
-        # A label rises until it is clear of its neighbours'.
-        below = (other for left, other in labels if abs(left - x) < width / 3)
-        place = (x + width / 30, max([y + height / 40, *(other + height / 13 for other in below)]))
-        labels.append(place)
-        leader = {"arrowstyle": "-", "color": BAR, "lw": 0.6, "relpos": (0, 0.5), "shrinkA": 0}
-        axes.annotate(up.label, (x, y), place, arrowprops=leader)
-    if chart.limit is not None and chart.limit < width:
+        axes.plot(across.interval, [y] * len(across.interval), color=BAR, lw=1.2)
+        axes.plot([x] * len(up.interval), up.interval, color=BAR, lw=1.2)
+        axes.plot(x, y, "o", color=INK, ms=4, zorder=3)
+    if chart.limit is not None:
         axes.axvline(chart.limit, color=INK, ls=":", lw=0.8)
-        axes.annotate("limit", (chart.limit + width / 80, height / 40), color=MUTED)
-    top = max(height, *(y + height / 13 for _, y in labels))
-    axes.set(xlim=(-width / 30, width), ylim=(0, top), xlabel=chart.x_label, ylabel=chart.y_label)
+        axes.annotate("limit", (chart.limit, 0), (3, 3), ("data", "axes fraction"), "offset points")
+    axes.margins(0.1)
+    width, height = (high - low for low, high in (axes.get_xlim(), axes.get_ylim()))
+    labels: list[tuple[float, float]] = []
+    for x, y, name in sorted(
+        ((x.value or 0, y.value or 0, y.label) for x, y in chart.points), key=lambda point: point[1]
+    ):
+        # A label rises until it is clear of its neighbours'.
+        below = (other + height / 14 for left, other in labels if abs(left - x) < width / 4)
+        labels.append((x + width / 40, max([y + height / 50, *below])))
+        leader = {"arrowstyle": "-", "color": MUTED, "lw": 0.5, "relpos": (0, 0.5), "shrinkA": 0}
+        axes.annotate(name, (x, y), labels[-1], arrowprops=leader)
+    axes.update_datalim(labels)
+    axes.autoscale_view()
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
     axes.grid()
-    return 3.2, 1.6
+    return 3.2, max(1.6, 0.33 * len(labels))
 
 
 def _for_a_page(svg: bytes, chart: Chart) -> bytes:
