@@ -1,10 +1,14 @@
-"""Synonyms, and how else two keywords are related, by WordNet 3.0."""
+"""Synonyms, what a word conveys, and how else two keywords are related, by WordNet 3.0."""
 
+import sqlite3
+from contextlib import closing
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
-from annotator.text.normaliser import head_place, normalise
-from annotator.text.sources import Synset, senses, synsets
+from annotator.cache import built_once
+from annotator.text.normaliser import NORMALISER_VERSION, head_place, normalise
+from annotator.text.sources import Synset, entries, senses, synsets
 
 
 @lru_cache(maxsize=100_000)
@@ -34,6 +38,17 @@ def _senses(keyword: str) -> list[Synset]:
 
 # The normaliser keeps these apart, as each is a noun in its own right too.
 _SINGULARS = {"people": "person", "cattle": "cow"}
+# Everyday names that WordNet lacks or sets apart, with its own for the same thing.
+_SAME = {
+    "cell phone": "cellphone",
+    "fridge": "refrigerator",
+    "hot dog": "frankfurter",
+    "hotdog": "frankfurter",
+    "pit bull": "pit bull terrier",
+    "pitbull": "pit bull terrier",
+    "remote": "remote control",
+    "tv": "television",
+}
 # Of the numbers that WordNet gives its kinds of noun.
 _BODY_PART, _STATE = 8, 26
 # "Entity", "object" and "whole" are above everything, and near to nothing.
@@ -60,7 +75,8 @@ def equivalence(word: str, other: str) -> str | None:
         return "variant"
     if first.plain in second.shorter or second.plain in first.shorter:
         return "head"
-    if first.senses & second.senses and _singular(other) in synonyms(_singular(word)):
+    word, other = (_SAME.get(each, each) for each in (_singular(word), _singular(other)))
+    if first.senses & second.senses and other in {word, *synonyms(word)}:
         return "synonym"
     return None
 
@@ -88,31 +104,12 @@ def meaning(keyword: str) -> Meaning:
     if known and known != keyword:
         wider.add(_nouns(known)[0])
     above = frozenset(one.key for one in wider if _depth(one) >= _VAGUE_LEVELS)
-    usual = next(filter(None, (synsets(keyword, letter, usual=True) for letter in "nva")), [])
+    usual = (
+        _nouns(keyword) or synsets(keyword, "v", usual=True) or synsets(keyword, "a", usual=True)
+    )
     plain, keys = _plain(keyword), frozenset(one.key for one in usual)
     heads, own = frozenset(map(_plain, shorter)), keys | {plain}
     return Meaning(plain, heads, keys, above, own, own | heads | above)
-
-
-def conveys(word: str, keyword: str) -> bool:
-    """Whether the word is that keyword, a synonym, or narrower. Both are in normal form.
-
-    >>> conveys("poodle", "dog"), conveys("dog", "poodle")
-    (True, False)
-    """
-    return keyword in conveyed(word)
-
-
-@lru_cache(maxsize=100_000)
-def conveyed(word: str) -> frozenset[str]:
-    """Every keyword that the word conveys, itself included."""
-    phrases = [word, _singular(word), *_shorter(_singular(word))]
-    own = next(filter(None, map(_nouns, phrases)), [])
-    wider = {one for sense in own for one in (sense, *_ancestors(sense))}
-    names = {
-        normalise(name) for one in wider for name in one.names if one in _nouns(name.lower())[:1]
-    }
-    return frozenset(phrases) | names
 
 
 def _singular(keyword: str) -> str:
@@ -148,7 +145,7 @@ def _is_kind_of(compound: str, head: str) -> bool:
 
 
 def _nouns(phrase: str) -> list[Synset]:
-    return synsets(phrase, "n", usual=True)
+    return synsets(_SAME.get(phrase, phrase), "n", usual=True)
 
 
 @cache
@@ -159,3 +156,113 @@ def _ancestors(sense: Synset) -> frozenset[Synset]:
 @cache
 def _depth(sense: Synset) -> int:
     return max((_depth(parent) + 1 for parent in sense.parents()), default=0)
+
+
+def conveys(word: str, keyword: str) -> bool:
+    """Whether the word is that keyword, a synonym, or narrower. Both are in normal form.
+
+    >>> conveys("poodle", "dog"), conveys("dog", "poodle")
+    (True, False)
+    """
+    return keyword in conveyed(word)
+
+
+@lru_cache(maxsize=100_000)
+def conveyed(word: str) -> frozenset[str]:
+    """Every keyword that the word conveys, itself included."""
+    words, found = word.split(" "), {word}
+    end = head_place(words) + 1
+    # Modifiers go one by one until a noun is left: "red tennis ball" is a tennis ball.
+    with closing(sqlite3.connect(_table())) as table:
+        for phrase in (word, *(" ".join(words[start:end]) for start in range(end))):
+            found.add(phrase)
+            if row := table.execute("SELECT wider FROM nouns WHERE noun = ?", [phrase]).fetchone():
+                return frozenset(found.union(row[0].split(";")))
+    return frozenset(found)
+
+
+@cache
+def _table() -> Path:
+    """The first number is raised whenever a row would change."""
+    return built_once(f"conveys-1-{NORMALISER_VERSION}", _write_table) / "nouns.sqlite3"
+
+
+def _write_table(folder: Path) -> None:
+    every = sorted({*entries("noun"), *_SAME, *_WIDER})
+    # A "cup of tea" is a cup, whatever WordNet says of the idiom.
+    nouns = [noun for noun in every if normalise(noun) == noun and " of " not in noun]
+    with closing(sqlite3.connect(folder / "nouns.sqlite3")) as table, table:
+        table.execute("CREATE TABLE nouns (noun TEXT PRIMARY KEY, wider TEXT)")
+        rows = ((noun, ";".join(_wider(noun))) for noun in nouns)
+        table.executemany("INSERT INTO nouns VALUES (?, ?)", rows)
+
+
+def _pairs(text: str) -> dict[str, list[str]]:
+    pairs = (pair.replace("_", " ").split(">") for pair in text.split())
+    return {word: others.split(",") for word, others in pairs}
+
+
+# What a word is a kind of in everyday speech, though not in WordNet.
+_WIDER = _pairs("""
+    boy>child girl>child baby>child kitten>cat calf>cow foal>horse pony>horse lamb>sheep
+    duckling>duck piglet>pig laptop>computer smartphone>cellphone bus>vehicle train>vehicle
+    businessman>man fisherman>man policeman>man bride>woman businesswoman>woman photo>picture
+""")
+# And the reverse: nobody calls a bicycle a container.
+_NOT_WIDER = _pairs("""
+    vehicle>container plumbing_fixture>container beverage>food cookie>cake seed>fruit
+    station>terminal pipe>tube,tubing booth>room,furniture couple>gathering family>gathering
+""")
+# The numbers of a word's senses in a picture, where WordNet's newspapers and novels mislead.
+_PICTURED = _pairs("""
+    adult>1 appliance>2 bat>5 bike>1,2 cake>3 chicken>1,2 controller>3 court>4 dock>3 drawing>2
+    female>2 food>1,2 girl>2 glass>2 group>1 hood>6 jersey>3 kite>3 male>2 monitor>4 mouse>1,4
+    pepper>4 plant>2 plate>4 racket>4 ram>5 runway>4 screen>3 seal>9 sign>2,4 speaker>2
+    television>3 toilet>2 track>3 trailer>3 van>5
+""")
+# WordNet's kinds of noun that can be seen: its topmost, animal, artifact, body, food, place,
+# natural object, person, plant and substance.
+_ANIMAL, _FOOD, _PERSON, _PLANT = 5, 13, 18, 20
+_VISIBLE = (3, _ANIMAL, 6, _BODY_PART, _FOOD, 15, 17, _PERSON, _PLANT, 27)
+
+
+@cache
+def _pictured(noun: str) -> list[Synset]:
+    """What the noun usually means when it is said of a picture: one sense, as a rule."""
+    noun = _SAME.get(noun) or _SINGULARS.get(noun, noun)
+    every = synsets(noun, "n")
+    if noun in _PICTURED:
+        return [every[int(number) - 1] for number in _PICTURED[noun]]
+    common = [sense for sense in every if noun in sense.names] or every
+    usual = [sense for sense in common if sense in _nouns(noun)] or common[:1]
+    first = next((sense for sense in usual[:2] if sense.kind in _VISIBLE), None)
+    if not first or (first.kind == _PERSON and first is not usual[0]):
+        return usual[:1]
+    # A tiger is an animal before it is a fierce person, and a banana a fruit before it is a herb.
+    rather = {_PERSON: _ANIMAL, _PLANT: _FOOD}.get(first.kind)
+    return [next((sense for sense in common[:2] if sense.kind == rather), first)]
+
+
+def _wider(noun: str) -> set[str]:
+    own = _pictured(noun)
+    names = {noun}.union(*map(_names_from, own))
+    # A compound's head may have any sense that the compound is a kind of: "tennis racket".
+    above = frozenset[Synset]().union(*map(_ancestors, own))
+    words = noun.split(" ")
+    heads = (" ".join(words[start:]) for start in range(1, len(words)))
+    names.update(head for head in heads if not above.isdisjoint(synsets(head, "n")))
+    names = names.union(*map(_wider, _listed(_WIDER, names) - names))
+    names -= _listed(_NOT_WIDER, names) - set(words)
+    return names | {other for other, name in (_SAME | _SINGULARS).items() if name in names}
+
+
+def _listed(pairs: dict[str, list[str]], words: set[str]) -> set[str]:
+    return {other for word in words & pairs.keys() for other in pairs[word]}
+
+
+@cache
+def _names_from(sense: Synset) -> frozenset[str]:
+    """The keywords that usually mean this, or something wider that is not vague."""
+    own = (name.lower() for name in sense.names)
+    wider = (_names_from(parent) for parent in sense.parents() if _depth(parent) >= _VAGUE_LEVELS)
+    return frozenset(normalise(name) for name in own if sense in _pictured(name)).union(*wider)

@@ -83,17 +83,19 @@ def credited(marking: Marking) -> list[Credit]:
 
 
 CAUSES = ("not_on_page", "no_candidate", "below_k", "near_miss", "unknown")
-WRONG = ("wrong", "unjudged")
+CHECKS = ("wrong", "unjudged", "ticked")
 
 
 def errors(marking: Marking) -> Errors:
     k, items = marking.choices.cutoffs[0], marking.evidence.items
-    sorters = {system: Sorter(("found", *CAUSES, *WRONG)) for system in marking.labels}
+    sorters = {system: Sorter(("found", *CAUSES, *CHECKS)) for system in marking.labels}
     said: dict[str, dict[str, dict[str, str]]] = {system: {} for system in sorters}
+    context = marking.evidence if marking.choices.gold == "context" else marking.evidence.other
+    ticks = {item.key: item for item in context.items} if context else {}
     for item in items:
         near = _near(item.gold)
         for system in sorters.keys() & item.ranked.keys():
-            words, instead = _outcomes(marking, item, system, k, near)
+            words, instead = _outcomes(marking, item, ticks.get(item.key), system, k, near)
             sorters[system].add(item.key, words)
             if instead:
                 said[system][item.key] = instead
@@ -105,14 +107,15 @@ def errors(marking: Marking) -> Errors:
             run=marking.labels[system],
             relevant=sum(len(item.gold) for item in items if system in item.ranked),
             missed=sorter.commonest(*CAUSES),
-            wrong=sorter.commonest(*WRONG),
+            wrong=sorter.commonest("wrong"),
             said=said[system],
+            unjudged=sorter.commonest("unjudged"),
         )
         for system, sorter in sorters.items()
     ]
-    pages = [item.page for item in items if item.page]
-    if not pages or len(pages) < len(items):
+    if not any(item.page for item in items):
         return Errors(k, systems, None, [])
+    pages = [item.page or PageEvidence(frozenset(), frozenset()) for item in items]
     ceilings = [
         _ceiling(marking, "page", [page.mentioned for page in pages], k),
         _ceiling(marking, "candidates", [page.candidates for page in pages], k),
@@ -137,26 +140,32 @@ def _near(gold: Set[str]) -> Callable[[str], list[str]]:
 
 
 def _outcomes(
-    marking: Marking, item: ItemEvidence, system: str, k: int, near: Callable[[str], list[str]]
+    marking: Marking,
+    item: ItemEvidence,
+    ticks: ItemEvidence | None,
+    system: str,
+    k: int,
+    near: Callable[[str], list[str]],
 ) -> tuple[dict[str, Set[str]], dict[str, str]]:
     """Each miss has the first cause that fits, taken from the nearest to a hit."""
-    found, wrong = marking.found_and_wrong(item, system, k)
+    found, others = marking.found_and_wrong(item, system, k)
     missed = item.gold - found
-    instead = {gold: word for word in reversed(wrong) for gold in near(word) if gold in missed}
+    instead = {gold: word for word in reversed(others) for gold in near(word) if gold in missed}
     missed -= instead.keys()
     page, edits = item.page, marking.evidence.edits
     # A system that looks at the picture may rank a word that is on no page.
     lower = {edits.get(word, word) or "" for word in item.ranked[system][k:]}
     below = missed & (lower | page.candidates if page else lower)
     missed -= below
-    is_pooled = marking.choices.gold == "context" and item.judged is not None
-    unjudged = set(wrong).difference(item.judged or ()) if is_pooled else set()
+    shown = (ticks.judged or ticks.votes.keys()) if ticks else set[str]()
+    rejected = set(marking.top(item, system, k)).intersection((ticks and ticks.rejected) or ())
     words = {
         "found": found,
         "near_miss": instead.keys(),
         "below_k": below,
-        "wrong": set(wrong) - unjudged,
-        "unjudged": unjudged,
+        "wrong": rejected,
+        "unjudged": set(others).difference(shown),
+        "ticked": set(others).intersection(shown) - rejected,
     }
     if page:
         words |= {"no_candidate": missed & page.mentioned, "not_on_page": missed - page.mentioned}

@@ -3,10 +3,11 @@
 A study's pages, its API and a release's site all show these rows.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
+from annotator.text import conveyed
 from annotator.text.tokens import paragraphs
 from evaluation.answers import Edits, edited
 from goldstd.reports.choices import GOLD_NAMES, PEOPLES_GOLDS
@@ -29,12 +30,18 @@ class ImageScore:
 
 @dataclass(frozen=True)
 class MarkedWord:
-    """`counts_as` is null for a word that is struck out. `golds` are those that have it."""
+    """`counts_as` is null for a word that is struck out. `golds` are those that have it.
+
+    It is `unjudged` if nobody was shown it, and `rejected` if fewer than half of those who were
+    ticked it. `conveys` are the other typed keywords of which it is a synonym, or narrower.
+    """
 
     word: str
     counts_as: str | None
     golds: list[str]
     unjudged: bool
+    rejected: bool
+    conveys: list[str]
 
 
 @dataclass(frozen=True)
@@ -110,16 +117,19 @@ def system_row(
     k: int,
     edits: Edits,
     error: str = "",
+    conveyed: Callable[[str], Set[str]] = conveyed,
 ) -> SystemRow:
     """`ranked` is None if the run does not cover the image. It is scored against `gold`."""
     if ranked is None:
         return SystemRow(system, name, run, False, error, [], None)
-    judged, words = golds["context"].judged if "context" in golds else None, []
+    ticks, typed = golds.get("context"), golds["intuition"].votes if "intuition" in golds else {}
+    judged, rejected, words = ticks and ticks.judged, (ticks and ticks.rejected) or (), []
     for word in ranked[:k]:
         keyword = edits.get(word, word)
         found_in = [each for each in golds if keyword in golds[each].keywords]
         unjudged = judged is not None and keyword is not None and keyword not in judged
-        words.append(MarkedWord(word, keyword, found_in, unjudged))
+        wider = [each for each in typed if keyword and each in conveyed(keyword) - {keyword}]
+        words.append(MarkedWord(word, keyword, found_in, unjudged, keyword in rejected, wider))
     has_gold = gold in golds and not golds[gold].left_out
     score = image_score(ranked[:k], golds[gold].keywords, edits) if has_gold else None
     return SystemRow(system, name, run, True, "", words, score)
@@ -153,15 +163,19 @@ def words_table(
         "answered": {row.gold: True for row in golds if not row.left_out},
         "boxed": None if gold in PEOPLES_GOLDS else gold,
         "any_unjudged": any(word.unjudged for word in words),
+        "any_rejected": any(word.rejected for word in words),
+        "any_conveys": any(word.conveys for word in words),
         "any_edited": any(word.counts_as != word.word for word in words),
     }
 
 
 def _said(word: MarkedWord, against: str) -> str:
-    """What a screen reader is told in place of bold, underline, box and dagger."""
+    """What a screen reader is told in place of bold, underline, box, cross and dagger."""
     marked = [GOLD_NAMES[gold] for gold in word.golds if gold in (*PEOPLES_GOLDS, against)]
     notes = [f"in {' and '.join(marked)}"] if marked else []
-    return "; ".join([*notes, "unjudged"] if word.unjudged else notes)
+    if word.rejected or word.unjudged:
+        notes.append("rejected" if word.rejected else "unchecked")
+    return "; ".join(notes)
 
 
 def page_text(item: Any) -> dict[str, Any]:

@@ -39,7 +39,11 @@ class WordCount:
 
 @dataclass(frozen=True)
 class SystemErrors(Breakdown):
-    """The kinds are `found`, each cause of a miss, `wrong` and `unjudged`."""
+    """A gold word is `found`, or has the cause of its miss.
+
+    A system's word is `wrong` only if people rejected it (rule 20). Any other that the gold lacks
+    was `ticked`, or is `unjudged`.
+    """
 
     system: str
     run: str
@@ -48,6 +52,7 @@ class SystemErrors(Breakdown):
     wrong: list[WordCount]
     # By item and gold word, what the system said in a near miss.
     said: dict[str, dict[str, str]]
+    unjudged: list[WordCount] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

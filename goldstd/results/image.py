@@ -124,7 +124,7 @@ def comparison_files(study: Study, compared: ComparedImage) -> dict[str, bytes]:
     caption = escape(" ".join(_caption(compared, flags)))
     rows = [_system(system, selection.gold) for system in compared.systems]
     if rows:
-        rows = [rf"System & Top {selection.k} words & Right \\", r"\midrule", *rows, r"\midrule"]
+        rows = [rf"System & Top {selection.k} words & In gold \\", r"\midrule", *rows, r"\midrule"]
     rows += [_gold(gold) for gold in golds]
     table = _LAYOUT.replace("PICTURE", f"{stem}.jpg").replace("CAPTION", caption)
     table += "\n".join([*rows, r"\bottomrule", r"\end{tabular}", r"\end{table*}", ""])
@@ -143,7 +143,7 @@ def _caption(compared: ComparedImage, flags: dict[str, bool]) -> Iterator[str]:
     yield f"Keywords for the image “{item.key}” of the {item.split} split."
     words = [word for system in compared.systems for word in system.words]
     if words:
-        yield f"Right words are counted against {against.label}, by exact matching."
+        yield f"Words are counted against {against.label}, by exact matching."
     for gold, style in ((Gold.CONTEXT, "Bold"), (Gold.INTUITION, "Underlined")):
         if any(gold in word.golds for word in words):
             yield f"{style}: in {gold.label}."
@@ -151,6 +151,10 @@ def _caption(compared: ComparedImage, flags: dict[str, bool]) -> Iterator[str]:
         yield f"Italic: in the {against.label.lower()}."
     if any(word.unjudged for word in words):
         yield "† Nobody was shown it."
+    if any(word.rejected for word in words):
+        yield "× Fewer than half of the people who were shown it ticked it."
+    if any(word.conveys for word in words):
+        yield "In brackets: the typed keywords of which it is a synonym, or narrower."
     if flags["provisional"]:
         yield "Provisional: the image still lacks answers."
     if flags["simulated"]:
@@ -171,7 +175,9 @@ def _system(system: SystemRow, against: str) -> str:
         text = escape(word.counts_as)
         for style in (styles[gold] for gold in styles if gold in word.golds):
             text = rf"\{style}{{{text}}}"
-        marked.append(rf"{text}$^\dagger$" if word.unjudged else text)
+        if word.unjudged or word.rejected:
+            text += r"$^\dagger$" if word.unjudged else r"$^\times$"
+        marked.append(f"{text} ({escape(', '.join(word.conveys))})" if word.conveys else text)
     words = ", ".join(marked) or ("(no words)" if system.covered else "(not covered)")
     right = f"{system.score.correct}/{system.score.proposed}" if system.score else ""
     return rf"{escape(system.name)} & \raggedright {words} & {right} \\"

@@ -91,6 +91,7 @@ def comparison(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "list_address": f"{address}page={(around.get('number', 1) - 1) // PER_PAGE + 1}",
         "learners": [_learner(system) for system in compared.systems if system.neighbours],
         "job": compared.job,
+        "has_pages": study.items.exclude(text="").exists(),
         **words_table(compared.systems, golds, selection.gold, selection.k),
         **page_text(item),
     }
@@ -210,8 +211,10 @@ def _menus(study: Study, selection: Selection) -> list[tuple[str, str, Any, Any]
     systems = {run.system: display_name(run.system) for run in selection.runs}
     used = [s for s in Split.values if s == selection.split or study.items.filter(split=s).exists()]
     splits = {"": "all"} | {split: split for split in used}
+    lacking = [g for g in (Gold.CAPTION, Gold.ALT) if not study.items.exclude(**{g: ""}).exists()]
+    golds = {g: name for g, name in Gold.choices if g == selection.gold or g not in lacking}
     menus: list[tuple[str, str, dict[Any, str], Any]] = [
-        ("Gold", "gold", dict(Gold.choices), selection.gold),
+        ("Gold", "gold", golds, selection.gold),
         ("Split", "split", splits, selection.split),
     ]
     if systems:

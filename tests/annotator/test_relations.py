@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.text import synonyms
+from annotator.text import conveys, synonyms
 from annotator.text.wordnet import equivalence, equivalence_keys, is_near
 
 
@@ -16,6 +16,9 @@ from annotator.text.wordnet import equivalence, equivalence_keys, is_near
         ("throat", "sore throat", "head"),
         ("person", "young people", "head"),
         ("hot dog", "grilled hot dog", "head"),
+        ("fridge", "refrigerator", "synonym"),
+        ("fridge", "steel fridge", "head"),
+        ("bull", "pit bull", None),
         ("dog", "hot dog", None),
         ("dog", "grilled hot dog", None),
         ("lion", "sea lion", None),
@@ -56,3 +59,59 @@ def test_every_synonym_is_equivalent(word):
 )
 def test_a_near_word_is_equivalent_broader_or_narrower(word, other, near):
     assert is_near(word, other) == is_near(other, word) == near
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "poodle>dog",
+        "black poodle>animal",
+        "oak tree>tree",
+        "kitten>cat",
+        "kitten>animal",
+        "banana>fruit",
+        "banana>food",
+        "baker>person",
+        "policeman>man",
+        "woman>people",
+        "pit bull>dog",
+        "tennis racket>racket",
+        "cup of tea>cup",
+        "tiger>animal",
+        "red zqx>zqx",
+    ],
+)
+def test_a_narrower_word_conveys_a_wider_one_and_never_the_other_way_round(pair):
+    narrow, wide = pair.split(">")
+    assert (conveys(narrow, wide), conveys(wide, narrow)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "pair", ["fridge=refrigerator", "sofa=couch", "tv=television", "people=person", "zqx=zqx"]
+)
+def test_synonyms_convey_each_other(pair):
+    first, second = pair.split("=")
+    assert conveys(first, second)
+    assert conveys(second, first)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "dog>person",
+        "hot dog>person",
+        "grilled hot dog>dog",
+        "tiger>person",
+        "pit bull>bull",
+        "brown pit bull>bull",
+        "sea lion>lion",
+        "teddy bear>bear",
+        "cup of tea>tea",
+        "bicycle>container",
+        "woman>man",
+        "baker>man",  # A baker may be a woman.
+        "dog>object",
+    ],
+)
+def test_a_rare_sense_or_a_compounds_last_word_is_not_conveyed(pair):
+    assert not conveys(*pair.split(">"))

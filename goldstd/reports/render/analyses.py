@@ -138,13 +138,17 @@ CAUSES = {
     "below_k": "Ranked below k",
     "no_candidate": "Not a candidate",
     "not_on_page": "Not on the page",
-    "unknown": "Cause unknown",
+    "unknown": "Not proposed",
 }
-_MEANINGS = (
-    "A miss has the first cause that fits. Near miss: a wrong word in the top k is a synonym of "
-    "it, or broader or narrower. Ranked below k: it is lower in the system's list, or is a "
-    "candidate that the system passed over. Not a candidate: it is on the page, but not as a "
-    "word that the built-in systems may pick."
+CHECKS = {"wrong": "Rejected", "unjudged": "Unchecked", "ticked": "Ticked, not in the gold"}
+_MEANINGS = {
+    "near_miss": "Near miss: a word in the top k is a synonym of it, or broader or narrower.",
+    "below_k": "Ranked below k: the system put it lower.",
+    "no_candidate": "Not a candidate: it is on the page, but the built-in systems may not pick it.",
+}
+_REJECTED = "People were shown the word, and fewer than half ticked it."
+_UNCHECKED = (
+    "The gold lacks the word, but nobody is known to have been shown it, so it may be true."
 )
 
 
@@ -159,12 +163,34 @@ def errors_section(report: Report) -> list[Table | Chart]:
     }
     exhibits: list[Table | Chart] = []
     if errors.systems:
-        exhibits += [_causes_table(report, errors, causes), _causes_chart(report, errors, causes)]
+        exhibits += [_checks_table(report, errors), _causes_table(report, errors, causes)]
+        exhibits.append(_causes_chart(report, errors, causes))
     if errors.page:
         exhibits.append(_ceiling(report, errors))
     for system in errors.systems:
         exhibits += _worst_words(report, errors.k, system, causes)
     return exhibits
+
+
+def _checks_table(report: Report, errors: Errors) -> Table:
+    """With no ticks, a column of zeros would read as a clean record."""
+    has_ticks = any(system.counts["wrong"] or system.counts["ticked"] for system in errors.systems)
+    kinds = list(CHECKS) if has_ticks else ["unjudged"]
+    return Table(
+        "wrong",
+        f"Rejected and unchecked words at k = {errors.k}",
+        "A word is wrong only if people were shown it and passed it over.",
+        [label("System"), *(Column(CHECKS[kind]) for kind in kinds)],
+        [
+            [replace(words(report.names[s.system]), link="errors", query={"about": s.system})]
+            + [linked(s.counts[kind], "errors", about=s.system, kind=kind) for kind in kinds]
+            for s in errors.systems
+        ],
+        [
+            f"Rejected: {_REJECTED}" if has_ticks else "No word was rejected.",
+            f"Unchecked: {_UNCHECKED}",
+        ],
+    )
 
 
 def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Table:
@@ -176,22 +202,20 @@ def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Tab
             "found": counts["found"],
             "missed": system.relevant - counts["found"],
             **{cause: counts[cause] for cause in causes},
-            "not_right": counts["wrong"] + counts["unjudged"],
         }
         cells = [linked(n, "errors", about=about, kind=kind) for kind, n in numbers.items()]
         rows.append([name, linked(system.relevant, "errors", about=about, kind="gold"), *cells])
-    notes = [_MEANINGS]
-    if "unknown" in causes:
-        notes.append("Some causes are unknown, because these results lack the pages' texts.")
+    notes = [_MEANINGS[cause] for cause in causes if cause in _MEANINGS]
+    if errors.page:
+        notes.append("A candidate that the system passed over counts as ranked below k.")
     return Table(
         "causes",
         f"Why gold words are missed at k = {errors.k}",
-        "Each gold word is found or missed, and each miss has one cause.",
+        "Each gold word is found or missed, and a miss has the first cause that fits.",
         [
             label("System"),
             *map(Column, ("Gold words", "Found", "Missed")),
             *(Column(heading, "Misses by cause") for heading in causes.values()),
-            Column("Wrong words"),
         ],
         rows,
         notes,
@@ -247,22 +271,26 @@ def _worst_words(
 ) -> Iterator[Table]:
     about, name = system.system, report.names[system.system]
     part = file_parts(report)[about]
+    lists = (
+        ("wrong", "wrong", system.wrong, "words that people rejected", _REJECTED),
+        ("unchecked", "unjudged", system.unjudged, "unchecked words", _UNCHECKED),
+    )
+    for stem, kind, counts, which, reading in lists:
+        if counts:
+            yield Table(
+                f"{stem}-{part}",
+                f"{name}: the commonest {which} at k = {k}",
+                reading,
+                *word_rows(counts, {}, "errors", about=about, kind=kind),
+                narrow=True,
+                system=about,
+            )
     if system.missed:
         yield Table(
             f"missed-{part}",
             f"The gold words that {name} misses most often at k = {k}",
             "Each count is a number of images.",
             *word_rows(system.missed, causes, "errors", about=about, kind="missed"),
-            system=about,
-        )
-    if system.wrong:
-        headings = {"unjudged": "Unjudged"} if system.counts["unjudged"] else {}
-        yield Table(
-            f"wrong-{part}",
-            f"The words that {name} gets wrong most often at k = {k}",
-            "The system gave each for this many images whose gold lacks it.",
-            *word_rows(system.wrong, headings, "errors", about=about, kind="not_right"),
-            notes=["Unjudged: nobody was shown it, so it may fit the image."] if headings else [],
             system=about,
         )
 

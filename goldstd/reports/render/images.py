@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from goldstd.core.errors import Refusal
-from goldstd.reports.analyses import ONLY_INTUITION, WRONG
-from goldstd.reports.render.analyses import CAUSES, PARTS
+from goldstd.reports.analyses import ONLY_INTUITION
+from goldstd.reports.render.analyses import CAUSES, CHECKS, PARTS
 from goldstd.reports.types import Breakdown, Report
 
 COUNT_PARAMETERS = ("of", "about", "kind", "word")
@@ -76,9 +76,8 @@ def _errors(report: Report, about: str, kind: str, word: str) -> ImageList | Non
         "found": (f"Found by {name}", ("found",)),
         "missed": (f"Missed by {name}", tuple(CAUSES)),
         **{cause: (f"Missed by {name} ({CAUSES[cause].lower()})", (cause,)) for cause in CAUSES},
-        "not_right": (f"Wrong words of {name}", WRONG),
-        "wrong": (f"Wrong words of {name} that are not unjudged", ("wrong",)),
-        "unjudged": (f"Unjudged words of {name}", ("unjudged",)),
+        "not_right": (f"Words of {name} that were rejected, or that the gold lacks", tuple(CHECKS)),
+        **{kind: (f"Words of {name} ({CHECKS[kind].lower()})", (kind,)) for kind in CHECKS},
     }
 
     def note(key: str, words: list[str]) -> str:

@@ -133,7 +133,7 @@ _WRITERS = {
 FORMATS = [*_WRITERS, "json", "methods", "items"]
 # By the first word of a table's name, the analysis that it needs.
 _ANALYSIS_OF = {
-    **dict.fromkeys(("causes", "ceiling", "missed", "wrong"), "errors"),
+    **dict.fromkeys(("causes", "ceiling", "missed", "wrong", "unchecked"), "errors"),
     **dict.fromkeys(("head", "examples", "only"), "head-to-head"),
     "golds": "golds",
 }
