@@ -44,6 +44,8 @@ _SAME = {
     "fridge": "refrigerator",
     "hot dog": "frankfurter",
     "hotdog": "frankfurter",
+    "jeans": "jean",
+    "labrador": "labrador retriever",
     "pit bull": "pit bull terrier",
     "pitbull": "pit bull terrier",
     "remote": "remote control",
@@ -211,14 +213,19 @@ _WIDER = _pairs("""
 # And the reverse: nobody calls a bicycle a container.
 _NOT_WIDER = _pairs("""
     vehicle>container plumbing_fixture>container beverage>food cookie>cake seed>fruit
-    station>terminal pipe>tube,tubing booth>room,furniture couple>gathering family>gathering
+    station>terminal pipe>tube,tubing booth>room,furniture,table couple>gathering family>gathering
+    resort>building candle>lamp terminal>station swing>toy
 """)
+# People use these in so many senses that only their own phrases convey them.
+_LOOSE = frozenset(
+    ["area", "center", "centre", "middle", "piece", "position", "preparation", "surface", "work"]
+)
 # The numbers of a word's senses in a picture, where WordNet's newspapers and novels mislead.
 _PICTURED = _pairs("""
-    adult>1 appliance>2 bat>5 bike>1,2 cake>3 chicken>1,2 controller>3 court>4 dock>3 drawing>2
-    female>2 food>1,2 girl>2 glass>2 group>1 hood>6 jersey>3 kite>3 male>2 monitor>4 mouse>1,4
-    pepper>4 plant>2 plate>4 racket>4 ram>5 runway>4 screen>3 seal>9 sign>2,4 speaker>2
-    television>3 toilet>2 track>3 trailer>3 van>5
+    adult>1 appliance>2 bat>5 bike>1,2 cake>3 canary>4 chicken>1,2 controller>3 court>4 dock>3
+    drawing>2 female>2 food>1,2 girl>2 glass>2 group>1 hood>6 jersey>3 kite>3 male>2 monitor>4
+    mouse>1,4 pepper>4 plant>2 plate>4 racket>4 ram>5 rose>1 runway>4 screen>3 seal>9 sign>2,4
+    speaker>2 television>3 toilet>2 track>3 trailer>3 van>5
 """)
 # WordNet's kinds of noun that can be seen: its topmost, animal, artifact, body, food, place,
 # natural object, person, plant and substance.
@@ -245,7 +252,9 @@ def _pictured(noun: str) -> list[Synset]:
 
 def _wider(noun: str) -> set[str]:
     own = _pictured(noun)
-    names = {noun}.union(*map(_names_from, own))
+    # A word of two senses conveys only what both do, and "girl" does not convey "little girl".
+    shared = frozenset.intersection(*map(_names_from, own)) - _LOOSE if own else frozenset()
+    names = {noun, *(name for name in shared if not name.endswith(f" {noun}"))}
     # A compound's head may have any sense that the compound is a kind of: "tennis racket".
     above = frozenset[Synset]().union(*map(_ancestors, own))
     words = noun.split(" ")

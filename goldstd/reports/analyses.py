@@ -158,7 +158,9 @@ def _outcomes(
     below = missed & (lower | page.candidates if page else lower)
     missed -= below
     shown = (ticks.judged or ticks.votes.keys()) if ticks else set[str]()
-    rejected = set(marking.top(item, system, k)).intersection((ticks and ticks.rejected) or ())
+    # An older version does not say how many saw each word, but one with no tick was passed over.
+    passed_over = (ticks.rejected or shown - ticks.votes.keys()) if ticks else set[str]()
+    rejected = set(marking.top(item, system, k)).intersection(passed_over)
     words = {
         "found": found,
         "near_miss": instead.keys(),

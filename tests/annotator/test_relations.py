@@ -109,6 +109,10 @@ def test_synonyms_convey_each_other(pair):
         "cup of tea>tea",
         "bicycle>container",
         "woman>man",
+        "canary>person",
+        "bike>motorcycle",
+        "girl>little girl",
+        "rose>wine",
         "baker>man",  # A baker may be a woman.
         "dog>object",
     ],

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 
 import pytest
@@ -13,16 +14,17 @@ from annotator.text import candidates
 from benchmarks.manifest import examples, read_manifest
 from goldstd.core.errors import Refusal
 from goldstd.golds import edits
-from goldstd.reports.analyses import CAUSES
+from goldstd.reports.analyses import CAUSES, CHECKS
 from goldstd.reports.build import build_report
 from goldstd.reports.choices import ANALYSES, Choices
 from goldstd.reports.evidence import Evidence, ItemEvidence, PageEvidence, RunEvidence
 from goldstd.reports.render.images import images_behind
-from goldstd.reports.render.output import exhibits
+from goldstd.reports.render.output import exhibits, printed
 from goldstd.results.reading import page_evidence, read_evidence
 from tests.factories import add_item, add_items, add_run, answer
 from tests.outside import shared
-from tests.results.studies import analysed_study, same_for, text_of, typed_report
+from tests.results.studies import analysed_study, same_for, text_of, typed_report, typed_study
+from tests.results.taggers import coco_taggers
 
 
 @pytest.fixture
@@ -44,14 +46,10 @@ def test_each_miss_has_its_cause(report):
         "below_k": ["ball", "pond"],
         "no_candidate": ["red"],
         "not_on_page": ["sky"],
-        "wrong": ["automobile"],
+        "ticked": ["automobile"],
     }
     assert mine.said["c"] == {"dog": "poodle"}
-    assert [(w.word, w.images) for w in mine.wrong] == [
-        ("automobile", 2),
-        ("owner", 1),
-        ("poodle", 1),
-    ]
+    assert [(w.word, w.images) for w in mine.wrong] == [("poodle", 1)]
     assert (mine.missed[0].word, mine.missed[0].kinds["below_k"]) == ("ball", 2)
 
 
@@ -83,13 +81,30 @@ def test_without_the_pages_a_cause_is_unknown_and_not_guessed(study, report):
     bare = build_report(replace(evidence, choices=replace(evidence.choices, analyses=("errors",))))
     assert errors_of(bare, "mine").images["unknown"]["a"] == ["pond", "red", "sky"]
     assert bare.errors.ceilings == []
-    assert "lack the pages' texts" in text_of(bare, "causes.tex")
+    assert "page" not in text_of(bare, "causes.tex").replace("usepackage", "")
 
 
 def test_a_word_that_nobody_was_shown_is_unjudged_and_not_just_wrong(study, report):
     add_run(study, "new", same_for(study.items.all(), "leash", "owner"))
     new = errors_of(report("context"), "new")
     assert (new.images["unjudged"]["b"], new.images["wrong"]["b"]) == (["leash"], ["owner"])
+
+
+@pytest.mark.parametrize("gold", ["intuition", "context"])
+def test_only_words_that_people_passed_over_are_wrong_and_photos_have_no_page(study, gold):
+    items = coco_taggers(study)
+    report = typed_report(study, gold, analyses=("errors",))
+    # Two of the hallucinator's five words are absent from each photo, and no others' are.
+    wrong = {each.system: each.counts["wrong"] for each in report.errors.systems}
+    assert wrong == {"specific": 0, "generic": 0, "hallucinator": 2 * len(items)}
+    assert not any(each.counts["not_on_page"] for each in report.errors.systems)
+    assert not re.search(r"\b(page|candidate|caption)", printed(report, "table").lower())
+
+
+def test_before_any_ticks_no_word_is_wrong(study):
+    typed_study(study)
+    sem = errors_of(typed_report(study, "intuition", analyses=("errors",)), "sem")
+    assert (sem.wrong, [(w.word, w.images) for w in sem.unjudged]) == ([], [("owner", 2)])
 
 
 def test_the_words_on_a_page_are_found_in_any_form():
@@ -264,7 +279,9 @@ def test_every_count_adds_up_and_leads_to_just_what_it_counts(evidence):
             )
         assert errors.counts["found"] == score.correct
         assert sum(errors.counts[cause] for cause in CAUSES) == score.relevant - score.correct
-        assert errors.counts["wrong"] + errors.counts["unjudged"] == score.proposed - score.correct
+        # A rejected word may still be credited, as the synonym of a gold word.
+        credited = sum(errors.counts[kind] for kind in CHECKS) - (score.proposed - score.correct)
+        assert 0 <= credited <= (errors.counts["wrong"] if report.matching == "lenient" else 0)
     duel, golds = report.head_to_head, report.golds
     assert len(duel.wins + duel.ties + duel.losses) == report.comparisons[0].items
     assert sum(golds.counts.values()) + golds.counts["both"] == sum(golds.relevant.values())

@@ -1,11 +1,15 @@
+import re
+
 from django.urls import reverse
 
 from goldstd.golds import edits
 from goldstd.golds.edits import set_rules
 from goldstd.models import Output
 from goldstd.reports.voting import DAWID_SKENE, Rule
+from goldstd.results.browsing import ImageQuery, select
+from goldstd.results.image import compare, comparison_files
 from goldstd.web.access import create_study
-from tests.factories import add_item, add_run, answer
+from tests.factories import add_item, add_run, answer, open_context
 
 
 def texts(node, selector):
@@ -17,11 +21,29 @@ def test_words_are_bold_in_context_and_underlined_in_intuition(pets, visit):
     assert (texts(lex, "b"), texts(lex, "u")) == (["dog", "park"], ["dog", "ball"])
     assert texts(lex, ".unseen") == [
         "(in GScontext and GSintuition)",
-        "(in GScontext)",
-        "(in GSintuition)",
+        "(in GScontext; rejected)",
+        "(in GSintuition; rejected)",
+        "(rejected)",
     ]
     assert texts(lex, ".number") == ["2/4", "50.0"]
-    assert "leash† (unjudged)" in mine.text()
+    assert "leash† (unchecked)" in mine.text()
+
+
+def test_a_photos_page_tells_rejected_from_unchecked_and_says_what_a_word_conveys(study, visit):
+    item = add_item(study, "photo", title="", text="", caption="", alt="")
+    add_run(study, "mine", {item: ["poodle", "owner", "animal"]})
+    add_run(study, "other", {add_item(study, "next", text="", caption="", alt=""): ["cat"]})
+    answer(item, "intuition", *[["dog"]] * 5)
+    open_context(study, {item: ["poodle", "owner"]})
+    answer(item, "context", *[["poodle"]] * 3, ["owner"], ["owner"])
+    page = visit("compare", item.pk).css_first(".comparison")
+    assert " ".join(page.css_first(".words tbody td").text().split()) == (
+        "poodle (in GScontext) (conveys dog), owner✗ (in GScontext; rejected), animal† (unchecked)"
+    )
+    assert not re.search("page|caption|alt text", page.text().lower())
+    compared = compare(study, item, select(study, ImageQuery()))
+    latex = next(iter(comparison_files(study, compared).values())).decode()
+    assert r"\textbf{poodle} (dog), \textbf{owner}$^\times$, animal$^\dagger$" in latex
 
 
 def test_each_gold_is_given_with_its_votes_and_what_the_rule_drops(study, pets, ask):
@@ -50,8 +72,17 @@ def test_edits_show_on_a_systems_words(study, pets, ask):
             "counts_as": "ball",
             "golds": ["intuition", "caption"],
             "unjudged": False,
+            "rejected": True,
+            "conveys": [],
         },
-        {"word": "dog", "counts_as": None, "golds": [], "unjudged": False},
+        {
+            "word": "dog",
+            "counts_as": None,
+            "golds": [],
+            "unjudged": False,
+            "rejected": False,
+            "conveys": [],
+        },
     ]
     assert (mine["score"]["correct"], mine["score"]["proposed"]) == (1, 1)
 
