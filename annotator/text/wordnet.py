@@ -214,7 +214,7 @@ _WIDER = _pairs("""
 _NOT_WIDER = _pairs("""
     vehicle>container plumbing_fixture>container beverage>food cookie>cake seed>fruit
     station>terminal pipe>tube,tubing booth>room,furniture,table couple>gathering family>gathering
-    resort>building candle>lamp terminal>station swing>toy
+    resort>building candle>lamp terminal>station swing>toy stall>room
 """)
 # People use these in so many senses that only their own phrases convey them.
 _LOOSE = frozenset(
@@ -222,10 +222,10 @@ _LOOSE = frozenset(
 )
 # The numbers of a word's senses in a picture, where WordNet's newspapers and novels mislead.
 _PICTURED = _pairs("""
-    adult>1 appliance>2 bat>5 bike>1,2 cake>3 canary>4 chicken>1,2 controller>3 court>4 dock>3
-    drawing>2 female>2 food>1,2 girl>2 glass>2 group>1 hood>6 jersey>3 kite>3 male>2 monitor>4
-    mouse>1,4 pepper>4 plant>2 plate>4 racket>4 ram>5 rose>1 runway>4 screen>3 seal>9 sign>2,4
-    speaker>2 television>3 toilet>2 track>3 trailer>3 van>5
+    adult>1 appliance>2 bat>5 bike>1,2 cake>3 canary>4 chicken>1,2 controller>3 court>4 cub>3
+    dock>3 drawing>2 female>2 food>1,2 girl>2 glass>2 group>1 hood>6 jersey>3 kite>3 male>2
+    monitor>4 mouse>1,4 pepper>4 plant>2 plate>4 racket>4 ram>5 rose>1 runway>4 screen>3 seal>9
+    sign>2,4 speaker>2 television>3 toilet>2 track>3 trailer>3 van>5
 """)
 # WordNet's kinds of noun that can be seen: its topmost, animal, artifact, body, food, place,
 # natural object, person, plant and substance.
