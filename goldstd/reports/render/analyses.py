@@ -176,7 +176,7 @@ def _checks_table(report: Report, errors: Errors) -> Table:
     """With no ticks, a column of zeros would read as a clean record."""
     has_ticks = any(system.counts["wrong"] or system.counts["ticked"] for system in errors.systems)
     kinds = list(CHECKS) if has_ticks else ["unjudged"]
-    return Table(
+    table = Table(
         "wrong",
         f"Rejected and unchecked words at k = {errors.k}",
         "A word is wrong only if people were shown it and passed it over.",
@@ -191,6 +191,7 @@ def _checks_table(report: Report, errors: Errors) -> Table:
             f"Unchecked: {_UNCHECKED}",
         ],
     )
+    return ranked(table, report, ())
 
 
 def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Table:
@@ -272,17 +273,16 @@ def _worst_words(
     about, name = system.system, report.names[system.system]
     part = file_parts(report)[about]
     lists = (
-        ("wrong", "wrong", system.wrong, "words that people rejected", _REJECTED),
-        ("unchecked", "unjudged", system.unjudged, "unchecked words", _UNCHECKED),
+        ("wrong", "wrong", system.wrong, "rejected", _REJECTED),
+        ("unchecked", "unjudged", system.unjudged, "unchecked", _UNCHECKED),
     )
     for stem, kind, counts, which, reading in lists:
         if counts:
             yield Table(
                 f"{stem}-{part}",
-                f"{name}: the commonest {which} at k = {k}",
+                f"The commonest {which} words of {name} at k = {k}",
                 reading,
                 *word_rows(counts, {}, "errors", about=about, kind=kind),
-                narrow=True,
                 system=about,
             )
     if system.missed:
