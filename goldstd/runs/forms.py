@@ -115,8 +115,8 @@ class ModelForm(forms.Form):
             initial |= {where: each["endpoint"] or _HERE, model: each["model"]}
         super().__init__(data, initial=initial)
         self.has_text, self.items = bool(text_in(study)), study.items.count()
-        # A run that came after the try has stored more replies.
-        is_fresh = tried and not study.jobs.filter(kind="runs.systems", pk__gt=tried.pk).exists()
+        outdating = study.jobs.filter(kind__in=["runs.systems", "corpus.import"])
+        is_fresh = tried and not outdating.filter(pk__gt=tried.pk).exists()
         self.forecast = tried.result.get("forecast") if tried and is_fresh and not data else None
         for name, label in _LABELS.items():
             if self.has_text or name not in _OF_PAGES:

@@ -1,6 +1,10 @@
 """A backup of each released database must restore, migrate and score as it did."""
 
 import json
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,18 +12,15 @@ import pytest
 from tests.installation import Installation
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-ADMINISTRATOR = """
+ADD_AN_ENDPOINT = """
 from django.contrib.auth.models import User
 from django.test import Client
-from goldstd.models import Endpoint
 
-[first] = User.objects.all() or [User.objects.create_user("first")]
-for user in (first, User.objects.create_user("a-later-one")):
+for user in User.objects.order_by("username"):
     client = Client(headers={"Host": "localhost"})
     client.force_login(user)
     form = {"endpoint": "new", "name": user.username, "address": f"http://127.0.0.1/{user.pk}"}
-    client.post("/endpoints/", form)
-    print(Endpoint.objects.filter(name=user.username).exists(), end=" ")
+    print(user, client.post("/endpoints/", form).status_code)
 """
 
 
@@ -44,4 +45,17 @@ def test_a_released_database_opens_whole(tmp_path, version, answers):
         # Making a bundle reads every row and every file.
         site.run("export", "harbour", "--format=bundle", "--out", tmp_path / "again.zip")
         assert site.python("print(Answer.objects.count(), Item.objects.count())") == f"{answers} 5"
-        assert site.python(ADMINISTRATOR) == "True False"
+
+
+def test_the_first_account_of_a_released_database_is_the_administrator(tmp_path):
+    with zipfile.ZipFile(FIXTURES / "database-5.zip") as backup:
+        backup.extractall(folder := tmp_path / "backup")
+    with closing(sqlite3.connect(folder / "database")) as database, database:
+        database.executemany(
+            "INSERT INTO auth_user (username, password, is_superuser, is_staff, is_active, email, "
+            "first_name, last_name, date_joined) VALUES (?, '', 0, 0, 1, '', '', '', '2025-01-01')",
+            [["zoe"], ["adam"]],
+        )
+    with Installation(tmp_path / "site", DATABASE_URL="") as site:
+        site.run("restore", shutil.make_archive(str(folder), "zip", folder))
+        assert site.python(ADD_AN_ENDPOINT) == "adam 403\nzoe 302"
