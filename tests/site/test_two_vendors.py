@@ -86,4 +86,8 @@ def test_two_vendors_are_compared(new_installation, page):
         all_at_once([Truthful(link, f"{task}{n}") for n in range(5)])
 
     page.locator(".tabs").get_by_role("link", name="Results").click()
-    expect(page.locator("#verdict")).to_contain_text("keen", **WAIT)
+    # It names four of the five things that everyone types.
+    expect(page.locator("#verdict")).to_contain_text("keen is best: it covers 80%", **WAIT)
+
+    files = [file for file in site.folder.rglob("*") if file.is_file()]  # With the server's log.
+    assert [file.parent.name for file in files if b"sk-marked" in file.read_bytes()] == ["keys"] * 2
