@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.crowd import ThroughApi, all_at_once
 from goldstd.studies.demo.pages import demo_pages, write_manifest
+from tests.installation import eventually
 from tests.outside import shared
 from tests.site.helpers import SEVEN, statuses
 
@@ -112,7 +113,8 @@ def test_the_papers_study_runs_on_180_real_pages_from_the_command_line(live, tmp
         all_at_once([ThroughApi(link, f"{task}{n}") for n in range(20)])
         report = json.loads(site.run("evaluate", "s", "--gold", task, "--format=json").stdout)
         assert (report["items"], len(report["scores"])) == (70, 7 * 3)
-        assert "70 test items" in researcher.get(f"{site.url}/studies/s/results/?gold={task}").text
+        scores = f"{site.url}/studies/s/results/?gold={task}"
+        assert eventually(lambda page=scores: "70 test items" in researcher.get(page).text)
     assert statuses(site, "s") == [["counted"] * 5] * 140
 
     site.run("export", "s", "--format=csv", "--out", tmp_path / "golds.csv")
