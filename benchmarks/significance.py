@@ -176,9 +176,9 @@ def named_best(items: int, skills: Sequence[float], studies: int) -> Floats:
     """The share of studies that name a best system: on both figures, and on coverage alone."""
     rng, named = np.random.default_rng(0), []
     for _ in range(studies):
-        golds = simulated_golds(rng, items, skills)
-        summary = summarise(*golds, lambda word: {word})
-        settled = with_verdict(replace(summary, most_rejected=100, best=[]), *golds)
+        typed, ticked = simulated_golds(rng, items, skills)
+        summary = summarise(typed, ticked, lambda word: {word})
+        settled = with_verdict(replace(summary, most_rejected=100, best=[]), typed, ticked)
         named.append([bool(summary.best), bool(settled.best)])
     return np.mean(named, axis=0)  # type: ignore[no-any-return]
 
