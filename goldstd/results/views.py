@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from goldstd.core.errors import Refusal
 from goldstd.golds.edits import rules_for
 from goldstd.jobs import derived
 from goldstd.models import Derived, Gold, Split, Study, Task
@@ -298,14 +299,6 @@ def _summary(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "results/summary.html", context)
 
 
-@study_page("results/summary/<str:name>", "summary-file")
-def summary_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    build = derived.last_build(study, build_summary, **summary_asked(study, request.GET))
-    if not build:
-        raise Http404("This summary has not been computed yet. Open it under Results first.")
-    return summary_download(summary_in(study, build), name)
-
-
 def _among(choices: Choices, systems: dict[str, str]) -> Choices:
     """A system that was chosen under another gold may have no run for this one."""
     rows = tuple(system for system in choices.systems if system in systems)
@@ -370,6 +363,10 @@ def _at_one_k(report: Report) -> tuple[Report, list[int]]:
 
 @study_page("results/files/<str:name>", "results-file")
 def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    if name.startswith("summary."):
+        if build := derived.last_build(study, build_summary, **summary_asked(study, request.GET)):
+            return summary_download(summary_in(study, build), name)
+        raise Refusal("This summary has not been computed yet. Open it under Results first.")
     build = stored_build(study, choices_in(study, request.GET))
     return download(report_in(study, build), name)
 

@@ -56,7 +56,7 @@ def test_a_subset_and_the_rows_go_from_tab_to_tab_and_into_file_names(study, bro
     errors = browse(link(scores, "Where do they go wrong?"))
     assert "2 test items with 12 gold keywords, where book is “art”" in said(errors)
     assert errors.xpath("//*[@id='table-causes']/tbody//th//text()") == ["mine"]
-    for form, name in (("LaTeX", "causes.tex"), ("SVG", "causes.svg")):
+    for form, name in (("LaTeX", "wrong.tex"), ("SVG", "causes.svg")):
         reply = researcher.get(link(errors, form))
         assert f"pets-intuition-test-micro-exact-book-art-{name}" in reply["Content-Disposition"]
         for part in ("GSintuition", "micro-averaged", "exact matching", "book is “art”"):
