@@ -123,7 +123,8 @@ def system_row(
     if ranked is None:
         return SystemRow(system, name, run, False, error, [], None)
     ticks, typed = golds.get("context"), golds["intuition"].votes if "intuition" in golds else {}
-    judged, rejected, words = ticks and ticks.judged, (ticks and ticks.rejected) or (), []
+    judged, rejected = (ticks.judged, ticks.rejected or ()) if ticks else (None, ())
+    words = []
     for word in ranked[:k]:
         keyword = edits.get(word, word)
         found_in = [each for each in golds if keyword in golds[each].keywords]

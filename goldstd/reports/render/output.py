@@ -161,7 +161,7 @@ def printed(report: Report, form: str, names: Sequence[str] = ()) -> str:
     if asked := [e.name for e in exhibits(report, *ANALYSIS_SECTIONS) if isinstance(e, Table)]:
         usual = asked
         if form == "csv":
-            usual = [name for name in ("group-scores", "causes") if name in asked][:1] or asked[:1]
+            usual = [next(name for name in ("group-scores", "causes", *asked) if name in asked)]
     if "all" in names:
         names = list(tables)
     if unknown := [name for name in names if name not in tables]:
