@@ -45,8 +45,10 @@ def test_a_stranger_goes_from_the_leaderboard_to_an_image_and_markup_stays_text(
     page.goto((release / "index.html").as_uri())
     assert page.locator("h1").inner_text() == f"Pets {MARKUP}"
     board = page.locator("#leaderboard-intuition")
-    figures = [float(text) for text in board.locator("strong").all_inner_texts()]
-    assert (len(figures), figures) == (3, sorted(figures, reverse=True))
+    # Two of the three runs leave out too many images to have a place.
+    rows = board.locator("tbody tr").all()
+    assert ["(only " in row.inner_text() for row in rows] == [False, True, True]
+    assert [row.locator("strong").count() for row in rows] == [1, 0, 0]
     assert MARKUP in board.inner_text()
     assert " to " in board.locator("tbody tr", has_text="tf*idf").inner_text()
     page.get_by_role("link", name="Agreement").first.click()
