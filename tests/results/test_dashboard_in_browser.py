@@ -39,9 +39,9 @@ def test_the_dashboard_follows_answers_and_choices_by_itself(live, page):
 
 
 def test_the_answer_fits_one_screen_and_is_settled_without_javascript(live, page, browser):
+    made_up_taggers(create_study("Pets"))  # Before a worker could take its jobs.
     live.serve("--workers", 1)
     live.sign_up(page)
-    made_up_taggers(create_study("Pets"))
     page.goto(f"{live.url}/studies/pets/results/")
     expect(page.locator("#verdict")).to_contain_text("trade-off", timeout=120_000)
     expect(page.locator(".examples")).to_be_in_viewport(ratio=1)
