@@ -24,7 +24,7 @@ T = TypeVar("T")
 MANAGE = Path(__file__).resolve().parents[1] / "manage.py"
 PASSWORD = "a long pass phrase"
 # Without bytecode, each of many processes would compile the whole app again.
-_NOT_INHERITED = ("DJANGO_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
+_NOT_INHERITED = ("DJANGO_ALLOW_ASYNC_UNSAFE", "DJANGO_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
 
 
 def free_port() -> int:

@@ -78,6 +78,7 @@ def test_a_researcher_does_a_whole_study_in_the_browser(new_installation, page, 
     site.python("Assignment.objects.filter(state='open').update(lease_ends='2000-01-01 00:00Z')")
 
     page.locator(".tabs").get_by_role("link", name="Results").click()
+    page.get_by_role("link", name="How do they score").click()
     page.get_by_role("link", name="GSintuition").click()
     for task, link in links.items():
         all_at_once([ThroughApi(link, f"{task}{n}") for n in range(5)])
