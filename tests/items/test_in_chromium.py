@@ -158,11 +158,10 @@ def test_coco_gives_five_answers_an_image_agreement_and_a_human_reference(import
     expect(steps).to_contain_text("795 of 795 answers")
     expect(steps).to_contain_text("extracted automatically from descriptions")
     follow(page, "Results")
-    follow(page, "Agreement")
+    follow(page, "Can I trust the gold?")
     alpha = page.get_by_role("row", name="Krippendorff").get_by_role("cell").first
     assert 0 < float(alpha.inner_text()) < 1
     expect(page.locator("main")).to_contain_text("159 test items")
-    follow(page, "Human reference")
     person = page.get_by_role("row", name="A person")
     person.wait_for()
     *scores, answers = person.get_by_role("cell").all()
