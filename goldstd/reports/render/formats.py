@@ -108,7 +108,9 @@ def escape(text: str) -> str:
 def _for_any_engine(text: str) -> str:
     """XeLaTeX and LuaLaTeX take any script. pdfLaTeX would stop, so it gets a stand-in."""
     bases = (unicodedata.normalize("NFD", character)[0] for character in text)
-    plain = "".join(b if b.isascii() and b.isalpha() else f"[U+{ord(b):04X}]" for b in bases)
+    plain = "".join(
+        b if b.isascii() and b.isalpha() else rf"[U+{ord(b):04X}]\allowbreak{{}}" for b in bases
+    )
     return rf"{{\ifdefined\Umathchar{{}}{text if text.isprintable() else ''}\else{{}}{plain}\fi}}"
 
 
