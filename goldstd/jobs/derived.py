@@ -16,8 +16,7 @@ from django.utils import timezone
 
 from goldstd.core.database import study_transaction
 from goldstd.jobs.execution import job_kind, progress_of
-from goldstd.jobs.queue import Kind, enqueue, key_of
-from goldstd.jobs.upkeep import living_workers
+from goldstd.jobs.queue import Kind, enqueue, key_of, living_workers
 from goldstd.models import Derived, Job, Study
 
 KEPT_PER_STUDY = 120

@@ -9,7 +9,6 @@ from django.utils import timezone
 from goldstd.files.scratch import clear_abandoned
 from goldstd.jobs.execution import KINDS, MOST_CRASHES, finish
 from goldstd.jobs.queue import beating, nudge, patience
-from goldstd.jobs.queue import living_workers as living_workers
 from goldstd.models import Job, Worker
 
 KEEP_ROUTINE_JOBS = timedelta(hours=1)

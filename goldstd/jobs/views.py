@@ -11,8 +11,8 @@ from django.template import Context
 from goldstd.jobs import queue, unsettled
 from goldstd.jobs.columns import ColumnsForm, asks_for_columns, choose_columns, continuation
 from goldstd.jobs.execution import page_of
+from goldstd.jobs.queue import living_workers
 from goldstd.jobs.unsettled import unsettled_jobs
-from goldstd.jobs.upkeep import living_workers
 from goldstd.models import Job, Study
 from goldstd.web.access import study_page
 

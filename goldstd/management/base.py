@@ -14,9 +14,8 @@ from tqdm import tqdm
 from goldstd.core.errors import Refusal
 from goldstd.files.scratch import clear_abandoned
 from goldstd.jobs.columns import asks_for_columns
-from goldstd.jobs.queue import Kind
+from goldstd.jobs.queue import Kind, living_workers
 from goldstd.jobs.unsettled import Unsettled, unsettled_jobs
-from goldstd.jobs.upkeep import living_workers
 from goldstd.management.plain import PlainCommand
 from goldstd.models import Job, Study
 from goldstd.site.backup import check_not_half_restored

@@ -18,7 +18,7 @@ from django.views.decorators.http import require_safe
 
 from goldstd.core.addresses import address_warning
 from goldstd.core.options import filled, options_of
-from goldstd.jobs.upkeep import living_workers
+from goldstd.jobs.queue import living_workers
 from goldstd.models import Gold, Job, ShareLink, Study, Version
 from goldstd.publish import versions as stored
 from goldstd.publish.exports.formats import FORMATS, ExportRequest

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 
 from goldstd.core.errors import Refusal
 from goldstd.jobs import derived
-from goldstd.jobs.upkeep import living_workers
+from goldstd.jobs.queue import living_workers
 from goldstd.models import Study
 from goldstd.results.tasks import build_summary
 from goldstd.results.views import summary_asked

@@ -7,9 +7,8 @@ import pytest
 from django.db import OperationalError
 
 from goldstd.core.errors import Refusal
-from goldstd.jobs import upkeep
 from goldstd.jobs.execution import job_kind
-from goldstd.jobs.queue import Steps, enqueue
+from goldstd.jobs.queue import Steps, enqueue, living_workers
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Job, Study, Worker
 from goldstd.studies.tasks import delete_study
@@ -35,7 +34,7 @@ def work(job, fault=""):
         raise FileNotFoundError("its upload")
     if "!" not in job.study.title:
         return Steps("Steps", [(step, {}), (step, {})])
-    return {"pid": os.getpid(), "takes_other_jobs": upkeep.living_workers().exists()}
+    return {"pid": os.getpid(), "takes_other_jobs": living_workers().exists()}
 
 
 def test_it_does_its_own_job_and_its_steps_and_no_other(study):
