@@ -16,6 +16,9 @@ from evaluation.scores import Score
 Images = dict[str, list[str]]
 """Words, by the key of their item."""
 
+LEVEL = 0.05
+"""Of the significance tests, in the tables and in the verdict."""
+
 
 def covers_enough(covered: int, items: int) -> bool:
     """A run of under 90% of the items may have had the easy ones, so it is never ranked."""

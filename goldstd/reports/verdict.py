@@ -10,9 +10,10 @@ from pydantic import TypeAdapter
 
 from goldstd.core.wording import counted, listed
 from goldstd.reports.evidence import Evidence
+from goldstd.reports.types import LEVEL
 
 FIGURES = ("coverage", "rejected")
-LEAST_SHOWN, LEVEL = 0.95, 0.05
+LEAST_SHOWN = 0.95
 MARGIN, ROUNDING = 0.02, 1e-9
 
 Outcome = Literal["nothing", "unchecked", "alone", "best", "trade-off", "close", "none-left"]

@@ -24,7 +24,7 @@ from goldstd.reports.render.exhibits import (
     words,
 )
 from goldstd.reports.render.wording import METRICS, baseline_name, p_value_caution
-from goldstd.reports.types import BoundedScore, Report, ScoreAtK, TestedScore
+from goldstd.reports.types import LEVEL, BoundedScore, Report, ScoreAtK, TestedScore
 
 HEADINGS = list(METRICS.values())
 _MARKS = {
@@ -257,7 +257,6 @@ def curves_section(report: Report) -> list[Table | Chart]:
     return [*charts, table]
 
 
-LEVEL = 0.05
 INTERVAL_COLUMNS = [Column(name) for each in HEADINGS for name in (each, f"{each} interval")]
 
 
