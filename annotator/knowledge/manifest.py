@@ -5,14 +5,12 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from annotator.text import NORMALISER_VERSION
-
 
 class KnowledgeError(Exception):
     """A knowledge base cannot be built or read. The message says why, and is meant for the user."""
 
 
-FORMAT = f"1.{NORMALISER_VERSION}"
+FORMAT = "1.1"
 """The layout and the way of indexing, then the normaliser that made the terms."""
 
 _NAME = "index.json"

@@ -11,17 +11,22 @@ from annotator.text.extraction import (
     candidates,
     text_keywords,
 )
-from annotator.text.normaliser import NORMALISER_VERSION, head, normalise, split_keywords
+from annotator.text.languages import ENGLISH, Language, UnknownLanguage, get_language, normalise
+from annotator.text.normaliser import NORMALISER_VERSION, head, split_keywords
 from annotator.text.wordnet import conveyed, conveys, synonyms
 
 __all__ = [
+    "ENGLISH",
     "NORMALISER_VERSION",
     "Candidate",
     "Candidates",
+    "Language",
+    "UnknownLanguage",
     "alt_keywords",
     "candidates",
     "conveyed",
     "conveys",
+    "get_language",
     "head",
     "normalise",
     "repeats",

@@ -136,7 +136,7 @@ def _phrase_plurals(nouns: list[str], words: dict[str, str]) -> dict[str, str]:
     return table
 
 
-NORMALISER_VERSION = 1
+NORMALISER_VERSION = 2
 """Raised whenever any string would get another normal form."""
 
 # A comma between digits is part of a number.

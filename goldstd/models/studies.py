@@ -13,6 +13,8 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
+from annotator.text import NORMALISER_VERSION, Language, get_language
+
 
 class Split(models.TextChoices):
     TRAIN = "train", "train"
@@ -93,6 +95,9 @@ class Study(models.Model):
     )
     created = models.DateTimeField(default=timezone.now)
 
+    language_tag = models.CharField("language", max_length=35, default="en")
+    # The version that it began with. A newer one would move its golds and scores.
+    normaliser = models.PositiveSmallIntegerField(default=NORMALISER_VERSION, editable=False)
     people_per_item = models.PositiveSmallIntegerField(
         "people per image", default=5, validators=_between(1, 50), help_text="For each task."
     )
@@ -137,6 +142,10 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("overview", args=[self.name])
+
+    @property
+    def language(self) -> Language:
+        return get_language(self.language_tag, self.normaliser)
 
     @property
     def annotated_splits(self) -> list[str]:
