@@ -1,9 +1,14 @@
 """The consent text and the instructions: their defaults, and editing them."""
 
 import re
+from functools import cache
+from pathlib import Path
 
 from django.contrib.humanize.templatetags.humanize import apnumber
+from django.utils.translation import to_language
+from langcodes import Language as Tag
 
+from annotator.text import Language
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Refusal
 from goldstd.models import Briefing, Consent, Item, Study, Task
@@ -23,6 +28,24 @@ time, and your answers will then not be used. To have them erased, write to the 
 invited you."""
 
 _EXAMPLE_WORDS = ("sailing boat", "sea", "lighthouse", "sun", "coast")
+
+
+@cache
+def page_language(tag: str) -> str:
+    """Django's code for the translation that has this language and script, or else "en"."""
+    wanted = Tag.get(tag).prefer_macrolanguage().maximize()
+    for folder in sorted((Path(__file__).parents[1] / "locale").glob("*/"), reverse=True):
+        offered = Tag.get(folder.name)
+        same_region = offered.territory in (None, wanted.territory)
+        offered = offered.maximize()
+        if same_region and (offered.language, offered.script) == (wanted.language, wanted.script):
+            return to_language(folder.name)
+    return "en"
+
+
+def is_translated(language: Language) -> bool:
+    """Whether participants get their pages in it. If not, they get them in English."""
+    return language.is_english or page_language(language.tag) != "en"
 
 
 def current_consent(study: Study) -> Consent:
