@@ -1,11 +1,49 @@
-"""A study's language, which gives each keyword its one normal form (rules 6 and 22)."""
+"""A study's language, which gives each keyword its one normal form (rules 6 and 22).
 
+`langcodes` and `regex` are imported late, so that a command on an English study never loads them.
+"""
+
+import re
 from dataclasses import dataclass
-from functools import cache
-
-from langcodes import standardize_tag, tag_is_valid
+from difflib import get_close_matches
+from functools import cache, lru_cache
 
 from annotator.text import normaliser
+
+COMMON_TAGS = """
+    en ar bn ca zh-Hans zh-Hant cs da nl fi fr de el he hi hu id it ja ko nb fa pl pt pt-BR ro ru
+    es sw sv th tr uk ur vi
+""".split()  # noqa: SIM905
+"""What a form suggests, and the first to be offered in place of an unknown tag."""
+
+_OWN_NAMES = {
+    "deutsch": "de",
+    "español": "es",
+    "castellano": "es",
+    "français": "fr",
+    "italiano": "it",
+    "nederlands": "nl",
+    "polski": "pl",
+    "português": "pt",
+    "türkçe": "tr",
+    "русский": "ru",
+    "العربية": "ar",
+    "中文": "zh",
+    "日本語": "ja",
+}
+_RIGHT_TO_LEFT = ("Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "Rohg", "Syrc", "Thaa")
+# Unicode's scripts for a tag's script, and for the languages that are written in several.
+_SCRIPTS = {
+    "Aran": "Arab",
+    "Hans": "Hani",
+    "Hant": "Hani",
+    "Jpan": "Hani Hira Kana",
+    "Kore": "Hang Hani",
+    "Latf": "Latn",
+    "grc": "Grek",
+    "pa": "Guru Arab",
+    **dict.fromkeys(("az", "bs", "kk", "sr", "uz"), "Latn Cyrl"),
+}
 
 
 class UnknownLanguage(ValueError):
@@ -19,29 +57,111 @@ class Language:
     """Of the normaliser. A study keeps the one that it began with, so its golds never move."""
 
     @property
+    def code(self) -> str:
+        """The tag without its script or region."""
+        return self.tag.partition("-")[0]
+
+    @property
     def is_english(self) -> bool:
-        return self.tag.split("-")[0] == "en"
+        return self.code == "en"
 
     @property
     def name(self) -> str:
         """In English, such as "Spanish (Mexico)"."""
-        return self.tag
+        if self.tag == "en":
+            return "English"
+        names = _names()
+        details = ", ".join(names.get(part, part) for part in self.tag.split("-")[1:])
+        return f"{names[self.code]} ({details})" if details else names[self.code]
+
+    @property
+    def is_right_to_left(self) -> bool:
+        return _script(self.tag) in _RIGHT_TO_LEFT
 
     def normalise(self, typed: str) -> str:
         """The keyword as it is counted, or "" if it has no letter or digit."""
-        return normaliser.normalise(typed)
+        return _normalise(self.code, self.version, typed)
+
+    def spelt(self, keyword: str) -> str:
+        """A normal form as speakers write it: a German noun has its capital."""
+        return keyword
+
+    def prepare(self) -> None:
+        """Build and open its tables, which takes seconds the first time on a machine."""
+        self.normalise("words")
+        self.is_other_script("é")
 
     def is_other_script(self, text: str) -> bool:
-        """Whether most of its letters are of a script that this language is not written in."""
-        return False
+        """Whether over two thirds of its words have no letter of this language's scripts."""
+        if self.is_english and text.isascii():
+            return False
+        import regex
+
+        script = _script(self.tag)
+        own = _SCRIPTS.get(self.tag) or _SCRIPTS.get(script, script)
+        letter = regex.compile("|".join(rf"\p{{Script={each}}}" for each in own.split()))
+        words = regex.findall(r"\p{L}[\p{L}\p{M}]*", text)
+        return 3 * sum(1 for word in words if letter.search(word)) < len(words)
+
+
+@lru_cache(maxsize=200_000)
+def _normalise(code: str, version: int, typed: str) -> str:
+    return normaliser.normalise(typed)
 
 
 @cache
 def get_language(tag: str = "en", version: int = normaliser.NORMALISER_VERSION) -> Language:
     """The language of a BCP 47 tag, however it is spelt."""
-    if not tag_is_valid(tag):
-        raise UnknownLanguage(f"There is no language with the tag “{tag[:40]}”.")
-    return Language(standardize_tag(tag), version)
+    if tag == "en":
+        return Language(tag, version)
+    from langcodes import standardize_tag, tag_is_valid
+
+    tag = tag.strip()
+    if tag.isascii() and tag_is_valid(tag):
+        language = Language(standardize_tag(tag), version)
+        if not re.fullmatch("und|mul|mis|zxx|x|i|q[a-t][a-z]", language.code):
+            return language
+    near = ", ".join(f"{each} for {Language(each).name}" for each in _near(tag))
+    raise UnknownLanguage(f"There is no language with the tag “{tag[:40]}”. Try {near}.")
+
+
+def _near(typed: str) -> list[str]:
+    """Tags for what may be a language's name, the start of one, or a country's code."""
+    from langcodes.data_dicts import LIKELY_SUBTAGS
+
+    word = re.split(r"[-_(]", typed.lower())[0].strip()
+    tags = {name.lower(): tag for tag, name in _names().items() if tag.islower() and len(tag) < 4}
+    common = {_names()[tag[:2]].lower(): tag[:2] for tag in COMMON_TAGS} | _OWN_NAMES
+    near = [
+        word if word in tags.values() else None,
+        tags.get(word),
+        *(tag for name, tag in common.items() if word and name.startswith(word)),
+        LIKELY_SUBTAGS.get(f"und-{word.upper()}", "").partition("-")[0],
+        *(common[name] for name in get_close_matches(word, common, cutoff=0.75)),
+    ]
+    return list(dict.fromkeys(filter(None, near)))[:3] or ["en", "es", "pt-BR"]
+
+
+@cache
+def _names() -> dict[str, str]:
+    """Of languages, scripts and regions, from IANA's registry."""
+    from langcodes.registry_parser import parse_registry
+
+    names = {
+        entry["Subtag"]: entry["Description"][0].partition(" (")[0]
+        for entry in parse_registry()
+        if "Subtag" in entry and entry.get("Scope") not in ("special", "private-use")
+    }
+    return names | {"el": "Greek", "Hans": "Simplified", "Hant": "Traditional"}
+
+
+@cache
+def _script(tag: str) -> str:
+    if tag == "en":
+        return "Latn"
+    import langcodes
+
+    return langcodes.get(tag).maximize().script or "Latn"
 
 
 ENGLISH = get_language()
