@@ -11,7 +11,7 @@ from typing import IO, Literal, NamedTuple
 from urllib.parse import unquote
 
 from annotator.document import WordClasses
-from annotator.text import normalise, replies
+from annotator.text import ENGLISH, Language, normalise, replies
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
 from goldstd.files.findings import ITEM, Findings, checked_text
@@ -182,6 +182,7 @@ def read_runs(
     system: str,
     caption: str,
     word_classes: WordClasses = "nouns",
+    language: Language = ENGLISH,
 ) -> RunFile:
     """`system` and `caption` name the file's run, or choose among its runs if it has several."""
     name = findings.name

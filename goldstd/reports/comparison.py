@@ -3,11 +3,11 @@
 A study's pages, its API and a release's site all show these rows.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotator.text import conveyed
+from annotator.text import ENGLISH, Language, conveyed
 from annotator.text.tokens import paragraphs
 from evaluation.answers import Edits, edited
 from goldstd.reports.choices import GOLD_NAMES, PEOPLES_GOLDS
@@ -117,7 +117,8 @@ def system_row(
     k: int,
     edits: Edits,
     error: str = "",
-    conveyed: Callable[[str], Set[str]] = conveyed,
+    *,
+    language: Language = ENGLISH,
 ) -> SystemRow:
     """`ranked` is None if the run does not cover the image. It is scored against `gold`."""
     if ranked is None:
@@ -150,7 +151,11 @@ def gold_row(name: str, gold: ItemGold, rule: Rule) -> GoldRow:
 
 
 def words_table(
-    systems: Sequence[SystemRow], golds: Sequence[GoldRow], gold: str, k: int
+    systems: Sequence[SystemRow],
+    golds: Sequence[GoldRow],
+    gold: str,
+    k: int,
+    spelt: Callable[[str], str] = str,
 ) -> dict[str, Any]:
     """The context of compare/_words.html."""
     words = [word for system in systems for word in system.words]

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from annotator.text import ENGLISH, Language
 from evaluation.answers import Edits
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
@@ -71,6 +72,7 @@ class Evidence:
     """By key, so that seeded tests give the same figures in whatever order items came in."""
     runs: Mapping[str, RunEvidence]
     """By system, in the order of the tables."""
+    language: Language = ENGLISH
     left_out: Mapping[str, str] = field(default_factory=dict)
     """For the key of each other item of the split, why it has no gold."""
     unscored: Sequence[str] = ()

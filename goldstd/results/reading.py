@@ -156,6 +156,7 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
             s: RunEvidence(run.label, display_name(s), run.caption, run.learnt_from or None)
             for s, run in runs.items()
         },
+        language=study.language,
         left_out={item.key: item.left_out.label for item in by_key if item.left_out},
         unscored=tuple(map(display_name, sorted(shown))),
         hidden_runs=sum(run.hidden for run in suiting(finished, study, gold)),
