@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from annotator.document import Document, WordClasses
-from annotator.text.normaliser import normalise
+from annotator.text.languages import ENGLISH, Language
 from annotator.text.sources import WordClass, usual_tags
 from annotator.text.tagging import Token, collocation_starts, is_noun, lemma, tag
 from annotator.text.tokens import around_image, paragraphs, sentences
@@ -38,7 +38,9 @@ class Mention(NamedTuple):
     is_name: bool
 
 
-def mentions(sentence: list[Token], word_classes: WordClasses, place: int = 0) -> Iterator[Mention]:
+def mentions(
+    sentence: list[Token], word_classes: WordClasses, language: Language = ENGLISH, place: int = 0
+) -> Iterator[Mention]:
     """In reading order, with a collocation before its own words."""
     places = list(accumulate((token.is_word for token in sentence), initial=place))
     name_ends = 0
@@ -46,7 +48,8 @@ def mentions(sentence: list[Token], word_classes: WordClasses, place: int = 0) -
         for end, phrase in _collocations(sentence, start):
             is_name = token.is_name and sentence[end - 1].is_name
             name_ends = max(name_ends, end if is_name else 0)
-            yield Mention(phrase, places[start], places[end] - places[start], "noun", is_name)
+            length = places[end] - places[start]
+            yield Mention(language.normalise(phrase), places[start], length, "noun", is_name)
 
         word_class = _CLASS_OF_TAG.get(token.tag[:2])
         if not token.is_word or not word_class:
@@ -56,12 +59,12 @@ def mentions(sentence: list[Token], word_classes: WordClasses, place: int = 0) -
         # "New York" says nothing of "new", nor "United States" of "state".
         if start < name_ends and token.text in usual_tags():
             continue
-        if word := _keyword(token.text, word_class):
+        if word := _keyword(token.text, word_class, language):
             yield Mention(word, places[start], 1, word_class, token.is_name)
 
 
 def _collocations(sentence: list[Token], start: int) -> Iterator[tuple[int, str]]:
-    """The end and normal form of each WordNet noun of several words that starts here."""
+    """The end and text of each WordNet noun of several words that starts here."""
     first = sentence[start]
     if not first.tag.startswith(("NN", "JJ", "VBG", "VBN")):
         return
@@ -71,12 +74,12 @@ def _collocations(sentence: list[Token], start: int) -> Iterator[tuple[int, str]
             return
         phrase += token.text if token.tag == "POS" else f" {token.text}"
         if token.is_word and token.tag.startswith(("NN", "VBG")) and is_noun(phrase):
-            yield end, normalise(phrase)
+            yield end, phrase
 
 
 @lru_cache(maxsize=100_000)
-def _keyword(text: str, word_class: WordClass) -> str:
-    word = normalise(text if word_class == "noun" else lemma(text, word_class))
+def _keyword(text: str, word_class: WordClass, language: Language) -> str:
+    word = language.normalise(text if word_class == "noun" else lemma(text, word_class))
     letters = sum(map(str.isalpha, word))
     if letters < 2 or len(word) > LONGEST_KEYWORD or word in _NEVER_KEYWORDS:
         return ""
@@ -119,29 +122,37 @@ class Candidates:
     """The keywords of the text's first sentence."""
 
 
-def candidates(document: Document, word_classes: WordClasses = "nouns") -> Candidates:
+def candidates(
+    document: Document, word_classes: WordClasses = "nouns", language: Language = ENGLISH
+) -> Candidates:
     """The possible keywords of a page, whose caption stands directly after the image."""
-    return _candidates(replace(document, picture=None), word_classes)
+    return _candidates(replace(document, picture=None), word_classes, language)
 
 
-def text_keywords(text: str, word_classes: WordClasses = "nouns") -> list[str]:
+def text_keywords(
+    text: str, word_classes: WordClasses = "nouns", language: Language = ENGLISH
+) -> list[str]:
     """The distinct keywords of a text, in order. Of a caption, they are the `caption` gold."""
-    found, _ = _read(paragraphs(text), word_classes)
+    found, _ = _read(paragraphs(text), word_classes, language)
     return list(dict.fromkeys(mention.word for mention in found))
 
 
-def alt_keywords(text: str, word_classes: WordClasses = "nouns") -> list[str]:
+def alt_keywords(
+    text: str, word_classes: WordClasses = "nouns", language: Language = ENGLISH
+) -> list[str]:
     """The `alt` gold: the text's keywords, less those that name the medium."""
-    return [word for word in text_keywords(text, word_classes) if word not in MEDIUM_WORDS]
+    return [
+        word for word in text_keywords(text, word_classes, language) if word not in MEDIUM_WORDS
+    ]
 
 
 @lru_cache(maxsize=512)
-def _candidates(document: Document, word_classes: WordClasses) -> Candidates:
+def _candidates(document: Document, word_classes: WordClasses, language: Language) -> Candidates:
     earlier, later = around_image(document)
     text = earlier + later
-    before, image_place = _read(earlier, word_classes)
-    caption, caption_end = _read(paragraphs(document.caption), word_classes, image_place)
-    after, length = _read(later, word_classes, caption_end)
+    before, image_place = _read(earlier, word_classes, language)
+    caption, caption_end = _read(paragraphs(document.caption), word_classes, language, image_place)
+    after, length = _read(later, word_classes, language, caption_end)
 
     by_word: dict[str, list[Mention]] = {}
     for mention in (*before, *caption, *after):
@@ -153,28 +164,34 @@ def _candidates(document: Document, word_classes: WordClasses) -> Candidates:
         length=length,
         image_place=image_place,
         caption_places=range(image_place, caption_end),
-        title=tuple(text_keywords(document.title, word_classes)),
-        first_sentence=tuple(text_keywords(sentences(text[0])[0], word_classes)) if text else (),
+        title=tuple(text_keywords(document.title, word_classes, language)),
+        first_sentence=tuple(text_keywords(sentences(text[0])[0], word_classes, language))
+        if text
+        else (),
     )
 
 
-def _read(text: list[str], word_classes: WordClasses, place: int = 0) -> tuple[list[Mention], int]:
+def _read(
+    text: list[str], word_classes: WordClasses, language: Language, place: int = 0
+) -> tuple[list[Mention], int]:
     """The mentions in paragraphs that start at `place`, and the place after them."""
     found = []
     for paragraph in text:
-        own, length = _read_paragraph(paragraph, word_classes)
+        own, length = _read_paragraph(paragraph, word_classes, language)
         found += [Mention(mention.word, place + mention.place, *mention[2:]) for mention in own]
         place += length
     return found, place
 
 
 @lru_cache(maxsize=2000)
-def _read_paragraph(paragraph: str, word_classes: WordClasses) -> tuple[list[Mention], int]:
+def _read_paragraph(
+    paragraph: str, word_classes: WordClasses, language: Language
+) -> tuple[list[Mention], int]:
     """Kept, since a page is read with and without its caption, and for each of its images."""
     found: list[Mention] = []
     place = 0
     for sentence in map(tag, sentences(paragraph)):
-        found += mentions(sentence, word_classes, place)
+        found += mentions(sentence, word_classes, language, place)
         place += sum(token.is_word for token in sentence)
     return found, place
 

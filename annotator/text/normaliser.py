@@ -148,7 +148,7 @@ _WORD_BREAK = re.compile(r"([ -])")
 _PREPOSITIONS = frozenset(("of", "in", "on", "with", "at", "for", "from", "under"))
 
 
-def normalise(typed: str) -> str:
+def normalise(typed: str, version: int = NORMALISER_VERSION) -> str:
     """The keyword as it is counted, or "" if it has no letter or digit.
 
     >>> normalise("Sore  Throats!")
