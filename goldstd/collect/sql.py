@@ -8,6 +8,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from annotator.text import Language, get_language
 from goldstd.core.database import run_sql
 
 # Both requests
@@ -255,6 +256,7 @@ class ToAnswer(NamedTuple):
     excluded: bool
     keywords_per_answer: int
     simulated: bool
+    language: Language
     earlier: list[str] | None
     """The keywords that it has been answered with already."""
 
@@ -265,7 +267,7 @@ def to_answer(person: int, assignment_id: int) -> ToAnswer | None:
     rows = run_sql(
         """
         SELECT a.task, a.shown, a.ballot_id, b.words AS pool, b.answered < b.seats AS seat_left,
-          p.excluded, s.keywords_per_answer, s.simulated,
+          p.excluded, s.keywords_per_answer, s.simulated, s.language_tag, s.normaliser,
           (SELECT keywords FROM goldstd_answer WHERE assignment_id = a.id) AS earlier
         FROM goldstd_assignment a
         JOIN goldstd_ballot b ON b.id = a.ballot_id
@@ -278,6 +280,7 @@ def to_answer(person: int, assignment_id: int) -> ToAnswer | None:
     )
     for row in rows:
         row["shown"] = row["shown"].replace(tzinfo=row["shown"].tzinfo or UTC)
+        row["language"] = get_language(row.pop("language_tag"), row.pop("normaliser"))
         row["pool"] = _list(row["pool"])
         row["earlier"] = row["earlier"] and _list(row["earlier"])
     return ToAnswer(**rows[0]) if rows else None

@@ -9,7 +9,7 @@ from typing import cast
 from django.db.models import Q, QuerySet
 
 from annotator.document import WordClasses
-from annotator.text import NORMALISER_VERSION, alt_keywords, repeats, text_keywords
+from annotator.text import Language, alt_keywords, repeats, text_keywords
 from evaluation.answers import Edits, edited_ranks
 from goldstd.collect.ballots import in_use, items_not_held_back
 from goldstd.core.database import study_transaction
@@ -69,7 +69,7 @@ def _with_texts(rows: QuerySet[Item]) -> list[Item]:
 
 
 def _digest(study: Study, item: Item) -> str:
-    read = [item.caption, item.alt, study.word_classes, NORMALISER_VERSION]
+    read = [item.caption, item.alt, study.word_classes, study.normaliser]
     return hashlib.sha256(json.dumps(read).encode()).hexdigest()
 
 
@@ -88,8 +88,8 @@ def _tag(study: Study, item: Item) -> TextGold:
     return TextGold(
         item_id=item.pk,
         digest=_digest(study, item),
-        caption=text_keywords(item.caption, word_classes),
-        alt=alt_keywords(item.alt, word_classes),
+        caption=text_keywords(item.caption, word_classes, study.language),
+        alt=alt_keywords(item.alt, word_classes, study.language),
         caption_repeats_alt=repeats(item.caption, item.alt),
     )
 
@@ -137,7 +137,7 @@ def unions(
 ) -> Iterator[ItemGold]:
     """The golds of these items before any rule."""
     if gold in Task.values:
-        ballots = _ballots_by_item(items, gold, edits)
+        ballots = _ballots_by_item(items, gold, edits, study.language)
         golds: Iterable[ItemGold] = (
             gold_from_answers(pk, key, split, ballots[pk], provisional=provisional)
             for pk, key, split in items.order_by("pk").values_list("pk", "key", "split")
@@ -150,10 +150,11 @@ def unions(
 
 
 def _ballots_by_item(
-    items: QuerySet[Item], task: str, edits: Edits
+    items: QuerySet[Item], task: str, edits: Edits, language: Language
 ) -> dict[int, list[BallotVotes]]:
     def as_shown(words: list[str] | None) -> frozenset[str] | None:
-        return counted_as(words, edits) if words is not None and task == Task.CONTEXT else None
+        is_known = words is not None and task == Task.CONTEXT
+        return counted_as(words or [], edits, language) if is_known else None
 
     ballots = Ballot.objects.filter(item__in=items, task=task)
     counted = Answer.objects.filter(ballot__in=ballots, status=Answer.Status.COUNTED).order_by("pk")
@@ -165,10 +166,8 @@ def _ballots_by_item(
     for pk, item, number, seats, words in rows:
         pool, votes = as_shown(words), []
         for person, typed, own_pool, description, imported in answers[pk]:
-            ticked, shown = (
-                counted_as(typed, edits),
-                pool if own_pool is None else as_shown(own_pool),
-            )
+            ticked = counted_as(typed, edits, language)
+            shown = pool if own_pool is None else as_shown(own_pool)
             if shown is not None and not ticked <= shown:
                 shown |= ticked
             votes.append(Vote(person, number, ticked, shown, bool(description), imported))
@@ -203,7 +202,7 @@ def unused_words(study: Study, words: Iterable[str], items: QuerySet[Item]) -> s
         return set()
     answers = Answer.objects.filter(ballot__item__in=items).exclude(participant__in=WITHDRAWN)
     for typed, shown in answers.values_list("keywords", "shown_words").iterator():
-        unused -= counted_as([*typed, *(shown or [])], {})
+        unused -= counted_as([*typed, *(shown or [])], {}, study.language)
     for table in (Ballot, Output):
         for given in (
             table.objects.filter(item__in=items).values_list("words", flat=True).iterator()

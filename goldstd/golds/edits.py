@@ -1,16 +1,15 @@
-"""Each task's gold rule, and merging and striking out keywords for people and systems alike.
+"""Each task's gold rule, and merging, striking out and spelling keywords.
 
-A keyword has at most one edit in force. Merges chain: after "pup" into "puppy" and "puppy" into
+A keyword has at most one merge or strike in force. Merges chain: after "pup" into "puppy" and "puppy" into
 "dog", all three count as "dog", and striking out "dog" strikes out all three. A merge that would
 close a circle is refused, and undoing an edit only ever breaks a chain, so there is never one.
 """
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from annotator.text import normalise
 from evaluation.answers import Edits, edited_ranks
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal, check_storable
@@ -65,6 +64,13 @@ def edits_of(study: Study) -> dict[str, str | None]:
     return resolve(_in_force(study))
 
 
+def spellings(study: Study) -> Callable[[str], str]:
+    """How to show a normal form: as the researcher chose, or else as speakers write it."""
+    chosen = study.gold_edits.filter(undone=None).exclude(spelling="").order_by("pk")
+    spelt, language = dict(chosen.values_list("word", "spelling")), study.language
+    return lambda keyword: spelt.get(keyword) or language.spelt(keyword)
+
+
 def resolve(steps: Iterable[tuple[str, str]]) -> dict[str, str | None]:
     """Follow each (word, into) to the end of its chain. An empty `into` strikes the word out."""
     following: dict[str, str] = {}
@@ -90,7 +96,7 @@ def merge_pairs(
 ) -> list[GoldEdit]:
     """The same for several (word, into)."""
     _check_count(pairs)
-    steps = [(_keyword(word), _keyword(into)) for word, into in pairs]
+    steps = [(_keyword(study, word), _keyword(study, into)) for word, into in pairs]
     if all(word == into for word, into in steps):
         raise Refusal("“{}” and “{}” already count as the same keyword.".format(*pairs[0]))
     return _record(study, [(word, into) for word, into in steps if word != into], by)
@@ -99,7 +105,7 @@ def merge_pairs(
 def strike(study: Study, words: Sequence[str], by: User | None = None) -> list[GoldEdit]:
     """Leave the words out of every gold and every system's list from now on."""
     _check_count(words)
-    return _record(study, [(_keyword(word), "") for word in words], by)
+    return _record(study, [(_keyword(study, word), "") for word in words], by)
 
 
 def undo(edit: GoldEdit, by: User | None = None) -> bool:
@@ -140,7 +146,8 @@ def _check_fits(word: str, into: str, following: Mapping[str, str]) -> None:
 
 
 def _in_force(study: Study) -> list[tuple[str, str]]:
-    return list(study.gold_edits.filter(undone=None).order_by("pk").values_list("word", "into"))
+    edits = study.gold_edits.filter(undone=None, spelling="")
+    return list(edits.order_by("pk").values_list("word", "into"))
 
 
 def _end_of(word: str, following: Mapping[str, str]) -> str:
@@ -156,9 +163,9 @@ def _check_count(chosen: Sized) -> None:
         raise Refusal(f"That is too many: edit at most {MOST_AT_ONCE} keywords at a time.")
 
 
-def _keyword(typed: str) -> str:
+def _keyword(study: Study, typed: str) -> str:
     check_storable(typed, "A keyword")
-    if len(typed) > LONGEST_WORD or len(keyword := normalise(typed)) > LONGEST_WORD:
+    if len(typed) > LONGEST_WORD or len(keyword := study.language.normalise(typed)) > LONGEST_WORD:
         raise Refusal(f"“{typed[:30]}…” is longer than {LONGEST_WORD} characters.")
     if not keyword:
         raise Refusal(f"“{typed}” is not a keyword: it has no letter or digit.")

@@ -13,7 +13,7 @@ class GoldRule(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="gold_rules", db_index=False)
     task = models.CharField(max_length=10, choices=Task)
-    # As `goldstd.golds.voting.Rule` prints it.
+    # As `goldstd.reports.voting.Rule` prints it.
     rule = models.CharField(max_length=20)
 
     class Meta:
@@ -21,12 +21,14 @@ class GoldRule(models.Model):
 
 
 class GoldEdit(models.Model):
-    """A keyword merged into another, or struck out. An edit that is undone stays in the log."""
+    """A keyword merged, struck out or given a spelling. An edit that is undone stays in the log."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="gold_edits")
     # Both in normal form. A keyword that is struck out goes into nothing.
     word = models.CharField(max_length=200)
     into = models.CharField(max_length=200, blank=True)
+    # How the keyword is shown. It then goes into itself, and the latest spelling holds.
+    spelling = models.CharField(max_length=200, blank=True, default="")
     made = models.DateTimeField(default=timezone.now)
     made_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
@@ -39,12 +41,18 @@ class GoldEdit(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["study", "word"], condition=Q(undone=None), name="one_edit_in_force"
+                fields=["study", "word"],
+                condition=Q(undone=None, spelling=""),
+                name="one_edit_in_force",
             ),
-            models.CheckConstraint(condition=~Q(word=F("into")), name="merged_into_another"),
+            models.CheckConstraint(
+                condition=~Q(word=F("into")) | ~Q(spelling=""), name="merged_into_another"
+            ),
         ]
 
     def __str__(self) -> str:
+        if self.spelling:
+            return f"“{self.word}” shown as “{self.spelling}”"
         return f"“{self.word}” " + (f"merged into “{self.into}”" if self.into else "struck out")
 
 

@@ -76,7 +76,6 @@ class Item(models.Model):
             models.Index(fields=["study"], condition=~models.Q(caption=""), name="captioned_items"),
             models.Index(fields=["study"], condition=~models.Q(alt=""), name="items_with_alt"),
             models.Index(fields=["study"], condition=DOUBTFUL, name="doubtful_items"),
-            models.Index(fields=["study"], condition=models.Q(held_back=True), name="held_back"),
             models.Index(
                 fields=["study"], condition=models.Q(duplicate_of__isnull=False), name="repeats"
             ),

@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import lru_cache
 from itertools import chain, groupby
 from typing import NamedTuple, Self
 
-from annotator.text import normalise
+from annotator.text import ENGLISH, Language
 from evaluation.answers import Edits, Ticks, edited
 from goldstd.core.errors import Refusal
 
@@ -94,9 +93,6 @@ class ItemGold:
     @property
     def rounds(self) -> list[list[Vote]]:
         return [list(votes) for _, votes in groupby(self.answers, lambda vote: vote.round)]
-
-
-_normal = lru_cache(maxsize=100_000)(normalise)
 
 
 @dataclass(frozen=True)
@@ -184,8 +180,8 @@ def gold_from_answers(
     )
 
 
-def counted_as(typed: Iterable[str], edits: Edits) -> frozenset[str]:
-    return edited(filter(None, map(_normal, typed)), edits)
+def counted_as(typed: Iterable[str], edits: Edits, language: Language = ENGLISH) -> frozenset[str]:
+    return edited(filter(None, map(language.normalise, typed)), edits)
 
 
 def under_rule(golds: Iterable[ItemGold], rule: Rule) -> Iterator[ItemGold]:
