@@ -116,3 +116,35 @@ class WithdrawalRequest(models.Model):
         Participant, models.CASCADE, related_name="withdrawal_request"
     )
     sent = models.DateTimeField(default=timezone.now)
+
+
+class Question(models.Model):
+    """What participants are asked about themselves.
+
+    It never changes, so no reply is mislabelled: an edit retires it and makes another.
+    """
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="questions")
+    text = models.CharField(max_length=300)
+    # With none, the reply is a short text.
+    choices = models.JSONField(default=list)
+    # Its place on the page. A retired question has none, and is asked no more.
+    place = models.PositiveSmallIntegerField(null=True)
+
+    class Meta:
+        ordering = [models.F("place").asc(nulls_last=True), "pk"]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class QuestionReply(models.Model):
+    question = models.ForeignKey(Question, models.CASCADE, related_name="replies", db_index=False)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="replies")
+    # What they chose or typed. Empty if they were asked, and did not reply.
+    text = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["question", "participant"], name="replied_once")
+        ]
