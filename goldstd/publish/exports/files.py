@@ -56,17 +56,19 @@ def fields_in(row: object, names: str) -> dict[str, Any]:
 def write_item_table(
     source: Source, path: Path, columns: Sequence[str], rows: Iterable[tuple[Item, list[Any]]]
 ) -> None:
-    """A CSV that ends each row with the simulated mark, and each item's first with its credits.
+    """A CSV that ends each row with the simulated mark, the credits and the language.
 
-    If keywords were extracted from descriptions, a last column says so on the first row.
+    The credits are on each item's first row. If keywords were extracted from descriptions, a last
+    column says so on the table's first.
     """
-    head = [*columns, "simulated", *ATTRIBUTION.split()]
+    head = [*columns, "simulated", *ATTRIBUTION.split(), *source.language]
     notes = {"note": source.descriptions_notice} if source.descriptions_notice else {}
+    simulated, language = as_json(source.study.simulated), source.language.values()
     lines, previous = [], None
     for item, cells in rows:
         credits = fields_in(item, ATTRIBUTION).values() if item is not previous else ["", "", ""]
         said = ["" if previous else note for note in notes.values()]
-        lines.append([*cells, as_json(source.study.simulated), *credits, *said])
+        lines.append([*cells, simulated, *credits, *language, *said])
         previous = item
     source.is_empty = not lines
     write_csv(path, [*head, *notes], lines)

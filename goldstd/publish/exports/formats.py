@@ -34,6 +34,13 @@ class Format:
 
 
 FORMATS = {
+    "catalogue": Format(
+        "Catalogue",
+        "A row for each image, with its file's name and people's keywords so far. For Excel, or "
+        "a collection's database.",
+        tables.write_catalogue,
+        ".csv",
+    ),
     "csv": Format(
         "Golds",
         "Each item's gold keywords with their votes.",
@@ -114,7 +121,8 @@ class ExportRequest:
         if self.withholds and not self.kind.withholds:
             able = ", ".join(name for name, kind in FORMATS.items() if kind.withholds)
             raise Refusal(f"Captions can be withheld only from: {able}.")
-        if self.provisional and not self.kind.provisional:
+        # A catalogue always has them.
+        if self.provisional and not self.kind.provisional and self.format != "catalogue":
             able = ", ".join(name for name, kind in FORMATS.items() if kind.provisional)
             raise Refusal(f"Only these formats can mark provisional golds: {able}.")
 

@@ -45,6 +45,11 @@ class Source:
     """Set by a format that found nothing of what it is for."""
     _golds: dict[str, dict[int, ItemGold]] = field(default_factory=dict)
 
+    @property
+    def language(self) -> dict[str, str | int]:
+        """As every file names it."""
+        return {"language": self.study.language_tag, "normaliser": self.study.normaliser}
+
     @cached_property
     def rules(self) -> dict[str, str]:
         return {gold: str(rule_of(self.study, gold)) for gold in Gold.values}

@@ -1,13 +1,13 @@
 """The formats without images: CSV tables, JSON, and TREC's qrels and runs."""
 
+import codecs
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from annotator.text import NORMALISER_VERSION
 from evaluation.answers import Ticks, judgements
-from goldstd.core.wording import counted
+from goldstd.core.wording import counted, plural
 from goldstd.files.names import trec_field
 from goldstd.golds.edits import top_words
 from goldstd.models import Gold, Run, Task
@@ -20,6 +20,38 @@ _ANSWER_COLUMNS = ("item", "participant", "task", "keyword", "status")
 _ANSWER_PLACES = ("round", "order", "rounds", "shown", "gold_rule")
 _RUN_COLUMNS = ("item", "system", "caption", "rank", "keyword", "run", "learnt_from", "gold_rule")
 _TICK_COLUMNS = ("task", "worker", "label", "item", "keyword", "complete", "gold_rule")
+_CATALOGUE_COLUMNS = "item file_name keywords votes people complete title caption gold_rule"
+
+
+def write_catalogue(source: Source, path: Path) -> None:
+    """A row per image, with both tasks' golds as one list, in which a person votes once."""
+    source.provisional, rows, complete = True, [], []
+    rule = "; ".join(f"{task}: {source.rules[task]}" for task in Task.values)
+    for item in source.each_item():
+        golds = [source.golds(task)[item.pk] for task in Task.values]
+        answers = [vote for gold in golds for vote in gold.answers]
+        kept = {word for gold in golds for word in gold.keywords}
+        given = {(word, vote.person) for vote in answers for word in vote.ticked & kept}
+        votes = Counter(word for word, _ in sorted(given)).most_common()
+        begun = [gold for gold in golds if gold.answers]
+        complete.append(bool(begun) and all(g.full and not g.topping_up for g in begun))
+        cells = [
+            item.key,
+            item.image_name,
+            "; ".join(word for word, _ in votes),
+            "; ".join(str(count) for _, count in votes),
+            len({vote.person for vote in answers}),
+            files.as_json(complete[-1]),
+        ]
+        rows.append((item, [*cells, item.title, item.caption, rule]))
+    files.write_item_table(source, path, _CATALOGUE_COLUMNS.split(), rows)
+    # Without the mark, Excel reads the file in the computer's own code page.
+    path.write_bytes(codecs.BOM_UTF8 + path.read_bytes())
+    if short := complete.count(False):
+        source.warnings.append(
+            f"{counted(short, 'image')} {plural(short, 'is', 'are')} still short of answers, and "
+            "marked as not complete, with the keywords given so far."
+        )
 
 
 def write_golds(source: Source, path: Path) -> None:
@@ -121,7 +153,7 @@ def write_json(source: Source, path: Path) -> None:
         "title": study.title,
         "simulated": study.simulated,
         "note": source.descriptions_notice,
-        "normaliser": NORMALISER_VERSION,
+        **source.language,
         "settings": files.fields_in(study, _SETTINGS),
         "gold_rules": source.rules,
         "edits": source.edits,
