@@ -17,7 +17,7 @@ MOST_PLACES_OF_A_KIND = 1000
 EXPORT_MARK = "gold_rule"
 """A column that only our own exports have."""
 _EXPORT_EXTRAS = {EXPORT_MARK, "licence", "credit", "source_url", "note", "description"}
-_EXPORT_EXTRAS |= {"run", "simulated"}
+_EXPORT_EXTRAS |= {"run", "simulated", "language", "normaliser"}
 LONGEST_KEYWORD = 1000
 ITEM = Field("item", "Item (its id, or its image's name or address)", required=True)
 
