@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotator.cache import built_once
+from annotator.text.languages import ENGLISH, Language
 from annotator.text.normaliser import NORMALISER_VERSION, head_place, normalise
 from annotator.text.sources import Synset, entries, senses, synsets
 
@@ -160,18 +161,20 @@ def _depth(sense: Synset) -> int:
     return max((_depth(parent) + 1 for parent in sense.parents()), default=0)
 
 
-def conveys(word: str, keyword: str) -> bool:
+def conveys(word: str, keyword: str, language: Language = ENGLISH) -> bool:
     """Whether the word is that keyword, a synonym, or narrower. Both are in normal form.
 
     >>> conveys("poodle", "dog"), conveys("dog", "poodle")
     (True, False)
     """
-    return keyword in conveyed(word)
+    return keyword in conveyed(word, language)
 
 
 @lru_cache(maxsize=100_000)
-def conveyed(word: str) -> frozenset[str]:
-    """Every keyword that the word conveys, itself included."""
+def conveyed(word: str, language: Language = ENGLISH) -> frozenset[str]:
+    """Every keyword that the word conveys, itself included. WordNet knows only English."""
+    if not language.is_english:
+        return frozenset([word])
     words, found = word.split(" "), {word}
     end = head_place(words) + 1
     # Modifiers go one by one until a noun is left: "red tennis ball" is a tennis ball.
