@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from annotator import Progress as Progress
 from annotator import quiet
 from annotator.document import Document, Example, Keyword, Picture, Ranking, WordClasses
+from annotator.text import ENGLISH, Language
 
 if TYPE_CHECKING:
     from annotator.knowledge import Knowledge
@@ -32,6 +33,7 @@ class Setup:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """Those that differ from the system's defaults."""
     model: Model | None = None
+    language: Language = ENGLISH
 
     def model_for(self, document: Document, conditions: Mapping[str, Any]) -> Model:
         """The model, unless it has seen this image's keywords or had other conditions."""
@@ -101,6 +103,11 @@ class System:
     """Fields of a document. With all of them empty, it does not cover the item (rule 7)."""
     reads_if: str = ""
     """A yes-or-no parameter without which it reads nothing."""
+    any_language: bool = False
+    """Otherwise it reads or gives only English."""
+
+    def knows(self, language: Language) -> bool:
+        return self.any_language or language.is_english
 
     def text_needed(self, parameters: Mapping[str, Any]) -> tuple[str, ...]:
         """The fields of which a document needs at least one; none if the image is enough."""

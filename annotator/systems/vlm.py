@@ -57,5 +57,6 @@ SYSTEM: System = _Vlm(
         "timeout": Parameter(120.0, "Seconds to wait for an endpoint's next reply.", (), 0.1, 3600),
     },
     slow=True,
+    any_language=True,
     missing=missing,
 )
