@@ -5,7 +5,7 @@
 from goldstd.models.accounts import ApiToken, FailedLogin, SignUpLink
 from goldstd.models.answers import Answer, AnswerImport, Assignment, Erasure, Participant
 from goldstd.models.ballots import Ballot, Promise
-from goldstd.models.enrolments import Enrolment, Report, WithdrawalRequest
+from goldstd.models.enrolments import Enrolment, Question, QuestionReply, Report, WithdrawalRequest
 from goldstd.models.golds import GoldEdit, GoldRule, TextGold, Version
 from goldstd.models.items import ImportNote, Item
 from goldstd.models.jobs import Derived, Job, Worker
