@@ -5,9 +5,10 @@ from that. A field is a str, bool, int, float, Decimal, dict, File or such a dat
 one of them. On the command line, a File is given as a path.
 """
 
+import inspect
 from argparse import ArgumentParser
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass, make_dataclass, replace
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -89,6 +90,17 @@ def options_of(action: Any) -> list[Option]:
         kind = get_origin(hint) or hint
         found.append(replace(about, name=each.name, type=kind, is_list=is_list, default=default))
     return found
+
+
+def action_of(function: Callable[..., Any]) -> Any:
+    """A dataclass of the function's keyword-only parameters, whose defaults may be `option`s."""
+    hints = get_type_hints(function)
+    keywords = [
+        (name, hints[name], field() if each.default is each.empty else each.default)
+        for name, each in inspect.signature(function).parameters.items()
+        if each.kind is each.KEYWORD_ONLY
+    ]
+    return make_dataclass(function.__name__, keywords, kw_only=True)
 
 
 def filled(action: type[T], values: Mapping[str, Any], **others: Any) -> T:

@@ -93,21 +93,16 @@ class GoldstdCommand(PlainCommand):
         return result
 
     def _watch(self, job: Job, own_workers: int) -> None:
-        with self._told_if_interrupted(job), self.progress_bar() as progress:
-            try:
+        try:
+            with self.progress_bar() as progress:
                 while not job.finished and living_workers().exists():
                     progress(job.stage or job.title, job.done, job.total)
                     time.sleep(0.1)
                     job.refresh_from_db()
                 if not job.finished:
                     work_here(job, progress, helpers=own_workers - 1)
-            except Job.DoesNotExist:
-                raise Refusal(f"The study was deleted during “{job.title}”.") from None
-
-    @contextmanager
-    def _told_if_interrupted(self, job: Job) -> Iterator[None]:
-        try:
-            yield
+        except Job.DoesNotExist:
+            raise Refusal(f"The study was deleted during “{job.title}”.") from None
         except KeyboardInterrupt:
             self.stderr.write(
                 f"“{job.title}” is unfinished, and goes on whenever a worker runs. Repeat the "

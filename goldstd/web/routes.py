@@ -16,7 +16,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass, make_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime
 from decimal import Decimal
 from difflib import get_close_matches
@@ -39,7 +39,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView, exception_handler
 
 from goldstd.core.errors import Conflict, Refusal, made_storable
-from goldstd.core.options import Option, filled, options_of
+from goldstd.core.options import Option, action_of, filled, options_of
 from goldstd.models import Job, Study
 
 T = TypeVar("T")
@@ -165,12 +165,7 @@ def _handler(
     hints, parameters = get_type_hints(function), inspect.signature(function).parameters
     title = function.__name__.title().replace("_", "")
     action = None if takes else hints.get("given")
-    keywords = [
-        (name, hints[name], field() if each.default is each.empty else each.default)
-        for name, each in parameters.items()
-        if each.kind is each.KEYWORD_ONLY
-    ]
-    own = make_dataclass(title, keywords, kw_only=True)
+    own = action_of(function)
     options = [*(options_of(action) if action else ()), *options_of(own)]
     serializer = takes or (_serializer_of(title, options) if options else None)
     returned = hints["return"]

@@ -1,7 +1,6 @@
-from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
 
+from goldstd.core.options import option
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Answer, Study
 from goldstd.site.backup import restore
@@ -11,10 +10,7 @@ class Command(GoldstdCommand):
     help = "Restore a backup into a new installation that is not running."
     needs_database = False  # One that was half restored could not be prepared.
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("path", type=Path, help="a zip that `goldstd backup` made")
-
-    def handle(self, *args: Any, path: Path, **options: Any) -> None:
+    def run(self, *, path: Path = option(help="A backup's zip.", positional=True)) -> None:
         restore(path)
         studies, answers = Study.objects.count(), Answer.objects.count()
         self.stdout.write(f"Restored. Studies: {studies:,}. Answers: {answers:,}.")

@@ -1,7 +1,3 @@
-from argparse import ArgumentParser
-from typing import Any
-
-from goldstd.core.options import add_flags, filled
 from goldstd.items import tasks
 from goldstd.items.options import NewSplit
 from goldstd.management.base import GoldstdCommand
@@ -10,13 +6,7 @@ from goldstd.management.base import GoldstdCommand
 class Command(GoldstdCommand):
     help = "Split all of a study's items again, keeping those with the same picture together."
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        add_flags(parser, NewSplit)
-
-    def handle(self, *args: Any, study: str, **options: Any) -> None:
-        given = filled(NewSplit, options)
+    def run(self, study: str, given: NewSplit) -> None:
         found = self.settled_study(study, besides=tasks.split_items)
-        self.stdout.write(
-            self.wait_for(tasks.start_split(found, given.ratio, given.seed))["summary"]
-        )
+        job = tasks.start_split(found, given.ratio, given.seed)
+        self.stdout.write(self.wait_for(job)["summary"])

@@ -1,8 +1,7 @@
 import signal
 import threading
-from argparse import ArgumentParser
-from typing import Any
 
+from goldstd.core.options import option
 from goldstd.management.base import GoldstdCommand
 from goldstd.site.supervisor import workers
 
@@ -10,14 +9,11 @@ from goldstd.site.supervisor import workers
 class Command(GoldstdCommand):
     help = "Do the installation's jobs, until Ctrl-C."
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--processes", type=int, default=1, help="each uses one core")
-
-    def handle(self, *args: Any, **options: Any) -> None:
+    def run(self, *, processes: int = option(1, "Each uses one core.")) -> None:
         stopping = threading.Event()
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: stopping.set())
-        with workers(max(1, options["processes"])):
+        with workers(max(1, processes)):
             self.stderr.write("Waiting for jobs (Ctrl-C stops it)")
             while not stopping.wait(0.5):
                 pass
