@@ -3,8 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import IO, Any
 
 from goldstd.core.errors import Refusal, made_storable
@@ -85,7 +85,6 @@ def _text(stream: IO[bytes], name: str, note: Note | None, max_bytes: int) -> st
     check_size(stream.seek(0, io.SEEK_END), name, max_bytes)
     stream.seek(0)
     try:
-        # Statistical detectors take short UTF-8 files for Windows-1252. This one does not.
         text, encoding = ftfy.guess_bytes(stream.read())
     except UnicodeError:
         text, encoding = "", ""
@@ -93,17 +92,35 @@ def _text(stream: IO[bytes], name: str, note: Note | None, max_bytes: int) -> st
         known = "UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
         raise Refusal(f"{name} is not text in {known}. {_SAVE_AS_UTF8}")
     if not encoding.startswith("utf"):
-        words = list(islice(_ACCENTED_WORD.finditer(text), 1000))
-        if garbled := next((word for word in words if ftfy.badness.is_bad(word[0])), None):
-            line = len(text[: garbled.end()].splitlines())
+        words = list(dict.fromkeys(word[0] for word in islice(_ACCENTED_WORD.finditer(text), 1000)))
+        suspects = chain(filter(ftfy.badness.is_bad, words), _foreign(words, encoding))
+        if garbled := next(suspects, ""):
+            line = len(text[: text.index(garbled) + 1].splitlines())
             raise Refusal(
                 f"{name} mixes encodings, or is in one that cannot be read here: on line {line}, "
-                f"a word comes out as “{garbled[0]}”. {_SAVE_AS_UTF8}"
+                f"a word comes out as “{garbled}”. {_SAVE_AS_UTF8}"
             )
         if note:
-            examples = listed(islice(dict.fromkeys(quoted(word[0]) for word in words), 3))
             note(
-                f"{name} is not in UTF-8, so its encoding was guessed, which gives {examples}. "
-                "If that is wrong, save it again as UTF-8."
+                f"{name} is not in UTF-8, so its encoding was guessed, which gives "
+                f"{listed(map(quoted, words[:3]))}. If that is wrong, save it again as UTF-8."
             )
     return text.removeprefix("\ufeff")
+
+
+def _foreign(words: list[str], encoding: str) -> Iterator[str]:
+    """The words that a far likelier encoding spells otherwise.
+
+    The detector only ever refuses: left to decode a short file, it makes "piñata" into "pińata".
+    """
+    from chardet import EncodingEra, detect_all
+
+    sample = " ".join(words).encode(encoding)
+    era = EncodingEra.ALL if encoding == "macroman" else EncodingEra.MODERN_WEB
+    readings = [
+        (sample.decode(each["encoding"] or encoding, "replace").split(" "), each["confidence"])
+        for each in detect_all(sample, ignore_threshold=True, encoding_era=era)
+    ]
+    likeliest, most = readings[0]
+    if max((sure for read, sure in readings if read == words), default=0) < 0.6 * most - 0.005:
+        yield from (word for word in words if word not in likeliest)

@@ -166,6 +166,35 @@ def test_a_guessed_encoding_gets_a_note_and_mixed_ones_are_refused():
         list(table("item,keyword\na,café\n".encode() + "b,naïve\n".encode("cp1252")))
 
 
+@pytest.mark.parametrize(
+    ("encoding", "keywords"),
+    [
+        ("cp932", "犬 ねこ 公園"),
+        ("gb18030", "狗 女人 桌子"),
+        ("cp949", "강아지 나무 하늘"),
+        ("cp1250", "żółw pięść książka"),
+        ("cp1251", "собака кошка дерево"),
+        ("cp1253", "σκύλος γάτα δέντρο"),
+        ("cp1254", "ağaç çiçek kuş ışık"),
+        ("cp1255", "כלב חתול עץ"),
+        ("cp1256", "كلب قطة شجرة"),
+    ],
+)
+def test_another_languages_code_page_is_refused_and_never_garbled(encoding, keywords):
+    text = "item,keyword\r\n" + "".join(f"a,{word}\r\n" for word in keywords.split())
+    with pytest.raises(Refusal, match=r"cannot be read here: on line \d.*CSV UTF-8"):
+        list(table(text.encode(encoding)))
+    assert [row["keyword"] for row in table(text.encode("utf-8-sig"))] == keywords.split()
+
+
+@pytest.mark.parametrize(
+    "keywords", ["año niño camión", "forêt île cœur", "Straße Bäume Tür", "coração avó maçã"]
+)
+def test_a_western_languages_code_page_is_read(keywords):
+    text = "item,keyword\r\n" + "".join(f"a,{word}\r\n" for word in keywords.split())
+    assert [row["keyword"] for row in table(text.encode("cp1252"))] == keywords.split()
+
+
 def test_chosen_columns_replace_the_usual_ones_and_the_rest_are_named():
     words = table("Title\nitem;Photo;A;B\n1;cat;x;y\n", "item=photo", "keyword=B", "keyword=A")
     assert [(row["item"], row.several("keyword")) for row in words] == [("cat", ["y", "x"])]
