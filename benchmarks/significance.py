@@ -14,7 +14,7 @@ from numpy.random import Generator
 from scipy import sparse, stats
 from scipy.interpolate import CubicSpline
 
-from evaluation.randomisation import TIE, WordSwapper, randomisation_tests
+from evaluation.randomisation import TIE, randomisation_tests, swapped_differences
 from evaluation.scores import AVERAGES, METRICS, Average, from_counts, per_image, weighted
 from evaluation.tally import Flags, Floats, Integers, Tally
 from goldstd.reports.choices import Choices
@@ -102,7 +102,7 @@ def rates(study: Study, items: int, average: Average, studies: int) -> Floats:
 def _plain_differences(runs: dict[str, Tally], average: Average, swapped: Floats) -> Floats:
     """The difference in the average after each swap, with no studentising."""
     if average == "word":
-        return WordSwapper(runs, [("a", "b")]).differences(swapped)[0]  # type: ignore[no-any-return]
+        return swapped_differences(runs, [("a", "b")], "word")(swapped)[0]  # type: ignore[no-any-return]
     a, b = (
         run.counts if average == "micro" else per_image(run) / len(run) for run in runs.values()
     )

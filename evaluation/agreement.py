@@ -16,12 +16,12 @@ def vote_spread(items: Sequence[Mapping[str, int]]) -> dict[int, int]:
     return {count: spread[count] for count in range(1, max(spread, default=0) + 1)}
 
 
-def majority_share(items: Sequence[Mapping[str, int]], people: int = MAJORITY) -> Measure:
+def majority_share(items: Sequence[Mapping[str, int]]) -> Measure:
     """The 2009 paper's agreement: the share of all keywords that three or more people gave."""
     spread = vote_spread(items)
     if not spread:
         return undefined("nobody gave a keyword")
-    agreed = sum(keywords for count, keywords in spread.items() if count >= people)
+    agreed = sum(keywords for count, keywords in spread.items() if count >= MAJORITY)
     return Measure(agreed / sum(spread.values()))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy.special import expit
 
-from evaluation.answers import Answers, Ticks, judgements, votes
+from evaluation.answers import Answers, Ticks, judgements
 from evaluation.tally import Flags, Floats, Integers
 
 ITERATIONS = 100
@@ -17,10 +17,6 @@ PRIOR_RIGHT, PRIOR_WRONG = 0.7, 0.3
 def union(answers: Answers) -> frozenset[str]:
     """The 2009 paper's rule: every word that anyone gave."""
     return frozenset[str]().union(*answers)
-
-
-def at_least(answers: Answers, people: int) -> frozenset[str]:
-    return frozenset(word for word, count in votes(answers).items() if count >= people)
 
 
 def dawid_skene(items: Sequence[Sequence[Ticks]]) -> list[frozenset[str]]:

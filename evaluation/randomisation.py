@@ -61,7 +61,7 @@ def _test_group(
         return {pair: dict.fromkeys(METRICS, nothing) for pair in pairs}
 
     scores = {name: summarise(tally, average) for name, tally in runs.items()}
-    differences = _differences(runs, pairs, average)
+    differences = swapped_differences(runs, pairs, average)
     observed = np.abs(differences(np.zeros((1, size))))
     observed *= [[allowance(runs[a], runs[b], average)] for a, b in pairs]
     extreme, tried = np.zeros((len(pairs), len(METRICS))), 0
@@ -81,12 +81,19 @@ def _test_group(
     return results
 
 
-def _differences(
+def swapped_differences(
     runs: Mapping[str, Tally], pairs: list[Pair], average: Average
 ) -> Callable[[Floats], Floats]:
-    """From a batch of swaps to their differences, as pairs by swaps by metrics."""
+    """From a batch of `_swaps` to their differences, as pairs by swaps by metrics."""
     if average == "word":
-        return WordSwapper(runs, pairs).differences
+        swappers = [WordSwapper(runs[a], runs[b]) for a, b in pairs]
+
+        def differences(swapped: Floats) -> Floats:
+            # Single precision holds the counts exactly, and halves the memory to be read.
+            columns = np.ascontiguousarray(swapped.T, dtype=np.float32)
+            return np.array([each.differences(swapped, columns) for each in swappers])
+
+        return differences
     each = np.stack([terms(runs[a], runs[b], average) for a, b in pairs], axis=1)
     return lambda swapped: np.tensordot(1 - 2 * swapped, each, axes=1).swapaxes(0, 1)
 
@@ -188,22 +195,7 @@ def _word_variances(first: Tally, second: Tally, swaps: Flags) -> list[Floats]:
 
 
 class WordSwapper:
-    """Differences in the word average, as pairs by swaps by metrics.
-
-    `swapped` has a row for each swap, with a 1 for each item that changes sides.
-    """
-
-    def __init__(self, runs: Mapping[str, Tally], pairs: Sequence[Pair]) -> None:
-        self.pairs = [_WordPair(runs[first], runs[second]) for first, second in pairs]
-
-    def differences(self, swapped: Floats) -> Floats:
-        # Single precision holds the counts exactly, and halves the memory to be read.
-        columns = np.ascontiguousarray(swapped.T, dtype=np.float32)
-        return np.array([pair.differences(swapped, columns) for pair in self.pairs])
-
-
-class _WordPair:
-    """Sums of the words' precision and recall.
+    """Differences in the word average, from sums of the words' precision and recall.
 
     Swapping an item moves a fixed amount of recall from one run to the other. The same holds for
     the precision of a word on which the runs differ in only one item, which is most words. Only

@@ -29,12 +29,11 @@ class Tally:
     word: Integers
     hit: Flags
 
-    def at(self, k: int | Sequence[int]) -> "Tally":
-        """The top k words only; k is one number, or one for each gold."""
-        depth = np.broadcast_to(k, self.covered.shape)
-        if (depth < 0).any():
-            raise ValueError(f"k is a number of words, so it cannot be {depth.min()}")
-        return self._keeping(self.rank <= depth[self.item])
+    def at(self, k: int) -> "Tally":
+        """The top k words only."""
+        if k < 0:
+            raise ValueError(f"k is a number of words, so it cannot be {k}")
+        return self._keeping(self.rank <= k)
 
     def only(self, items: Flags) -> "Tally":
         """The flagged items only, such as those that another run covers too."""
@@ -68,13 +67,8 @@ class Tally:
         return correct, proposed, self.gold_words[rows]
 
     def _keeping(self, kept: Flags) -> "Tally":
-        return replace(
-            self,
-            item=self.item[kept],
-            rank=self.rank[kept],
-            word=self.word[kept],
-            hit=self.hit[kept],
-        )
+        item, rank, word = self.item[kept], self.rank[kept], self.word[kept]
+        return Tally(self.covered, self.gold_words, item, rank, word, self.hit[kept])
 
 
 def mark(

@@ -22,6 +22,7 @@ from urllib3.connection import HTTPConnection
 from urllib3.exceptions import HTTPError, InvalidHeader
 from urllib3.util import Url, parse_url
 
+from goldstd.core.addresses import LOCAL_HOSTS
 from goldstd.core.errors import Refusal
 
 Network = IPv4Network | IPv6Network
@@ -165,6 +166,7 @@ class Fetcher:
         content = problem = None
         try:
             with self._connect(url, deadline) as plain, _cut_off(plain, deadline):
+                plain.settimeout(MAX_SECONDS)
                 # Given a socket, the connection does not look the name up a second time.
                 connection.sock = (
                     _tls().wrap_socket(plain, server_hostname=_host(url))
@@ -199,21 +201,15 @@ class Fetcher:
         share = max(deadline - time.monotonic(), 0.001) / len(ips)
         for ip in others:
             with suppress(OSError):
-                return _open_socket(ip, port, share)
-        return _open_socket(last, port, share)
+                return socket.create_connection((ip, port), share)
+        return socket.create_connection((last, port), share)
 
 
 def configured_fetcher() -> Fetcher:
     everywhere = [ip_network("0.0.0.0/0"), ip_network("::/0")]
-    is_local = urlsplit(settings.GOLDSTD_URL).hostname in ("localhost", "127.0.0.1", "::1")
+    is_local = urlsplit(settings.GOLDSTD_URL).hostname in LOCAL_HOSTS
     contact = settings.GOLDSTD_CONTACT.strip() or ("" if is_local else settings.GOLDSTD_URL)
     return Fetcher(everywhere if settings.GOLDSTD_FETCH_PRIVATE else [], contact=contact)
-
-
-def _open_socket(ip: str, port: int, seconds: float) -> socket.socket:
-    opened = socket.create_connection((ip, port), seconds)
-    opened.settimeout(MAX_SECONDS)
-    return opened
 
 
 @contextmanager

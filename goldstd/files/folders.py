@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -103,7 +104,7 @@ class DiskFolder(Folder):
         super().__init__(top.name, top.name)
         self.top = top.resolve()
         self._only = only
-        self._listings: dict[Path, dict[str, str]] = {}
+        self._listing = cache(lambda at: {folded(p.name): p.name for p in sorted(at.iterdir())})
 
     def names(self) -> list[str]:
         return sorted({name for each in self._only or [""] for name in self._walk(each)})
@@ -134,11 +135,6 @@ class DiskFolder(Folder):
         name = path.relative_to(self.top).as_posix()
         return name if self._holds(name) else None
 
-    def _listing(self, folder: Path) -> dict[str, str]:
-        if folder not in self._listings:
-            self._listings[folder] = {folded(p.name): p.name for p in sorted(folder.iterdir())}
-        return self._listings[folder]
-
     def _holds(self, name: str) -> bool:
         """A link may lead outside, and a pipe or a device would never end."""
         path = self.top / name
@@ -162,7 +158,7 @@ class ZipFolder(Folder):
     def __init__(
         self, stream: IO[bytes], name: str, own_name: str = "", *, limited: bool = True
     ) -> None:
-        """Only a backup is not `limited` in size."""
+        """Only a release is not `limited` in size."""
         super().__init__(name, own_name)
         if limited:
             check_size(stream.seek(0, os.SEEK_END), name, MAX_ZIP_BYTES)

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, quote, unquote
 
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
+from goldstd.files.folders import folded, last_name
 from goldstd.files.text import quoted
 
 LONGEST_NAME = 60
@@ -68,9 +69,9 @@ class ItemNames:
             for other in (_composed(item.key), item.blind_key):
                 self._ids.setdefault(other, number)
             exported = f"{image_stem(item.image_sha256)}.jpg"
-            for name in set(map(_file_name, (item.image_name, unquote(item.image_name), exported))):
+            for name in set(map(last_name, (item.image_name, unquote(item.image_name), exported))):
                 self._by_image[name].append(number)
-            self._by_upload[_as_uploaded(_file_name(item.image_name))].append(number)
+            self._by_upload[_as_uploaded(last_name(item.image_name))].append(number)
             self._by_source[item.source_url].append(number)
             if item.folder:
                 self._folders[number] = item.folder
@@ -93,7 +94,7 @@ class ItemNames:
         ]
         named = next(filter(None, found), [])
         folder = _folders_of(name)[-1:]
-        there = [each for each in named if [_file_name(self._folders.get(each, ""))] == folder]
+        there = [each for each in named if [last_name(self._folders.get(each, ""))] == folder]
         if not folder or _SERVED.match(name):  # A server may have folders of its own.
             return there or named
         return there or [each for each in named if each not in self._folders]
@@ -146,7 +147,7 @@ def _number(name: str) -> str:
 
 
 def _folders_of(path: str) -> list[str]:
-    *folders, _ = _composed(unquote(path)).casefold().replace("\\", "/").split("/")
+    *folders, _ = folded(unquote(path)).replace("\\", "/").split("/")
     return [folder for folder in folders if folder not in ("", ".", "..")]
 
 
@@ -155,12 +156,7 @@ def _file_names(address: str) -> Iterator[str]:
     path, _, query = address[:4000].partition("#")[0].partition("?")
     in_query = [value for _, value in parse_qsl(query) if "." in value]
     plain = [] if query and "://" in path else [address]
-    return filter(None, map(_file_name, [*plain, unquote(path), *in_query]))
-
-
-def _file_name(path: str) -> str:
-    """As on Windows and macOS, backslashes, letter case and Unicode form do not matter."""
-    return _composed(path.replace("\\", "/").rpartition("/")[2]).casefold()
+    return filter(None, map(last_name, [*plain, unquote(path), *in_query]))
 
 
 def _as_uploaded(name: str) -> str:

@@ -3,7 +3,6 @@
 import csv
 import datetime
 import json
-import math
 import re
 import warnings
 import zipfile
@@ -16,7 +15,7 @@ from typing import IO, Any, NamedTuple
 
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed, plural
-from goldstd.files.text import MAX_LINE_CHARACTERS, Note, quoted
+from goldstd.files.text import MAX_LINE_CHARACTERS, Note, parse_json, quoted
 
 MAX_WORKBOOK_BYTES = 250_000_000
 MAX_PARQUET_BYTES = 1_000_000_000
@@ -341,14 +340,5 @@ def _parquet_cell(value: Any, labels: list[str] | None) -> Any:
         return Embedded(value, "")
     if labels and isinstance(value, int) and 0 <= value < len(labels):
         return labels[value]
-    return _as_json(value)
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _as_json(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_as_json, value))
-    if isinstance(value, bytes) or (isinstance(value, float) and not math.isfinite(value)):
-        return None
-    return value if isinstance(value, str | int | float | None) else str(value)
+    text = json.dumps(value, default=lambda inner: None if isinstance(inner, bytes) else str(inner))
+    return parse_json(text)

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from goldstd.core.options import option
-from goldstd.items import corrections, sheet, tasks
+from goldstd.items import corrections, sheet, splits
 from goldstd.items.importing import import_jobs, start_import
 from goldstd.items.options import ImportOptions, NewSplit
 from goldstd.items.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
@@ -102,13 +102,13 @@ def get_image(study: Study, pk: int) -> FileResponse:
 @api("PUT <int:pk>/image/")
 def replace_image(study: Study, pk: int, *, image: File[bytes]) -> Job:
     """Replace the image. 409 once a run or a ballot rests on the item."""
-    return tasks.start_image_replacement(get_item(study, pk), image)
+    return corrections.start_image_replacement(get_item(study, pk), image)
 
 
 @api("POST split/")
 def split_items(study: Study, given: NewSplit) -> Job:
     """Split all the items again. 409 once a system has run or a task has opened."""
-    return tasks.start_split(study, given.ratio, given.seed)
+    return splits.start_split(study, given.ratio, given.seed)
 
 
 @api("POST imports/")

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -15,10 +15,13 @@ from annotator.text.tokens import paragraphs
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.files.scratch import delete_folder
-from goldstd.items.images import StudyPictures, check_not_raw
+from goldstd.items.images import MAX_IMAGE_BYTES, StudyPictures, check_not_raw
 from goldstd.items.language import doubts_of
 from goldstd.items.storage import store_image
-from goldstd.models import Item
+from goldstd.jobs.execution import job_kind
+from goldstd.jobs.queue import enqueue, key_of
+from goldstd.jobs.uploads import file_name, store_upload, uploaded
+from goldstd.models import Item, Job
 
 CORRECTABLE = ("title", "caption", "alt", "text", "paragraphs_before_image")
 _FILES = ("image", "shown_image", "thumbnail")
@@ -33,13 +36,11 @@ def same_picture(item: Item) -> QuerySet[Item]:
 def correct_item(item: Item, changes: Mapping[str, Any]) -> None:
     """Change these fields and no others. The image keeps its place in a new text, unless told."""
     with _changing(item):
-        before = item.text
+        before, place = item.text, item.paragraphs_before_image
         for name, value in changes.items():
             setattr(item, name, value.replace("\r\n", "\n") if isinstance(value, str) else value)
         if "paragraphs_before_image" not in changes and item.text != before:
-            item.paragraphs_before_image = _place_in(
-                item.text, before, item.paragraphs_before_image
-            )
+            item.paragraphs_before_image = _place_in(item.text, before, place)
         item.doubts = doubts_of(item.doubts, item.title, item.caption, item.text)
         item.save(update_fields=[*CORRECTABLE, "doubts"])
 
@@ -69,6 +70,23 @@ def replace_image(item: Item, data: bytes, name: str) -> None:
         image["doubts"] = doubts_of(image["doubts"], item.title, item.caption, item.text)
         Item.objects.filter(pk=item.pk).update(duplicate_of=first, **image)
         _delete_unused_files(item)
+
+
+def start_image_replacement(item: Item, upload: File[Any]) -> Job:
+    if reason := item.why_fixed():
+        raise Conflict(reason)
+    file = store_upload(item.study, upload, MAX_IMAGE_BYTES)
+    arguments = {"item": item.pk, "file": file, "name": file_name(upload)}
+    return enqueue(image_job, item.study, key=key_of(image_job, arguments), **arguments)
+
+
+@job_kind("corpus.image", "Replacing an image")
+def image_job(job: Job, item: int, file: str, name: str) -> dict[str, Any]:
+    if not (found := job.study.items.filter(pk=item).first()):
+        raise Refusal("The item has been removed.")
+    with uploaded(job, file, name) as upload:
+        replace_image(found, upload.read(MAX_IMAGE_BYTES + 1), name)
+    return {"summary": "The image is replaced."}
 
 
 def remove_item(item: Item) -> None:

@@ -3,13 +3,17 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from django.db.models import Count
 
 from goldstd.core.database import batches, study_transaction
 from goldstd.core.errors import Conflict
 from goldstd.items.options import parse_shares
-from goldstd.models import Split, Study
+from goldstd.jobs.execution import job_kind
+from goldstd.jobs.queue import enqueue
+from goldstd.jobs.unsettled import Unsettled, unsettled_jobs
+from goldstd.models import Job, Split, Study
 
 
 def split_counts(study: Study) -> dict[str, int]:
@@ -22,16 +26,36 @@ def can_split(study: Study) -> bool:
     return not study.runs.exists() and not study.ballots.exists()
 
 
-def check_can_split(study: Study) -> None:
+def start_split(study: Study, ratio: str, seed: int) -> Job:
+    parse_shares(ratio)
+    _check_can_split(study)
+    return enqueue(split_items, study, ratio=ratio, seed=seed)
+
+
+def _check_can_split(study: Study) -> None:
     if not can_split(study):
         raise Conflict(
             "The splits are fixed once a system has run or a task has opened, because results "
             "rest on them. To try another split, import the items into a new study."
         )
+    # The rest of an import would come in outside the ratio.
+    if job := unsettled_jobs(study).filter(kind="corpus.import").first():
+        raise Unsettled(f"“{job.title}” is unfinished. Finish it, or keep what it did.", job)
+
+
+@job_kind("corpus.split", "Splitting the items", changes_study=True)
+def split_items(job: Job, ratio: str, seed: int) -> dict[str, Any]:
+    split_study(job.study, ratio, seed)
+    # Whatever a stopped split had done is now done over.
+    stopped = job.study.jobs.filter(kind=job.kind, unsettled=True).exclude(finished=None)
+    stopped.update(unsettled=False)
+    counts = split_counts(job.study)
+    sizes = ", ".join(f"{count:,} {split}" for split, count in counts.items())
+    return {"summary": f"Split with seed {seed}: {sizes}.", **counts}
 
 
 def split_study(study: Study, ratio: str, seed: int) -> None:
-    check_can_split(study)
+    _check_can_split(study)
     assign_splits(study, list(study.items.values_list("pk", flat=True)), ratio, seed)
 
 

@@ -16,11 +16,10 @@ from annotator.text.tokens import paragraphs
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import filled, option
 from goldstd.core.wording import counted, plural
-from goldstd.items import corrections, importing, tasks
+from goldstd.items import corrections, importing, splits
 from goldstd.items.corrections import CORRECTABLE
 from goldstd.items.options import ImportOptions, NewSplit
 from goldstd.items.sheet import ACTIONS, SUBSETS, Selection, act_on, chosen_items, sheet_page
-from goldstd.items.splits import can_split
 from goldstd.items.storage import MAX_FIELD_CHARACTERS, MAX_TEXT_CHARACTERS
 from goldstd.jobs.columns import ColumnsForm
 from goldstd.jobs.uploads import MAX_UPLOAD_BYTES
@@ -73,13 +72,10 @@ class CorrectionForm(EditForm, forms.Form):
 @study_page("items/", "items")
 def items(request: HttpRequest, study: Study) -> HttpResponse:
     show, number = request.GET.get("show", ""), request.GET.get("import", "")
-    job = (
-        get_object_or_404(importing.import_jobs(study), pk=number[:18])
-        if number.isdecimal()
-        else None
-    )
+    imports = importing.import_jobs(study)
+    job = get_object_or_404(imports, pk=number[:18]) if number.isdecimal() else None
     tabs = [(key, SUBSETS[key][0], chosen_items(study, key, job).count()) for key in SUBSETS]
-    kinds = (importing.import_items.name, tasks.split_items.name)
+    kinds = (importing.import_items.name, splits.split_items.name)
     context = {
         "study": study,
         "has_items": study.items.exists(),
@@ -88,7 +84,7 @@ def items(request: HttpRequest, study: Study) -> HttpResponse:
         "tabs": [(value, label, count) for value, label, count in tabs if count or value == show],
         "page": sheet_page(chosen_items(study, show, job), request.GET.get("page")),
         "jobs": study.jobs.filter(kind__in=kinds, finished=None).defer("arguments").order_by("pk"),
-        "split_form": SplitForm() if can_split(study) else None,
+        "split_form": SplitForm() if splits.can_split(study) else None,
     }
     return render(request, "items/items.html", context)
 
@@ -117,7 +113,7 @@ def _act_and_tell(request: HttpRequest, study: Study, ids: Sequence[int], action
 @study_page("items/split/", "items-split", post=True)
 def split(request: HttpRequest, study: Study) -> HttpResponse:
     given = read(NewSplit, request.POST)
-    tasks.start_split(study, given.ratio, given.seed)
+    splits.start_split(study, given.ratio, given.seed)
     return redirect("items", study.name)
 
 
@@ -143,9 +139,8 @@ def report(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     job = get_object_or_404(importing.import_jobs(study), pk=pk)
     columns = ColumnsForm(job, request.POST or None) if importing.can_choose_again(job) else None
     if columns and columns.is_valid():
-        return redirect(
-            "items-report", study.name, importing.choose_again(job, columns.columns()).pk
-        )
+        later = importing.choose_again(job, columns.columns())
+        return redirect("items-report", study.name, later.pk)
     if request.POST and not columns:
         raise Refusal("The files are no longer kept. Import them again, and give their columns.")
     page = Paginator(job.notes.order_by("-skipped", "pk"), 100).get_page(request.GET.get("page"))
@@ -168,7 +163,7 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             messages.success(request, "The item is saved.")
             return redirect("item", study.name, pk)
     text = paragraphs(found.text)
-    replacements = study.jobs.filter(kind=tasks.replace_image.name, arguments__item=pk)
+    replacements = study.jobs.filter(kind=corrections.image_job.name, arguments__item=pk)
     context = {
         "study": study,
         "item": found,
@@ -194,10 +189,10 @@ def hold_back(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def replace_image(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.items, pk=pk)
     if "dismiss" in request.POST:
-        replacements = study.jobs.filter(kind=tasks.replace_image.name, arguments__item=pk)
+        replacements = study.jobs.filter(kind=corrections.image_job.name, arguments__item=pk)
         replacements.filter(state=Job.State.FAILED).delete()
     elif upload := request.FILES.get("image"):
-        tasks.start_image_replacement(found, upload)
+        corrections.start_image_replacement(found, upload)
     else:
         raise Refusal("Choose an image file.")
     return redirect("item", study.name, pk)
@@ -213,10 +208,9 @@ def remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("items", study.name)
 
 
-@study_page("items/<int:pk>/image.jpg", "item-image")
-@study_page("items/<int:pk>/small.jpg", "item-thumbnail")
-def image(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    copy = "thumbnail" if request.path.endswith("small.jpg") else "shown_image"
+@study_page("items/<int:pk>/image.jpg", "item-image", copy="shown_image")
+@study_page("items/<int:pk>/small.jpg", "item-thumbnail", copy="thumbnail")
+def image(request: HttpRequest, study: Study, pk: int, copy: str) -> HttpResponse:
     found = get_object_or_404(study.items.only("study", copy, "image_sha256"), pk=pk)
     # The browser asks each time, since the image can be replaced and access withdrawn.
     headers = {"ETag": f'"{found.image_sha256}"', "Cache-Control": "private, no-cache"}

@@ -56,12 +56,11 @@ class ColumnsForm(forms.Form):
 
     def __init__(self, job: Job, data: Any = None) -> None:
         super().__init__(data, prefix="column")
-        self._wanted = job.result["fields"]
-        self._headings = job.result["headings"]
+        self._wanted, self._headings = job.result["fields"], job.result["headings"]
         for field in self._wanted:
             labels = [*self._headings, *(f"All rows: {value}" for value in field["values"])]
             choices = [(str(place), label[:100]) for place, label in enumerate(labels)]
-            options = self._options(field)
+            options = [*self._headings, *field["values"]]
             chosen = [str(options.index(each)) for each in field["chosen"] if each in options]
             common = {"label": field["label"], "required": field["required"]}
             if field["several"]:
@@ -81,13 +80,10 @@ class ColumnsForm(forms.Form):
     def columns(self) -> list[str]:
         columns = []
         for field in self._wanted:
-            name, options = field["name"], self._options(field)
+            name, options = field["name"], [*self._headings, *field["values"]]
             given = self.cleaned_data[name]
             places = given if field["several"] or not given else [given]
             columns += [f"{name}={options[int(place)]}" for place in places]
             if field["chosen"] and not places:
                 columns.append(f"{name}=")
         return columns
-
-    def _options(self, field: dict[str, Any]) -> list[str]:
-        return [*self._headings, *field["values"]]

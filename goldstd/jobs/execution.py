@@ -26,7 +26,8 @@ MOST_CRASHES = 3
 TASK_MODULES = [
     "goldstd.collect.imports.answers",
     "goldstd.collect.imports.undoing",
-    "goldstd.items.tasks",
+    "goldstd.items.corrections",
+    "goldstd.items.importing",
     "goldstd.golds.tasks",
     "goldstd.runs.importing",
     "goldstd.runs.tasks",
@@ -44,26 +45,15 @@ class Superseded(BaseException):
     """The job was stopped, or given to another worker. No handler of errors should catch this."""
 
 
-def job_kind(
-    name: str,
-    title: str,
-    *,
-    routine: bool = False,
-    changes_study: bool = False,
-    until_done: bool = False,
-    page: str = "job",
-) -> Callable[[Work], Kind]:
-    """Declare `work(job, **arguments)` as a kind of job.
+def job_kind(name: str, title: str, **traits: Any) -> Callable[[Work], Kind]:
+    """Declare `work(job, **arguments)` as a kind of job, with the other fields of `Kind`.
 
     The work must be safe to repeat. It returns the job's result, in which "summary" (a sentence)
     and "warnings" (sentences) are shown to the researcher. A `Refusal` becomes the job's error.
-    Work that `changes_study` in batches (rule 14) may refuse only before its first write.
-    Work that is tried `until_done` is queued again after any failure.
-    `page` names the route that shows such a job with its report or file.
     """
 
     def declare(work: Work) -> Kind:
-        KINDS[name] = Kind(name, title, work, routine, changes_study, until_done, page)
+        KINDS[name] = Kind(name, title, work, **traits)
         return KINDS[name]
 
     return declare
@@ -83,9 +73,8 @@ def _work_of(job: Job) -> Work:
 
 
 def page_of(job: Job) -> str:
-    return reverse(
-        KINDS[job.kind].page if job.kind in KINDS else "job", args=[job.study.name, job.pk]
-    )
+    page = KINDS[job.kind].page if job.kind in KINDS else "job"
+    return reverse(page, args=[job.study.name, job.pk])
 
 
 def progress_of(job: Job) -> Progress:

@@ -27,10 +27,13 @@ class Kind:
     name: str
     title: str
     work: "Work"
-    routine: bool
-    changes_study: bool
-    until_done: bool
-    page: str
+    routine: bool = False
+    changes_study: bool = False
+    """In batches (rule 14). Such work may refuse only before its first write."""
+    until_done: bool = False
+    """Whether it is queued again after any failure."""
+    page: str = "job"
+    """The route that shows such a job with its report or file."""
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from goldstd.core.errors import Refusal
 from goldstd.core.options import add_flags, filled
+from goldstd.management.plain import PlainCommand
 from goldstd.reports.choices import GOLD_NAMES, Choices, Scoring, Summarising
 from goldstd.reports.render.exhibits import FORMS, summary_charts
 from goldstd.reports.render.output import FORMATS, analyses_needed, cautions, files, printed
@@ -24,25 +23,6 @@ _ADVICE = {
 }
 
 
-def add_scoring_options(parser: ArgumentParser) -> None:
-    add_flags(parser, Scoring, without=("gold", "k", "pair", "provisional"))
-    add_flags(parser, Summarising, without=("split", "k", "provisional", "where", "system"))
-    add = parser.add_argument
-    add("--gold", choices=GOLD_NAMES, help="score against this gold (default: the summary)")
-    add("--k", nargs="+", default=[], action="extend", help="such as 5,10 (default: the study's)")
-    add("--pair", nargs=2, default=[], metavar="NAME", help="set two systems head to head")
-    add("--out", type=Path, metavar="FOLDER", help="save every table and chart there")
-    add("--format", choices=FORMATS, default="table", help="default: table")
-    add(
-        "--table",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="print this table, such as agreement, intervals-10, reference, growth, fairness "
-        "or all; may be repeated",
-    )
-
-
 def summarising_in(options: dict[str, Any]) -> Summarising:
     for name in ("average", "matching", "rule", "by", "baseline", "analysis", "pair", "table"):
         if options[name]:
@@ -52,23 +32,6 @@ def summarising_in(options: dict[str, Any]) -> Summarising:
     return filled(Summarising, options, k=",".join(options["k"]))
 
 
-def print_summary(command: BaseCommand, summary: Summary, options: dict[str, Any]) -> None:
-    # Neither a CSV file nor a list of files has a place for the verdict.
-    verdict = [summary.verdict] if options["out"] or options["format"] == "csv" else []
-    for line in [*verdict, *summary.warnings, *filter(None, [_ADVICE.get(summary.missing)])]:
-        command.stderr.write(line)
-    if summary.outcome == "trade-off":
-        command.stderr.write("To settle it, say how much you can bear: --most-rejected PERCENT.")
-    if folder := options["out"]:
-        from goldstd.reports.render.drawing import draw
-
-        saved = [*summary_files(summary).items()]
-        saved += [(f"summary.{f}", draw(c, f)) for c in summary_charts(summary) for f in FORMS]
-        save(command, folder, ((summary_name(summary, name), data) for name, data in saved))
-    else:
-        command.stdout.write(printed_summary(summary, options["format"]), ending="")
-
-
 def chosen_in(options: dict[str, Any]) -> Choices:
     if options["most_rejected"] is not None:
         raise Refusal("--most-rejected belongs to the summary. Leave out --gold.")
@@ -76,21 +39,61 @@ def chosen_in(options: dict[str, Any]) -> Choices:
     return filled(Scoring, options, k=",".join(options["k"]), analysis=analyses).choices()
 
 
-def print_report(command: BaseCommand, report: Report, options: dict[str, Any]) -> None:
-    for caution in cautions(report):
-        command.stderr.write(caution)
-    if folder := options["out"]:
-        # Loading matplotlib takes a second.
-        from goldstd.reports.render.drawing import draw
+class ScoringCommand(PlainCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_flags(parser, Scoring, without=("gold", "k", "pair", "provisional"))
+        add_flags(parser, Summarising, without=("split", "k", "provisional", "where", "system"))
+        add = parser.add_argument
+        add("--gold", choices=GOLD_NAMES, help="score against this gold (default: the summary)")
+        add(
+            "--k",
+            nargs="+",
+            default=[],
+            action="extend",
+            help="such as 5,10 (default: the study's)",
+        )
+        add("--pair", nargs=2, default=[], metavar="NAME", help="set two systems head to head")
+        add("--out", type=Path, metavar="FOLDER", help="save every table and chart there")
+        add("--format", choices=FORMATS, default="table", help="default: table")
+        add(
+            "--table",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="print this table, such as agreement, intervals-10, reference, growth, fairness "
+            "or all; may be repeated",
+        )
 
-        writers = files(report, draw).items()
-        save(command, folder, ((saved_name(report, name), write()) for name, write in writers))
-    else:
-        command.stdout.write(printed(report, options["format"], options["table"]), ending="")
+    def print_summary(self, summary: Summary, options: dict[str, Any]) -> None:
+        # Neither a CSV file nor a list of files has a place for the verdict.
+        verdict = [summary.verdict] if options["out"] or options["format"] == "csv" else []
+        for line in [*verdict, *summary.warnings, *filter(None, [_ADVICE.get(summary.missing)])]:
+            self.stderr.write(line)
+        if summary.outcome == "trade-off":
+            self.stderr.write("To settle it, say how much you can bear: --most-rejected PERCENT.")
+        if folder := options["out"]:
+            from goldstd.reports.render.drawing import draw
 
+            saved = [*summary_files(summary).items()]
+            saved += [(f"summary.{f}", draw(c, f)) for c in summary_charts(summary) for f in FORMS]
+            self.save(folder, ((summary_name(summary, name), data) for name, data in saved))
+        else:
+            self.stdout.write(printed_summary(summary, options["format"]), ending="")
 
-def save(command: BaseCommand, folder: Path, contents: Iterable[tuple[str, bytes]]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in contents:
-        (folder / name).write_bytes(content)
-        command.stdout.write(str(folder / name))
+    def print_report(self, report: Report, options: dict[str, Any]) -> None:
+        for caution in cautions(report):
+            self.stderr.write(caution)
+        if folder := options["out"]:
+            # Loading matplotlib takes a second.
+            from goldstd.reports.render.drawing import draw
+
+            writers = files(report, draw).items()
+            self.save(folder, ((saved_name(report, name), write()) for name, write in writers))
+        else:
+            self.stdout.write(printed(report, options["format"], options["table"]), ending="")
+
+    def save(self, folder: Path, contents: Iterable[tuple[str, bytes]]) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in contents:
+            (folder / name).write_bytes(content)
+            self.stdout.write(str(folder / name))

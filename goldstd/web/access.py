@@ -69,12 +69,15 @@ def study_view(view: StudyView) -> View:
     return researchers_only(guarded)
 
 
-def study_page(address: str, name: str, *, post: bool = False) -> Callable[[S], S]:
-    """Declare a `study_view` under `studies/<study>/`. With `post`, it is only a button's."""
+def study_page(address: str, name: str, *, post: bool = False, **fixed: Any) -> Callable[[S], S]:
+    """Declare a `study_view` under `studies/<study>/`. With `post`, it is only a button's.
+
+    `fixed` are further arguments, for a view with several addresses.
+    """
 
     def declare(view: Any) -> Any:
         guarded = require_POST(study_view(view)) if post else study_view(view)
-        view.urls = [path(address, guarded, name=name), *getattr(view, "urls", [])]
+        view.urls = [path(address, guarded, fixed, name), *getattr(view, "urls", [])]
         return view
 
     return declare

@@ -4,16 +4,18 @@ from collections import defaultdict
 
 import pytest
 
-from evaluation.answers import Ticks
-from evaluation.gold import at_least, dawid_skene, union
+from evaluation.answers import Ticks, votes
+from evaluation.gold import dawid_skene, union
 from tests.outside import shared
 
 
-def test_the_union_takes_every_word_and_a_threshold_only_the_agreed():
-    answers = [{"a", "b"}, {"a", "c"}, {"a", "b"}, set()]
-    assert union(answers) == at_least(answers, 1) == {"a", "b", "c"}
-    assert at_least(answers, 2) == {"a", "b"}
-    assert at_least(answers, 4) == union([]) == set()
+def at_least(answers, people):
+    return {word for word, count in votes(answers).items() if count >= people}
+
+
+def test_the_union_takes_every_word():
+    assert union([{"a", "b"}, {"a", "c"}, {"a", "b"}, set()]) == {"a", "b", "c"}
+    assert union([]) == set()
 
 
 def bluebirds():

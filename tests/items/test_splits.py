@@ -2,8 +2,7 @@ import pytest
 
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.items.options import parse_shares
-from goldstd.items.splits import quotas, split_counts, split_study
-from goldstd.items.tasks import start_split
+from goldstd.items.splits import quotas, split_counts, split_study, start_split
 from goldstd.web.access import create_study
 from tests.factories import add_item, add_items, add_run
 from tests.items.pictures import jpeg

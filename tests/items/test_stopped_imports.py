@@ -11,8 +11,7 @@ from goldstd.items import splits, storage
 from goldstd.items.corrections import remove_item
 from goldstd.items.importing import start_import
 from goldstd.items.options import ImportOptions
-from goldstd.items.splits import split_counts
-from goldstd.items.tasks import start_split
+from goldstd.items.splits import split_counts, start_split
 from goldstd.jobs.queue import retry
 from goldstd.jobs.unsettled import keep
 from goldstd.web.access import create_study

@@ -5,14 +5,7 @@ from typing import Any
 from goldstd.core.errors import Refusal
 from goldstd.jobs import derived
 from goldstd.management.base import GoldstdCommand
-from goldstd.management.scoring import (
-    add_scoring_options,
-    chosen_in,
-    print_report,
-    print_summary,
-    save,
-    summarising_in,
-)
+from goldstd.management.scoring import ScoringCommand, chosen_in, summarising_in
 from goldstd.models import Study
 from goldstd.reports.choices import Choices
 from goldstd.results.browsing import ImageQuery, select
@@ -20,29 +13,26 @@ from goldstd.results.image import compare, comparison_files
 from goldstd.results.tasks import build_summary, fresh_report, summary_arguments, summary_in
 
 
-class Command(GoldstdCommand):
+class Command(ScoringCommand, GoldstdCommand):
     help = "Say which system is better, or with --gold, score each against that gold standard."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        add_scoring_options(parser)
-        parser.add_argument(
-            "--provisional", action="store_true", help="also score items that still lack answers"
-        )
-        parser.add_argument(
-            "--image", metavar="ID", help="with --out, save just this item's words and picture"
-        )
+        super().add_arguments(parser)
+        add = parser.add_argument
+        add("--provisional", action="store_true", help="also score items that still lack answers")
+        add("--image", metavar="ID", help="with --out, save just this item's words and picture")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = self.settled_study(options["study"])
         if options["image"]:
             self.save_image(study, options)
         elif options["gold"]:
-            print_report(self, fresh_report(study, chosen_in(options), self.wait_for), options)
+            self.print_report(fresh_report(study, chosen_in(options), self.wait_for), options)
         else:
             arguments = summary_arguments(study, summarising_in(options))
             build = derived.fresh(study, build_summary, self.wait_for, **arguments)
-            print_summary(self, summary_in(study, build), options)
+            self.print_summary(summary_in(study, build), options)
 
     def save_image(self, study: Study, options: dict[str, Any]) -> None:
         if not options["gold"]:
@@ -57,4 +47,4 @@ class Command(GoldstdCommand):
         selection = select(study, query, choices.systems)
         while (compared := compare(study, item, selection)).job:
             self.wait_for(compared.job)
-        save(self, options["out"], comparison_files(study, compared).items())
+        self.save(options["out"], comparison_files(study, compared).items())

@@ -5,26 +5,19 @@ from typing import Any
 from goldstd.core.errors import Question, Refusal
 from goldstd.core.options import add_flags, filled
 from goldstd.files.names import SKIP_ADVICE
-from goldstd.management.plain import PlainCommand
-from goldstd.management.scoring import (
-    add_scoring_options,
-    chosen_in,
-    print_report,
-    print_summary,
-    summarising_in,
-)
+from goldstd.management.scoring import ScoringCommand, chosen_in, summarising_in
 from goldstd.publish.releases.reading import Opened
 from goldstd.publish.scoring import RunOptions, report_for, runs_of_file, summary_of
 
 
-class Command(PlainCommand):
+class Command(ScoringCommand):
     help = "Score a run against a release, beside the runs in it. It needs no study or database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("release", type=Path, help="its folder or zip, or the file of a frozen version")
         add("run", type=Path, nargs="+", help="a table of item,rank,keyword, or a TREC run")
-        add_scoring_options(parser)
+        super().add_arguments(parser)
         add_flags(parser, RunOptions)
         add("--clean", action="store_true", help=SUPPRESS)
 
@@ -47,6 +40,6 @@ class Command(PlainCommand):
         if given:
             for warning in release.warnings:
                 self.stderr.write(warning)
-            print_summary(self, summary_of(release.frozen, given, new), options)
+            self.print_summary(summary_of(release.frozen, given, new), options)
         else:
-            print_report(self, report_for(release, choices, new), options)
+            self.print_report(report_for(release, choices, new), options)

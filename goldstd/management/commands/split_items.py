@@ -1,4 +1,4 @@
-from goldstd.items import tasks
+from goldstd.items import splits
 from goldstd.items.options import NewSplit
 from goldstd.management.base import GoldstdCommand
 
@@ -7,6 +7,6 @@ class Command(GoldstdCommand):
     help = "Split all of a study's items again, keeping those with the same picture together."
 
     def run(self, study: str, given: NewSplit) -> None:
-        found = self.settled_study(study, besides=tasks.split_items)
-        job = tasks.start_split(found, given.ratio, given.seed)
+        found = self.settled_study(study, besides=splits.split_items)
+        job = splits.start_split(found, given.ratio, given.seed)
         self.stdout.write(self.wait_for(job)["summary"])

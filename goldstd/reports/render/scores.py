@@ -244,13 +244,9 @@ def curves_section(report: Report) -> list[Table | Chart]:
         "A line that goes flat belongs to a system that has no more words to give.",
         [label("System"), Column("k"), *map(Column, HEADINGS)],
         [
-            [
-                words(report.names[curve.system]),
-                count(k),
-                *(percent(v, curve.reason) for v in point),
-            ]
-            for curve in curves
-            for k, point in enumerate(zip(curve.precision, curve.recall, curve.f, strict=True), 1)
+            [words(report.names[c.system]), count(k), *(percent(v, c.reason) for v in point)]
+            for c in curves
+            for k, point in enumerate(zip(c.precision, c.recall, c.f, strict=True), start=1)
         ],
         folded=True,
     )
@@ -307,8 +303,7 @@ def _with_names(table: Table, report: Report, k: int) -> Table:
     for system, (name, _, *figures, run) in zip(systems, table.rows, strict=True):
         worse = defaultdict(list)
         for other, called in report.names.items():
-            measures = zip(HEADINGS, METRICS, strict=True)
-            if wins := [heading for heading, metric in measures if other in beaten[system, metric]]:
+            if wins := [heading for m, heading in METRICS.items() if other in beaten[system, m]]:
                 worse[listed(wins)].append(called)
         said = "; ".join(f"{', '.join(names)} (in {wins})" for wins, names in worse.items())
         rows.append([name, *(replace(c, marks="") for c in figures), words(said or "none"), run])
