@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from django.db.models import Min, Q, QuerySet
 
-from annotator.text import normalise
+from annotator.text import Language
 from goldstd.collect.assignments import settle
 from goldstd.collect.ballots import in_use, is_open, new_ballot
 from goldstd.core.database import study_transaction
@@ -95,14 +95,14 @@ def words_asked(ballots: Iterable[Ballot]) -> dict[int, set[str]]:
         if ballot.words is None:
             unpooled.append(ballot)
     answers = Answer.objects.filter(ballot__in=unpooled, status=Answer.Status.COUNTED)
-    for answer in answers.select_related("ballot"):
-        words[answer.ballot.item_id] |= words_seen([answer])
+    for answer in answers.select_related("ballot__study"):
+        words[answer.ballot.item_id] |= words_seen([answer], answer.ballot.study.language)
     return words
 
 
-def words_seen(answers: Iterable[Answer]) -> set[str]:
+def words_seen(answers: Iterable[Answer], language: Language) -> set[str]:
     words = (word for answer in answers for word in answer.keywords + (answer.shown_words or []))
-    return set(map(normalise, words)) - {""}
+    return set(map(language.normalise, words)) - {""}
 
 
 def give_pool(ballot: Ballot, new_words: set[str]) -> bool:
@@ -115,7 +115,7 @@ def give_pool(ballot: Ballot, new_words: set[str]) -> bool:
         # Or they would pass for having seen the whole pool, and having turned its new words down.
         counted = ballot.answers.filter(status=Answer.Status.COUNTED)
         ticks = (tick for answer in counted for tick in answer.keywords)
-        seen = sorted(set(map(normalise, ticks)) - {""})
+        seen = sorted(set(map(ballot.study.language.normalise, ticks)) - {""})
         ballot.answers.filter(shown_words__isnull=True).update(shown_words=seen)
         Ballot.objects.filter(pk=ballot.pk).update(words=sorted(pool))
     return bool(pool)

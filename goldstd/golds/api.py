@@ -25,14 +25,14 @@ T = TypeVar("T")
 
 
 class GoldEditSerializer(serializers.ModelSerializer[GoldEdit]):
-    """`into` is empty for a keyword that is struck out."""
+    """`into` is empty for a keyword that is struck out, and is `word` if it got a `spelling`."""
 
     made_by = serializers.CharField(source="made_by.username", allow_null=True, read_only=True)
     undone_by = serializers.CharField(source="undone_by.username", allow_null=True, read_only=True)
 
     class Meta:
         model = GoldEdit
-        fields = ["id", "word", "into", "made", "made_by", "undone", "undone_by"]
+        fields = ["id", "word", "into", "spelling", "made", "made_by", "undone", "undone_by"]
         read_only_fields = fields
 
 
@@ -69,6 +69,11 @@ class Merge(Strike):
     into: str = option(longest=edits.LONGEST_WORD)
 
 
+@dataclass(frozen=True)
+class Spelling:
+    spelling: str = option(longest=edits.LONGEST_WORD)
+
+
 route = Routes("golds", GoldEditSerializer)
 
 
@@ -84,9 +89,9 @@ def page_of(
 
 @route("GET golds/")
 def list_golds(study: Study) -> Page[listing.GoldSize] | Job:
-    """The four golds: their rules, their sizes, and the items that each leaves out."""
+    """The golds: their rules, their sizes, and the items that each leaves out."""
     counted = derived.read(study, count_golds)
-    return page_of(study, counted, listing.gold_sizes(counted.build))
+    return page_of(study, counted, listing.gold_sizes(study, counted.build))
 
 
 @route("GET golds/rules/")
@@ -108,7 +113,7 @@ def list_keywords(
 ) -> Page[listing.Keyword] | Job:
     """Every keyword of any gold, or those that contain `q`; on most images first."""
     counted = derived.read(study, count_golds)
-    counts = listing.keyword_counts(counted.build, q, rarest_first=rarest_first)
+    counts = listing.keyword_counts(study, counted.build, q, rarest_first=rarest_first)
     return page_of(study, counted, counts, partial(listing.keyword_rows, study))
 
 
@@ -133,6 +138,13 @@ def strike_keywords(study: Study, user: User, given: Strike) -> list[GoldEdit]:
     return _with_occurs(edits.strike(study, given.words, user), nowhere)
 
 
+@route("POST golds/spell/", gives=NewEditSerializer, status=201)
+def spell_keyword(study: Study, user: User, given: Spelling) -> list[GoldEdit]:
+    """Show as `spelling` the keyword that it counts as. No score moves."""
+    nowhere = found_nowhere(study, [given.spelling])
+    return _with_occurs(edits.spell(study, given.spelling, user), nowhere)
+
+
 def _with_occurs(made: list[GoldEdit], nowhere: set[str]) -> list[GoldEdit]:
     for edit in made:
         edit.occurs = edit.word not in nowhere  # type: ignore[attr-defined]
@@ -141,7 +153,7 @@ def _with_occurs(made: list[GoldEdit], nowhere: set[str]) -> list[GoldEdit]:
 
 @route("GET golds/edits/")
 def list_edits(study: Study) -> QuerySet[GoldEdit]:
-    """The log of merges and strikes, newest first."""
+    """The log of edits, newest first."""
     return listing.edit_log(study)
 
 

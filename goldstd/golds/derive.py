@@ -33,8 +33,11 @@ AT_ONCE = 200
 def text_golds(study: Study, rows: QuerySet[Item], gold: str, edits: Edits) -> Iterator[ItemGold]:
     """A text that `store_text_golds` has not seen is tagged on the way, which is slow."""
     items = _with_texts(rows)
+    if gold not in study.golds:
+        yield from (ItemGold(item.pk, item.key, item.split, LeftOut.ENGLISH_ONLY) for item in items)
+        return
     tagged = _stored(study, items)
-    tagged |= {item.pk: _tag(study, item) for item in _untagged(items, tagged)}
+    tagged |= {item.pk: _tag(study, item) for item in _untagged(study, items, tagged)}
     for item in items:
         text, absent = (
             (item.alt, LeftOut.NO_ALT) if gold == Gold.ALT else (item.caption, LeftOut.NO_CAPTION)
@@ -52,7 +55,7 @@ def text_golds(study: Study, rows: QuerySet[Item], gold: str, edits: Edits) -> I
 def store_text_golds(study: Study, progress: Progress | None = None) -> None:
     """Tag the captions and alt texts that are new or changed. It writes, so not in a snapshot."""
     items = _with_texts(study.items.exclude(caption="", alt=""))
-    untagged = _untagged(items, _stored(study, items))
+    untagged = _untagged(study, items, _stored(study, items))
     for start in range(0, len(untagged), AT_ONCE):
         if progress:
             progress("Finding the keywords of captions and alt texts", start, len(untagged))
@@ -61,7 +64,7 @@ def store_text_golds(study: Study, progress: Progress | None = None) -> None:
 
 def is_tagged(study: Study, item: Item) -> bool:
     """Whether its text golds can be had without the tagger, as a page must."""
-    return not _untagged([item], _stored(study, [item]))
+    return not _untagged(study, [item], _stored(study, [item]))
 
 
 def _with_texts(rows: QuerySet[Item]) -> list[Item]:
@@ -79,7 +82,9 @@ def _stored(study: Study, items: Sequence[Item]) -> dict[int, TextGold]:
     return {pk: row for pk, row in rows.items() if row.digest == digests[pk]}
 
 
-def _untagged(items: Sequence[Item], tagged: Container[int]) -> list[Item]:
+def _untagged(study: Study, items: Sequence[Item], tagged: Container[int]) -> list[Item]:
+    if not study.language.is_english:
+        return []
     return [i for i in items if (i.caption.strip() or i.alt.strip()) and i.pk not in tagged]
 
 

@@ -1,15 +1,17 @@
 """Each task's gold rule, and merging, striking out and spelling keywords.
 
-A keyword has at most one merge or strike in force. Merges chain: after "pup" into "puppy" and "puppy" into
-"dog", all three count as "dog", and striking out "dog" strikes out all three. A merge that would
-close a circle is refused, and undoing an edit only ever breaks a chain, so there is never one.
+A keyword has at most one merge or strike in force. Merges chain: after "pup" into "puppy" and
+"puppy" into "dog", all three count as "dog", and striking out "dog" strikes out all three. A merge
+that would close a circle is refused, and undoing an edit only ever breaks a chain.
 """
 
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from annotator.text import split_keywords
 from evaluation.answers import Edits, edited_ranks
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal, check_storable
@@ -27,6 +29,14 @@ def rules_for(study: Study, task: str) -> list[Rule]:
     """Those that the study can choose from."""
     by_votes = [Rule(votes) for votes in range(1, study.people_per_item + 1)]
     return [*by_votes, DAWID_SKENE] if task == Task.CONTEXT else by_votes
+
+
+def check_offered(study: Study, gold: str) -> None:
+    if gold not in study.golds:
+        raise Refusal(
+            f"There is no {gold} gold in a study in {study.language.name}: "
+            "keywords can be extracted from English texts only."
+        )
 
 
 def check_suits(rule: Rule, gold: str) -> None:
@@ -94,18 +104,32 @@ def merge(study: Study, words: Sequence[str], into: str, by: User | None = None)
 def merge_pairs(
     study: Study, pairs: Sequence[tuple[str, str]], by: User | None = None
 ) -> list[GoldEdit]:
-    """The same for several (word, into)."""
+    """The same for several (word, into). Where they are one keyword, `into` is its spelling."""
     _check_count(pairs)
-    steps = [(_keyword(study, word), _keyword(study, into)) for word, into in pairs]
-    if all(word == into for word, into in steps):
+    spelt, made = spellings(study), []
+    for typed, target in pairs:
+        word, into = _keyword(study, typed), _keyword(study, target)
+        if word != into:
+            made.append((word, into, ""))
+        elif (spelling := _spelling(target)) != spelt(word):
+            made.append((word, word, spelling))
+    if not made:
         raise Refusal("“{}” and “{}” already count as the same keyword.".format(*pairs[0]))
-    return _record(study, [(word, into) for word, into in steps if word != into], by)
+    return _record(study, made, by)
 
 
 def strike(study: Study, words: Sequence[str], by: User | None = None) -> list[GoldEdit]:
     """Leave the words out of every gold and every system's list from now on."""
     _check_count(words)
-    return _record(study, [(_keyword(study, word), "") for word in words], by)
+    return _record(study, [(_keyword(study, word), "", "") for word in words], by)
+
+
+def spell(study: Study, typed: str, by: User | None = None) -> list[GoldEdit]:
+    """Show in this way the keyword that it counts as. No score moves."""
+    word, spelling = _keyword(study, typed), _spelling(typed)
+    if spelling == spellings(study)(word):
+        raise Conflict(f"“{spelling}” is shown that way already. Nothing was changed.")
+    return _record(study, [(word, word, spelling)], by)
 
 
 def undo(edit: GoldEdit, by: User | None = None) -> bool:
@@ -117,28 +141,31 @@ def undo(edit: GoldEdit, by: User | None = None) -> bool:
     return bool(undone)
 
 
-def _record(study: Study, steps: list[tuple[str, str]], by: User | None) -> list[GoldEdit]:
-    steps = list(dict.fromkeys(steps))
+def _record(study: Study, steps: list[tuple[str, str, str]], by: User | None) -> list[GoldEdit]:
+    made = [
+        GoldEdit(study=study, word=word, into=into, spelling=spelling, made_by=by)
+        for word, into, spelling in dict.fromkeys(steps)
+    ]
     with study_transaction(study.pk):
         following = dict(_in_force(study))
-        for word, into in steps:
-            _check_fits(word, into, following)
-            following[word] = into
-        return GoldEdit.objects.bulk_create(
-            GoldEdit(study=study, word=word, into=into, made_by=by) for word, into in steps
-        )
+        for edit in made:
+            _check_fits(edit, following)
+            if not edit.spelling:
+                following[edit.word] = edit.into
+        return GoldEdit.objects.bulk_create(made)
 
 
-def _check_fits(word: str, into: str, following: Mapping[str, str]) -> None:
+def _check_fits(edit: GoldEdit, following: Mapping[str, str]) -> None:
+    word, into = edit.word, edit.into
     if word in following:
         end = _end_of(word, following)
         state = f"already counts as “{end}”" if end else "is already struck out"
-        is_repeat = end == _end_of(into, following)
+        is_repeat = word != into and end == _end_of(into, following)
         advice = "Nothing was changed." if is_repeat else "Undo that edit first."
         raise Conflict(f"“{word}” {state}. {advice}")
     if into and not _end_of(into, following):
         raise Conflict(f"“{into}” is struck out. Undo that before you merge into it.")
-    if _end_of(into, following) == word:
+    if word != into and _end_of(into, following) == word:
         raise Conflict(
             f"“{into}” already counts as “{word}”. "
             "To merge them the other way round, undo that edit first."
@@ -161,6 +188,12 @@ def _check_count(chosen: Sized) -> None:
         raise Refusal("Choose at least one keyword.")
     if len(chosen) > MOST_AT_ONCE:
         raise Refusal(f"That is too many: edit at most {MOST_AT_ONCE} keywords at a time.")
+
+
+def _spelling(typed: str) -> str:
+    if [typed.strip()] != split_keywords(typed):
+        raise Refusal(f"“{typed}” cannot be a spelling: a comma or a semicolon parts keywords.")
+    return unicodedata.normalize("NFC", " ".join(typed.split()))
 
 
 def _keyword(study: Study, typed: str) -> str:

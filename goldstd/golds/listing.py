@@ -6,9 +6,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from annotator.text import normalise
 from goldstd.core.errors import made_storable
-from goldstd.golds.edits import edits_of
+from goldstd.golds.edits import edits_of, spellings
 from goldstd.golds.tasks import count_golds
 from goldstd.jobs.derived import last_build
 from goldstd.models import Answer, Derived, Gold, GoldEdit, Output, Study, TextGold
@@ -48,6 +47,7 @@ class Keyword:
     """`votes` are by gold, before its rule. `counts_as` is null if it is struck out."""
 
     keyword: str
+    spelling: str
     images: int
     votes: dict[str, int]
     counts_as: str | None
@@ -63,8 +63,8 @@ class Suggestion:
     images: int
 
 
-def gold_sizes(counted: Derived | None) -> list[GoldSize]:
-    sizes = {gold: counted.data[gold] for gold in Gold} if counted else {}
+def gold_sizes(study: Study, counted: Derived | None) -> list[GoldSize]:
+    sizes = {gold: counted.data[gold] for gold in map(Gold, study.golds)} if counted else {}
     return [
         GoldSize(gold, **size | {"left_out": [LeftOutCount(*pair) for pair in size["left_out"]]})
         for gold, size in sizes.items()
@@ -72,12 +72,12 @@ def gold_sizes(counted: Derived | None) -> list[GoldSize]:
 
 
 def keyword_counts(
-    counted: Derived | None, containing: str = "", *, rarest_first: bool = False
+    study: Study, counted: Derived | None, containing: str = "", *, rarest_first: bool = False
 ) -> list[Any]:
     """Rows as `count_golds` stores them."""
     typed = " ".join(made_storable(containing).casefold().split())
     # "Glasses" should find "glass", and "glasses case" too.
-    normal = normalise(typed) or typed
+    normal = study.language.normalise(typed) or typed
     rows = counted.data["keywords"] if counted else []
     found = [row for row in rows if typed in row[0] or normal in row[0]]
     return found[::-1] if rarest_first else found
@@ -85,9 +85,11 @@ def keyword_counts(
 
 def keyword_rows(study: Study, counts: Iterable[Any]) -> list[Keyword]:
     """With the edits made since they were counted, so that a page never offers one twice."""
-    edits = edits_of(study)
+    edits, spelt, golds = edits_of(study), spellings(study), study.golds
     return [
-        Keyword(word, images, dict(zip(Gold.values, votes, strict=True)), edits.get(word, word))
+        Keyword(
+            word, spelt(word), images, dict(zip(golds, votes, strict=False)), edits.get(word, word)
+        )
         for word, images, votes in counts
     ]
 
@@ -110,13 +112,16 @@ def edit_log(study: Study) -> QuerySet[GoldEdit]:
 def found_nowhere(study: Study, typed: Iterable[str]) -> set[str]:
     """The normal forms of those that are in no answer, caption, alt text or system's list."""
     edits = edits_of(study)
-    missing = {normalise(made_storable(word)) for word in typed} - {"", *edits, *edits.values()}
+    normal = counted_as(map(made_storable, typed), {}, study.language)
+    missing = {word for word in normal if word not in edits and word not in edits.values()}
     if counted := last_build(study, count_golds):
         missing -= {row[0] for row in counted.data["keywords"]}
     # Only a word that was typed, and is not in the list of keywords, costs a pass over the study.
     lists = _word_lists(study)
     while missing and (words := next(lists, None)) is not None:
         missing.difference_update(words)
+    if not study.language.is_english:
+        return missing
     untagged = study.items.exclude(pk__in=TextGold.objects.values("item"))
     return {
         word
@@ -129,5 +134,5 @@ def _word_lists(study: Study) -> Iterator[Iterable[str]]:
     for caption, alt in TextGold.objects.filter(item__study=study).values_list("caption", "alt"):
         yield caption + alt
     for typed in Answer.objects.filter(ballot__study=study).values_list("keywords", flat=True):
-        yield counted_as(typed, {})
+        yield counted_as(typed, {}, study.language)
     yield from Output.objects.filter(run__study=study).values_list("words", flat=True).iterator()

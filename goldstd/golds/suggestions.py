@@ -9,7 +9,7 @@ from itertools import chain, combinations
 
 from wordfreq import zipf_frequency
 
-from annotator.text import synonyms
+from annotator.text import ENGLISH, Language, synonyms
 from annotator.text.sources import Synset, entries, senses
 
 MOST_OF_A_KIND = 500
@@ -26,6 +26,7 @@ Pair = tuple[str, str]
 class Usage:
     """How a study uses its keywords, gathered an item at a time."""
 
+    language: Language = ENGLISH
     in_golds: Counter[str] = field(default_factory=Counter)
     proposed: Counter[str] = field(default_factory=Counter)
     typed: set[str] = field(default_factory=set)
@@ -36,9 +37,9 @@ class Usage:
         self.proposed.update(proposed)
         self.typed |= typed
         present = {*in_golds, *proposed}
-        self.synonyms_met.update(
-            {(min(a, b), max(a, b)) for a in in_golds for b in synonyms(a) & present}
-        )
+        if self.language.is_english:
+            met = {(min(a, b), max(a, b)) for a in in_golds for b in synonyms(a) & present}
+            self.synonyms_met.update(met)
 
     def preference(self, word: str) -> tuple[int, int, int, str]:
         """Of two spellings, the one for which this is higher is kept."""
@@ -48,6 +49,9 @@ class Usage:
 def suggest(usage: Usage) -> list[dict[str, str | int]]:
     """The surest kinds first, and the most used first within each. A word is merged away once."""
     kinds = {"spacing": _spacings, "spelling": _spellings, "synonym": _synonyms}
+    if not usage.language.is_english:
+        # Without a dictionary, a slip cannot be told from another word: nino, niño, nina.
+        kinds = {"spacing": _spacings}
     found: list[dict[str, str | int]] = []
     settled: set[str] = set()
     pairs_seen: set[frozenset[str]] = set()
@@ -65,9 +69,13 @@ def suggest(usage: Usage) -> list[dict[str, str | int]]:
 def _spacings(usage: Usage) -> Iterator[tuple[int, str, str]]:
     """The same letters but for spaces, hyphens, full stops and apostrophes."""
     groups = defaultdict(list)
+    # In other languages a gap must stay: "medio día" is half a day, and "mediodía" is noon.
+    gap = "" if usage.language.is_english else " "
     for word in {*usage.in_golds, *usage.proposed}:
+        # Normaliser 1 keeps the article that a person types, and systems give none.
+        bare = re.sub("^(an?|the) ", "", word) if usage.language.version == 1 else word
         # Between digits they have a meaning: 1-5 is not 15.
-        groups[re.sub(r"(?<!\d)[ .'-]|[ .'-](?!\d)", "", word)].append(word)
+        groups[re.sub(r"(?<!\d)[ .'-]|[ .'-](?!\d)", gap, bare)].append(word)
     for spellings in groups.values():
         into = max(spellings, key=usage.preference)
         for word in spellings:

@@ -78,7 +78,7 @@ def suggest_merges(build: Derived, progress: Progress) -> dict[str, Any]:
     # It loads wordfreq.
     from goldstd.golds.suggestions import Usage, suggest
 
-    study, edits, usage = build.study, edits_of(build.study), Usage()
+    study, edits, usage = build.study, edits_of(build.study), Usage(build.study.language)
     words: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     for gold in Gold.values:
         for each in _golds_so_far(study, gold, progress):

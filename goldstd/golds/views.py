@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from annotator.text import normalise, split_keywords
+from annotator.text import split_keywords
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed, plural
 from goldstd.golds import edits, listing
@@ -55,7 +55,7 @@ def golds(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "latest": counted,
         "form": form,
-        "sizes": listing.gold_sizes(counted.build),
+        "sizes": listing.gold_sizes(study, counted.build),
     }
     return render(request, "golds/golds.html", context)
 
@@ -65,7 +65,8 @@ def keywords(request: HttpRequest, study: Study) -> HttpResponse:
     """One form holds the search, the ticks and the edit, so that no button loses the others."""
     sent = request.POST or request.GET
     if "show" in request.POST:
-        kept = {name: sent.getlist(name) for name in ("word", "others", "into") if sent.get(name)}
+        fields = ("word", "others", "into", "spelling")
+        kept = {name: sent.getlist(name) for name in fields if sent.get(name)}
         return _show_keywords(study, _listing_of(request) | kept)
     if request.POST:
         try:
@@ -75,7 +76,7 @@ def keywords(request: HttpRequest, study: Study) -> HttpResponse:
             messages.error(request, str(refusal))
     counted = derived.read(study, count_golds)
     containing, rarest = request.GET.get("q", "")[:200], request.GET.get("order") == "rarest"
-    counts = listing.keyword_counts(counted.build, containing, rarest_first=rarest)
+    counts = listing.keyword_counts(study, counted.build, containing, rarest_first=rarest)
     page = Paginator(counts, ROWS).get_page(request.GET.get("page"))
     rows = listing.keyword_rows(study, page)
     ticked = dict.fromkeys(sent.getlist("word"))
@@ -89,8 +90,7 @@ def keywords(request: HttpRequest, study: Study) -> HttpResponse:
         "rarest": rarest,
         "ticked": ticked,
         "ticked_elsewhere": [word for word in ticked if word not in offered],
-        "others": sent.get("others", ""),
-        "into": sent.get("into", ""),
+        "sent": sent,
         "strict": [task for task in Task.values if rule_of(study, task) != UNION],
     }
     return render(request, "golds/keywords.html", context)
@@ -111,12 +111,18 @@ def _show_keywords(study: Study, query: dict[str, Any]) -> HttpResponse:
 def _edit(request: HttpRequest, study: Study) -> None:
     words = request.POST.getlist("word") + split_keywords(request.POST.get("others", ""))
     into = request.POST.get("into", "").strip()
-    if "strike" not in request.POST and not into:
+    if "spell" in request.POST:
+        if not (spelling := request.POST.get("spelling", "").strip()):
+            raise Refusal("Type the keyword as it should be shown.")
+        words = [spelling]
+    elif "strike" not in request.POST and not into:
         raise Refusal("Type the keyword to merge them into.")
     nowhere = found_nowhere(study, words)
-    if nowhere and nowhere == set(map(normalise, words)):
+    if nowhere and nowhere == set(map(study.language.normalise, words)):
         raise Refusal(f"Nothing was changed: {_is_nowhere(nowhere)}. Check the spelling.")
-    if "strike" in request.POST:
+    if "spell" in request.POST:
+        made = edits.spell(study, spelling, researcher(request))
+    elif "strike" in request.POST:
         made = edits.strike(study, words, researcher(request))
     else:
         made = edits.merge(study, words, into, researcher(request))
@@ -143,8 +149,10 @@ def suggestions(request: HttpRequest, study: Study) -> HttpResponse:
     found = derived.read(study, suggest_merges)
     pairs_left = listing.open_suggestions(study, found.build)
     page = Paginator(pairs_left, ROWS).get_page(request.GET.get("page"))
-    values = [f"{row.word}\t{row.into}" for row in page]
-    rows = [(row, value, value in ticked) for row, value in zip(page, values, strict=True)]
+    spelt, rows = edits.spellings(study), []
+    for row in page:
+        value = f"{row.word}\t{row.into}"
+        rows.append((row, spelt(row.word), spelt(row.into), value, value in ticked))
     context = {"study": study, "latest": found, "page": page, "rows": rows}
     return render(request, "golds/suggestions.html", context)
 

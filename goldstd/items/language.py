@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
-from goldstd.models import Item
+from annotator.text import ENGLISH, Language
+from goldstd.models import Item, Study
 
 _CHARACTERS_READ = 1000
 _FEWEST_WORDS = 4
@@ -17,12 +18,22 @@ _LEAST_ODDS = 1000
 _LEAST_LISTED_SHARE = 0.3
 
 
-def doubts_of(others: Iterable[str], title: str, caption: str, text: str) -> list[str]:
+def doubts_of(
+    others: Iterable[str], title: str, caption: str, text: str, language: Language = ENGLISH
+) -> list[str]:
     """`Item.doubts`: those of its picture and its page, and what its words give."""
     doubts = set(others) - {Item.Doubt.NOT_ENGLISH.value}
-    if not is_english(f"{text} {caption} {title}"):
+    if language.is_english and not is_english(f"{text} {caption} {title}"):
         doubts.add(Item.Doubt.NOT_ENGLISH.value)
     return sorted(doubts)
+
+
+def update_doubts(study: Study) -> None:
+    """After its language has changed."""
+    for item in study.items.only("study", "doubts", "title", "caption", "text"):
+        doubts = doubts_of(item.doubts, item.title, item.caption, item.text, study.language)
+        if doubts != item.doubts:
+            study.items.filter(pk=item.pk).update(doubts=doubts)
 
 
 def is_english(text: str) -> bool:

@@ -148,6 +148,11 @@ class Study(models.Model):
         return get_language(self.language_tag, self.normaliser)
 
     @property
+    def golds(self) -> list[str]:
+        """Those that it can have: keywords are extracted from English texts alone."""
+        return Gold.values if self.language.is_english else Task.values
+
+    @property
     def annotated_splits(self) -> list[str]:
         return Split.values if self.annotated == self.Annotated.ALL else self.annotated.split("+")
 

@@ -24,6 +24,7 @@ class LeftOut(StrEnum):
     NO_CAPTION = "no_caption", "with no caption"
     NO_ALT = "no_alt", "with no alt text"
     CAPTION_REPEATS_ALT = "caption_repeats_alt", "whose caption repeats the alt text"
+    ENGLISH_ONLY = "english_only", "whose texts give no gold outside English"
     HELD_BACK = "held_back", "held back"
 
     def __new__(cls, value: str, label: str = "") -> Self:

@@ -6,12 +6,18 @@ from rest_framework import serializers
 
 from goldstd.models import Job, SignUpLink, Study
 from goldstd.models.studies import check_cutoffs
+from goldstd.recruit.texts import is_translated
 from goldstd.studies import changes, tasks
-from goldstd.web.access import create_study
 from goldstd.web.routes import Routes
 
 
 class StudySerializer(serializers.ModelSerializer[Study]):
+    """`translated` is false if participants' pages will be in English for lack of a translation."""
+
+    language = serializers.CharField(
+        source="language_tag", max_length=35, required=False, help_text="A BCP 47 tag."
+    )
+    translated = serializers.SerializerMethodField()
     cutoffs = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=100),
         required=False,
@@ -22,8 +28,12 @@ class StudySerializer(serializers.ModelSerializer[Study]):
 
     class Meta:
         model = Study
-        fields = ["name", *changes.SETTINGS, "simulated", "owner", "members", "created"]
+        fields = ["name", *(name.removesuffix("_tag") for name in changes.SETTINGS)]
+        fields += ["translated", "simulated", "owner", "members", "created"]
         read_only_fields = ["name", "created"]
+
+    def get_translated(self, study: Study) -> bool:
+        return is_translated(study.language)
 
 
 class MemberLinkSerializer(serializers.ModelSerializer[SignUpLink]):
@@ -52,7 +62,7 @@ def list_studies(user: User) -> QuerySet[Study]:
 @api("POST /studies/", takes=StudySerializer, status=201)
 def add_study(user: User, given: dict[str, Any]) -> Study:
     """Create a study. Its name comes from its title."""
-    return create_study(owner=user, **given)
+    return changes.new_study(owner=user, **given)
 
 
 @api("GET")

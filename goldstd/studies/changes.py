@@ -1,23 +1,27 @@
-"""Changing a study's researchers and settings."""
+"""Making a study, and changing its researchers and settings."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from annotator.text import NORMALISER_VERSION, UnknownLanguage, get_language
 from goldstd.collect.assignments import settle
-from goldstd.collect.imported import at_work, is_asking
+from goldstd.collect.imported import at_work, is_asking, not_undone
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal
-from goldstd.models import Answer, Job, SignUpLink, Study, Task
+from goldstd.items.language import update_doubts
+from goldstd.models import Answer, Job, SignUpLink, Study, Task, TextGold
+from goldstd.recruit import texts
 from goldstd.recruit.tasks import follow_annotated
 from goldstd.studies.accounts import usable_links
-from goldstd.web.access import find_researcher
+from goldstd.web.access import create_study, find_researcher
 
 SETTINGS = (
     "title",
+    "language_tag",
     "people_per_item",
     "keywords_per_answer",
     "annotated",
@@ -27,6 +31,35 @@ SETTINGS = (
     "pool_depth",
     "cutoffs",
 )
+
+
+def new_study(title: str, owner: User | None = None, **settings: Any) -> Study:
+    settings = _with_standard_tag(settings)
+    if "word_classes" in settings and not Study(**settings).language.is_english:
+        raise Refusal("A study has no setting “candidate words” unless it is in English.")
+    return create_study(title, owner, **settings)
+
+
+def _with_standard_tag(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """It also builds the language's tables, which takes too long for a transaction."""
+    if "language_tag" not in settings:
+        return dict(settings)
+    try:
+        language = get_language(settings["language_tag"])
+    except UnknownLanguage as error:
+        raise Refusal(str(error)) from None
+    language.prepare()
+    return {**settings, "language_tag": language.tag}
+
+
+def language_notice(study: Study) -> str:
+    """What the researcher must know before inviting anyone. Empty if there is nothing."""
+    if texts.is_translated(study.language):
+        return ""
+    return (
+        f"Participants' pages are not translated into {study.language.name}, so they will be in "
+        "English. You can write the consent text and the instructions in your own language."
+    )
 
 
 def check_owner(study: Study, user: User) -> None:
@@ -81,13 +114,36 @@ def fixed_settings(study: Study) -> dict[str, str]:
         fixed["keywords_per_answer"] = "people have been asked for keywords"
     if counted.filter(ballot__task=Task.CONTEXT).exists():
         fixed["show_text"] = "people have ticked candidates"
-    if study.rounds.exists():
+    if not study.language.is_english:
+        fixed["word_classes"] = "they are extracted from English texts only"
+    elif study.rounds.exists():
         fixed["word_classes"] = "the pools are frozen"
+    if reason := _holds_language(study):
+        fixed["language_tag"] = reason
     return fixed
+
+
+def _holds_language(study: Study) -> str:
+    """Whatever has keywords in the study's normal forms, or is making some."""
+    answers = Answer.objects.filter(ballot__study=study)
+    holders: dict[str, QuerySet[Any]] = {
+        "the study has answers": not_undone(study),
+        "someone is at work on an image": at_work(study),
+        "an undone import, which can be restored, has pools or descriptions": answers.filter(
+            Q(shown_words__isnull=False) | ~Q(description="")
+        ),
+        "the pools are frozen": study.rounds.all(),
+        "the study has runs": study.runs.all(),
+        "keywords are edited (the log can undo that)": study.gold_edits.filter(undone=None),
+        "a version is frozen": study.versions.all(),
+        "a job is under way": study.jobs.filter(finished=None, routine=False),
+    }
+    return next((reason for reason, rows in holders.items() if rows.exists()), "")
 
 
 def change_settings(study: Study, settings: Mapping[str, Any]) -> Job | None:
     """Change these and no others. The job, if any, adds images to the open tasks."""
+    settings = _with_standard_tag(settings)
     with study_transaction(study.pk):
         study.refresh_from_db()
         changed = {name: value for name, value in settings.items() if getattr(study, name) != value}
@@ -95,11 +151,21 @@ def change_settings(study: Study, settings: Mapping[str, Any]) -> Job | None:
             if name in changed:
                 label = getattr(Study, name).field.verbose_name
                 raise Conflict(f"The setting “{label}” cannot change, because {reason}.")
+        language = study.language
+        if "language_tag" in changed:
+            changed["normaliser"] = NORMALISER_VERSION
+            TextGold.objects.filter(item__study=study).delete()
+            study.derived.all().delete()
         Study.objects.filter(pk=study.pk).update(**changed)
         study.refresh_from_db()
+        if "language_tag" in changed:
+            texts.follow_language(study, language)
         if "people_per_item" in changed:
             _reseat(study)
-        return follow_annotated(study) if "annotated" in changed else None
+        job = follow_annotated(study) if "annotated" in changed else None
+    if study.language.is_english != language.is_english:
+        update_doubts(study)
+    return job
 
 
 def set_people(study: Study, people: int) -> None:

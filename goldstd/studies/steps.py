@@ -16,6 +16,10 @@ _NO_TEXT = (
     "The items have no text, so choose a system that looks at the picture, "
     "or import your own model's keywords."
 )
+_NOT_ENGLISH = (
+    "Ask a vision-language model for keywords, or import your own model's. "
+    "The other systems know only English."
+)
 _RESULTS = "Which system is best, and each one's precision, recall and F, as answers arrive."
 _RELEASE = "Freeze a version, and make it a site that others can browse, cite and score against."
 _EXPORT = "The gold standards, answers and runs, or the whole study."
@@ -41,10 +45,12 @@ def steps_of(study: Study) -> list[Step]:
     only_pictures = has_items and not study.items.exclude(text="").exists()
     systems = [display_name(run.system) for run in current_runs(study, Gold.CONTEXT)]
     intuition, context = (task_progress(study, task) for task in Task)
+    reads_texts = study.language.is_english and not only_pictures
+    about = _SYSTEMS if reads_texts else _NO_TEXT if study.language.is_english else _NOT_ENGLISH
 
     run_systems = Step(
         "Run the systems",
-        ", ".join(systems) or (_NO_TEXT if only_pictures else _SYSTEMS),
+        ", ".join(systems) or about,
         "See the runs" if systems else "Choose systems",
         "systems",
         done=bool(systems),
@@ -57,11 +63,11 @@ def steps_of(study: Study) -> list[Step]:
     first_two = [run_systems, collect_intuition]
     return [
         _items(study, counts, only_pictures=only_pictures),
-        *(reversed(first_two) if only_pictures else first_two),
+        *(first_two if reads_texts else reversed(first_two)),
         _task(study, context, about, ready=bool(systems)),
         Step(
             "Read the results",
-            _RESULTS if only_pictures else f"{_RESULTS} {_TEXT_GOLDS}",
+            f"{_RESULTS} {_TEXT_GOLDS}" if reads_texts else _RESULTS,
             "See the results",
             "results",
             can_start=intuition.is_complete and context.is_complete,

@@ -8,6 +8,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
+from annotator.text import Language, UnknownLanguage, get_language
+from annotator.text.languages import COMMON_TAGS
 from goldstd.core.errors import Refusal
 from goldstd.jobs import derived
 from goldstd.jobs.queue import living_workers
@@ -16,12 +18,37 @@ from goldstd.results.tasks import build_summary
 from goldstd.results.views import summary_asked
 from goldstd.studies import changes, steps
 from goldstd.studies.tasks import delete_study, unfinished_deletions
-from goldstd.web.access import create_study, researcher, researchers_only, study_page
+from goldstd.web.access import researcher, researchers_only, study_page
 from goldstd.web.forms import EditForm, refusals_on
+
+
+class LanguageField(forms.CharField):
+    """Its page includes `studies/_languages.html`, which suggests the common tags."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            label="Language",
+            initial="en",
+            max_length=35,
+            required=False,
+            widget=forms.TextInput({"list": "languages", "autocapitalize": "none"}),
+            help_text="The tag of the participants' language, such as en, es or pt-BR. "
+            "It is fixed once the study has answers or runs.",
+        )
+
+    def suggested(self) -> list[Language]:
+        return [get_language(tag) for tag in COMMON_TAGS]
+
+    def clean(self, value: Any) -> str:
+        try:
+            return get_language(super().clean(value) or "en").tag
+        except UnknownLanguage as error:
+            raise forms.ValidationError(str(error)) from None
 
 
 class NewStudyForm(forms.Form):
     title = forms.CharField(max_length=200, label="Title of the new study")
+    language = LanguageField()
 
 
 class CutoffsField(forms.CharField):
@@ -36,6 +63,7 @@ class CutoffsField(forms.CharField):
 
 
 class SettingsForm(EditForm, forms.ModelForm[Study]):
+    language_tag = LanguageField()
     cutoffs = CutoffsField(label="Score the top k words, for k of")
 
     class Meta:
@@ -49,6 +77,8 @@ class SettingsForm(EditForm, forms.ModelForm[Study]):
             self.fields[name].help_text = f"Fixed, because {reason}."
             # A page from before it was fixed may send a change, which must be refused aloud.
             self.fields[name].disabled = not self.was_offered(name)
+        if not study.language.is_english and not self.was_offered("word_classes"):
+            del self.fields["word_classes"]
 
 
 @researchers_only
@@ -56,10 +86,12 @@ def studies(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request.POST or None)
     visible = Study.objects.visible_to(request.user).select_related("owner").order_by("-pk")
     if form.is_valid():
-        title = form.cleaned_data["title"]
+        title, tag = form.cleaned_data["title"], form.cleaned_data["language"]
         with refusals_on(form, "title"):
-            return redirect(create_study(title, researcher(request)))
-        if same := visible.filter(title=title).first():  # As after a double click.
+            return redirect(changes.new_study(title, researcher(request), language_tag=tag))
+        if same := visible.filter(
+            title=title, language_tag=tag
+        ).first():  # As after a double click.
             messages.info(request, "You have a study with this title. This is it.")
             return redirect(same)
     context = {
@@ -77,6 +109,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     jobs = study.jobs.filter(parent=None, routine=False)
     context = {
         "study": study,
+        "language_notice": changes.language_notice(study),
         "steps": all_steps,
         "next": steps.next_step(all_steps),
         "unfinished": jobs.filter(finished=None).order_by("pk"),
@@ -98,11 +131,15 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
             form.add_error(None, f"Nothing was saved. {refusal}")
         else:
             messages.success(request, "The settings are saved.")
+            if "language_tag" in form.changes():
+                own = "A consent text, instructions or questions that you wrote stay as they are."
+                messages.info(request, own)
             return redirect(job) if job else redirect("settings", study.name)
     is_owner = study.owner_id == request.user.pk
     context = {
         "study": study,
         "form": form,
+        "language_notice": changes.language_notice(study),
         "is_owner": is_owner,
         "members": study.members.order_by("username"),
         "invitations": is_owner and changes.open_invitations(study, researcher(request)),

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from annotator.text import normalise
+from annotator.text import get_language, normalise
 from goldstd.golds.suggestions import Usage, suggest
 from tests.factories import add_item, answer
 from tests.outside import shared
@@ -100,3 +100,9 @@ def test_synonyms_must_meet_on_an_image():
     assert suggested((["car"], []), (["automobile"], [])) == []
     assert suggested((["car"], ["automobile"])) == [("automobile", "car", "synonym")]
     assert suggested((["dog"], ["car", "automobile"])) == []
+
+
+def test_a_study_of_normaliser_1_is_offered_to_drop_an_article():
+    usage = Usage(get_language("en", 1))
+    usage.add({"a dog", "dog"}, {"a dog", "dog"}, {"dog"})
+    assert [(row["word"], row["into"]) for row in suggest(usage)] == [("a dog", "dog")]

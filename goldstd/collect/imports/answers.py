@@ -4,6 +4,7 @@ One bad row refuses the whole file. The row may belong to any answer, which woul
 stored without it, and an answer that came in later would have lost its place among the first five.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,13 +14,13 @@ from django.core.files import File
 from django.db.models import F, Q
 
 from annotator.document import WordClasses
-from annotator.text import alt_keywords, normalise
+from annotator.text import Language, alt_keywords
 from goldstd.collect import imported
 from goldstd.collect.assignments import settle
 from goldstd.collect.ballots import add_ballots, new_ballot
 from goldstd.collect.imported import Outcome, OutsideAnswer
 from goldstd.collect.imports.json_files import label_studio_tasks, read_captions, read_label_studio
-from goldstd.collect.imports.layouts import FIELDS, ItemFinder
+from goldstd.collect.imports.layouts import FIELDS, ItemFinder, check_can_extract
 from goldstd.collect.imports.people import People, check_newcomers, check_one_server
 from goldstd.collect.imports.tables import FileAnswer, read_answer_table
 from goldstd.collect.imports.undoing import set_aside
@@ -30,10 +31,13 @@ from goldstd.core.options import columns_option, option
 from goldstd.core.wording import counted, plural
 from goldstd.files.findings import Findings
 from goldstd.files.tables import check_columns
-from goldstd.files.text import MAX_TEXT_BYTES, is_coco, opening, read_json
+from goldstd.files.text import MAX_TEXT_BYTES, is_coco, opening, quoted, read_json
 from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.uploads import enqueue_with_file, uploaded
 from goldstd.models import Answer, Ballot, Job, Study, Task
+
+LANGUAGE_ADVICE = "If the study should be in another language, change that in its settings first."
+SCRIPT_ADVICE = "If these answers are meant, import them again and say so."
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,11 @@ class AnswersImport:
         "They are marked as simulated everywhere, and the study then takes no real ones.",
         label="A program made these answers",
     )
+    other_script: bool = option(
+        False,
+        "Such as Chinese characters in an English study.",
+        label="Answers in another script than the study's are meant",
+    )
     skip_unknown: bool = option(False, label="Skip items that are not in this study")
     columns: Sequence[str] = columns_option("participant=WorkerId")
 
@@ -74,7 +83,8 @@ def start_answers_import(study: Study, given: AnswersImport) -> Job:
     check_columns(given.columns, FIELDS)
     options = {name: getattr(given, name) for name in ("simulated", "skip_unknown", "field")}
     # Left out if empty, so that repeating an old stopped import finishes that job.
-    later = {"columns": list(given.columns), "new_people": given.new_people, "server": given.server}
+    later = {name: getattr(given, name) for name in ("new_people", "server", "other_script")}
+    later["columns"] = list(given.columns)
     options |= {name: value for name, value in later.items() if value}
     file = given.file
     return enqueue_with_file(answers_job, study, file, MAX_TEXT_BYTES, personal=True, **options)
@@ -98,9 +108,11 @@ def import_answers(
     columns: Sequence[str] = (),
     new_people: bool = False,
     server: int = 0,
+    other_script: bool = False,
     job: Job | None = None,
 ) -> dict[str, Any]:
     """All that one `job` adds, however often it is stopped and finished, can be undone as one."""
+    (language := study.language).prepare()
     findings, people, erased = Findings(name, progress), People(study), Erased(study)
     items = ItemFinder(study, skip_unknown=skip_unknown)
     chosen = check_columns(columns, FIELDS)
@@ -120,7 +132,9 @@ def import_answers(
     for given in read:
         answer = given._replace(participant=people.id_of(given.participant))
         if answer.is_extracted:
-            keywords = alt_keywords(answer.description, cast(WordClasses, study.word_classes))
+            check_can_extract(name, language)
+            word_classes = cast(WordClasses, study.word_classes)
+            keywords = alt_keywords(answer.description, word_classes, language)
             answer = answer._replace(keywords=keywords)
             if not keywords:
                 message = "the description has no keyword, so its answer has none"
@@ -132,6 +146,8 @@ def import_answers(
             answers.append(answer)
     marked, excluded = _check_marks(answers, findings)
     findings.refuse_if_any()
+    if not other_script:
+        _check_script(answers, name, language)
     if answers and tasks and not server:
         check_one_server(study, answers, findings)
     if not new_people:
@@ -162,7 +178,7 @@ def import_answers(
             unanswered = [new_ballot(study, items_of[i], "context", None, n) for i, n in rounds]
             add_ballots(study, unanswered)
         outcomes.update(stored)
-        _point_out(batch, stored, people, findings)
+        _point_out(batch, stored, people, findings, language)
     return _report(study, outcomes, findings)
 
 
@@ -170,6 +186,23 @@ def _may_come_in(answer: FileAnswer, erased: Erased, findings: Findings) -> bool
     if is_erased := answer.participant in erased:
         findings.skip("answers of erased people", answer.where, "this person was erased")
     return not is_erased
+
+
+def _check_script(answers: Sequence[FileAnswer], name: str, language: Language) -> None:
+    """A stray answer is its giver's doing. Over a third of them is a study's wrong language."""
+    texts = [text for a in answers if (text := a.description or ", ".join(a.keywords))]
+    others = list(filter(language.is_other_script, texts))
+    if 3 * len(others) <= len(texts):
+        return
+    letters = filter(str.isalpha, "".join(others[:100]))
+    # Unicode's name for a letter begins with its script.
+    [(script, _)] = Counter(unicodedata.name(c, "CJK").split()[0] for c in letters).most_common(1)
+    written = "Chinese characters" if script == "CJK" else f"the {script.title()} script"
+    raise Refusal(
+        f"Nothing was imported. This study is in {language.name}, but {name} has "
+        f"{counted(len(others), 'answer')} in {written}, such as {quoted(others[0])}. "
+        f"{LANGUAGE_ADVICE} {SCRIPT_ADVICE}"
+    )
 
 
 def _check_marks(answers: Iterable[FileAnswer], findings: Findings) -> tuple[bool, set[str]]:
@@ -229,7 +262,11 @@ def _exclude_rejected(
 
 
 def _point_out(
-    batch: list[FileAnswer], outcomes: list[Outcome], people: People, findings: Findings
+    batch: list[FileAnswer],
+    outcomes: list[Outcome],
+    people: People,
+    findings: Findings,
+    language: Language,
 ) -> None:
     ballots = Ballot.objects.filter(item__in={answer.item_id for answer in batch})
     pools = {(b.item_id, b.round): b.words for b in ballots.filter(task=Task.CONTEXT)}
@@ -255,7 +292,7 @@ def _point_out(
             findings.warn("surplus answers", answer.where, message)
         shown = pools.get((answer.item_id, answer.round)) if answer.shown is None else answer.shown
         for tick in answer.keywords if answer.task == Task.CONTEXT else []:
-            if shown is not None and normalise(tick) not in shown:
+            if shown is not None and language.normalise(tick) not in shown:
                 message = "a word that was not among those shown is ticked, and the tick is kept"
                 findings.warn("ticks of words that were not shown", answer.where, message)
 

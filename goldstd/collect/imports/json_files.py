@@ -56,7 +56,7 @@ def read_label_studio(
                 continue
             item_id, item_name = _item(data, item_in, where, items, findings)
             lists = _choice_lists(data) if kind == Task.CONTEXT else []
-            shown = shown_words(lists[0], where) if len(lists) == 1 else None
+            shown = shown_words(lists[0], where, items.language) if len(lists) == 1 else None
             for annotation in task["annotations"]:
                 number = _number_of(annotation.get("id")) or 0
                 at = f"{where}, annotation {number}"

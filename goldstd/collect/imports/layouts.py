@@ -10,6 +10,7 @@ from typing import IO
 
 from django.db.models import F
 
+from annotator.text import Language
 from goldstd.collect.imported import first_rounds
 from goldstd.core.errors import Refusal
 from goldstd.files.findings import ITEM, keywords_in
@@ -76,6 +77,7 @@ class ItemFinder(ItemNames):
             image = (item.image_name, item.image_sha256, item.source_url, str(item.folder or ""))
             known[item.pk] = KnownItem(item.key, item.blind_key, *image)
         super().__init__(known.items(), skip_unknown=skip_unknown)
+        self.language = study.language
         self._first_rounds = first_rounds(study)
 
     def first_round(self, item_id: int | None, task: str) -> int:
@@ -105,7 +107,7 @@ def table_of(
             return _by_image(stream, name, columns, first, images)
     table = Table(stream, name, _OF_KEYWORDS, columns)
     if chosen.get("keyword"):
-        _check_for_sentences(stream, table, chosen)
+        _check_for_sentences(stream, table, chosen, items.language)
     return table, {}
 
 
@@ -147,11 +149,22 @@ def _first_row(stream: IO[bytes], name: str, fields: Sequence[Field]) -> Row:
     return Row(name, 0)
 
 
-def _check_for_sentences(stream: IO[bytes], table: Table, chosen: dict[str, list[str]]) -> None:
+def check_can_extract(name: str, language: Language) -> None:
+    if not language.is_english:
+        raise Refusal(
+            f"Nothing was imported. {name} holds descriptions, and keywords can be extracted from "
+            f"English ones only. This study is in {language.name}, so import keywords instead."
+        )
+
+
+def _check_for_sentences(
+    stream: IO[bytes], table: Table, chosen: dict[str, list[str]], language: Language
+) -> None:
     """Cut at their commas, sentences would give such keywords as "and barks"."""
     rows = [row for row in islice(table, 50) if not row.problem]
     cells = [cell.strip() for row in rows for cell in row.several("keyword") if cell.strip()]
     if 2 * sum(map(_is_sentence, cells)) > len(cells) and chosen["keyword"] != ["keyword"]:
+        check_can_extract(table.name, language)
         columns = [f"description={heading}" for heading in chosen["keyword"]]
         columns += [f"{each}={rows[0].headings[each][0]}" for each in ("item", "participant")]
         other = Table(stream, table.name, _OF_DESCRIPTIONS, columns)

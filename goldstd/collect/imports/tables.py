@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple
 
-from annotator.text import normalise
+from annotator.text import Language
 from goldstd.collect.answers import MOST_ENTRIES
 from goldstd.collect.imports.layouts import ItemFinder, rows_by_image, status_of, table_of
 from goldstd.collect.participants import tidy_id
@@ -82,7 +82,7 @@ def read_answer_table(
                 answers[whose, a.rejection, part.is_whole and row.line].append(part)
     for parts in answers.values():
         with findings.noting():
-            if answer := _answer(parts, findings, bool(by_image)):
+            if answer := _answer(parts, findings, bool(by_image), items.language):
                 yield answer
 
 
@@ -145,7 +145,7 @@ def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _P
         task,
         [cell for cell in typed if cell.strip()],
         round=number or items.first_round(item_id, task),
-        shown=_shown(row) if task == "context" else None,
+        shown=_shown(row, items.language) if task == "context" else None,
         status=status,
         order=row.whole_number("order"),
         rounds=_rounds(row) if task == "context" else None,
@@ -159,7 +159,7 @@ def _part(row: Row, table: Table, items: ItemFinder, *, is_by_image: bool) -> _P
     return _Part(answer, is_survey, is_whole, row["item"])
 
 
-def _shown(row: Row) -> list[str] | None:
+def _shown(row: Row, language: Language) -> list[str] | None:
     if not isinstance(words := row.value("shown"), list):
         if not (cell := row.filled("shown")):
             return None
@@ -169,13 +169,13 @@ def _shown(row: Row) -> list[str] | None:
             words = [None]
     if not all(isinstance(word, str) for word in words):
         raise row.refusal('shown must be a list of words, such as dog; ball or ["dog", "ball"]')
-    return shown_words(words, row.where)
+    return shown_words(words, row.where, language)
 
 
-def shown_words(words: list[str], where: str) -> list[str]:
+def shown_words(words: list[str], where: str, language: Language) -> list[str]:
     if len(words) > MOST_ENTRIES:
         raise Refusal(f"{where}: more than the limit of {MOST_ENTRIES:,} words were shown")
-    return sorted({normalise(checked_text(word, where)) for word in words} - {""})
+    return sorted({language.normalise(checked_text(word, where)) for word in words} - {""})
 
 
 def _rounds(row: Row) -> list[int] | None:
@@ -186,7 +186,9 @@ def _rounds(row: Row) -> list[int] | None:
     return [int(number) for number in cell.split("+")]
 
 
-def _answer(parts: list[_Part], findings: Findings, is_by_image: bool) -> FileAnswer | None:
+def _answer(
+    parts: list[_Part], findings: Findings, is_by_image: bool, language: Language
+) -> FileAnswer | None:
     first = parts[0].answer
     if not first.item_id or (is_by_image and not any(part.answer.keywords for part in parts)):
         if first.rejection:
@@ -197,7 +199,7 @@ def _answer(parts: list[_Part], findings: Findings, is_by_image: bool) -> FileAn
             findings.skip(UNKNOWN, first.where, unknown_item(parts[0].item_name))
         return None
     answer = _agreed([part.answer for part in parts])
-    found = [(part.answer.where, _keywords(part, answer, findings)) for part in parts]
+    found = [(part.answer.where, _keywords(part, answer, findings, language)) for part in parts]
     keywords = list(dict.fromkeys(keyword for _, words in found for keyword in words))
     if len(keywords) > MOST_ENTRIES:
         raise Refusal(f"{first.where}: has more than the {MOST_ENTRIES:,} keywords allowed")
@@ -238,14 +240,14 @@ def _agreed(rows: list[FileAnswer]) -> FileAnswer:
     return answer
 
 
-def _keywords(part: _Part, answer: FileAnswer, findings: Findings) -> list[str]:
+def _keywords(part: _Part, answer: FileAnswer, findings: Findings, language: Language) -> list[str]:
     where, keywords = part.answer.where, []
     # Our own export has `order`, and must come back exactly.
     as_written = answer.order is not None or answer.task == "intuition"
     for cell in part.answer.keywords:
         findings.warn_of_markup(cell, where)
         is_one = not part.is_survey and not (is_list(cell) and answer.order is None)
-        if (as_written and is_one) or normalise(cell) in (answer.shown or ()):
+        if (as_written and is_one) or language.normalise(cell) in (answer.shown or ()):
             findings.warn_of_odd_keyword(cell, where)
             keywords.append(cell)
         elif cell.strip() in MISSING:

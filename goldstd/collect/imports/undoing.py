@@ -122,7 +122,7 @@ def _take_out_of_pool(study: Study, ballot: Ballot) -> None:
         return
     outputs = ballot.item.outputs.filter(run__in=record.runs.all())
     kept = {word for output in outputs for word in output.words[: record.depth]}
-    kept |= words_seen(ballot.answers.filter(participant__undone_for=None))
+    kept |= words_seen(ballot.answers.filter(participant__undone_for=None), study.language)
     if pool := sorted(kept.intersection(ballot.words or [])):
         Ballot.objects.filter(pk=ballot.pk).update(words=pool)
     else:

@@ -11,7 +11,8 @@ from goldstd.items.importing import check_import, start_import
 from goldstd.items.options import FLAGS, ImportOptions
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Study
-from goldstd.web.access import create_study, find_researcher, study_called
+from goldstd.studies.changes import change_settings, language_notice, new_study
+from goldstd.web.access import find_researcher, study_called
 
 SETTINGS = ("people_per_item", "keywords_per_answer", "pool_depth", "word_classes", "annotated")
 
@@ -26,6 +27,7 @@ class Command(GoldstdCommand):
         add_flags(parser, ImportOptions)
         add = parser.add_argument_group("settings of a new study").add_argument
         add("--owner", metavar="USERNAME", help="default: the first researcher")
+        add("--language", metavar="CODE", help="a BCP 47 tag, such as es or pt-BR; default: en")
         add("--people-per-item", type=int, metavar="N", help="default: 5")
         add("--keywords-per-answer", type=int, metavar="N", help="default: 5")
         add("--pool-depth", type=int, metavar="N", help="default: 20")
@@ -39,7 +41,10 @@ class Command(GoldstdCommand):
         settings = {name: given[name] for name in SETTINGS if given[name] is not None}
         if given["owner"]:
             settings["owner"] = find_researcher(given["owner"])
-        job = start_import(study_to_import_into(given["study"], settings), sources, options)
+        study = study_to_import_into(given["study"], settings, given["language"])
+        if notice := language_notice(study):
+            self.stderr.write(notice)
+        job = start_import(study, sources, options)
         result = self.wait_for(job)
         for note in job.notes.order_by("pk").iterator():
             self.stderr.write(f"{'Skipped' if note.skipped else 'Note:'} {_with_flags(str(note))}")
@@ -52,14 +57,17 @@ class Command(GoldstdCommand):
         self.stdout.write(result["summary"])
 
 
-def study_to_import_into(title: str, settings: dict[str, Any]) -> Study:
+def study_to_import_into(title: str, settings: dict[str, Any], tag: str | None = None) -> Study:
     """A new study with these settings, or the one of that name if it has them too."""
+    language = {} if tag is None else {"language_tag": tag}
     if study := study_called(title):
         if differing := [name for name in settings if getattr(study, name) != settings[name]]:
             raise Refusal(
                 f"“{study.name}” exists, and {_option(differing[0])} is for a new study. "
                 "Leave it out, and change the study on its settings page."
             )
+        if language:
+            change_settings(study, language)
         return study
     others = {field.name for field in Study._meta.fields} - set(settings)
     try:
@@ -67,7 +75,7 @@ def study_to_import_into(title: str, settings: dict[str, Any]) -> Study:
     except ValidationError as error:
         name, messages = next(iter(error.message_dict.items()))
         raise Refusal(f"{_option(name)}: {messages[0]}") from None
-    return create_study(title, **settings)
+    return new_study(title, **settings, **language)
 
 
 def _option(setting: str) -> str:

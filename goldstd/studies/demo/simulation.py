@@ -3,7 +3,6 @@
 import random
 from typing import Any
 
-from annotator.text import normalise
 from goldstd.collect.imported import OutsideAnswer, add_answers
 from goldstd.collect.participants import participant_for
 from goldstd.models import Ballot, Study, Task
@@ -34,6 +33,7 @@ def _typed(pictured: list[str], count: int, draw: random.Random) -> list[str]:
 
 
 def _ticked(ballot: Ballot, page: dict[str, Any], draw: random.Random) -> list[str]:
+    normalise = ballot.study.language.normalise
     chances = {normalise(word): 0.45 for word in page["related"]}
     chances |= {normalise(word): 0.8 for word in page["pictured"]}
     return [word for word in ballot.words or [] if draw.random() < chances.get(word, 0.02)]
