@@ -22,6 +22,7 @@ from goldstd import models
 from goldstd.core.errors import Refusal, is_storable
 from goldstd.files.folders import MAX_UNPACKED_BYTES, ZipFolder
 from goldstd.models import Study
+from goldstd.publish.headers import language_in, too_new
 
 FORMAT, VERSION = "goldstd-bundle", 3
 
@@ -114,7 +115,7 @@ TABLES = (
         people_by="ballot",
     ),
     Table("gold_rules", models.GoldRule, "task rule"),
-    Table("gold_edits", models.GoldEdit, "word into made undone"),
+    Table("gold_edits", models.GoldEdit, "word into spelling made undone"),
     Table("versions", models.Version, "name frozen file sha256 summary material"),
     Table("former_pictures", models.FormerPicture, "image_sha256 shown_image thumbnail removed"),
     Table("consents", models.Consent, "version text created"),
@@ -139,6 +140,14 @@ TABLES = (
         people_by="participant__pseudonym",
         restored=lambda row: {"payments_unknown": True},
     ),
+    Table("questions", models.Question, "text choices place"),
+    Table(
+        "question_replies",
+        models.QuestionReply,
+        "question participant text",
+        study="question__study",
+        people_by="participant__pseudonym",
+    ),
     Table("reports", models.Report, "assignment reason note sent", people_by="assignment__ballot"),
     Table(
         "withdrawals",
@@ -156,7 +165,7 @@ ADDED = {
     " replies runs.hidden runs.former_labels runs.usage outputs.raw outputs.reply"
     " answer_imports answers.source participants.undone_for"
     " links.platform links.id_parameter",
-    3: "replies.refused",
+    3: "replies.refused gold_edits.spelling questions question_replies",
 }
 """The tables and fields that each version brought."""
 
@@ -193,15 +202,13 @@ class Bundle:
         if header.get("format") != FORMAT or type(header.get("version")) is not int:
             raise not_a_bundle
         if header["version"] > VERSION:
-            raise Refusal(
-                f"{name} is a bundle of version {header['version']}, and this goldstd reads up to "
-                f"version {VERSION}. Upgrade goldstd to import it."
-            )
+            raise too_new(name, f"version {header['version']}", VERSION)
+        language = language_in(header, name)
         self._version: int = header["version"]
         expected = {table.name for table in TABLES if in_version(table.name, self._version)}
         with self.blaming("bundle.json"):
-            self.normaliser = header.get("normaliser")
             self.study = _checked_row(header.get("study"), self._fields(STUDY))
+            self.study |= {"language_tag": language.tag, "normaliser": language.version}
             self.sizes: dict[str, int] = header.get("tables", {})
             if not isinstance(self.sizes, dict) or set(self.sizes) != expected:
                 raise Refusal("it does not list the tables of its version")
@@ -296,7 +303,7 @@ def _are_neighbours(value: Any) -> bool:
 
 
 _SHAPES: dict[str, Callable[[Any], bool]] = {
-    **dict.fromkeys(["doubts", "refused"], _are_words),
+    **dict.fromkeys(["doubts", "refused", "choices"], _are_words),
     **dict.fromkeys(["words", "keywords", "typed", "shown_words", "former_labels"], _are_words),
     **dict.fromkeys(["cutoffs", "wrong_choices"], lambda value: isinstance(value, list)),
     "neighbours": _are_neighbours,

@@ -14,7 +14,6 @@ from django.core.files.storage import default_storage
 from django.db.models import Count, Max, Min, Q
 from django.utils import timezone
 
-from annotator.text import NORMALISER_VERSION
 from evaluation.answers import Edits
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal
@@ -30,6 +29,7 @@ from goldstd.publish.exports.files import as_json, fields_in
 from goldstd.publish.exports.source import Source, reading
 from goldstd.publish.versions import clean_name, marks_of
 from goldstd.recruit.prolific.returns import read_statuses_first, recorded_pay
+from goldstd.recruit.questions import choice_counts
 from goldstd.reports.build import agreement, build_report
 from goldstd.reports.build import facts as facts_of
 from goldstd.reports.choices import DEEPEST, OPTIONS, Choices
@@ -119,6 +119,9 @@ def freeze(study: Study, name: str, scoring: dict[str, str], progress: Progress)
         )
         answered = [each for task in Task.values for each in source.golds(task).values()]
         people = {source.pseudonyms[vote.person] for each in answered for vote in each.answers}
+        if choice_counts(study):  # They are also of people who answered only unfinished images.
+            counted = study.participants.filter(answers__status=Answer.Status.COUNTED)
+            people.update(counted.values_list("pseudonym", flat=True))
         # Its pages are shown from this.
         version.summary = {
             "simulated": source.study.simulated,
@@ -175,10 +178,11 @@ def _head(source: Source, name: str, frozen: datetime, edits: Edits) -> dict[str
         "version": name,
         "frozen": frozen.isoformat(timespec="seconds"),
         "simulated": study.simulated,
-        "normaliser": NORMALISER_VERSION,
+        **source.language,
         "word_classes": study.word_classes,
         "people_per_item": study.people_per_item,
         "merged": {word: into for word, into in sorted(source.edits.items()) if into},
+        "spellings": source.spellings(source.words(source.current_runs)),
         # Not spelt out: a keyword may have been struck out to keep it from being published.
         "struck_out": len(struck),
         "struck_out_sha256": sorted(
@@ -309,6 +313,7 @@ def _methods(source: Source) -> dict[str, Any]:
             withdrew=Count("pk", filter=Q(withdrawn=True)),
         ),
         "erased": study.erasures.count(),
+        "questions": choice_counts(study),
         "runs": {run.label: _run(run) for run in source.current_runs},
     }
 

@@ -20,7 +20,6 @@ from django.db import DataError, IntegrityError
 from django.db.models import F, FileField, Model, Q, QuerySet
 from django.utils import timezone
 
-from annotator.text import NORMALISER_VERSION
 from goldstd.collect.assignments import settle
 from goldstd.core.database import batches, study_transaction
 from goldstd.core.errors import Conflict, Refusal, check_storable
@@ -108,11 +107,6 @@ def bundle_job(
             "A bundle holds no link codes and no platform ids, so its links are revoked. Pay "
             "people from the original study. If you collect more here, keep earlier participants "
             "out, since they would not be recognised."
-        )
-    if bundle.normaliser != NORMALISER_VERSION:
-        cautions.append(
-            "This bundle was made with another version of the keyword normaliser, so its scores "
-            "may differ a little here. Its frozen versions are unchanged."
         )
     return {"summary": summary, "warnings": cautions, "study": study_name}
 

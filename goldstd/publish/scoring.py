@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from annotator.text import NORMALISER_VERSION, conveyed
+from annotator.text import conveyed
 from evaluation.answers import Edits
 from goldstd.core.errors import Refusal
 from goldstd.core.options import columns_option, option
@@ -83,6 +83,7 @@ def evidence_of(
         choices=replace(choices, rule=str(rule), cutoffs=cutoffs),
         items=items,
         runs=runs,
+        language=frozen.language,
         left_out=left_out,
         unscored=gold.unscored,
         hidden_runs=gold.hidden_runs,
@@ -188,17 +189,13 @@ def _edits(frozen: Frozen, lists: Iterable[Sequence[str]]) -> Edits:
 
 
 def _cautions(frozen: Frozen) -> list[Caution]:
-    cautions = []
-    if frozen.struck_out and not frozen.struck_out_sha256:
-        text = (
-            f"This version does not say which {counted(frozen.struck_out, 'keyword')} its study "
-            "struck out. If a run proposes one, it scores as wrong here, and the study ignored it."
-        )
-        cautions.append(Caution("unknown_struck_out", text))
-    if frozen.normaliser != NORMALISER_VERSION:
-        text = "This version's keywords were normalised in another way, so a few may not match."
-        cautions.append(Caution("normaliser", text))
-    return cautions
+    if not frozen.struck_out or frozen.struck_out_sha256:
+        return []
+    text = (
+        f"This version does not say which {counted(frozen.struck_out, 'keyword')} its study "
+        "struck out. If a run proposes one, it scores as wrong here, and the study ignored it."
+    )
+    return [Caution("unknown_struck_out", text)]
 
 
 class RunFindings(Findings):
@@ -264,7 +261,8 @@ def new_runs(
     words = (w._replace(item=ids.get(digest(w.item, study, time), w.item)) for w in words)
     # Format 1 lists only the items that have a gold.
     items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.format == 1)
-    found = read_runs(words, items, findings, name, caption_mode(gold), frozen.word_classes)
+    caption = caption_mode(gold)
+    found = read_runs(words, items, findings, name, caption, frozen.word_classes, frozen.language)
     for outputs in found.runs.values():
         if all(output.error for output in outputs):
             findings.refuse_as_empty("reply that was understood")

@@ -11,13 +11,15 @@ from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, InstanceOf, TypeAdapter, ValidationError
 
+from annotator.text import Language
 from goldstd.core.errors import Refusal
+from goldstd.publish.headers import damaged, language_in, too_new
 from goldstd.reports.choices import DEEPEST, MOST_CUTOFFS, OPTIONS
 from goldstd.reports.types import Agreement, Facts, Report
 
-FORMAT = 2
+FORMAT = 3
 STRUCK_OUT = "struck-out-"
 """With its rank after it, this stands in a run for a word that must not be published."""
 
@@ -145,7 +147,8 @@ class Frozen:
     version: Text
     frozen: datetime
     simulated: bool
-    normaliser: int
+    language: InstanceOf[Language]
+    """In the file, its tag, with its version under `normaliser`."""
     word_classes: Literal["nouns", "content"]
     people_per_item: int
     merged: dict[Text, Text]
@@ -154,6 +157,10 @@ class Frozen:
     struck_out_sha256: list[str] = field(default_factory=list)
     runs: dict[Name, FrozenRun] = field(default_factory=dict)
     items: list[ItemEntry] = field(default_factory=list)
+    spellings: dict[Text, Text] = field(default_factory=dict)
+
+    def spelt(self, keyword: str) -> str:
+        return self.spellings.get(keyword, keyword)
 
     @cached_property
     def records(self) -> dict[str, Record]:
@@ -235,30 +242,19 @@ def parse_version(content: bytes, name: str) -> Frozen:
     except (ValueError, RecursionError):
         raise damaged(name, "it is cut short, or is not JSON") from None
     if type(number := document.get("format")) is int and number > FORMAT:
-        raise too_new(name, number, FORMAT)
+        raise too_new(name, f"format {number}", FORMAT)
     if type(number) is not int or "golds" not in document:
         raise other
     if number > 1 and "items" not in document:
         raise damaged(name, "a list of items is missing")
     try:
-        frozen = _FROZEN.validate_python(document)
+        frozen = _FROZEN.validate_python(document | {"language": language_in(document, name)})
     except ValidationError as error:
         where = ".".join(str(step)[:40] for step in error.errors()[0]["loc"])
         raise damaged(name, f"{where!r} is missing or of the wrong kind") from None
     for fault in _contradictions(frozen):
         raise damaged(name, fault)
     return frozen
-
-
-def damaged(name: str, how: str) -> Refusal:
-    return Refusal(f"{name} is damaged: {how}. Get another copy.")
-
-
-def too_new(name: str, number: object, newest: int) -> Refusal:
-    return Refusal(
-        f"{name} was made by a newer goldstd: it has format {number}, and this one reads up to "
-        f"format {newest}. Upgrade goldstd to open it."
-    )
 
 
 def _contradictions(frozen: Frozen) -> Iterator[str]:

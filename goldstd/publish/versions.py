@@ -109,8 +109,8 @@ def check_no_leaver(version: Version) -> None:
 @lru_cache(maxsize=256)
 def _counts_one(version: Version, *until_these_change: object) -> bool:
     staying = version.study.participants.exclude(pk__in=WITHDRAWN)
-    if (counted := version.summary.get("counted")) is not None:
-        return not set(counted) <= marks_of(staying.values_list("pseudonym", flat=True))
+    if (marks := version.summary.get("counted")) is not None:
+        return not set(marks) <= marks_of(staying.values_list("pseudonym", flat=True))
     # An older version does not say whom it counted, so those who stay must account for its votes.
     people = staying.filter(Q(joined__lte=version.frozen) | ~Q(undone_for=None))
     answers = Answer.objects.filter(participant__in=people, sent__lte=version.frozen)
@@ -121,7 +121,8 @@ def _counts_one(version: Version, *until_these_change: object) -> bool:
     for task in Task.values:
         for entry in frozen.golds[task].items:
             theirs = given[entry.item, task]
-            votes = Counter(word for words in theirs for word in counted_as(words, frozen.merged))
+            counted = (counted_as(words, frozen.merged, frozen.language) for words in theirs)
+            votes = Counter(word for words in counted for word in words)
             if entry.people > len(theirs) or Counter(entry.votes) - votes:
                 return True
     return False

@@ -1,6 +1,5 @@
 """The pages of versions, releases, read-only links, exports and bundles."""
 
-import json
 from io import BytesIO
 from pathlib import PurePosixPath
 from typing import Any
@@ -37,7 +36,7 @@ from goldstd.results.tasks import latest_charts
 from goldstd.web.access import researcher, researchers_only, study_page
 from goldstd.web.forms import ActionForm, read, refusals_on
 
-KEYWORDS_PER_PAGE = 50
+PER_PAGE = 50
 RECENT_EXPORTS = 40
 _CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -68,7 +67,7 @@ def versions(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "form": form,
         "job": latest if is_news else None,
-        "page": Paginator(listed, 50).get_page(request.GET.get("page")),
+        "page": Paginator(listed, PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "golds/versions.html", context)
 
@@ -109,10 +108,13 @@ def version_section(
         "section": section,
     }
     if section == "keywords":
-        entries = json.loads(stored.version_bytes(found))["golds"][gold]["items"]
-        page = Paginator(entries, KEYWORDS_PER_PAGE).get_page(request.GET.get("page"))
+        frozen = stored.read_version(found)
+        page = Paginator(frozen.golds[gold].items, PER_PAGE).get_page(request.GET.get("page"))
         # As pairs: in a template, a keyword could hide a method of the dictionary.
-        rows = [entry | {"keywords": list(entry["keywords"].items())} for entry in page]
+        rows = [
+            vars(entry) | {"keywords": [(frozen.spelt(w), n) for w, n in entry.keywords.items()]}
+            for entry in page
+        ]
         context |= {"page": page, "rows": rows}
     else:
         address = reverse("version-exhibit", args=[study.name, name, gold, "-"])

@@ -33,7 +33,8 @@ MODELS_LEFT_OUT = (
     "TextGold PaymentList ProlificStudy Submission ShareLink Invitation"
 )
 FIELDS_LEFT_OUT = {
-    "study": "owner members uid revision",
+    # The language and the normaliser are in the header.
+    "study": "owner members uid revision language_tag normaliser",
     "items": "shown_image thumbnail image_sha256 fingerprint width height imported_by",
     "rounds": "runs",
     "participants": "platform_id",

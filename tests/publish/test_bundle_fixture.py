@@ -19,7 +19,7 @@ An excluded and a surplus answer to the boat both say "harbour", which must not 
 
 Bundle 2 adds an undone import, a hidden run, an erasure and the version v2, which has a picture
 that was removed afterwards. Release 1 is of that version. Bundle 3 adds a refused parameter to a
-reply, and lacks the answers of the person who withdrew.
+reply, a spelling and a question, and lacks the answers of the person who withdrew.
 """
 
 import pytest

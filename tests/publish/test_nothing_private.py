@@ -37,19 +37,21 @@ from tests.recruit.scripted import WORDS, Script
 PUBLIC = {"keyword", "givenid", "caption"}
 NAMED = {"studyname", "studytitle", "system", "prompt", "model", "consent", "instructions"}
 NAMED |= {"author", "contact", "ethics", "version"}
+COUNTED = {"question", "commonchoice"}
 WORKING = {"column", "columnname", "filename", "idfromname", "excluded", "checkpoint", "endpoint"}
 HELD = {f"{when}{part}" for when in ("heldbefore", "heldafter") for part in ("id", "text", "word")}
-PRIVATE_COPY = {"exif", "linkname", "answerfile", "reportnote"}
+PRIVATE_COPY = {"exif", "linkname", "answerfile", "reportnote", "reply", "rarechoice"}
 NOWHERE = {"researcher", "platformid", "importedid", "volunteer", "completioncode", "returnurl"}
 NOWHERE |= {"prolificid", "sharename", "withdrawn", "withdrawnnote", "asked", "erased", "erasedid"}
+NOWHERE |= {"leaversreply"}
 
 MAY_HOLD = {
     "anonymous release": PUBLIC,
-    "release": PUBLIC | NAMED,
+    "release": PUBLIC | NAMED | COUNTED,
     "inputs": PUBLIC | {"studytitle"},
     "imagefolder": PUBLIC | {"studytitle", "column", "columnname", "idfromname"},
     "working export": PUBLIC | NAMED | WORKING,
-    "bundle": PUBLIC | NAMED | WORKING | HELD | PRIVATE_COPY,
+    "bundle": PUBLIC | NAMED | COUNTED | WORKING | HELD | PRIVATE_COPY,
 }
 
 
@@ -125,10 +127,23 @@ def collect(study, items):
     for n, item in enumerate(items):
         word = mark({4: "heldbeforeword", 5: "heldafterword"}.get(n, "keyword"))
         rows += [f"{item.key},{mark('erasedid')},intuition,{mark('erased')}"]
-        rows += [f"{item.key},{mark('importedid')}{p},intuition,{word}" for p in range(5)]
+        rows += [f"{item.key},{mark('importedid')}{n % 4}{p},intuition,{word}" for p in range(5)]
     file = write(Path(default_storage.path("")), {mark("answerfile"): "\n".join(rows)})
     call_command("import_answers", study.name, file / mark("answerfile"))
     return people | {"erased": study.participants.get(platform_id=mark("erasedid"))}
+
+
+def ask(study, people):
+    """Many people share a choice, and one who counts makes another. All type a reply."""
+    choices = [mark("commonchoice"), mark("rarechoice")]
+    chosen = study.questions.create(text=mark("question"), choices=choices, place=0)
+    typed = study.questions.create(text="Where do you live?", place=1)
+    for person in study.participants.filter(platform_id__regex=mark("importedid") + "[01]"):
+        chosen.replies.create(participant=person, text=choices[0])
+    chosen.replies.create(participant=people["keyword"], text=choices[1])
+    for place, person in people.items():
+        stays = place in ("keyword", "excluded")
+        typed.replies.create(participant=person, text=mark("reply" if stays else "leaversreply"))
 
 
 def export(study, name):
@@ -158,6 +173,7 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     words = {item: ["dog"] for item in items} | {items[5]: [mark("heldafterword")]}
     add_run(study, mark("system"), words, parameters=settings)
     people = collect(study, items)
+    ask(study, people)
     edits.merge(study, [mark("asked"), mark("erased"), mark("heldbeforeword")], "dog", owner)
     edits.undo(edits.strike(study, [mark("withdrawn")], owner)[0], owner)
     ballots.hold_back(study, study.items.filter(pk=items[4].pk))
@@ -216,5 +232,6 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     leaks = {where: marks - MAY_HOLD[where[1]] for where, marks in found.items()}
     assert {where: marks for where, marks in leaks.items() if marks} == {}
     assert all(marks >= PUBLIC for (name, _), marks in found.items() if name in ("zip", "link"))
+    assert found["zip", "release"] >= COUNTED
     assert found["json", "working export"] >= PUBLIC | WORKING
     assert found["bundle", "bundle"] >= PUBLIC | WORKING | HELD | PRIVATE_COPY

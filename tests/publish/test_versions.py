@@ -90,7 +90,7 @@ def test_every_section_of_a_version_can_be_opened(version, visit):
 
 
 def test_the_keywords_are_paged_from_the_file(study, work, visit, monkeypatch):
-    monkeypatch.setattr(views, "KEYWORDS_PER_PAGE", 2)
+    monkeypatch.setattr(views, "PER_PAGE", 2)
     for key in ("é,", "b\u2028", "c"):
         answer(add_item(study, key), "intuition", *[["море"]] * 5)
     work(start_freezing(study, "v1"))

@@ -11,7 +11,6 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db.models import FileField, Model, Q
 
-from annotator.text import NORMALISER_VERSION
 from goldstd.files.folders import MAX_ZIP_BYTES
 from goldstd.golds.derive import WITHDRAWN, anyone_left, unused_edits, unused_words
 from goldstd.models import Run, Study, Task
@@ -24,7 +23,7 @@ _ABOUT = (
     "A whole goldstd study: items, runs, ballots, answers, edits and frozen versions. Restore it "
     "with `goldstd import_bundle FILE`. People appear only under pseudonyms, and it holds no "
     "link, completion code or withdrawn answer. It is a private copy: it has the original image "
-    "files with their metadata, and those that were held back."
+    "files with their metadata, those that were held back, and people's replies to questions."
 )
 
 
@@ -72,7 +71,7 @@ def _pack(source: Source, folder: Path) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "normaliser": NORMALISER_VERSION,
+        **source.language,
         "study": study,
         "tables": {table.name: len(lines[table.model]) for table in TABLES},
     }
@@ -89,6 +88,7 @@ def _going_in(source: Source) -> dict[str, Q]:
         "pooled_runs": Q(run__in=finished),
         "assignments": ~Q(participant__in=WITHDRAWN),
         "answers": ~Q(participant__in=WITHDRAWN),
+        "question_replies": ~Q(participant__in=WITHDRAWN),
         "reports": ~Q(assignment__participant__in=WITHDRAWN),
         "gold_edits": ~Q(pk__in=unused_edits(source.study)),
         "versions": Q(pk__in=list(_versions(source))),

@@ -16,6 +16,7 @@ from django.core.files.storage import default_storage
 from django.db.models.fields.files import FieldFile
 from django.http import FileResponse
 
+from annotator.text import Language
 from goldstd.core.errors import Refusal
 from goldstd.files.scratch import scratch_folder, write_whole
 from goldstd.files.tables import write_table
@@ -117,6 +118,8 @@ def write_card(source: Source, folder: Path, parts: Sequence[str], front_matter:
         f"{front_matter}# {plain(study.title)}",
         SIMULATED if study.simulated else "",
         *parts,
+        "## Language",
+        language_sentence(study.language),
         "## Gold rules",
         table(["gold", "made of", "rule"], ([g, GOLDS[g], source.rules[g]] for g in GOLDS)),
         f"People per image and task: {study.people_per_item}. {edits}",
@@ -128,6 +131,13 @@ def write_card(source: Source, folder: Path, parts: Sequence[str], front_matter:
         table(["licence", "items"], ([name or "not stated", n] for name, n in commonest)),
     ]
     write_text(folder / "README.md", "\n\n".join(filter(None, paragraphs)) + "\n")
+
+
+def language_sentence(language: Language) -> str:
+    return (
+        f"The keywords are in {language.name} ({language.tag}), and are counted in the normal form "
+        f"of goldstd's normaliser {language.version}."
+    )
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -139,6 +139,7 @@ keywords = [word for word in row["intuition_keywords"].split("; ") if word]
 | `image`, `id`, `title`, `text`, `caption`, `alt` | the item |
 | `paragraphs_before_image` | the image's place in the text |
 | `GOLD_keywords`, `GOLD_votes` | a gold's keywords and their votes, apart by `; ` |
+| `GOLD_spellings` | the same keywords as they are shown, and not in normal form |
 | `GOLD_status` | `complete`, `provisional`, or why the item has no such gold |
 | `simulated` | whether a program made the answers |
 | `licence`, `credit`, `source_url` | where the item came from |
@@ -160,7 +161,7 @@ def write_imagefolder(source: Source, folder: Path) -> None:
         file.write_bytes(image)
         record = {
             "file_name": file.name,
-            **_record(item, golds),
+            **_record(source, item, golds),
             "simulated": source.study.simulated,
         }
         splits[file.parent.name].append(record)
@@ -196,7 +197,7 @@ def _write_metadata(source: Source, folder: Path, splits: dict[str, list[dict[st
         files.write_json_lines(folder / split / "metadata.jsonl", rows)
 
 
-def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
+def _record(source: Source, item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
     """With no lists and no nulls.
 
     The loader guesses each field's type from a split's first rows, and refuses splits that differ.
@@ -207,6 +208,7 @@ def _record(item: Item, golds: dict[str, ItemGold]) -> dict[str, Any]:
     )
     for name, gold in golds.items():
         record[f"{name}_keywords"] = "; ".join(gold.keywords)
+        record[f"{name}_spellings"] = "; ".join(map(source.spelt, gold.keywords))
         record[f"{name}_votes"] = "; ".join(map(str, gold.keywords.values()))
         record[f"{name}_status"] = gold.left_out or ("complete" if gold.full else "provisional")
     return (
@@ -221,5 +223,6 @@ def _front_matter(source: Source) -> str:
     tags = ["image", "keywords", "synthetic"] if source.study.simulated else ["image", "keywords"]
     return (
         f"---\npretty_name: {files.as_json(title)}\nlicense: other\n"
+        f"language: {files.as_json([source.study.language.code])}\n"
         f"task_categories: [image-to-text]\ntags: {files.as_json(tags)}\n---\n\n"
     )

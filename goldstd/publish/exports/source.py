@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ from goldstd.collect.imported import descriptions_notice
 from goldstd.core.database import snapshot
 from goldstd.core.wording import counted
 from goldstd.golds.derive import WITHDRAWN, edits_in_use, item_golds
-from goldstd.golds.edits import edits_of, rule_of
+from goldstd.golds.edits import edits_of, rule_of, spellings
 from goldstd.jobs.execution import Progress
 from goldstd.models import Answer, Gold, Item, Run, Study, Task
 from goldstd.reports.voting import ItemGold, LeftOut
@@ -61,6 +61,19 @@ class Source:
     @cached_property
     def edits(self) -> dict[str, str | None]:
         return edits_in_use(self.study, edits_of(self.study))
+
+    @cached_property
+    def spelt(self) -> Callable[[str], str]:
+        return spellings(self.study)
+
+    def spellings(self, words: dict[int, dict[Run, list[str]]]) -> dict[str, str]:
+        """Of the golds' and these runs' keywords, those that are not shown in normal form."""
+        keywords = {word for runs in words.values() for ranked in runs.values() for word in ranked}
+        for name in Gold.values:
+            for gold in self.golds(name).values():
+                keywords.update(gold.votes, gold.judged or ())
+        kept = sorted(word for word in keywords if self.edits.get(word, word))
+        return {word: self.spelt(word) for word in kept if self.spelt(word) != word}
 
     @cached_property
     def items(self) -> list[Item]:

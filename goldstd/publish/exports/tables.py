@@ -15,7 +15,7 @@ from goldstd.publish.exports import files
 from goldstd.publish.exports.source import Source
 from goldstd.reports.voting import ItemGold
 
-_GOLD_COLUMNS = ("item", "gold", "keyword", "votes", "split", "complete", "gold_rule")
+_GOLD_COLUMNS = ("item", "gold", "keyword", "votes", "split", "complete", "spelling", "gold_rule")
 _ANSWER_COLUMNS = ("item", "participant", "task", "keyword", "status")
 _ANSWER_PLACES = ("round", "order", "rounds", "shown", "gold_rule")
 _RUN_COLUMNS = ("item", "system", "caption", "rank", "keyword", "run", "learnt_from", "gold_rule")
@@ -38,7 +38,7 @@ def write_catalogue(source: Source, path: Path) -> None:
         cells = [
             item.key,
             item.image_name,
-            "; ".join(word for word, _ in votes),
+            "; ".join(source.spelt(word) for word, _ in votes),
             "; ".join(str(count) for _, count in votes),
             len({vote.person for vote in answers}),
             files.as_json(complete[-1]),
@@ -56,24 +56,12 @@ def write_catalogue(source: Source, path: Path) -> None:
 
 def write_golds(source: Source, path: Path) -> None:
     """A row per keyword. A gold with no keyword has a row too, which tells it from no gold."""
-    rows = (
-        (
-            item,
-            [
-                item.key,
-                name,
-                keyword,
-                votes,
-                item.split,
-                files.as_json(gold.full),
-                source.rules[name],
-            ],
-        )
-        for item, golds in source.with_golds()
-        for name, gold in golds.items()
-        if not gold.left_out
-        for keyword, votes in (gold.keywords or {"": 0}).items()
-    )
+    rows = []
+    for item, golds in source.with_golds():
+        for name, gold in golds.items():
+            for word, votes in ({} if gold.left_out else gold.keywords or {"": 0}).items():
+                about = [item.split, files.as_json(gold.full), source.spelt(word)]
+                rows.append((item, [item.key, name, word, votes, *about, source.rules[name]]))
     files.write_item_table(source, path, _GOLD_COLUMNS, rows)
 
 
@@ -146,7 +134,7 @@ _OF_AN_ITEM = (
 
 
 def write_json(source: Source, path: Path) -> None:
-    study = source.study
+    study, answers, words = source.study, source.answers(), source.words(source.runs)
     head = {
         "format": "goldstd-study",
         "version": 1,
@@ -157,9 +145,9 @@ def write_json(source: Source, path: Path) -> None:
         "settings": files.fields_in(study, _SETTINGS),
         "gold_rules": source.rules,
         "edits": source.edits,
+        "spellings": source.spellings(words),
         "runs": [_run(source, run) for run in source.runs],
     }
-    answers, words = source.answers(), source.words(source.runs)
     items = (
         {
             "id": item.key,

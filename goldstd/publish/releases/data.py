@@ -1,6 +1,6 @@
 """A release's `data` folder, and its description in MLCommons' Croissant 1.0."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from goldstd.publish.releases import reading
 from goldstd.publish.releases.datasheet import Datasheet, bibtex, byline, sites_of, summary
 from goldstd.publish.releases.details import Author
 from goldstd.publish.releases.public_copy import TEXTS, PublicCopy, Released
+from goldstd.publish.version_file import Frozen
 
-GOLD_COLUMNS = ("item", "split", "gold", "keyword", "votes", "correct", "gold_rule", "simulated")
-RUN_COLUMNS = ("item", "system", "caption", "rank", "keyword", "run", "learnt_from")
+GOLD_COLUMNS = "item split gold keyword votes correct gold_rule simulated spelling"
+RUN_COLUMNS = "item system caption rank keyword run learnt_from"
 
 
 def write_data(public: PublicCopy, folder: Path, progress: Progress) -> None:
@@ -28,8 +29,8 @@ def write_data(public: PublicCopy, folder: Path, progress: Progress) -> None:
         for mode in {"seen", *map(reading.caption_mode, public.sizes)}:
             inputs = [_input(each, mode) for each in public.items]
             files.write_json_lines(folder / reading.INPUTS[mode], inputs)
-    files.write_csv(folder / reading.GOLDS, GOLD_COLUMNS, _gold_rows(public))
-    files.write_csv(folder / reading.RUNS, RUN_COLUMNS, _run_rows(public))
+    files.write_csv(folder / reading.GOLDS, GOLD_COLUMNS.split(), _gold_rows(public.frozen))
+    files.write_csv(folder / reading.RUNS, RUN_COLUMNS.split(), _run_rows(public.frozen))
     files.write_csv(folder / reading.EDITS, ("keyword", "counts_as"), public.frozen.merged.items())
 
 
@@ -71,24 +72,20 @@ def _copy_picture(public: PublicCopy, each: Released, folder: Path) -> None:
     )
 
 
-def _gold_rows(public: PublicCopy) -> Iterator[list[Any]]:
+def _gold_rows(frozen: Frozen) -> Iterator[list[Any]]:
     """Every word that anyone gave or was shown."""
-    for record in public.frozen.records.values():
+    for record in frozen.records.values():
         for gold, entry in record.golds.items():
-            votes, rule = entry.votes, public.frozen.golds[gold].rule
+            votes, about = entry.votes, [frozen.golds[gold].rule, files.as_json(frozen.simulated)]
             for word in dict.fromkeys([*votes, *(entry.judged or ())]):
-                marks = [
-                    files.as_json(word in entry.keywords),
-                    rule,
-                    files.as_json(public.frozen.simulated),
-                ]
-                yield [entry.item, entry.split, gold, word, votes.get(word, 0), *marks]
+                verdict = [votes.get(word, 0), files.as_json(word in entry.keywords)]
+                yield [entry.item, entry.split, gold, word, *verdict, *about, frozen.spelt(word)]
 
 
-def _run_rows(public: PublicCopy) -> Iterator[list[Any]]:
-    for entry in public.frozen.items:
+def _run_rows(frozen: Frozen) -> Iterator[list[Any]]:
+    for entry in frozen.items:
         for label, words in entry.runs.items():
-            run = public.frozen.runs[label]
+            run = frozen.runs[label]
             # An item that got no words has a row too, which tells it from one not covered.
             for rank, word in enumerate(words or [""], start=1):
                 yield [entry.item, run.system, run.caption, rank, word, label, run.learnt_from]
@@ -126,6 +123,7 @@ _COLUMNS = {
     "source_url": "Where the item came from.",
     "gold": "intuition, context, caption or alt.",
     "keyword": "In normal form.",
+    "spelling": "The keyword as it is shown.",
     "votes": "How many people gave it. 0 for a word that was shown, and never ticked.",
     "correct": "Whether the gold rule keeps it.",
     "gold_rule": "How votes become the gold.",
@@ -150,7 +148,7 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
         f"gold_{gold}": f"The gold, if it has one: {public.made_of(gold)}." for gold in public.sizes
     }
     tables = {
-        reading.ITEMS: _described(_ITEM_COLUMNS.split(), "The image's caption.") | golds,
+        reading.ITEMS: _described(_ITEM_COLUMNS, "The image's caption.") | golds,
         reading.GOLDS: _described(GOLD_COLUMNS, ""),
         reading.RUNS: _described(RUN_COLUMNS, "seen or withheld."),
     }
@@ -174,7 +172,7 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
         or {"@type": "sc:CreativeWork", "name": details.licence or "Not stated"},
         "url": details.url or "index.html",
         "citeAs": bibtex(public),
-        "inLanguage": "en",
+        "inLanguage": head.language.tag,
         "rai:dataCollection": sheet.on("Size", "Sources", "Licences of the items"),
         "rai:dataCollectionTimeFrame": dates and [min(dates), max(dates)],
         "rai:dataCollectionMissingData": sheet.on("Left out of this release"),
@@ -183,7 +181,7 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
         ),
         "rai:dataAnnotationAnalysis": sheet.on("Agreement"),
         "rai:dataManipulationProtocol": sheet.on("Edits"),
-        "rai:dataPreprocessingProtocol": "Keywords are normalised for case, spacing and number.",
+        "rai:dataPreprocessingProtocol": sheet.on("Language"),
         "rai:annotatorDemographics": sheet.on("Who answered"),
         "rai:annotationsPerItem": any(head.golds[gold].rule for gold in public.sizes)
         and f"{head.people_per_item} answers for each image and task",
@@ -210,8 +208,8 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
     }
 
 
-def _described(columns: Iterable[str], caption: str) -> dict[str, str]:
-    return {column: _COLUMNS.get(column, caption) for column in columns}
+def _described(columns: str, caption: str) -> dict[str, str]:
+    return {column: _COLUMNS.get(column, caption) for column in columns.split()}
 
 
 def _file(folder: Path, name: str) -> dict[str, Any]:

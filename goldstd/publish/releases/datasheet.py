@@ -12,7 +12,8 @@ from django.utils.text import slugify
 
 from goldstd.core.wording import counted, listed, plural
 from goldstd.models import Gold, Split, Task
-from goldstd.publish.releases.public_copy import PublicCopy
+from goldstd.publish.exports.files import language_sentence
+from goldstd.publish.releases.public_copy import PublicCopy, replies
 from goldstd.reports.render.formats import escape
 from goldstd.reports.render.wording import methods_paragraph
 from goldstd.reports.voting import Rule
@@ -69,6 +70,7 @@ class Datasheet:
             "People": _people(public),
             "Golds": [
                 Entry("Gold standards", [_gold_standard(public, gold) for gold in public.sizes]),
+                Entry("Language", [language_sentence(public.frozen.language)]),
                 Entry("Edits", _edits(public)),
                 Entry("Agreement", list(_agreement(public)) or ["No gold was given by people."]),
             ],
@@ -210,8 +212,10 @@ def _people(public: PublicCopy) -> list[Entry]:
     pay = dict.fromkeys(text for each in links for text in _pay(*each))
     checks = list(dict.fromkeys(_checks(*each) for each in links))
     exclusions = list(_exclusions(methods, tasks)) if public.version.material else []
+    asked = [] if hidden else replies(methods)
+    people = [*(_who(*each) for each in tasks.items()), *asked]
     return [
-        _typed("Who answered", details.people, who, (_who(*each) for each in tasks.items())),
+        _typed("Who answered", details.people, "" if asked else who, people),
         Entry(
             "Instructions",
             list(_instructions(tasks, hidden)),
@@ -301,7 +305,8 @@ def _exclusions(methods: dict[str, Any], tasks: dict[str, Any]) -> Iterator[str]
 
 def summary(public: PublicCopy) -> str:
     images = counted(len(public.items), "image")
-    told = [f"A benchmark for image keywords, with {images}.", public.details.purpose]
+    language = public.frozen.language.name
+    told = [f"A benchmark for image keywords in {language}, with {images}.", public.details.purpose]
     if public.frozen.simulated:
         told.append("Its answers are simulated: no person gave them.")
     return " ".join(" ".join(told).split())

@@ -175,7 +175,7 @@ class Release:
     def __repr__(self) -> str:
         head = self._frozen
         facts = [counted(len(self), "item"), counted(len(head.runs), "run")]
-        facts += [f"scores against {listed(self._frozen.reports)}"]
+        facts += [f"keywords in {head.language.name}", f"scores against {listed(head.reports)}"]
         if head.simulated:
             facts.append("simulated answers")
         return f"<{head.title}, version {head.version}: {', '.join(facts)}>"
@@ -295,7 +295,7 @@ class Release:
         words, failed = {}, []
         for item in items:
             try:
-                words[item.id] = returned.read(function(item.document))[1]
+                words[item.id] = returned.read(function(item.document), self._frozen.language)[1]
             except NotUnderstood as error:
                 failed.append(f"{name} failed on {item.id}, which is not scored. {error}")
             except Exception as error:

@@ -114,8 +114,20 @@ def examples(version: Version) -> tuple[dict[str, list[str]], dict[str, list[str
             if not isinstance(value, int | float)
         ],
         "consent": [each["text"] for each in methods["consents"]]
-        + [task["instructions"] for task in methods["tasks"].values() if task["instructions"]],
+        + [task["instructions"] for task in methods["tasks"].values() if task["instructions"]]
+        + replies(methods),
     }, {name: shown for name in sorted(columns) if (shown := first(columns[name]))}
+
+
+def replies(methods: dict[str, Any]) -> list[str]:
+    """How many people made each choice, question by question."""
+    told = []
+    for each in methods.get("questions", ()):
+        counts = [f"“{choice}”: {people:,}" for choice, people in each["counts"].items()]
+        if each["others"]:
+            counts.append(f"other choices, or no reply: {each['others']:,}")
+        told.append(f"People were asked “{each['question']}” {'; '.join(counts)}.")
+    return told
 
 
 def _named_systems(version: Version, methods: dict[str, Any]) -> list[str]:
@@ -210,8 +222,11 @@ class PublicCopy:
             "title": self.details.title or untitled,
             "version": self._version_name,
             "frozen": head.frozen.isoformat(timespec="seconds"),
-            **fields_in(head, "simulated normaliser word_classes people_per_item"),
+            "language": head.language.tag,
+            "normaliser": head.language.version,
+            **fields_in(head, "simulated word_classes people_per_item"),
             "merged": edits_in_use(study, head.merged),
+            "spellings": self._spellings(),
             "struck_out": head.struck_out,
             "struck_out_sha256": sorted(
                 version_file.digest(word, self._study, head.frozen)
@@ -220,6 +235,15 @@ class PublicCopy:
             ),
             "runs": {self.run(name): self._renamed(asdict(r)) for name, r in head.runs.items()},
         }
+
+    def _spellings(self) -> dict[str, str]:
+        """Without the keywords that only held-back images have."""
+        keywords: set[str] = set()
+        for record in (self._stored.records[key] for key in self._ids):
+            keywords.update(*record.entry.runs.values())
+            for gold in record.golds.values():
+                keywords.update(gold.votes, gold.judged or ())
+        return {word: spelt for word, spelt in self._stored.spellings.items() if word in keywords}
 
     def _gold(self, name: str, gold: version_file.FrozenGold) -> dict[str, Any]:
         entries = [

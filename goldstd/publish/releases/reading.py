@@ -15,9 +15,10 @@ from annotator.document import Document, Picture
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted
 from goldstd.files.folders import ZipFolder
-from goldstd.publish.version_file import Text, damaged, parse_version, too_new
+from goldstd.publish.headers import damaged, too_new
+from goldstd.publish.version_file import Text, parse_version
 
-FORMAT = 1
+FORMAT = 2
 
 ABOUT = "release.json"
 VERSION = "version.json"
@@ -114,7 +115,7 @@ class Opened:
         except (ValueError, TypeError, KeyError, RecursionError):
             raise damaged(self.name, f"{ABOUT} is missing or cannot be read") from None
         if is_newer:
-            raise too_new(self.name, number, FORMAT)
+            raise too_new(self.name, f"format {number}", FORMAT)
 
     def _check_files(self) -> None:
         """Its authors may well edit a page or add a DOI, which moves no score."""

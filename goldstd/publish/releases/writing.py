@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +104,8 @@ class Site:
             "made_with": f"goldstd {__version__}",
             "version_sha256": files.sha256_of(folder / reading.VERSION),
             "simulated": public.frozen.simulated,
+            "language": public.frozen.language.tag,
+            "normaliser": public.frozen.language.version,
             "details": asdict(public.details),
             "not_stated": sheet.missing,
         }
@@ -213,7 +215,8 @@ class Site:
             name = item.title if each.has_texts and item.title else item.key
             card = {"name": name, "picture": each.picture, "number": number}
             keywords = list(golds[gold].keywords)[:KEYWORDS_ON_A_CARD] if golds else []
-            cards.append(card | {"split": item.split, "keywords": keywords})
+            spelt = list(map(self.public.frozen.spelt, keywords))
+            cards.append(card | {"split": item.split, "keywords": spelt})
             self._page(
                 f"images/{number}.html",
                 "image",
@@ -243,8 +246,9 @@ def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]
     edits = frozen.merged | dict.fromkeys(f"{STRUCK_OUT}{rank}" for rank in range(1, k + 1))
     golds = {name: _item_gold(frozen, record, name) for name in public.sizes}
     runs = {label: frozen.runs[label] for label in frozen.golds[gold].runs}
+    row = partial(system_row, golds=golds, gold=gold, k=k, edits=edits, language=frozen.language)
     systems = [
-        system_row(run.system, run.name, label, record.entry.runs.get(label), golds, gold, k, edits)
+        row(run.system, run.name, label, record.entry.runs.get(label))
         for label, run in runs.items()
     ]
     rows = [
@@ -254,7 +258,7 @@ def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]
         )
         for name in golds
     ]
-    context = words_table(systems, rows, gold, k)
+    context = words_table(systems, rows, gold, k, frozen.spelt)
     for system in context["systems"]:
         for word in system["words"]:
             if word["counts_as"] is None:
