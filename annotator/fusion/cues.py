@@ -14,8 +14,9 @@ from annotator.fusion.pages import KINDS, Reading, Weights, meaning
 from annotator.knowledge import Knowledge
 from annotator.systems import get_system
 from annotator.systems.base import Setup, strongest
-from annotator.text import Candidate, head, normalise, text_keywords
+from annotator.text import Candidate, Language, text_keywords
 from annotator.text.extraction import MEDIUM_WORDS
+from annotator.text.normaliser import head, normalise
 from annotator.text.tagging import Token, tag
 from annotator.text.tokens import sentences
 
@@ -49,7 +50,7 @@ def count_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Columns:
 def system_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Columns:
     """The 2009 systems' verdicts, and ESA's on the words that they cannot propose."""
     document = replace(reading.document, picture=None)
-    ranks = _system_ranks(document, setup.knowledge, setup.word_classes, setup.seed)
+    ranks = _system_ranks(document, setup.knowledge, setup.word_classes, setup.seed, setup.language)
     columns: Columns = {name: column(words, ranks[name]) for name in SYSTEMS}
     for name, weights in (("focus", reading.focus), ("topic", reading.topic)):
         chosen = strongest(weights, _RELATED_WORDS)
@@ -89,7 +90,9 @@ def position_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Colum
         "image place": np.full(len(words), page.image_place / max(1, page.length)),
     }
     for name, passage in passages.items():
-        columns[name] = column(words, by_rank(_keywords(passage, setup.word_classes)))
+        columns[name] = column(
+            words, by_rank(_keywords(passage, setup.word_classes, setup.language))
+        )
     return columns
 
 
@@ -99,6 +102,7 @@ def meaning_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Column
     kinds = np.array([one.kinds for one in meanings])
     focus_kinds = np.array([meaning(word).kinds for word in reading.focus]).reshape(-1, len(KINDS))
     phrases = [word for word in reversed(list(reading.nearness)) if " " in word]
+    heads = {head(one, setup.language.version): reading.nearness[one] for one in phrases}
     names = [word for word in reading.focus if reading.page.words.get(word, _ABSENT).is_name]
     return {
         **{f"kind: {kind}": kinds[:, index] for index, kind in enumerate(KINDS)},
@@ -115,7 +119,7 @@ def meaning_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Column
             max(column(one.hypernyms, reading.nearness), default=0) for one in meanings
         ],
         "same kind as focus": kinds @ (_shares(list(reading.focus.values())) @ focus_kinds),
-        "head of phrase": column(words, {head(one): reading.nearness[one] for one in phrases}),
+        "head of phrase": column(words, heads),
         "start of phrase": column(
             words, {one.split()[0]: reading.nearness[one] for one in phrases}
         ),
@@ -125,16 +129,18 @@ def meaning_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Column
 
 @lru_cache(maxsize=2500)
 def _system_ranks(
-    document: Document, knowledge: Knowledge, word_classes: WordClasses, seed: int
+    document: Document,
+    knowledge: Knowledge,
+    word_classes: WordClasses,
+    seed: int,
+    language: Language,
 ) -> Mapping[str, Weights]:
     # Kept because a study teaches several models on the same pages, and this is the slow part.
-    setup = Setup(knowledge, word_classes, seed)
+    setup = Setup(knowledge, word_classes, seed, language=language)
     return {name: by_rank(get_system(name).rank(document, setup).words) for name in SYSTEMS}
 
 
-@lru_cache(maxsize=20_000)
-def _keywords(passage: str, word_classes: WordClasses) -> list[str]:
-    return text_keywords(passage, word_classes)
+_keywords = lru_cache(maxsize=20_000)(text_keywords)
 
 
 def by_rank(words: Sequence[str]) -> dict[str, float]:
@@ -176,7 +182,7 @@ def grammar_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Column
     for passage, weight in passages:
         for word, use in _uses_in(passage):
             weights[use][word] = weight
-    heads = [head(word) if word in reading.nearness else "" for word in words]
+    heads = [head(word, 1) if word in reading.nearness else "" for word in words]
     return {use: column(heads, weights[use]) for use in USES}
 
 
@@ -202,7 +208,7 @@ def _uses(sentence: list[Token]) -> Iterator[tuple[str, str]]:
                 "in a name": token.is_name and (previous.is_name or following.is_name),
                 "in a pointing sentence": points,
             }
-            yield from ((normalise(token.text), use) for use, found in holds.items() if found)
+            yield from ((normalise(token.text, 1), use) for use, found in holds.items() if found)
             phrases += not holds["modifier"]
         elif not token.tag.startswith(("JJ", "CD")):
             opener = _OPENERS.get(token.text, "")

@@ -15,20 +15,20 @@ from wordfreq import top_n_list, word_frequency
 
 from annotator import Progress
 from annotator.cache import built_once, cache_folder
-from annotator.document import Neighbour, Picture, WordClasses
+from annotator.document import Neighbour, Picture
 from annotator.fusion import MOST_NOUNS, Settings
 from annotator.fusion.cues import Columns, by_rank, column
 from annotator.fusion.memory import Floats, Memory, Recollection, Regression, nearest
 from annotator.fusion.pages import Reading, hypernyms_of, meaning
 from annotator.knowledge import PICTURE_WORDS
-from annotator.systems.base import strongest
-from annotator.text import NORMALISER_VERSION, alt_keywords, normalise
+from annotator.systems.base import Setup, strongest
+from annotator.text import alt_keywords, get_language
 from annotator.text.replies import NotUnderstood, described_keywords
 from annotator.vision.embeddings import Embeddings
 from annotator.vision.vector_store import Vectors
 from annotator.vlm import NoReply, Question, local, prompts
 
-_VERSION = 1
+_FIRST = get_language("en", 1)
 _WORDS_CONSIDERED = 13_000
 _LEAST_SHARE = 0.4
 _MOST_COARSE = 0.08
@@ -37,20 +37,20 @@ _MOST_COARSE = 0.08
 @cache
 def picturable_nouns() -> tuple[str, ...]:
     """Ogden's picture words, then other nouns by how often they name something visible."""
-    folder = built_once(f"picturable-nouns-{_VERSION}-{NORMALISER_VERSION}", _write)
+    folder = built_once("picturable-nouns-1-1", _write)
     return tuple((folder / "nouns.txt").read_text(encoding="utf-8").splitlines())
 
 
 def _write(folder: Path) -> None:
     use = {word: _visible_use(word) for word in top_n_list("en", _WORDS_CONSIDERED)}
     common = sorted((word for word in use if use[word]), key=lambda word: -use[word])
-    nouns = list(dict.fromkeys([*sorted(map(normalise, PICTURE_WORDS)), *common]))
+    nouns = list(dict.fromkeys([*sorted(map(_FIRST.normalise, PICTURE_WORDS)), *common]))
     (folder / "nouns.txt").write_text("\n".join(nouns[:MOST_NOUNS]), encoding="utf-8")
 
 
 def _visible_use(word: str) -> float:
     # Reading the word as a keyword leaves out plurals, pronouns and names for the medium.
-    if len(word) < 3 or alt_keywords(f"with {word}") != [word]:
+    if len(word) < 3 or alt_keywords(f"with {word}", "nouns", _FIRST) != [word]:
         return 0
     found = meaning(word)
     if min(found.concreteness, found.noun_share, 1 - found.name_share) < _LEAST_SHARE:
@@ -72,7 +72,7 @@ def words_to_match(
 ) -> list[WordVectors]:
     """The page's picturable words, and the general vocabulary."""
     own = picturable_page_words(reading, settings["page_words"])
-    general = picturable_nouns()[: settings["vocabulary"]]
+    general = tuple(map(reading.language.normalise, picturable_nouns()[: settings["vocabulary"]]))
     return [(own, embeddings.of_words(own)), vocabulary_vectors(embeddings, general)]
 
 
@@ -213,12 +213,12 @@ class Description:
 
 
 def descriptions(
-    pictures: Sequence[Picture], word_classes: WordClasses, learning: Progress | None = None
+    pictures: Sequence[Picture], setup: Setup, learning: Progress | None = None
 ) -> list[Description]:
     """While `learning`, they are made in batches. That is quicker, and rounds differently."""
     prompt, tokens = prompts.CAPTION_PROMPT, prompts.LOCAL_TOKENS
     questions = [Question("", MODEL, prompt, picture, tokens, 0, 0) for picture in pictures]
-    kind = f"{word_classes}-{NORMALISER_VERSION}-{'batched' if learning else 'alone'}"
+    kind = f"{setup.word_classes}-{setup.language.version}-{'batched' if learning else 'alone'}"
     files = {one: cache_folder("descriptions", kind) / f"{one.key}.json" for one in questions}
     new = [question for question, file in files.items() if not file.exists()]
     replies = local.ask(new, lambda: True, in_batches=bool(learning))
@@ -227,7 +227,7 @@ def descriptions(
             raise reply
         words = []
         with suppress(NotUnderstood):  # The other cues still speak.
-            words = described_keywords(reply.text, word_classes)
+            words = described_keywords(reply.text, setup.word_classes, setup.language)
         with NamedTemporaryFile("w", dir=files[question].parent, delete=False) as draft:
             json.dump(words, draft)
         Path(draft.name).replace(files[question])

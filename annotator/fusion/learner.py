@@ -178,7 +178,7 @@ def _page(document: Document, setup: Setup, embeddings: Embeddings | None) -> Pa
 
 def _described(pages: Sequence[Page], setup: Setup, learning: Progress | None = None) -> list[Page]:
     pictures = [picture for page in pages if (picture := page.reading.document.picture)]
-    found = descriptions(pictures, setup.word_classes, learning)
+    found = descriptions(pictures, setup, learning)
     return [replace(page, description=one) for page, one in zip(pages, found, strict=True)]
 
 

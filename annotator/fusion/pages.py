@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from annotator.document import Document
 from annotator.systems.base import Setup, strongest
-from annotator.text import Candidates, candidates, normalise
+from annotator.text import Candidates, Language, candidates
+from annotator.text.normaliser import normalise
 from annotator.text.sources import Synset, senses, synsets
 from annotator.text.tokens import WORD, around_image, fold
 
@@ -87,7 +88,7 @@ def _hypernyms(word: str, level: list[Synset]) -> tuple[str, ...]:
     names: list[str] = []
     for _ in range(_STEPS_UP):
         level = [up for one in level for up in sorted(one.parents(), key=_full_name)]
-        names += [normalise(one.names[0]) for one in level]
+        names += [normalise(one.names[0], 1) for one in level]
     return tuple(name for name in dict.fromkeys(names) if name != word)
 
 
@@ -105,6 +106,7 @@ Weights = Mapping[str, float]
 @dataclass(frozen=True)
 class Reading:
     document: Document
+    language: Language
     page: Candidates
     paragraph_before: str
     paragraph_after: str
@@ -121,7 +123,7 @@ class Reading:
 
 
 def read(document: Document, setup: Setup) -> Reading:
-    page = candidates(document, setup.word_classes)
+    page = candidates(document, setup.word_classes, setup.language)
     idf = setup.knowledge.idf
     counts = Counter({word: found.count for word, found in page.words.items()})
     counts.update(page.title)
@@ -134,13 +136,14 @@ def read(document: Document, setup: Setup) -> Reading:
     before, after = around_image(document)
     return Reading(
         document=document,
+        language=setup.language,
         page=page,
         paragraph_before="".join(before[-1:]),
         paragraph_after="".join(after[:1]),
         nearness=nearness,
         focus={word: weight * idf(word) for word, weight in nearest.items()},
         topic={word: topic[word] for word in nearness},
-        hypernyms=hypernyms_of(nearest),
+        hypernyms={setup.language.normalise(w): x for w, x in hypernyms_of(nearest).items()},
         wording=_wording(before, document.caption, after),
     )
 

@@ -15,6 +15,7 @@ from annotator.cache import built_once
 from annotator.knowledge.build import write_default
 from annotator.knowledge.manifest import FORMAT, read_manifest
 from annotator.knowledge.postings import Postings, hashed, term_counts
+from annotator.text.normaliser import normalise
 
 _WORDS = """
     angle ant apple arch arm army baby bag ball band basin basket bath bed bee bell berry bird
@@ -144,7 +145,8 @@ class Knowledge:
         contents = " ".join(index.manifest.sha256 for index in self._indexes)
         self.fingerprint = hashlib.sha256(contents.encode()).hexdigest()[:12]
         """The same for the same content, wherever and whenever it was built."""
-        self.idf = lru_cache(maxsize=100_000)(self._idf)
+        # The frequency lists are in normaliser 1's forms.
+        self.idf = lru_cache(maxsize=100_000)(lambda keyword: self._idf(normalise(keyword, 1)))
 
     def relatedness(self, keywords: Sequence[str], others: Sequence[str] | None = None) -> Matrix:
         """The ESA cosine of each keyword (rows) with each of `others`, or else with each keyword.
@@ -184,7 +186,7 @@ class Knowledge:
                 if (listed := index.idf(keyword)) is not None:
                     return listed
                 words = [word for word in _WORD_BREAK.split(keyword) if word and word != keyword]
-                return max(map(self.idf, words), default=rarest)
+                return max(map(self._idf, words), default=rarest)
         raise LookupError("None of these knowledge bases has a frequency list.")
 
 

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from annotator import Progress
 from annotator.knowledge.manifest import KnowledgeError
-from annotator.text import normalise
+from annotator.text.normaliser import normalise
 from annotator.text.sources import all_synsets
 
 SYNSETS = 117_659
@@ -154,7 +154,7 @@ def general_idf() -> IdfTable:
 
     shares: dict[str, float] = {}
     for form, share in get_frequency_dict("en").items():
-        word = normalise(form)
+        word = normalise(form, 1)
         shares[word] = shares.get(word, 0) + share
     known = {word: -math.log(share) for word, share in shares.items()}
     return known, round(max(known.values()), 4)
@@ -165,7 +165,7 @@ def listed_idf(source: Path) -> IdfTable:
     counts: dict[str, int] = {}
     for form, count in _document_counts(source):
         # A document may have both "dog" and "dogs", so their counts cannot be added.
-        word = normalise(form)
+        word = normalise(form, 1)
         counts[word] = max(counts.get(word, 1), count)
     if not counts:
         raise KnowledgeError(f"{source.name} lists no words. {_LAYOUT}")

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.text import normalise
+from annotator.text.normaliser import normalise
 from annotator.text.sources import entries, usual_tags
 from annotator.text.tagging import lemma
 from annotator.text.tokens import fold
@@ -44,7 +44,7 @@ def _term(word: str) -> int | None:
         return None
     if word not in entries("noun") and not usual_tags().get(word, "NN").startswith(_CONTENT_TAGS):
         return None
-    noun = normalise(word)
+    noun = normalise(word, 1)
     return hashed(noun if noun in entries("noun") else lemma(noun, "verb"))
 
 

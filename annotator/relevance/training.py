@@ -35,7 +35,7 @@ class Page:
 
 
 def read_page(document: Document, setup: Setup, options: Options) -> Page:
-    found = candidates(document, setup.word_classes)
+    found = candidates(document, setup.word_classes, setup.language)
     counts = Counter(found.title)
     counts.update({word: candidate.count for word, candidate in found.words.items()})
     best = []

@@ -8,7 +8,7 @@ from annotator.text import candidates
 
 def rank(document: Document, setup: Setup) -> Ranking:
     """Equation 1: tf·idf over the word's least distance to the image."""
-    words = candidates(document, setup.word_classes).words
+    words = candidates(document, setup.word_classes, setup.language).words
     weights = tfidf.scores(document, setup)
     return best_first({word: weight / words[word].distance for word, weight in weights.items()})
 

@@ -45,4 +45,5 @@ SYSTEM = System(
     rank=rank,
     learn=learn,
     learns_from_any_gold=True,
+    any_language=True,
 )

@@ -60,7 +60,8 @@ def _two_clouds(
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    words, found = words_to_compare(document, setup), candidates(document, setup.word_classes).words
+    words = words_to_compare(document, setup)
+    found = candidates(document, setup.word_classes, setup.language).words
     occurrences = tuple(found[word].count for word in words)
     return best_first(scores(words, occurrences, setup.knowledge, setup.seed))
 

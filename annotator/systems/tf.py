@@ -6,7 +6,7 @@ from annotator.text import candidates
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    words = candidates(document, setup.word_classes).words
+    words = candidates(document, setup.word_classes, setup.language).words
     return best_first({word: found.count for word, found in words.items()})
 
 

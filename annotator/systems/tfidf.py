@@ -14,7 +14,7 @@ MOST_WORDS_COMPARED = 1500
 
 def scores(document: Document, setup: Setup) -> dict[str, float]:
     """Every candidate's count times its idf, best first; ties in the page's order."""
-    words = candidates(document, setup.word_classes).words
+    words = candidates(document, setup.word_classes, setup.language).words
     idf = setup.knowledge.idf
     return strongest({word: found.count * idf(word) for word, found in words.items()})
 

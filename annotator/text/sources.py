@@ -19,6 +19,10 @@ _ENDINGS = {
     "adj": "er> est> er>e est>e",
     "adv": "",
 }
+# Of the numbers that WordNet gives its kinds of noun.
+TOPS, ANIMAL, BODY_PART, FOOD, PERSON, PLANT, STATE = 3, 5, 8, 13, 18, 20, 26
+VISIBLE = (TOPS, ANIMAL, 6, BODY_PART, FOOD, 15, 17, PERSON, PLANT, 27)
+"""The unnamed ones are artifacts, places, natural objects and substances."""
 _SENSE_KEY_DIGITS = {"noun": "1", "verb": "2", "adj": "35"}
 
 

@@ -18,7 +18,8 @@ def collocation_starts() -> frozenset[str]:
 
 
 def is_noun(phrase: str) -> bool:
-    return phrase in entries("noun") or normalise(phrase) in entries("noun")
+    """By normaliser 1 in every study, so that a text's tags never change."""
+    return phrase in entries("noun") or normalise(phrase, 1) in entries("noun")
 
 
 def lemma(word: str, word_class: WordClass) -> str:

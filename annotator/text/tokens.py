@@ -20,7 +20,7 @@ def fold(text: str) -> str:
     """Lower case, with plain letters, apostrophes and hyphens, and nothing invisible."""
     text = text.translate(_PLAIN)
     if not text.isprintable():
-        text = "".join(map(_visible, text))
+        text = "".join(map(visible, text))
     if text.isascii():
         return text.lower()
     text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
@@ -30,7 +30,7 @@ def fold(text: str) -> str:
 fold_word = lru_cache(maxsize=50_000)(fold)
 
 
-def _visible(character: str) -> str:
+def visible(character: str) -> str:
     category = unicodedata.category(character)
     if category in ("Cf", "Cs"):
         return ""

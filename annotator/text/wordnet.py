@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotator.cache import built_once
+from annotator.text import sources
 from annotator.text.languages import ENGLISH, Language
-from annotator.text.normaliser import NORMALISER_VERSION, head_place, normalise
+from annotator.text.normaliser import head_place, normalise
 from annotator.text.sources import Synset, entries, senses, synsets
 
 
@@ -18,9 +19,9 @@ def synonyms(keyword: str) -> frozenset[str]:
 
     Sharing just any sense would make "cat" a synonym of "guy". The relation is symmetric.
     """
-    keyword = normalise(keyword)
+    keyword = normalise(keyword, 1)
     own = _senses(keyword)
-    others = {normalise(name) for sense in own for name in sense.names} - {keyword}
+    others = {normalise(name, 1) for sense in own for name in sense.names} - {keyword}
     return frozenset(
         other
         for other in others
@@ -52,8 +53,6 @@ _SAME = {
     "remote": "remote control",
     "tv": "television",
 }
-# Of the numbers that WordNet gives its kinds of noun.
-_BODY_PART, _STATE = 8, 26
 # "Entity", "object" and "whole" are above everything, and near to nothing.
 _VAGUE_LEVELS = 4
 
@@ -142,7 +141,7 @@ def _shorter(keyword: str) -> list[str]:
 def _is_kind_of(compound: str, head: str) -> bool:
     """Or a state of it, if that is a part of the body: WordNet has "sore throat" as an illness."""
     own, heads = _nouns(compound), _nouns(head)
-    if heads and (own[0].kind, heads[0].kind) == (_STATE, _BODY_PART):
+    if heads and (own[0].kind, heads[0].kind) == (sources.STATE, sources.BODY_PART):
         return True
     return any(not _ancestors(sense).isdisjoint(heads) for sense in own)
 
@@ -182,20 +181,21 @@ def conveyed(word: str, language: Language = ENGLISH) -> frozenset[str]:
         for phrase in (word, *(" ".join(words[start:end]) for start in range(end))):
             found.add(phrase)
             if row := table.execute("SELECT wider FROM nouns WHERE noun = ?", [phrase]).fetchone():
-                return frozenset(found.union(row[0].split(";")))
-    return frozenset(found)
+                found.update(row[0].split(";"))
+                break
+    return frozenset(found if language.version == 1 else [word, *map(language.normalise, found)])
 
 
 @cache
 def _table() -> Path:
-    """The first number is raised whenever a row would change."""
-    return built_once(f"conveys-1-{NORMALISER_VERSION}", _write_table) / "nouns.sqlite3"
+    """In normaliser 1's forms. The first number is raised whenever a row would change."""
+    return built_once("conveys-1-1", _write_table) / "nouns.sqlite3"
 
 
 def _write_table(folder: Path) -> None:
     every = sorted({*entries("noun"), *_SAME, *_WIDER})
     # A "cup of tea" is a cup, whatever WordNet says of the idiom.
-    nouns = [noun for noun in every if normalise(noun) == noun and " of " not in noun]
+    nouns = [noun for noun in every if normalise(noun, 1) == noun and " of " not in noun]
     with closing(sqlite3.connect(folder / "nouns.sqlite3")) as table, table:
         table.execute("CREATE TABLE nouns (noun TEXT PRIMARY KEY, wider TEXT)")
         rows = ((noun, ";".join(_wider(noun))) for noun in nouns)
@@ -230,10 +230,6 @@ _PICTURED = _pairs("""
     monitor>4 mouse>1,4 pepper>4 plant>2 plate>4 racket>4 ram>5 rose>1 runway>4 screen>3 seal>9
     sign>2,4 speaker>2 television>3 toilet>2 track>3 trailer>3 van>5
 """)
-# WordNet's kinds of noun that can be seen: its topmost, animal, artifact, body, food, place,
-# natural object, person, plant and substance.
-_ANIMAL, _FOOD, _PERSON, _PLANT = 5, 13, 18, 20
-_VISIBLE = (3, _ANIMAL, 6, _BODY_PART, _FOOD, 15, 17, _PERSON, _PLANT, 27)
 
 
 @cache
@@ -245,11 +241,11 @@ def _pictured(noun: str) -> list[Synset]:
         return [every[int(number) - 1] for number in _PICTURED[noun]]
     common = [sense for sense in every if noun in sense.names] or every
     usual = [sense for sense in common if sense in _nouns(noun)] or common[:1]
-    first = next((sense for sense in usual[:2] if sense.kind in _VISIBLE), None)
-    if not first or (first.kind == _PERSON and first is not usual[0]):
+    first = next((sense for sense in usual[:2] if sense.kind in sources.VISIBLE), None)
+    if not first or (first.kind == sources.PERSON and first is not usual[0]):
         return usual[:1]
     # A tiger is an animal before it is a fierce person, and a banana a fruit before it is a herb.
-    rather = {_PERSON: _ANIMAL, _PLANT: _FOOD}.get(first.kind)
+    rather = {sources.PERSON: sources.ANIMAL, sources.PLANT: sources.FOOD}.get(first.kind)
     return [next((sense for sense in common[:2] if sense.kind == rather), first)]
 
 
@@ -277,4 +273,4 @@ def _names_from(sense: Synset) -> frozenset[str]:
     """The keywords that usually mean this, or something wider that is not vague."""
     own = (name.lower() for name in sense.names)
     wider = (_names_from(parent) for parent in sense.parents() if _depth(parent) >= _VAGUE_LEVELS)
-    return frozenset(normalise(name) for name in own if sense in _pictured(name)).union(*wider)
+    return frozenset(normalise(name, 1) for name in own if sense in _pictured(name)).union(*wider)
