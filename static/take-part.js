@@ -20,6 +20,9 @@ const memory = {
   },
 };
 
+// Safari ends a composition before the key that ends it, and marks that key with 229.
+const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
 // The nearest tick box in the row above (-1) or below (1).
 function inNextRow(ticks, from, direction) {
   const place = (tick) => tick.parentNode.getBoundingClientRect();
@@ -34,6 +37,8 @@ function setUpAnswer(form) {
   const none = form.querySelector("[name=none]");
   const button = form.querySelector("button");
   const message = form.querySelector("#message");
+  const texts = message.dataset; // In the page's language.
+  const sendLabel = button.textContent;
   const isCheck = Boolean(form.querySelector("[data-check]"));
   const { api, token, draft, next } = form.dataset;
   const draftKey = `draft-${draft}`;
@@ -42,7 +47,7 @@ function setUpAnswer(form) {
   let pasted = false;
   let copiedHere = null;
 
-  const wordsIn = (box) => box.value.split(/[,;]/).map((word) => word.trim()).filter(Boolean);
+  const wordsIn = (box) => box.value.split(/[,;，；、،؛]/).map((word) => word.trim()).filter(Boolean);
   const ticked = () => ticks.filter((tick) => tick.checked && tick !== none).map((tick) => tick.value);
   const keywords = () => (none ? ticked() : boxes.map((box) => box.value));
 
@@ -58,10 +63,11 @@ function setUpAnswer(form) {
 
   // Plurals and accents need the server's normaliser, which has its say when the answer is sent.
   function pointOutRepeats() {
-    const words = boxes.flatMap(wordsIn).map((word) => word.toLowerCase());
+    const lower = (word) => word.toLocaleLowerCase(/^(tr|az)\b/.test(boxes[0].lang) ? "tr" : "en"); // I is not i there.
+    const words = boxes.flatMap(wordsIn).map(lower);
     const repeated = words.find((word, place) => words.indexOf(word) < place);
-    mark((word) => word.toLowerCase() === repeated);
-    say(repeated ? `“${repeated}” is there twice. Please change one of them.` : "");
+    mark((word) => lower(word) === repeated);
+    say(repeated ? texts.twice.replace("{word}", () => repeated) : "");
   }
 
   function restoreDraft() {
@@ -74,15 +80,16 @@ function setUpAnswer(form) {
 
   function refused(detail) {
     say(detail);
-    mark((word) => detail.includes(`“${word}”`));
+    const quoted = detail.split(/\s*[“”„«»「」]\s*/);
+    mark((word) => quoted.includes(word));
     const wrong = boxes.findLast((box) => box.getAttribute("aria-invalid") === "true");
     (wrong ?? boxes.find((box) => !box.value.trim()))?.focus();
   }
 
   function alreadyAnswered(detail) {
     memory.set(draftKey, null);
-    say(`${detail} It may have come from another tab. What you see here was not stored.`, "warning");
-    const onward = Object.assign(document.createElement("a"), { className: "button", href: next, textContent: "Go on" });
+    say(`${detail} ${texts.otherTab}`, "warning");
+    const onward = Object.assign(document.createElement("a"), { className: "button", href: next, textContent: texts.onward });
     button.replaceWith(onward);
     onward.focus();
   }
@@ -105,25 +112,25 @@ function setUpAnswer(form) {
   async function send(pause = 1000) {
     clearTimeout(retry);
     sending = true;
-    button.textContent = "Sending…";
+    button.textContent = texts.sending;
     const { stored, status, detail } = await put();
     if (stored || status === 401) { // They were erased, and the next page says so.
       memory.set(draftKey, null);
       return location.replace(next);
     }
     sending = false;
-    button.textContent = "Send";
+    button.textContent = sendLabel;
     if (status === 409) return alreadyAnswered(detail);
     if (detail && status < 500) return refused(detail);
-    say("Your answer is not stored yet: the server is busy or out of reach. Your words are still here, and this page will try again.", "warning");
-    button.textContent = "Try again";
+    say(texts.unsent, "warning");
+    button.textContent = texts.again;
     retry = setTimeout(() => send(Math.min(2 * pause, 15000)), pause * (1 + Math.random()));
   }
 
   form.addEventListener("submit", (event) => {
     if (!api) return;
     event.preventDefault();
-    if (none && !none.checked && !ticked().length) say("Please tick the words that fit, or “None of these”.");
+    if (none && !none.checked && !ticked().length) say(texts.unticked);
     else if (!sending) send();
     message.scrollIntoView({ block: "nearest" });
   });
@@ -149,7 +156,7 @@ function setUpAnswer(form) {
 
   form.addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (event.isComposing || event.altKey || event.metaKey) return;
+    if (isComposing(event) || event.altKey || event.metaKey) return;
     if (key === "Enter" && boxes.includes(target) && !isCheck) {
       const empty = boxes.find((box) => !box.value.trim());
       if (empty && boxes.flatMap(wordsIn).length < boxes.length) {
@@ -158,7 +165,8 @@ function setUpAnswer(form) {
         pointOutRepeats();
       }
     } else if (ticks.includes(target)) {
-      const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[key];
+      const right = form.querySelector(".pool").closest("[dir]").dir === "rtl" ? -1 : 1;
+      const step = { ArrowLeft: -right, ArrowRight: right, Home: -Infinity, End: Infinity }[key];
       const direction = { ArrowUp: -1, ArrowDown: 1 }[key];
       if (key === "Enter") form.requestSubmit();
       else if (direction) inNextRow(ticks, target, direction).focus();
@@ -207,6 +215,10 @@ function watch(link) {
   }, 10000);
 }
 
+// That Enter chooses the characters, and must send no form.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && isComposing(event)) event.preventDefault();
+});
 document.querySelectorAll("#answer").forEach(setUpAnswer);
 document.querySelectorAll("[data-volunteer]").forEach(rememberVolunteer);
 document.querySelectorAll("[data-code-of]").forEach(rememberCode);

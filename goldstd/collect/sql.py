@@ -26,7 +26,7 @@ def visit(token: str) -> dict[str, Any] | None:
               WHERE i.study_id = l.study_id AND i.code = p.platform_id AND NOT i.revoked)
             THEN l.state ELSE 'revoked' END AS link_state,
           e.images_per_person AS images, e.attention_checks, e.browsers, l.comprehension_check,
-          s.keywords_per_answer, s.show_text
+          s.keywords_per_answer, s.show_text, s.language_tag, s.normaliser
         FROM goldstd_enrolment e
         JOIN goldstd_participant p ON p.id = e.participant_id
         JOIN goldstd_link l ON l.id = e.link_id

@@ -59,6 +59,8 @@ class Assignment(models.Model):
     shown = models.DateTimeField(default=timezone.now)
     # Set for as long as it holds a seat. It stays open, and can be answered, after that.
     lease_ends = models.DateTimeField(null=True)
+    # They were asked whether they meant an answer in another script. That happens only once.
+    asked_about_script = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [

@@ -5,12 +5,14 @@ import secrets
 from typing import NamedTuple, Self
 
 from django.db.models import Q
+from django.utils.translation import activate
+from django.utils.translation import gettext as _
 
 from goldstd.collect.participants import folded_id, participant_for, tidy_id
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Refusal
 from goldstd.models import Enrolment, Link, Study
-from goldstd.recruit.texts import current_consent
+from goldstd.recruit.texts import current_consent, page_language
 from goldstd.recruit.visits import platform_mark
 
 LONGEST_ID = 200
@@ -40,20 +42,22 @@ def checked_id(link: Link, given: str) -> str:
         invited = link.study.invitations.filter(revoked=False)
         if not (platform_id.isprintable() and invited.filter(code=platform_id).exists()):
             raise BadId(
-                "This invitation is incomplete or no longer valid. "
-                "Please open the whole address that you were sent."
+                _("This invitation is not valid. Please open the whole address that you were sent.")
             )
         return platform_id
     if not platform_id:
-        raise BadId("Your participant id is missing.")
+        raise BadId(_("Your participant id is missing."))
     if len(platform_id) > LONGEST_ID or not platform_id.isprintable():
-        raise BadId(f"A participant id is plain text of at most {LONGEST_ID} characters.")
+        message = _("A participant id is plain text of at most %(most)s characters.")
+        raise BadId(message % {"most": LONGEST_ID})
     letters = "".join(filter(str.isalnum, platform_id.casefold()))
     stands_in = _STAND_INS.fullmatch(letters) and platform_id not in _NAMES
     if stands_in or _TEMPLATE_MARKS.search(platform_id):
-        raise BadId(f"Your participant id was not filled in: “{platform_id}” is a placeholder.")
+        message = _("Your participant id was not filled in: “%(id)s” is a placeholder.")
+        raise BadId(message % {"id": platform_id})
     if link.kind == Link.Kind.PROLIFIC and not _PROLIFIC_ID.fullmatch(platform_id):
-        raise BadId(f"“{platform_id}” is not a Prolific id, which has only letters and digits.")
+        message = _("“%(id)s” is not a Prolific id, which has only letters and digits.")
+        raise BadId(message % {"id": platform_id})
     return platform_id
 
 
@@ -97,26 +101,30 @@ _UNSAID = Submitted()
 
 
 def find_link(code: str) -> Link | None:
-    return Link.objects.select_related("study").filter(code=code).first()
+    """The link, in whose language the rest of this request is answered."""
+    if link := Link.objects.select_related("study").filter(code=code).first():
+        activate(page_language(link.study.language_tag))
+        link.study.language.prepare()
+    return link
 
 
 def why_closed(link: Link) -> str:
     """Why the link takes no newcomers now; empty if it does."""
     if link.state == Link.State.REVOKED:
-        return "This link is no longer in use."
+        return _("This link is no longer in use.")
     if link.study.simulated:
-        return "This study is a demonstration, and takes no participants."
+        return _("This study is a demonstration, and takes no participants.")
     if link.state == Link.State.PAUSED:
-        return "The researcher has paused this study. Please try again later."
+        return _("The researcher has paused this study. Please try again later.")
     if not link.study.ballots.filter(task=link.task, offered=True).exists():
-        return "This study is not open at the moment."
+        return _("This study is not open at the moment.")
     return ""
 
 
 def check_admits(link: Link) -> None:
     if reason := why_closed(link):
         if link.kind == Link.Kind.PROLIFIC:
-            reason += " Please return your submission on Prolific. That is not a rejection."
+            reason += " " + _("Please return your submission on Prolific. That is not a rejection.")
         raise Closed(reason)
 
 
@@ -151,7 +159,7 @@ def join(
     with study_transaction(study.pk, changes_results=False):
         person = participant_for(study, as_first_given(study, platform_id))
         if person.excluded:
-            raise Closed("You cannot take part in this study again.")
+            raise Closed(_("You cannot take part in this study again."))
         # The other half of a double click may have enrolled them.
         enrolment = link.enrolments.filter(participant=person).first() or link.enrolments.create(
             participant=person,
@@ -182,9 +190,10 @@ def _note_submission(link: Link, enrolment: Enrolment, came_by: Submitted) -> No
         is_another = bool(stored.study and came_by.study and stored.study != came_by.study)
     if is_another and (enrolment.answered or enrolment.outcome):
         raise Closed(
-            "You have already taken part in this study, under an earlier submission on Prolific. "
-            "Please return this new submission. That is not a rejection, and your earlier "
-            "submission stays as it is."
+            _(
+                "You have already taken part in this study. Please return this new submission on "
+                "Prolific. That is not a rejection, and your earlier one stays as it is."
+            )
         )
     # Once they have finished, only Prolific can say which submission it was for.
     if not enrolment.outcome:
@@ -200,4 +209,6 @@ def _token_for(enrolment: Enrolment, came_by: Submitted) -> str:
     token = enrolment.later_token if has_answered else enrolment.first_token
     is_theirs = came_by.submission and came_by.submission == enrolment.prolific_submission
     vouched = is_theirs or came_by.by_platform
-    return token + (platform_mark(enrolment.pk) if vouched else secrets.token_hex(8))
+    token += platform_mark(enrolment.pk) if vouched else secrets.token_hex(8)
+    # It says the language for when the database cannot: it is down, or they have been erased.
+    return f"{token}-{page_language(enrolment.link.study.language_tag)}".removesuffix("-en")

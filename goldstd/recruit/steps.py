@@ -1,30 +1,27 @@
 """A participant's way through the checks and the images. The pages and the API both take it."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from django.db.models import F
+from django.utils import translation
+from django.utils.translation import gettext as _
 
-from annotator.text import normalise, split_keywords
+from annotator.text import Language, get_language, split_keywords
 from goldstd.collect import sql
-from goldstd.collect.answers import NoSuchAssignment, store_answer
+from goldstd.collect.answers import NoSuchAssignment, store_answer, typed_keywords
 from goldstd.collect.assignments import Handout, next_assignment, seats_may_come_free, skip
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Refusal
 from goldstd.core.options import option
-from goldstd.models import Assignment, Briefing, Enrolment, Link, Report, Task
+from goldstd.golds.edits import spellings
+from goldstd.models import Assignment, Briefing, Enrolment, Link, Report, Study, Task
 from goldstd.recruit.texts import wrong_answers
 from goldstd.recruit.visits import Visit, finish, has_withdrawn, run_out
 
 COMPREHENSION_TRIES = 2
-
-# Short, easy to spell, and in normal form.
-_WORDS = (
-    *("apple", "bridge", "candle", "garden", "hammer", "lemon", "mirror", "pencil"),
-    *("rabbit", "river", "spoon", "table", "tiger", "train", "wheel", "window"),
-)
 
 
 @dataclass(frozen=True)
@@ -36,15 +33,25 @@ class AttentionCheck:
     candidates: list[str]
 
     def is_passed_by(self, entries: Sequence[str]) -> bool:
-        given = {normalise(keyword) for entry in entries for keyword in split_keywords(entry)}
+        language = get_language(translation.get_language())  # The page's: it may be English.
+        given = {language.normalise(word) for entry in entries for word in split_keywords(entry)}
         if not given:  # More likely a key pressed twice than an answer.
-            raise Refusal("Please read the instruction, and answer before you go on.")
-        return given == {self.word}
+            raise Refusal(_("Please read the instruction, and answer before you go on."))
+        wanted = language.normalise(self.word)
+        if language.is_english:
+            return given == {wanted}
+        # Not every language's normaliser takes off articles and endings.
+        return all(wanted in word for word in given)
 
 
 def attention_check(seed: int, number: int) -> AttentionCheck:
+    # Translators: Any 16 nouns that are easy to type and keep their stem, none inside another.
+    words = _(
+        "apple bridge candle garden hammer lemon mirror pencil "
+        "rabbit river spoon table tiger train wheel window"
+    )
     draw = random.Random(f"{seed}/{number}")
-    candidates = draw.sample(_WORDS, 12)
+    candidates = draw.sample(words.split(), 12)
     return AttentionCheck(number, draw.choice(candidates), candidates)
 
 
@@ -82,7 +89,7 @@ def comprehension_options(briefing: Briefing, seed: int) -> list[str]:
 def finish_briefing(visit: Visit, briefing: Briefing, choice: str) -> None:
     """Let them start, if the link asks no question or this is its answer."""
     if visit.comprehension_check and choice not in comprehension_options(briefing, 0):
-        raise Refusal("Please choose one of the answers.")
+        raise Refusal(_("Please choose one of the answers."))
     waiting = Enrolment.objects.filter(pk=visit.enrolment_id, briefed=False, outcome="")
     with study_transaction(visit.study_id, changes_results=False):
         if not visit.comprehension_check or choice == briefing.right_answer:
@@ -138,14 +145,28 @@ def next_step(visit: Visit) -> Handout | AttentionCheck | Halt:
     return Halt.FINISHED
 
 
+def script_question(boxes: Sequence[str], language: Language) -> str:
+    """What to ask before an answer is stored, if most of it is in another script."""
+    filled = [box[:100] for box in boxes if box.strip()]
+    if 2 * sum(map(language.is_other_script, filled)) <= len(filled):
+        return ""
+    return _(
+        "These keywords are not in the script of this study's language. Did you mean that? "
+        "Please change them, or send them again to keep them as they are."
+    )
+
+
 def answer(
     visit: Visit, assignment_id: int, keywords: Sequence[str], *, pasted: bool = False
 ) -> None:
     """Commit an answer, whatever has become of the link since its image was handed out."""
+    if visit.task == Task.INTUITION and (question := script_question(keywords, visit.language)):
+        typed_keywords(keywords, visit.keywords_per_answer, visit.language)  # Faults come first.
+        unasked = visit.assignments().filter(state=Assignment.State.OPEN, asked_about_script=False)
+        if unasked.filter(pk=assignment_id).update(asked_about_script=True):
+            raise Refusal(question)
     with study_transaction(visit.study_id):
-        if not store_answer(
-            visit.participant_id, assignment_id, keywords, visit.task, pasted=pasted
-        ):
+        if not store_answer(visit.participant_id, visit.task, assignment_id, keywords, pasted):
             return
         new_browser = "" if visit.has_answered_here else f" {visit.browser}"
         answered = sql.count_answer(visit.enrolment_id, new_browser)
@@ -163,9 +184,7 @@ class ImageReport:
 def pass_over(visit: Visit, assignment_id: int, why: ImageReport) -> None:
     """Report an open image. It does not count toward their number."""
     with study_transaction(visit.study_id, changes_results=False):
-        # A token is good for its link's task only.
-        theirs = Assignment.objects.filter(participant=visit.participant_id, task=visit.task)
-        if not (assignment := theirs.filter(pk=assignment_id).first()):
+        if not (assignment := visit.assignments().filter(pk=assignment_id).first()):
             raise NoSuchAssignment
         if assignment.state == Assignment.State.OPEN:
             skip(assignment.participant, assignment_id)
@@ -182,6 +201,15 @@ def stop(visit: Visit) -> None:
 
 def may_stop(visit: Visit) -> bool:
     return visit.images is None and visit.answered > 0
+
+
+def spelling(visit: Visit) -> Callable[[str], str]:
+    """How their candidates are shown."""
+    if visit.task == Task.INTUITION:
+        return str
+    return spellings(
+        Study(pk=visit.study_id, language_tag=visit.language_tag, normaliser=visit.normaliser)
+    )
 
 
 def page_text(visit: Visit, handout: Handout) -> str | None:

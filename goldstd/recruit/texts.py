@@ -2,10 +2,13 @@
 
 import re
 from functools import cache
-from pathlib import Path
+from itertools import product, starmap
 
+from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import apnumber
-from django.utils.translation import to_language
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from langcodes import Language as Tag
 
 from annotator.text import Language
@@ -14,32 +17,20 @@ from goldstd.core.errors import Refusal
 from goldstd.models import Briefing, Consent, Item, Study, Task
 
 LONGEST_CONSENT = 20_000
-
-_CONSENT = """\
-This is a research study of how people describe images. You will see images one at a time, and \
-give or choose keywords for each.
-
-We store your keywords, when you sent them, whether you pasted any of them in, and the id that you \
-came with. We do not store your IP address. Your keywords may be published under a pseudonym. Your \
-id is used only to let you go on where you stopped and to pay or credit you.
-
-Taking part is voluntary. You can pass over an image that upsets you. You can withdraw at any \
-time, and your answers will then not be used. To have them erased, write to the researcher who \
-invited you."""
-
-_EXAMPLE_WORDS = ("sailing boat", "sea", "lighthouse", "sun", "coast")
+TRANSLATIONS = sorted(
+    translation.to_language(folder.name) for folder in settings.LOCALE_PATHS[0].glob("*/")
+)
 
 
 @cache
 def page_language(tag: str) -> str:
     """Django's code for the translation that has this language and script, or else "en"."""
     wanted = Tag.get(tag).prefer_macrolanguage().maximize()
-    for folder in sorted((Path(__file__).parents[1] / "locale").glob("*/"), reverse=True):
-        offered = Tag.get(folder.name)
-        same_region = offered.territory in (None, wanted.territory)
-        offered = offered.maximize()
-        if same_region and (offered.language, offered.script) == (wanted.language, wanted.script):
-            return to_language(folder.name)
+    for code in reversed(TRANSLATIONS):  # A "pt-br" would come before "pt".
+        offered = Tag.get(code).maximize()
+        is_same = (offered.language, offered.script) == (wanted.language, wanted.script)
+        if is_same and Tag.get(code).territory in (None, wanted.territory):
+            return code
     return "en"
 
 
@@ -48,16 +39,56 @@ def is_translated(language: Language) -> bool:
     return language.is_english or page_language(language.tag) != "en"
 
 
+@cache
+def _default_consent(code: str, has_questions: bool) -> str:
+    with translation.override(code):
+        stored = _(
+            "This is a research study of how people describe images. You will see images one at a "
+            "time, and give or choose keywords for each.\n\n"
+            "We store your keywords, when you sent them, whether you pasted any of them in, and "
+            "the id that you came with. We do not store your IP address. Your keywords may be "
+            "published under a pseudonym. Your id is used only to let you go on where you stopped "
+            "and to pay or credit you."
+        )
+        questions = _(
+            "If you are asked questions about yourself, you need not reply. We store your replies "
+            "with your keywords, and publish only totals for groups of five or more people."
+        )
+        rights = _(
+            "Taking part is voluntary. You can pass over an image that upsets you. You can "
+            "withdraw at any time, and your answers will then not be used. To have them erased, "
+            "write to the researcher who invited you."
+        )
+    return "\n\n".join([stored, questions, rights] if has_questions else [stored, rights])
+
+
+def _default_for(study: Study) -> str:
+    return _default_consent(page_language(study.language_tag), study.questions.exists())
+
+
 def current_consent(study: Study) -> Consent:
-    if latest := study.consents.order_by("-version").first():
+    """The newest version. One that nobody has edited follows the study's language and questions."""
+    default = _default_for(study)
+    latest = study.consents.order_by("-version").first()
+    defaults = starmap(_default_consent, product(["en", *TRANSLATIONS], (False, True)))
+    if latest and (latest.text == default or latest.text not in defaults):
         return latest
-    return study.consents.get_or_create(version=1, defaults={"text": _CONSENT})[0]
+    version = latest.version + 1 if latest else 1
+    return study.consents.get_or_create(version=version, defaults={"text": default})[0]
+
+
+def has_own_texts(study: Study) -> bool:
+    """Whether any was edited, and so stays as it is when the study's language changes."""
+    return study.briefings.exists() or current_consent(study).text != _default_for(study)
 
 
 def is_silent_on_pasting(study: Study) -> bool:
     """Whether the consent text leaves out that pasting is recorded, as an edited one may."""
+    with translation.override(page_language(study.language_tag)):
+        # Translators: Never shown. A consent text with one of these stems speaks of pasting.
+        stems = _("paste|pasting")
     latest = study.consents.order_by("-version").first()
-    return latest is not None and not re.search(r"past(e|ing)", latest.text, re.IGNORECASE)
+    return latest is not None and not re.search(stems, latest.text, re.IGNORECASE)
 
 
 def revise_consent(study: Study, text: str) -> Consent:
@@ -74,7 +105,8 @@ def briefing_for(study: Study, task: str) -> Briefing:
     """The task's edited briefing, or else an unsaved one that suits the study's settings."""
     if edited := study.briefings.filter(task=task).first():
         return edited
-    return _for_intuition(study) if task == Task.INTUITION else _for_context(study)
+    with translation.override(page_language(study.language_tag)):
+        return _for_intuition(study) if task == Task.INTUITION else _for_context(study)
 
 
 def save_briefing(briefing: Briefing, example_key: str) -> None:
@@ -118,25 +150,47 @@ def _example_item(study: Study, key: str) -> Item:
     return item
 
 
+def written_out(number: int) -> str:
+    """Such as "five". Other languages get digits, since their words agree with the noun."""
+    return str(apnumber(number) if translation.get_language() == "en" else number)
+
+
 def _for_intuition(study: Study) -> Briefing:
     wanted = study.keywords_per_answer
-    keywords = "one keyword" if wanted == 1 else f"{apnumber(wanted)} different keywords"
-    could = "could be" if wanted <= len(_EXAMPLE_WORDS) else "could begin"
+    task = ngettext(
+        "You will see one image at a time. Type %(number)s keyword for it: "
+        "what you would type to find this image in a search.",
+        "You will see one image at a time. Type %(number)s different keywords for it: "
+        "what you would type to find this image in a search.",
+        wanted,
+    ) % {"number": written_out(wanted)}
+    # Translators: Name your language. If goldstd leaves its plurals apart, ask for no repeats.
+    keyword = _(
+        "A keyword is an English word or a short phrase. "
+        "Singular and plural count as the same keyword."
+    )
+    if not is_translated(study.language):
+        keyword = f"A keyword is a word or a short phrase in {study.language.name}."
+    honesty = _(
+        "Go by your own first impression, and type the words yourself: "
+        "do not look anything up or ask a chatbot."
+    )
+    # Translators: Five keywords for the drawing, each but the last followed by a comma.
+    words = re.findall("[^,،、]+.?", _("sailing boat, sea, lighthouse, sun, coast"))
+    example = _("For this image, a good answer could be: %(words)s.")
+    if wanted > len(words):
+        example = _("For this image, a good answer could begin: %(words)s.")
     return Briefing(
         study=study,
         task=Task.INTUITION,
-        instructions=(
-            f"You will see one image at a time. Type {keywords} for it: what you would type to "
-            "find this image in a search.\n\n"
-            "A keyword is an English word or a short phrase. Singular and plural count as the "
-            "same keyword. Go by your own first impression, and type the words yourself: "
-            "do not look anything up or ask a chatbot."
+        instructions=f"{task}\n\n{keyword} {honesty}",
+        example=example % {"words": "".join(words[:wanted]).rstrip(",،、")},
+        question=_("What should you type for each image?"),
+        right_answer=_("Keywords that describe the image"),
+        wrong_answers=_(
+            "A full sentence about the image\nHow much I like the image\n"
+            "The same keywords every time"
         ),
-        example=f"For this image, a good answer {could}: {', '.join(_EXAMPLE_WORDS[:wanted])}.",
-        question="What should you type for each image?",
-        right_answer="Keywords that describe the image",
-        wrong_answers="A full sentence about the image\nHow much I like the image\n"
-        "The same keywords every time",
     )
 
 
@@ -144,16 +198,19 @@ def _for_context(study: Study) -> Briefing:
     return Briefing(
         study=study,
         task=Task.CONTEXT,
-        instructions=(
+        instructions=_(
             "You will see one image at a time, with a list of words. Tick every word that is a "
             "good keyword for the image, and leave the others.\n\n"
             "The words are in random order, and there is no set number to tick. If no word "
             "fits, tick “None of these”."
         ),
-        example="For this image, of the words “boat”, “ticket”, “sea”, “history” and "
-        "“lighthouse”, you would tick “boat”, “sea” and “lighthouse”.",
-        question="Which words should you tick?",
-        right_answer="Every word that is a good keyword for the image",
-        wrong_answers="Only the single best word\nEvery word that I know\n"
-        "The words at the top of the list",
+        example=_(
+            "For this image, of the words “boat”, “ticket”, “sea”, “history” and "
+            "“lighthouse”, you would tick “boat”, “sea” and “lighthouse”."
+        ),
+        question=_("Which words should you tick?"),
+        right_answer=_("Every word that is a good keyword for the image"),
+        wrong_answers=_(
+            "Only the single best word\nEvery word that I know\nThe words at the top of the list"
+        ),
     )

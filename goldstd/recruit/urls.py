@@ -14,6 +14,7 @@ _taking_part = [
     path("report/<int:pk>/", participant.report),
     path("check/<int:number>/", participant.check),
     path("instructions/", participant.instructions),
+    path("questions/", participant.reply),
     path("example/", participant.example),
     path("finish/", participant.finish),
     path("more/", participant.more),

@@ -2,17 +2,20 @@
 
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import activate, gettext_lazy
 
+from annotator.text import Language, get_language
 from goldstd.collect import participants, sql
 from goldstd.collect.assignments import let_go
 from goldstd.core.database import study_transaction
-from goldstd.models import Enrolment, Link, Participant, Report, WithdrawalRequest
+from goldstd.models import Assignment, Enrolment, Link, Participant, Report, WithdrawalRequest
+from goldstd.recruit.texts import TRANSLATIONS, page_language
 
 _TOKEN_LENGTH = 32
-UNKNOWN = (
+UNKNOWN = gettext_lazy(
     "If you asked for your answers to be erased, that has been done, and nothing more is stored. "
     "Otherwise, please start again from the link that you were given."
 )
@@ -37,10 +40,16 @@ class Visit(NamedTuple):
     comprehension_check: bool
     keywords_per_answer: int
     show_text: bool
+    language_tag: str
+    normaliser: int
     browsers: str
     """The marks of those that have answered."""
     browser: str
     """This one's mark, which is the end of its token."""
+
+    @property
+    def language(self) -> Language:
+        return get_language(self.language_tag, self.normaliser)
 
     @property
     def has_answered_here(self) -> bool:
@@ -56,6 +65,10 @@ class Visit(NamedTuple):
     def images_left(self) -> int | None:
         return None if self.images is None else max(0, self.images - self.answered)
 
+    def assignments(self) -> QuerySet[Assignment]:
+        """A token is good for its link's task only."""
+        return Assignment.objects.filter(participant=self.participant_id, task=self.task)
+
     def enrolment(self) -> Enrolment:
         return Enrolment.objects.select_related("link__study", "participant").get(
             pk=self.enrolment_id
@@ -68,10 +81,15 @@ def platform_mark(enrolment_id: int) -> str:
 
 
 def find_visit(token: str) -> Visit | None:
-    if not (token.isascii() and token.isalnum() and len(token) <= 2 * _TOKEN_LENGTH):
+    """Their visit, in whose language the rest of this request is answered."""
+    token, _, language = token.partition("-")
+    if language in TRANSLATIONS:
+        activate(language)
+    is_token = token.isascii() and token.isalnum() and len(token) <= 2 * _TOKEN_LENGTH
+    if not is_token or not (fields := sql.visit(token[:_TOKEN_LENGTH])):
         return None
-    fields = sql.visit(token[:_TOKEN_LENGTH])
-    return Visit(**fields, browser=token[_TOKEN_LENGTH:] or "-") if fields else None
+    activate(page_language(fields["language_tag"]))
+    return Visit(**fields, browser=token[_TOKEN_LENGTH:] or "-")
 
 
 Outcome = Enrolment.Outcome
@@ -94,9 +112,7 @@ def finish(visit: Visit, outcome: str) -> None:
 def run_out(visit: Visit) -> None:
     if visit.finished:
         return
-    reports = Report.objects.filter(
-        assignment__participant=visit.participant_id, assignment__task=visit.task
-    )
+    reports = Report.objects.filter(assignment__in=visit.assignments())
     theirs = Enrolment.objects.filter(participant=visit.participant_id, link__task=visit.task)
     if visit.outcome in Enrolment.PAYABLE:
         finish(visit, Outcome.RAN_OUT)

@@ -36,7 +36,8 @@ _host = _public.hostname or ""
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", f"[{_host}]" if ":" in _host else _host]
 FORCE_SCRIPT_NAME = _public.path or None
 ROOT_URLCONF = "goldstd.site.urls"
-USE_I18N = False
+# Only participants' pages are translated, and the study chooses the language, not the browser.
+LOCALE_PATHS = [_package / "locale"]
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -63,6 +64,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "goldstd.recruit.participant.views.language_middleware",
 ]
 TEMPLATES = [
     {
@@ -77,6 +79,7 @@ TEMPLATES = [
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.i18n",
                 "django.templatetags.static",
                 "goldstd.jobs.views",
             ],

@@ -2,12 +2,18 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from goldstd.collect.answers import submit
+from goldstd.collect.answers import store_answer
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.participants import participant_for
+from goldstd.core.database import study_transaction
 from goldstd.models import Assignment, Promise
 
 FIVE = ["dog", "ball", "grass", "park", "bench"]
+
+
+def submit(study_id, participant_id, handout, keywords):
+    with study_transaction(study_id):
+        return store_answer(participant_id, handout.task, handout.id, keywords)
 
 
 class Person:
@@ -20,7 +26,7 @@ class Person:
     def send(self, handout, keywords=None):
         if keywords is None:
             keywords = FIVE if handout.task == "intuition" else handout.candidates[:1]
-        return submit(self.study.pk, self.row.pk, handout.id, keywords)
+        return submit(self.study.pk, self.row.pk, handout, keywords)
 
     def answer(self, task="intuition", keywords=None, images_left=None):
         if handout := self.take(task, images_left):

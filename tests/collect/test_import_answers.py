@@ -245,7 +245,7 @@ def test_a_list_from_a_data_frame_is_its_words(pets, heading, cell, keywords):
 def test_an_arabic_keyboard_parts_keywords_in_a_file_and_on_a_link(pets, separator):
     cell = separator.join(words := ["قطة", "أريكة"])
     answers_in(pets, f"item,participant,tags\ncat,a,{cell}\n", columns=["keyword=tags"])
-    assert stored_answers(pets)[0][2] == typed_keywords([cell], 2) == words
+    assert stored_answers(pets)[0][2] == typed_keywords([cell], 2, pets.language) == words
 
 
 def test_merged_cells_give_each_row_its_item_and_person(pets):

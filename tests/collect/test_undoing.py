@@ -5,7 +5,6 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from goldstd.collect import participants
-from goldstd.collect.answers import submit
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.ballots import open_intuition, task_progress
 from goldstd.collect.imports import undoing
@@ -17,6 +16,7 @@ from goldstd.recruit.people import erase
 from goldstd.runs import pools
 from goldstd.studies.changes import change_settings, fixed_settings, set_people
 from tests import factories
+from tests.collect.helpers import submit
 from tests.publish.helping import add_item, answers_in, exported, report, restored
 
 HEADER = "item,participant,task,keyword\n"
@@ -162,7 +162,7 @@ def test_undone_ticks_are_in_no_pool_and_no_gold(study, cat, work, people, numbe
     assert pools_of(study) == [["fur", "paw"]]
     for n in range(5):  # The very people whom the file named.
         person = participants.participant_for(study, f"p{n}")
-        submit(study.pk, person.pk, next_assignment(study.pk, person.pk, "context").id, ["fur"])
+        submit(study.pk, person.pk, next_assignment(study.pk, person.pk, "context"), ["fur"])
     [gold] = item_golds(study, "context")
     assert (gold.left_out, gold.votes, gold.judged) == (None, {"fur": 5}, {"fur", "paw"})
     assert task_progress(study, "context").is_complete

@@ -4,7 +4,6 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.timezone import now
 
-from goldstd.collect.answers import submit
 from goldstd.collect.assignments import next_assignment
 from goldstd.collect.ballots import open_intuition
 from goldstd.collect.participants import participant_for
@@ -26,6 +25,7 @@ from goldstd.runs.importing import RunImport, start_run_import
 from goldstd.runs.pools import open_context
 from goldstd.web.access import create_study
 from goldstd.web.tokens import issue_token
+from tests.collect.helpers import submit
 from tests.factories import add_item, add_run, answer, do_jobs
 
 TELLTALE = "zqxtelltale"
@@ -49,7 +49,7 @@ def furnish():
     join(link, "a" * 24)
     person = study.participants.get(platform_id="a" * 24)
     handout = next_assignment(study.pk, person.pk, "intuition")
-    submit(study.pk, person.pk, handout.id, [TELLTALE, "b", "c", "d", "e"])
+    submit(study.pk, person.pk, handout, [TELLTALE, "b", "c", "d", "e"])
 
     skipped = next_assignment(study.pk, participant_for(study, "b" * 24).pk, "intuition")
     report = study.reports.create(assignment_id=skipped.id, reason="other", note=TELLTALE)

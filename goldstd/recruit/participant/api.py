@@ -5,6 +5,8 @@ from contextlib import suppress
 from typing import Any, TypedDict
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
 from rest_framework.authentication import TokenAuthentication
@@ -19,7 +21,7 @@ from goldstd.core.addresses import public_url
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import option
 from goldstd.models import Link
-from goldstd.recruit import joining, steps, visits
+from goldstd.recruit import joining, questions, steps, visits
 from goldstd.recruit.joining import checked_id
 from goldstd.recruit.participant.screens import image_path
 from goldstd.recruit.texts import briefing_for, current_consent
@@ -27,7 +29,9 @@ from goldstd.recruit.visits import UNKNOWN, Visit, code_for, find_visit
 from goldstd.web.routes import Routes, RouteView
 
 _TAG = "taking part"
-_PAGES_ONLY = "This link has checks that only its pages can ask. Open it in a browser."
+_PAGES_ONLY = gettext_lazy(
+    "This link has checks that only its pages can ask. Open it in a browser."
+)
 _STATUSES = {joining.Closed: 403, NoSuchAssignment: 404, Conflict: 409}
 
 
@@ -98,6 +102,7 @@ _ASSIGNMENT: Any = {
     "task": CharField(),
     "image": CharField(help_text="A JPEG's address. It needs no token."),
     "candidates": ListField(child=CharField(), help_text="The shuffled pool; empty for intuition."),
+    "spellings": ListField(child=CharField(), help_text="How to show each of the candidates."),
     "text": CharField(required=False, help_text="The page's, if the study shows it."),
 }
 _ANSWER: Any = {
@@ -123,6 +128,7 @@ class NextAssignment(BusyView):
             return HttpResponse(status=204, headers={"Retry-After": "20"} if for_now else None)
         image = public_url(image_path(step))
         reply = {"id": step.id, "task": step.task, "image": image, "candidates": step.candidates}
+        reply["spellings"] = list(map(steps.spelling(visit), step.candidates))
         if (text := steps.page_text(visit, step)) is not None:
             reply["text"] = text
         return JsonResponse(reply)
@@ -135,7 +141,9 @@ class AnswerAssignment(BusyView):
         request=inline_serializer("Keywords", _ANSWER),
         responses={
             200: inline_serializer("Stored", {"stored": BooleanField()}),
-            400: OpenApiResponse(description="Not a valid answer."),
+            400: OpenApiResponse(
+                description="Invalid; or in another script, and kept if resent."
+            ),
             409: OpenApiResponse(description="It already has a different answer, which stands."),
             503: OpenApiResponse(description="The database is busy or full. Send it again."),
         },
@@ -147,15 +155,16 @@ class AnswerAssignment(BusyView):
             sent = json.loads(request.body)
             keywords, pasted = sent.get("keywords"), sent.get("pasted", False)
         if not isinstance(keywords, list) or not all(isinstance(word, str) for word in keywords):
-            raise Refusal('Send {"keywords": [...]}, with a list of strings.')
+            raise Refusal(_("“keywords” is a list of strings."))
         if not isinstance(pasted, bool):
-            raise Refusal('"pasted" is true or false.')
+            raise Refusal(_("“pasted” is true or false."))
         steps.answer(visit, pk, keywords, pasted=pasted)
         return JsonResponse({"stored": True})
 
 
 class Terms(TypedDict):
     task: str
+    language: str
     images_per_person: int | None
     keywords_per_answer: int
     consent_text: str
@@ -164,6 +173,12 @@ class Terms(TypedDict):
 
 class Joined(TypedDict):
     token: str
+
+
+class Asked(TypedDict):
+    id: int
+    text: str
+    choices: list[str]
 
 
 class Participation(TypedDict):
@@ -190,6 +205,7 @@ def read_terms(code: str) -> Terms:
     joining.check_admits(link)
     return Terms(
         task=link.task,
+        language=link.study.language_tag,
         images_per_person=link.images_per_person,
         keywords_per_answer=link.study.keywords_per_answer,
         consent_text=current_consent(link.study).text,
@@ -212,7 +228,7 @@ def join(
     """
     link = _link(code)
     if not consent:
-        raise Refusal("Nobody can take part without consenting.")
+        raise Refusal(_("Nobody can take part without consenting."))
     if link.comprehension_check or link.attention_checks:
         raise joining.Closed(_PAGES_ONLY)
     came_by = joining.Submitted.named(study_id, session_id)
@@ -236,6 +252,19 @@ def participation(request: Request) -> Participation:
         outcome=visit.outcome,
         code=code or None,
     )
+
+
+@visit_api("GET participation/questions/")
+def read_questions(request: Request) -> list[Asked]:
+    """What to ask them before their first image. With no `choices`, the reply is a short text."""
+    due = questions.due_questions(_visit(request))
+    return [Asked(id=each.pk, text=each.text, choices=each.choices) for each in due]
+
+
+@visit_api("POST participation/questions/")
+def reply(request: Request, *, replies: dict[str, str] = option(help="By their ids.")) -> None:
+    """Store their replies, once; “” is none. Resending is safe, and different ones get a 409."""
+    questions.store_replies(_visit(request), replies)
 
 
 @visit_api("POST participation/withdraw/")

@@ -3,7 +3,7 @@
 `home` is the address of the person's next step. Their other pages lie directly under it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
@@ -17,17 +17,22 @@ from django.templatetags.static import static
 from django.urls import get_script_prefix, reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from goldstd.collect.assignments import Handout
 from goldstd.core.errors import Refusal
-from goldstd.models import Assignment, Briefing, Enrolment, Link, Report, Task
+from goldstd.models import Assignment, Briefing, Enrolment, Link, Study, Task
 from goldstd.recruit import links
 from goldstd.recruit.steps import comprehension_options
-from goldstd.recruit.texts import may_be_example
-from goldstd.recruit.visits import code_for
+from goldstd.recruit.texts import may_be_example, written_out
+from goldstd.recruit.visits import Visit, code_for
 
-_REPORT_REASONS = Report.Reason.choices
+_HEADERS = {"Cache-Control": "private, no-cache", "X-Robots-Tag": "noindex"}
+
+
+class Screen(HttpResponse):
+    """A page that was written for participants."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +51,15 @@ class Entries:
         if task == Task.INTUITION:
             return self.typed
         if self.none and self.ticked:
-            raise Refusal("Please tick either some words or “None of these”, not both.")
+            raise Refusal(_("Please tick either some words or “None of these”, not both."))
         if not self.none and not self.ticked:
-            raise Refusal("Please tick the words that fit, or “None of these”.")
+            raise Refusal(_("Please tick the words that fit, or “None of these”."))
         return self.ticked
 
     def words(self) -> list[str]:
         """All that the person entered, with “None of these” as one more word."""
         words = [*filter(None, self.typed), *self.ticked]
-        return [*words, "None of these"] if self.none else words
+        return [*words, _("None of these")] if self.none else words
 
 
 @dataclass(frozen=True)
@@ -68,8 +73,7 @@ class Screens:
         page = render_to_string(
             f"recruit/participant/{template}.html", {"home": self.home, **self.frame, **values}
         )
-        headers = {"Cache-Control": "private, no-cache", "X-Robots-Tag": "noindex"}
-        return HttpResponse(page, status=status, headers=headers)
+        return Screen(page, status=status, headers=_HEADERS)
 
     def notice(self, heading: str, text: object, status: int = 200, **values: Any) -> HttpResponse:
         return self.show("notice", status, heading=heading, text=text, **values)
@@ -96,20 +100,23 @@ class Screens:
     def task(
         self,
         task: str,
-        boxes: int,
+        study: Study | Visit,
         candidates: Sequence[str],
         entries: Entries,
         error: object = "",
+        spelt: Callable[[str], str] = str,
         **values: Any,
     ) -> HttpResponse:
         """An image, or an attention check, with the controls to answer it."""
         if task == Task.INTUITION:
-            values["boxes"] = [*entries.typed, *[""] * boxes][:boxes]
+            count = study.keywords_per_answer
+            values["boxes"] = [*entries.typed, *[""] * count][:count]
+            values["number"] = written_out(count)
         else:
-            values |= {"pool": _tick_boxes(candidates, entries.ticked), "none": entries.none}
-        return self.show(
-            "task", 400 if error else 200, error=error, reasons=_REPORT_REASONS, **values
-        )
+            values["pool"] = _tick_boxes(candidates, entries.ticked, spelt)
+        values |= {"none": entries.none, "language": study.language, "error": error}
+        values["direction"] = "rtl" if study.language.is_right_to_left else "ltr"
+        return self.show("task", 400 if error else 200, **values)
 
     def ending(self, enrolment: Enrolment, *, with_code: bool = True) -> HttpResponse:
         link = enrolment.link
@@ -142,14 +149,13 @@ def _hand_in(link: Link, code: str, platform_id: str = "") -> dict[str, Any]:
     }
 
 
-def _tick_boxes(words: Sequence[str], ticked: Sequence[str]) -> SafeString:
+def _tick_boxes(words: Sequence[str], ticked: Sequence[str], spelt: Callable[[str], str]) -> str:
     # A loop in the template would take longer than all the rest of the request.
-    checked = set(map(escape, ticked))
     return SafeString(
         "".join(
-            f'<label><input type="checkbox" name="tick" value="{word}"'
-            f"{' checked' if word in checked else ''}><span>{word}</span></label>"
-            for word in map(escape, words)
+            f'<label><input type="checkbox" name="tick" value="{escape(word)}"'
+            f"{' checked' if word in ticked else ''}><span>{escape(spelt(word))}</span></label>"
+            for word in words
         )
     )
 

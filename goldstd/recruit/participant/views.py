@@ -9,18 +9,39 @@ from typing import Any, Concatenate
 from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils import translation
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
 from goldstd.collect.answers import NoSuchAssignment
 from goldstd.collect.assignments import Handout, find_assignment
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Link
-from goldstd.recruit import joining, steps, visits
+from goldstd.recruit import joining, questions, steps, visits
 from goldstd.recruit.joining import BadId, checked_id
-from goldstd.recruit.participant.screens import Entries, Screens, image_path, image_response
-from goldstd.recruit.texts import briefing_for, current_consent, may_be_example
+from goldstd.recruit.participant.screens import Entries, Screen, Screens, image_path, image_response
+from goldstd.recruit.texts import TRANSLATIONS, briefing_for, current_consent, may_be_example
 from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
 from goldstd.web.forms import read
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def language_middleware(get_response: Handler) -> Handler:
+    """End a study's language with its request, and show participants no researcher's error."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        try:
+            response = get_response(request)
+            is_theirs = request.path_info.startswith(("/join/", "/take-part/"))
+            if is_theirs and response.status_code >= 400 and not isinstance(response, Screen):
+                advice = _("Please go back and try again. Everything that you sent before is safe.")
+                response.content = Screens().notice(_("That did not work"), advice).content
+            return response
+        finally:
+            translation.deactivate()
+
+    return respond
 
 
 # No cookie gives anyone any power here, so there is no request to forge.
@@ -29,8 +50,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     screens = Screens()
     link = joining.find_link(code)
     if not link:
-        advice = "Please check that you opened the whole address that you were given."
-        return screens.notice("This link is not known", advice, 404)
+        return screens.show("unknown", 404, translations=TRANSLATIONS)
     if "decline" in request.POST:
         return screens.declined(link)
     # A link with a placeholder in it may have had the real id added at its end.
@@ -47,7 +67,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
             if link.is_for_volunteers or not link.enrolments.exists():
                 joining.check_admits(link)
             if link.kind == Link.Kind.PERSONAL:
-                return screens.notice("This invitation does not work", problem, 400)
+                return screens.notice(_("That did not work"), problem, 400)
             values = {
                 "error": problem if given else "",
                 "closed": joining.why_closed(link),
@@ -57,7 +77,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
             }
             return screens.show("identify", 400 if given else 200, link=link, **values)
     except joining.Closed as reason:
-        return screens.notice("You cannot take part now", reason, 403)
+        return screens.notice(_("You cannot take part now"), reason, 403)
 
 
 def _first_good_id(link: Link, given: list[str]) -> str:
@@ -89,9 +109,7 @@ def _admit(request: HttpRequest, link: Link, platform_id: str) -> HttpResponse:
 
 Step = Handout | steps.AttentionCheck
 VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
-
-_OTHER_FIELDS = ("choice", "reason", "note")
-"""What a participant's forms send, besides keywords."""
+_ANSWER_FIELDS = ("keyword", "tick", "none")
 
 
 def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
@@ -103,7 +121,7 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
         try:
             visit = find_visit(token)
             if not visit:
-                return Screens().notice("This address is not known", UNKNOWN, 404)
+                return Screens().notice(_("This address is not known"), UNKNOWN, 404)
             response = view(request, visit, screens, **arguments)
         except OperationalError:
             # Drawn from the request alone, since the database may not even be readable.
@@ -112,11 +130,11 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
                 503,
                 was_sent=request.method == "POST",
                 entries=Entries.sent(request.POST),
-                others=[(n, request.POST[n]) for n in _OTHER_FIELDS if n in request.POST],
+                others=[each for each in request.POST.items() if each[0] not in _ANSWER_FIELDS],
             )
         except Refusal as refusal:
             status = 404 if isinstance(refusal, NoSuchAssignment) else 400
-            return screens.notice("That did not work", refusal, status, go_on=True)
+            return screens.notice(_("That did not work"), refusal, status, go_on=True)
         return response or HttpResponseRedirect(screens.home, status=303)
 
     # The token is not a cookie, so another site cannot make a browser send it.
@@ -130,6 +148,8 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
     if visit.finished:
         return screens.ending(visit.enrolment(), with_code=visit.may_see_code)
     if not visit.briefed:
+        if due := questions.due_questions(visit):
+            return screens.show("questions", questions=due)
         return _instructions(visit, screens)
     match step := steps.next_step(visit):
         case Handout() | steps.AttentionCheck():
@@ -138,8 +158,16 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
             paused = step is steps.Halt.PAUSED
             return screens.show("wait", paused=paused, may_stop=not paused or steps.may_stop(visit))
         case steps.Halt.REVOKED:
-            return screens.notice("You cannot take part now", "This link is no longer in use.", 403)
+            reason = _("This link is no longer in use.")
+            return screens.notice(_("You cannot take part now"), reason, 403)
     return screens.ending(visit.enrolment(), with_code=visit.may_see_code)
+
+
+@visit_view
+def reply(request: HttpRequest, visit: Visit, screens: Screens) -> None:
+    if request.method == "POST":
+        with suppress(Conflict):  # Another tab replied first, or they have left.
+            questions.store_replies(visit, request.POST.dict())
 
 
 @visit_view
@@ -199,9 +227,8 @@ def report(request: HttpRequest, visit: Visit, screens: Screens, pk: int) -> Non
         try:
             why = read(steps.ImageReport, request.POST)
         except Refusal:
-            raise Refusal(
-                "Please choose what is wrong, and keep any note to 500 characters."
-            ) from None
+            advice = _("Please choose what is wrong, and keep any note to 500 characters.")
+            raise Refusal(advice) from None
         steps.pass_over(visit, pk, why)
 
 
@@ -243,8 +270,9 @@ def _task(
             "text": steps.page_text(visit, step),
             "api": reverse("assignment-answer", args=[step.id]),
             "may_stop": steps.may_stop(visit),
+            "spelt": steps.spelling(visit),
         }
     else:
         values["check"] = step
-    boxes = visit.keywords_per_answer
-    return screens.task(visit.task, boxes, step.candidates, entries, error, **values)
+    visit.language.prepare()
+    return screens.task(visit.task, visit, step.candidates, entries, error, **values)

@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils import translation
 from django.views.decorators.csrf import csrf_exempt
 
 from goldstd.collect.answers import typed_keywords
 from goldstd.collect.assignments import shuffled
 from goldstd.collect.ballots import items_to_show
 from goldstd.core.errors import Refusal
+from goldstd.golds.edits import spellings
 from goldstd.models import Enrolment, Item, Link, Participant, Study, Task
-from goldstd.recruit import steps, texts
+from goldstd.recruit import questions, steps, texts
 from goldstd.recruit.participant.screens import Entries, Screens, image_response
 from goldstd.web.access import study_page
 
 PREVIEWED_IMAGES = 3
-_STAND_IN_POOL = steps.attention_check(0, 0).candidates
 
 
 @study_page("collect/preview/<slug:of>/", "preview")
@@ -34,7 +35,8 @@ def preview(
         link = get_object_or_404(study.links, pk=int(of) if of.isdecimal() else 0)
     home = reverse("preview", args=[study.name, of])
     bar = {"study": study, "link": link}
-    return _Preview(request, link, Screens(home, {"preview": bar})).show(step, number)
+    with translation.override(texts.page_language(study.language_tag)):
+        return _Preview(request, link, Screens(home, {"preview": bar})).show(step, number)
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,16 @@ class _Preview:
 
     def show(self, step: str, number: int) -> HttpResponse:
         sent = self.request.method == "POST"
+        asked = questions.asked_in(self.link.study_id)
         match step:
             case "consent" if "decline" in self.request.POST:
                 return self.screens.declined(self.link)
-            case "consent" if sent:
+            case "consent" if sent and asked:
+                return self.go("questions/")
+            case "consent" | "questions" if sent:
                 return self.go("instructions/")
+            case "questions":
+                return self.screens.show("questions", questions=asked)
             case "consent":
                 consent = texts.current_consent(self.link.study)
                 return self.screens.show(
@@ -122,7 +129,7 @@ class _Preview:
             try:
                 keywords = entries.keywords(task)
                 if task == Task.INTUITION:
-                    typed_keywords(keywords, study.keywords_per_answer)
+                    typed_keywords(keywords, study.keywords_per_answer, study.language)
                 return self.after_image(number)
             except Refusal as refusal:
                 error = str(refusal)
@@ -133,10 +140,11 @@ class _Preview:
         remark = {"stand_in_pool": task == Task.CONTEXT and not pool}
         return replace(self.screens, frame=self.screens.frame | remark).task(
             task,
-            study.keywords_per_answer,
-            shuffled(pool or _STAND_IN_POOL, item.key),
+            study,
+            shuffled(pool or steps.attention_check(0, 0).candidates, item.key),
             entries,
             error,
+            spellings(study),
             assignment=str(number),
             image=reverse("item-image", args=[study.name, item.pk]),
             text=task == Task.CONTEXT and study.show_text and item.text,
@@ -163,9 +171,9 @@ class _Preview:
                 error = str(refusal)
             else:
                 return self.after_check(number, failed)
-        task, boxes = self.link.task, self.link.study.keywords_per_answer
+        task, study = self.link.task, self.link.study
         return self.screens.task(
-            task, boxes, check.candidates, entries, error, check=check, failed=failed
+            task, study, check.candidates, entries, error, check=check, failed=failed
         )
 
     def after_check(self, number: int, failed: int) -> HttpResponse:
