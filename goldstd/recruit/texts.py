@@ -62,24 +62,15 @@ def _default_consent(code: str, has_questions: bool) -> str:
     return "\n\n".join([stored, questions, rights] if has_questions else [stored, rights])
 
 
-def _default_for(study: Study) -> str:
-    return _default_consent(page_language(study.language_tag), study.questions.exists())
-
-
 def current_consent(study: Study) -> Consent:
     """The newest version. One that nobody has edited follows the study's language and questions."""
-    default = _default_for(study)
+    default = _default_consent(page_language(study.language_tag), study.questions.exists())
     latest = study.consents.order_by("-version").first()
     defaults = starmap(_default_consent, product(["en", *TRANSLATIONS], (False, True)))
     if latest and (latest.text == default or latest.text not in defaults):
         return latest
     version = latest.version + 1 if latest else 1
     return study.consents.get_or_create(version=version, defaults={"text": default})[0]
-
-
-def has_own_texts(study: Study) -> bool:
-    """Whether any was edited, and so stays as it is when the study's language changes."""
-    return study.briefings.exists() or current_consent(study).text != _default_for(study)
 
 
 def is_silent_on_pasting(study: Study) -> bool:
@@ -103,10 +94,17 @@ def revise_consent(study: Study, text: str) -> Consent:
 
 def briefing_for(study: Study, task: str) -> Briefing:
     """The task's edited briefing, or else an unsaved one that suits the study's settings."""
-    if edited := study.briefings.filter(task=task).first():
-        return edited
-    with translation.override(page_language(study.language_tag)):
-        return _for_intuition(study) if task == Task.INTUITION else _for_context(study)
+    return study.briefings.filter(task=task).first() or _default(study, task, study.language)
+
+
+def follow_language(study: Study, old: Language) -> None:
+    """In edited briefings, put what still stands as it did by default into the new language."""
+    for briefing in study.briefings.all():
+        was, now = (_default(study, briefing.task, each) for each in (old, study.language))
+        for name in ("instructions", "example", "question", "right_answer", "wrong_answers"):
+            if getattr(briefing, name).split() == getattr(was, name).split():
+                setattr(briefing, name, getattr(now, name))
+        briefing.save()
 
 
 def save_briefing(briefing: Briefing, example_key: str) -> None:
@@ -155,7 +153,12 @@ def written_out(number: int) -> str:
     return str(apnumber(number) if translation.get_language() == "en" else number)
 
 
-def _for_intuition(study: Study) -> Briefing:
+def _default(study: Study, task: str, language: Language) -> Briefing:
+    with translation.override(page_language(language.tag)):
+        return _for_intuition(study, language) if task == Task.INTUITION else _for_context(study)
+
+
+def _for_intuition(study: Study, language: Language) -> Briefing:
     wanted = study.keywords_per_answer
     task = ngettext(
         "You will see one image at a time. Type %(number)s keyword for it: "
@@ -169,8 +172,8 @@ def _for_intuition(study: Study) -> Briefing:
         "A keyword is an English word or a short phrase. "
         "Singular and plural count as the same keyword."
     )
-    if not is_translated(study.language):
-        keyword = f"A keyword is a word or a short phrase in {study.language.name}."
+    if not is_translated(language):
+        keyword = f"A keyword is a word or a short phrase in {language.name}."
     honesty = _(
         "Go by your own first impression, and type the words yourself: "
         "do not look anything up or ask a chatbot."

@@ -30,7 +30,7 @@ def test_the_second_try_has_the_instructions_in_view_and_a_double_click_is_one_t
 def test_failing_comprehension_twice_asks_for_a_return_and_gives_no_third_try(asked):
     third_try = asked.form("Start", choice=RIGHT)
     asked.press("Start", choice=WRONG).press("Start", choice=ALSO_WRONG).post(*third_try)
-    assert "return your submission. This is not a rejection" in asked.text
+    assert "return your submission on Prolific. That is not a rejection" in asked.text
     assert not asked.code
     assert not Assignment.objects.exists()
 

@@ -102,7 +102,7 @@ _ASSIGNMENT: Any = {
     "task": CharField(),
     "image": CharField(help_text="A JPEG's address. It needs no token."),
     "candidates": ListField(child=CharField(), help_text="The shuffled pool; empty for intuition."),
-    "spellings": ListField(child=CharField(), help_text="How to show each of the candidates."),
+    "spellings": ListField(child=CharField(), required=False, help_text="To show in their place."),
     "text": CharField(required=False, help_text="The page's, if the study shows it."),
 }
 _ANSWER: Any = {
@@ -128,7 +128,8 @@ class NextAssignment(BusyView):
             return HttpResponse(status=204, headers={"Retry-After": "20"} if for_now else None)
         image = public_url(image_path(step))
         reply = {"id": step.id, "task": step.task, "image": image, "candidates": step.candidates}
-        reply["spellings"] = list(map(steps.spelling(visit), step.candidates))
+        if (spelt := list(map(steps.spelling(visit), step.candidates))) != step.candidates:
+            reply["spellings"] = spelt
         if (text := steps.page_text(visit, step)) is not None:
             reply["text"] = text
         return JsonResponse(reply)
@@ -141,9 +142,7 @@ class AnswerAssignment(BusyView):
         request=inline_serializer("Keywords", _ANSWER),
         responses={
             200: inline_serializer("Stored", {"stored": BooleanField()}),
-            400: OpenApiResponse(
-                description="Invalid; or in another script, and kept if resent."
-            ),
+            400: OpenApiResponse(description="Invalid; or in another script, and kept if resent."),
             409: OpenApiResponse(description="It already has a different answer, which stands."),
             503: OpenApiResponse(description="The database is busy or full. Send it again."),
         },
@@ -155,7 +154,7 @@ class AnswerAssignment(BusyView):
             sent = json.loads(request.body)
             keywords, pasted = sent.get("keywords"), sent.get("pasted", False)
         if not isinstance(keywords, list) or not all(isinstance(word, str) for word in keywords):
-            raise Refusal(_("“keywords” is a list of strings."))
+            raise Refusal(_('Send {"keywords": [...]}, with a list of strings.'))
         if not isinstance(pasted, bool):
             raise Refusal(_("“pasted” is true or false."))
         steps.answer(visit, pk, keywords, pasted=pasted)
