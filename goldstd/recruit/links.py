@@ -3,9 +3,8 @@
 import re
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 from urllib.parse import quote, urlencode, urlsplit
 
 from django.conf import settings
@@ -22,7 +21,7 @@ from goldstd.core.errors import Refusal
 from goldstd.models import Enrolment, Invitation, Link, Promise, Study
 from goldstd.models.enrolments import new_completion_code, new_token
 from goldstd.models.links import new_invitation_code
-from goldstd.recruit.texts import current_consent
+from goldstd.recruit.texts import current_consent, is_translated
 from goldstd.recruit.visits import keep_codes_given
 
 PROLIFIC_CODES = ("completion_code", "no_consent_code", "failed_attention_code")
@@ -40,8 +39,7 @@ _PROLIFIC_QUERY = (
 )
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(NamedTuple):
     id_parameter: str
     placeholder: str
     """What it replaces with the id. Empty if it adds the parameter by itself."""
@@ -70,24 +68,6 @@ def apply_preset(link: Link) -> None:
         link.return_url = re.sub(r"(?i)(survey_code=)[^&]*", r"\1{id}", link.return_url)
 
 
-def check_platform(link: Link) -> None:
-    if link.kind != Link.Kind.GENERIC and (link.platform or link.id_parameter or link.return_url):
-        raise Refusal("Only a generic link has a platform, an id parameter or a return address.")
-    if not link.return_url:
-        return
-    filled = _filled(link.return_url, "id", "code")
-    if re.search(r"[{}]", filled):
-        raise Refusal("A return address can hold {id} and {code}, and nothing else in braces.")
-    try:
-        URLValidator(["https", "http"])(filled)
-    except ValidationError:
-        raise Refusal("A return address is a whole web address, starting with https://.") from None
-    if "{" in urlsplit(link.return_url).netloc:
-        raise Refusal("In a return address, {id} and {code} come after the host's name.")
-    if link.platform == Link.Platform.SONA and "{id}" not in link.return_url:
-        raise Refusal("SONA grants credit only if the return address has survey_code=XXXX in it.")
-
-
 def way_back(link: Link, code: str, platform_id: str = "") -> str:
     """Where to hand in a code. Going there may grant credit, so without a code there is no way."""
     if not code:
@@ -106,21 +86,14 @@ def default_link(
     task: str,
     kind: str = Link.Kind.GENERIC,
     images_per_person: int | None = None,
-    **other_terms: object,
+    **others: object,
 ) -> Link:
     """The task's link on these terms, made if there is none. It has no checks unless asked."""
-    terms = {
-        "task": task,
-        "kind": kind,
-        "images_per_person": images_per_person,
-        "comprehension_check": False,
-        "attention_checks": 0,
-        "platform": "",
-        **other_terms,
-    }
-    asked = Link(study=study, **terms)
+    asked = Link(study=study, task=task, kind=kind, images_per_person=images_per_person, **others)
     apply_preset(asked)
-    terms |= {"id_parameter": asked.id_parameter, "return_url": asked.return_url}
+    names = ["task", "kind", "platform", "id_parameter", "return_url", "images_per_person"]
+    names += ["comprehension_check", "attention_checks", *others]
+    terms = {name: getattr(asked, name) for name in names}
     with study_transaction(study.pk, changes_results=False):
         usable = study.links.filter(**terms).exclude(state=Link.State.REVOKED)
         return usable.order_by("pk").first() or save_link(asked)
@@ -155,7 +128,10 @@ def _check_terms(link: Link) -> None:
     except ValidationError as error:
         field, messages = next(iter(error.message_dict.items()))
         raise Refusal(f"{field.replace('_', ' ').capitalize()}: {messages[0]}") from None
-    check_platform(link)
+    if link.kind != Link.Kind.GENERIC and (link.platform or link.id_parameter or link.return_url):
+        raise Refusal("Only a generic link has a platform, an id parameter or a return address.")
+    if link.return_url:
+        _check_return_url(link)
     if link.kind == Link.Kind.PROLIFIC:
         if not link.images_per_person:
             raise Refusal("Prolific pays everyone the same, so set the number of images a person.")
@@ -166,6 +142,20 @@ def _check_terms(link: Link) -> None:
             "Attention checks are spread between a person's images. "
             "Set a number of images a person that is at least the number of checks."
         )
+
+
+def _check_return_url(link: Link) -> None:
+    filled = _filled(link.return_url, "id", "code")
+    if re.search(r"[{}]", filled):
+        raise Refusal("A return address can hold {id} and {code}, and nothing else in braces.")
+    try:
+        URLValidator(["https", "http"])(filled)
+    except ValidationError:
+        raise Refusal("A return address is a whole web address, starting with https://.") from None
+    if "{" in urlsplit(link.return_url).netloc:
+        raise Refusal("In a return address, {id} and {code} come after the host's name.")
+    if link.platform == Link.Platform.SONA and "{id}" not in link.return_url:
+        raise Refusal("SONA grants credit only if the return address has survey_code=XXXX in it.")
 
 
 def set_state(link: Link, state: str) -> None:
@@ -179,6 +169,21 @@ def set_state(link: Link, state: str) -> None:
             people = link.enrolments.filter(finished=None).values("participant")
             free(promises=Promise.objects.filter(participant__in=people, task=link.task))
     link.state = state
+
+
+def language_warning(study: Study) -> str:
+    if is_translated(study.language):
+        return ""
+    name = study.language.name
+    return (
+        f"goldstd has no translation into {name}, so participants get their pages in English, "
+        f"and give {name} keywords. You can write the consent text and the instructions in {name}."
+    )
+
+
+def warnings_for(study: Study) -> list[str]:
+    """What to know before handing out a link."""
+    return [each for each in (language_warning(study), address_warning()) if each]
 
 
 def join_url(link: Link, participant: str = "") -> str:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import chain
 from statistics import fmean, median
 from typing import Any, TypedDict
@@ -12,7 +11,6 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 from django.shortcuts import get_object_or_404
 
-from annotator.text import normalise
 from evaluation.agreement import overlap
 from goldstd.collect import participants
 from goldstd.collect.participants import folded_id, tidy_id
@@ -105,13 +103,13 @@ def figures_of(person: Participant, build: Derived | None) -> list[Figures]:
 def _gather(study: Study, task: str) -> tuple[dict[int, Work], list[float]]:
     """Everyone's work, and the times of the answers that are not excluded."""
     works: dict[int, Work] = defaultdict(Work)
-    counted_seconds, by_ballot, normal_form = [], defaultdict(list), cache(normalise)
+    counted_seconds, by_ballot, language = [], defaultdict(list), study.language
     rows = Answer.objects.filter(ballot__study=study, ballot__task=task).values_list(
         "ballot", "participant", "status", "keywords", "shown_words", "seconds", "pasted"
     )
     pools = dict(study.ballots.filter(task=task).values_list("pk", "words"))
     for ballot_id, person, status, keywords, shown, seconds, pasted in rows:
-        words = frozenset(map(normal_form, keywords)) - {""}
+        words = counted_as(keywords, {}, language)
         excluded = status == Answer.Status.EXCLUDED
         by_ballot[ballot_id].append((person, words, excluded))
         work = works[person]
@@ -228,7 +226,7 @@ def erase(person: Participant) -> None:
         theirs = person.enrolments.values("prolific_submission")
         Submission.objects.filter(study__link__study=study, prolific_id__in=theirs).delete()
         answers = Answer.objects.filter(Q(participant=person) | Q(participant__undone_for=person))
-        words = counted_as(chain(*answers.values_list("keywords", flat=True)), {})
+        words = counted_as(chain(*answers.values_list("keywords", flat=True)), {}, study.language)
         participants.erase(person)
         study.gold_edits.filter(pk__in=unused_edits(study, among=words)).delete()
         _clear_import_messages(study)

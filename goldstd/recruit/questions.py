@@ -18,7 +18,6 @@ from goldstd.models import Answer, Assignment, Participant, Question, QuestionRe
 from goldstd.recruit.people import standing
 from goldstd.recruit.visits import Visit
 
-MOST_QUESTIONS = 10
 LONGEST_REPLY = 200
 SMALLEST_GROUP = 5
 
@@ -28,18 +27,20 @@ _CHOICE_MARK = re.compile(r"[-–*•]\s*")
 @dataclass(frozen=True)
 class Wording:
     text: str = option(longest=300)
-    choices: Sequence[str] = option(
-        (), "With none, the reply is a short text.", least=2, most=100, longest=LONGEST_REPLY
-    )
+    choices: Sequence[str] = option((), "None for a short text.", most=100, longest=LONGEST_REPLY)
 
 
 @dataclass(frozen=True)
 class Questionnaire:
-    questions: Sequence[Wording] = option(most=MOST_QUESTIONS)
+    questions: Sequence[Wording] = option(most=10)
 
 
 def asked_in(study_id: int) -> QuerySet[Question]:
     return Question.objects.filter(study=study_id).exclude(place=None)
+
+
+def questionnaire(study: Study) -> Questionnaire:
+    return Questionnaire([Wording(each.text, each.choices) for each in asked_in(study.pk)])
 
 
 def as_lines(study: Study) -> str:
@@ -123,11 +124,11 @@ def replies_in(study: Study) -> QuerySet[QuestionReply]:
 
 def replies_as_csv(study: Study) -> str:
     """With a byte-order mark, so that Excel reads any script."""
-    out = io.StringIO(newline="")
     rows = (
-        (each.participant, standing(each.participant), each.question_id, each.question.text, each.text)
-        for each in replies_in(study)
+        (one.participant, standing(one.participant), one.question_id, one.question.text, one.text)
+        for one in replies_in(study)
     )
+    out = io.StringIO(newline="")
     write_table(out, ("participant", "standing", "question_id", "question", "reply"), rows)
     return "\ufeff" + out.getvalue()
 

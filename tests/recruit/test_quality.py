@@ -73,3 +73,22 @@ def test_a_worker_does_the_review_and_only_when_something_has_changed(study, wor
     assert standing.up_to_date
     assert figures(standing.build, "answers") == {"p0": 1}
     assert Job.objects.count() == 1
+
+
+def test_one_character_keywords_count_in_full_and_raise_no_flag(study):
+    study.language_tag = "zh"
+    study.save()
+    for item, words in zip(
+        add_items(study, 3), ["狗球草人树", "猫床窗灯书", "船海山云鸟"], strict=True
+    ):
+        answer(item, "intuition", list(words), [*words[:4], "花"])
+    build = review(study)
+    assert figures(build, "flags") == {"p0": [], "p1": []}
+    assert figures(build, "agreement") == pytest.approx({"p0": 0.8, "p1": 0.8})
+
+
+def test_agreement_is_measured_in_the_studys_language(study):
+    study.language_tag = "es"
+    study.save()
+    answer(add_item(study, "dog"), "intuition", ["mono", "flores"], ["moño", "flor"])
+    assert figures(review(study), "agreement") == {"p0": 0.5, "p1": 0.5}

@@ -332,3 +332,15 @@ def test_a_pasted_answer_is_flagged_and_the_consent_text_says_so(study, research
     assert "pasted" not in text(researcher.get(at("collect", study)))
     revise_consent(study, "Our own terms.")
     assert "does not seem to say so" in text(researcher.get(at("collect", study)))
+
+
+@pytest.mark.parametrize(("tag", "told"), [("fi", True), ("es-MX", False), ("en", False)])
+def test_whoever_makes_a_link_is_told_if_its_pages_will_be_english(
+    study, researcher, api, tag, told
+):
+    study.language_tag = tag
+    study.save()
+    form = text(researcher.get(at("link-new", study, "intuition")))
+    made = api.post(f"/api/v1/studies/{study.name}/links/", {"task": "intuition"}, "json").json()
+    page = text(researcher.get(at("link", study, made["id"])))
+    assert {"no translation" in each for each in (form, page, str(made["warnings"]))} == {told}

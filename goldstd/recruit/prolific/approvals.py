@@ -18,7 +18,7 @@ from goldstd.recruit.planning import plan, with_places_taken
 from goldstd.recruit.prolific import places
 from goldstd.recruit.prolific.client import MayBeDone, NotDone, Prolific, connected
 from goldstd.recruit.prolific.returns import prolific_token
-from goldstd.recruit.prolific.statuses import read_all, submissions, tally
+from goldstd.recruit.prolific.statuses import read_all, submissions
 
 
 @dataclass(frozen=True)
@@ -126,10 +126,9 @@ class Overview:
 
 
 def overview(link: Link) -> Overview:
-    if link.kind != Link.Kind.PROLIFIC:
-        raise Refusal("This is not a link for Prolific.")
     studies = list(link.prolific_studies.order_by("pk"))
-    needed, statuses = plan(link.study, link.task, link.images_per_person or 1), tally(link)
+    needed = plan(link.study, link.task, link.images_per_person or 1)
+    statuses = dict(Counter(submissions(link).order_by("status").values_list("status", flat=True)))
     people = payments.accounts(link)
     warnings = [unknown] if (unknown := payments.unknown_payments(people)) else []
     if spare := needed.places_spare:

@@ -59,6 +59,7 @@ class Named(BaseModel):
 
 
 class RemoteStudy(Named):
+    description: str | None = None
     status: Status
     total_available_places: Amount
     reward: Amount

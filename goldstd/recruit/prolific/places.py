@@ -1,5 +1,6 @@
 """Places on Prolific: a draft, which costs nothing; adding places, which does; and pausing."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -7,14 +8,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from goldstd.collect.ballots import close_task
-from goldstd.core.addresses import LOCAL_HOSTS, address_warning
+from goldstd.core.addresses import LOCAL_HOSTS
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import option
 from goldstd.core.wording import counted, listed, money
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Link, ProlificStudy, Study, Task
 from goldstd.recruit.joining import why_closed
-from goldstd.recruit.links import join_url, set_state
+from goldstd.recruit.links import join_url, set_state, warnings_for
 from goldstd.recruit.planning import MOST_PLACES, plan, reward_for, with_places_taken
 from goldstd.recruit.prolific import client
 from goldstd.recruit.prolific.returns import prolific_token
@@ -133,11 +134,11 @@ _BLOCKLIST = "previous_studies_blocklist"
 _TEXTS = {
     Task.INTUITION.value: (
         "Type keywords for images",
-        "You will see images one at a time, and type a few English keywords for each.",
+        "You will see images one at a time, and type a few {} keywords for each.",
     ),
     Task.CONTEXT.value: (
         "Choose keywords for images",
-        "You will see images one at a time, and tick the English words that fit each.",
+        "You will see images one at a time, and tick the {} words that fit each.",
     ),
 }
 
@@ -170,12 +171,11 @@ def draft(link: Link, asked: DraftTerms) -> tuple[str, str, list[str]]:
             lowest = money(least * 100, funds.currency_code or "")
             raise Refusal(f"The least that Prolific allows is {lowest} an hour.")
         terms = _terms(link, asked.minutes, asked.hourly, places)
+        if chosen and not earlier:
+            terms["project"] = chosen.id
         blocked = [each.prolific_id for each in studies if each.prolific_id and not each.is_draft]
         try:
-            if earlier:
-                remote = _change(prolific, earlier, terms, blocked)
-            else:
-                remote = _create(prolific, link, terms, blocked, chosen)
+            remote = _save(prolific, link, earlier, terms, blocked)
         except client.MayBeDone as error:
             raise client.MayBeDone(
                 f"{error} The draft may have been saved, and nothing is bought. "
@@ -249,35 +249,34 @@ def _terms(link: Link, minutes: Decimal, hourly: Decimal, places: int) -> dict[s
     }
 
 
-def _create(
+def _save(
     prolific: client.Prolific,
     link: Link,
+    earlier: ProlificStudy | None,
     terms: dict[str, Any],
     blocked: list[str],
-    project: client.Named | None,
 ) -> client.RemoteStudy:
-    name, description = _TEXTS[link.task]
-    return prolific.ask(
-        client.RemoteStudy,
-        "POST",
-        "studies/",
-        name=name,
-        description=description,
-        internal_name=f"{link.study.name}, {link.task} {marker(link.study)}",
-        device_compatibility=["desktop", "tablet", "mobile"],
-        filters=_filters([], blocked),
-        **terms | ({"project": project.id} if project else {}),
-    )
-
-
-def _change(
-    prolific: client.Prolific, earlier: ProlificStudy, terms: dict[str, Any], blocked: list[str]
-) -> client.RemoteStudy:
-    """Its name, its description and the researcher's own filters stay."""
+    """An earlier draft keeps its name, and the researcher's own description and filters."""
+    name, pattern = _TEXTS[link.task]
+    description = pattern.format(link.study.language.name)
+    if not earlier:
+        return prolific.ask(
+            client.RemoteStudy,
+            "POST",
+            "studies/",
+            name=name,
+            description=description,
+            internal_name=f"{link.study.name}, {link.task} {marker(link.study)}",
+            device_compatibility=["desktop", "tablet", "mobile"],
+            filters=_filters([], blocked),
+            **terms,
+        )
     path = f"studies/{earlier.prolific_id}/"
     remote = prolific.get(client.RemoteStudy, path)
     if remote.status != earlier.status:
         raise Refusal("The draft has just been published, so it was not changed.")
+    if re.fullmatch(pattern.format("[^.]+"), remote.description or ""):  # The language may be new.
+        terms = terms | {"description": description}
     filters = _filters(remote.filters or [], blocked)
     return prolific.ask(client.RemoteStudy, "PATCH", path, filters=filters, **terms)
 
@@ -290,7 +289,11 @@ def _filters(there: list[dict[str, Any]], blocked: list[str]) -> list[dict[str, 
 
 
 def _warnings(ours: ProlificStudy, funds: client.Balance) -> list[str]:
-    warnings = [address_warning()]
+    warnings, language = warnings_for(ours.link.study), ours.link.study.language
+    if not language.is_english:
+        warnings.append(
+            f"Prolific offers the study to anyone. Before you publish, screen for {language.name}."
+        )
     if why_closed(ours.link):
         warnings.append("Before you publish, open the task and see that the link is not paused.")
     drafts = ProlificStudy.objects.filter(link__study=ours.link.study).exclude(pk=ours.pk)
@@ -303,4 +306,4 @@ def _warnings(ours: ProlificStudy, funds: client.Balance) -> list[str]:
     if funds.available_balance is not None and funds.available_balance < cost:
         balance = money(funds.available_balance, ours.currency)
         warnings.append(f"The workspace has only {balance}. Add funds before you publish.")
-    return [warning for warning in warnings if warning]
+    return warnings

@@ -44,10 +44,6 @@ def submissions(link: Link) -> QuerySet[Submission]:
     return Submission.objects.filter(study__link=link).order_by("pk")
 
 
-def tally(link: Link) -> dict[str, int]:
-    return dict(submissions(link).values_list("status").annotate(n=Count("*")).order_by("status"))
-
-
 def record(
     link: Link,
     reported: Sequence[tuple[ProlificStudy, Sequence[client.RemoteSubmission]]],
@@ -175,7 +171,9 @@ def read_all(prolific: client.Prolific, study: Study, named: Iterable[str] = ())
     links = list(study.links.filter(kind=Link.Kind.PROLIFIC))
     stored = ProlificStudy.objects.filter(link__study=study)
     known = {each.prolific_id: each for each in stored.exclude(prolific_id="")}
-    wanted = [_checked(given) for given in named]
+    wanted = [prolific_id(given) for given in named]
+    if not all(wanted):
+        raise Refusal("The id of a Prolific study has only letters and digits.")
     found = []
     for study_id in dict.fromkeys([*known, *wanted, *_likely(prolific, study, links)]):
         ours = known.get(study_id)
@@ -237,12 +235,6 @@ def _place_cost(prolific: client.Prolific, reward: int) -> float | None:
         terms = {"reward": reward, "total_available_places": 100}
         return prolific.ask(client.Cost, "POST", "study-cost-calculator/", **terms).total_cost / 100
     return None
-
-
-def _checked(given: str) -> str:
-    if not (study_id := prolific_id(given)):
-        raise Refusal("The id of a Prolific study has only letters and digits.")
-    return study_id
 
 
 def _likely(prolific: client.Prolific, study: Study, links: list[Link]) -> list[str]:

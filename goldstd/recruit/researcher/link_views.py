@@ -1,36 +1,41 @@
-"""A link's pages: its terms, address and invitations, whom to pay, and Prolific's buttons."""
+"""A link on its pages and in the API: its terms, address, invitations, pay and Prolific."""
 
 import io
 import secrets
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, TypedDict
 
 import segno
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_POST
+from rest_framework import serializers
+from rest_framework.serializers import CharField, ModelSerializer
 
 from goldstd.collect.ballots import is_open
-from goldstd.core.addresses import address_warning
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.wording import counted
 from goldstd.jobs import derived
 from goldstd.jobs.uploads import file_name
-from goldstd.models import Enrolment, Link, Study
+from goldstd.models import Enrolment, Link, ProlificStudy, Study
 from goldstd.recruit import links, payments
 from goldstd.recruit.payments import ApprovalList, BonusList, ListTerms, PartialPayList
 from goldstd.recruit.people import review
 from goldstd.recruit.planning import CostTerms, estimate, plan
-from goldstd.recruit.prolific import approvals, places, statuses
+from goldstd.recruit.prolific import places
+from goldstd.recruit.prolific.approvals import Overview, Owed, approve, overview
 from goldstd.recruit.prolific.returns import sync_if_able
-from goldstd.recruit.researcher.views import USUAL_IMAGES, page_of
-from goldstd.web.access import View, study_page, study_view
+from goldstd.recruit.prolific.statuses import ProlificExport, read_export, sync
+from goldstd.recruit.researcher import USUAL_IMAGES, attachment, page_of
+from goldstd.web.access import study_page
 from goldstd.web.forms import EditForm, read, refusals_on
+from goldstd.web.routes import Page, Routes
+
+_LINK = "collect/links/<int:pk>"
 
 
 class LinkForm(EditForm, forms.ModelForm[Link]):
@@ -63,19 +68,18 @@ class LinkForm(EditForm, forms.ModelForm[Link]):
 @study_page("collect/<task:task>/new-link/", "link-new")
 def new_link(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     kind = request.GET.get("kind", Link.Kind.GENERIC)
-    if kind in links.PRESETS:
-        preset = Link(study=study, task=task, platform=kind, images_per_person=USUAL_IMAGES)
-        links.apply_preset(preset)
-        return _edit(request, preset)
-    if kind not in Link.Kind.values:
+    link = Link(study=study, task=task, **{"platform" if kind in links.PRESETS else "kind": kind})
+    if link.kind not in Link.Kind.values:
         raise Refusal(f"A link's kind is one of: {', '.join(Link.Kind.values)}.")
-    images = USUAL_IMAGES if kind == Link.Kind.PROLIFIC else None
-    return _edit(request, Link(study=study, task=task, kind=kind, images_per_person=images))
+    if link.platform or kind == Link.Kind.PROLIFIC:
+        link.images_per_person = USUAL_IMAGES
+    links.apply_preset(link)
+    return _edit(request, link)
 
 
-@study_page("collect/links/<int:pk>/edit/", "link-edit")
+@study_page(f"{_LINK}/edit/", "link-edit")
 def edit_link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    return _edit(request, get_object_or_404(study.links, pk=pk))
+    return _edit(request, read_link(study, pk))
 
 
 def _edit(request: HttpRequest, link: Link) -> HttpResponse:
@@ -86,12 +90,13 @@ def _edit(request: HttpRequest, link: Link) -> HttpResponse:
             link = links.save_link(link, request_key=once and f"{once} {request.POST.urlencode()}")
             return redirect("link", link.study.name, link.pk)
     context = {"study": link.study, "link": link, "form": form, "once": secrets.token_hex(8)}
+    context["untranslated"] = links.language_warning(link.study)
     return render(request, "recruit/researcher/link_form.html", context)
 
 
-@study_page("collect/links/<int:pk>/", "link")
+@study_page(f"{_LINK}/", "link")
 def link_page(request: HttpRequest, study: Study, pk: int, **refused_form: object) -> HttpResponse:
-    found = get_object_or_404(study.links, pk=pk)
+    found = read_link(study, pk)
     derived.read(study, review)
     needed = plan(study, found.task, found.images_per_person) if found.images_per_person else None
     context = {
@@ -100,13 +105,13 @@ def link_page(request: HttpRequest, study: Study, pk: int, **refused_form: objec
         "study": study,
         "link": found,
         "address": links.join_url(found),
-        "address_warning": address_warning(),
+        "warnings": links.warnings_for(study),
         "is_open": is_open(study, found.task),
         "plan": needed,
     }
     if needed and found.kind == Link.Kind.PROLIFIC:
         usual = estimate(found.task, needed, CostTerms(needed.images_per_person))
-        context |= {"prolific": approvals.overview(found), "estimate": usual}
+        context |= {"prolific": overview(found), "estimate": usual}
     if found.kind == Link.Kind.PERSONAL:
         page = page_of(request, study.invitations.order_by("name"), 200)
         invited = [(invitation, links.join_url(found, invitation.code)) for invitation in page]
@@ -148,30 +153,28 @@ def _payment_lists(found: Link, query: QueryDict) -> dict[str, object]:
     return context
 
 
-@study_view
-@require_POST
+@study_page(f"{_LINK}/pause/", "link-pause", post=True, state=Link.State.PAUSED)
+@study_page(f"{_LINK}/resume/", "link-resume", post=True, state=Link.State.ACTIVE)
+@study_page(f"{_LINK}/revoke/", "link-revoke", post=True, state=Link.State.REVOKED)
 def set_state(request: HttpRequest, study: Study, pk: int, state: str) -> HttpResponse:
-    places.set_link_state(get_object_or_404(study.links, pk=pk), state)
+    places.set_link_state(read_link(study, pk), state)
     return redirect("link", study.name, pk)
 
 
-@study_page("collect/links/<int:pk>/payments/<int:number>/", "link-paid", post=True)
+@study_page(f"{_LINK}/payments/<int:number>/", "link-paid", post=True)
 def mark_paid(request: HttpRequest, study: Study, pk: int, number: int) -> HttpResponse:
-    lists = get_object_or_404(study.links, pk=pk).payment_lists
+    lists = read_link(study, pk).payment_lists
     lists.filter(pk=number).update(paid="paid" in request.POST)
     return redirect(reverse("link", args=[study.name, pk]) + "#pay")
 
 
-@study_view
+@study_page(f"{_LINK}/approvals/", "link-approvals", kind=ApprovalList)
+@study_page(f"{_LINK}/bonuses/", "link-bonuses", kind=BonusList)
+@study_page(f"{_LINK}/partial-pay/", "link-partial-pay", kind=PartialPayList)
 def download(request: HttpRequest, study: Study, pk: int, kind: type[ListTerms]) -> HttpResponse:
     # A form cannot tell an empty study, which means those of no known study, from none given.
     terms = replace(read(kind, request.GET), prolific_study=request.GET.get("prolific_study"))
-    return list_file(get_object_or_404(study.links, pk=pk), terms, request.GET.get("parts"))
-
-
-@study_page("collect/links/<int:pk>/everyone/", "link-everyone")
-def everyone(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    return roll_file(get_object_or_404(study.links, pk=pk))
+    return list_file(read_link(study, pk), terms, request.GET.get("parts"))
 
 
 def list_file(link: Link, terms: ListTerms, parts_shown: str | None = None) -> HttpResponse:
@@ -186,11 +189,7 @@ def list_file(link: Link, terms: ListTerms, parts_shown: str | None = None) -> H
                 f"On these terms the list has {counted(needed, 'part')}. Make the list again."
             )
     text = payments.hand_over(link, terms.kind, owed, terms.part)
-    return _file(link, f"{name}-{terms.part}.txt", text, "text/plain")
-
-
-def roll_file(link: Link) -> HttpResponse:
-    return _file(link, "everyone.csv", payments.roll(link), "text/csv")
+    return attachment(f"{link.study.name}-link-{link.pk}-{name}-{terms.part}.txt", text)
 
 
 def _accounts_now(link: Link, prolific_study: str | None) -> list[payments.Account]:
@@ -200,22 +199,7 @@ def _accounts_now(link: Link, prolific_study: str | None) -> list[payments.Accou
     return payments.accounts(link, prolific_study)
 
 
-def _file(link: Link, ending: str, text: str, kind: str) -> HttpResponse:
-    name = f"{link.study.name}-link-{link.pk}-{ending}"
-    headers = {
-        "Content-Disposition": content_disposition_header(True, name),
-        "Cache-Control": "private, no-store",
-    }
-    return HttpResponse(text, f"{kind}; charset=utf-8", headers=headers)
-
-
-@study_page("collect/links/<int:pk>/qr.png", "link-qr")
-def qr_code(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    # Nothing fills a platform's placeholders in a scanned address, so people type their ids.
-    return as_qr_code(links.bare_url(get_object_or_404(study.links, pk=pk)))
-
-
-@study_page("collect/links/<int:pk>/invite/<int:invitation>/qr.png", "invitation-qr")
+@study_page(f"{_LINK}/invite/<int:invitation>/qr.png", "invitation-qr")
 def invitation_qr(request: HttpRequest, study: Study, pk: int, invitation: int) -> HttpResponse:
     link = get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
     code = get_object_or_404(study.invitations, pk=invitation).code
@@ -228,7 +212,7 @@ def as_qr_code(address: str) -> HttpResponse:
     return HttpResponse(image.getvalue(), "image/png")
 
 
-@study_page("collect/links/<int:pk>/invite/", "link-invite", post=True)
+@study_page(f"{_LINK}/invite/", "link-invite", post=True)
 def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
     names = request.POST.get("names", "")
@@ -242,67 +226,274 @@ def invite(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("link", study.name, pk)
 
 
-@study_page(
-    "collect/links/<int:pk>/invite/<int:invitation>/revoke/", "invitation-revoke", post=True
-)
-def revoke_invitation(request: HttpRequest, study: Study, pk: int, invitation: int) -> HttpResponse:
+@study_page(f"{_LINK}/invite/<int:invitation>/revoke/", "invitation-revoke", post=True)
+def revoke_invited(request: HttpRequest, study: Study, pk: int, invitation: int) -> HttpResponse:
     # One that was never used is gone after the first click.
     if found := study.invitations.filter(pk=invitation).first():
         links.revoke(found)
     return redirect("link", study.name, pk)
 
 
-def _button(name: str) -> Callable[[Callable[[HttpRequest, Link], str]], View]:
-    """Declare a page that leads to the link's, with what the action did or why it did not."""
-
-    def declare(act: Callable[[HttpRequest, Link], str]) -> View:
-        @study_page(f"collect/links/<int:pk>/prolific/{name}/", f"prolific-{name}")
-        def view(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-            link = get_object_or_404(study.links, pk=pk, kind=Link.Kind.PROLIFIC)
-            try:
-                if request.method == "POST":
-                    messages.success(request, act(request, link))
-            except Refusal as refusal:
-                messages.error(request, str(refusal))
-                # Only a draft's form has entries to keep. Reloading must not send a payment again.
-                if name == "draft":
-                    return link_page(request, study, pk, draft_terms=request.POST)
-            return redirect("link", study.name, pk)
-
-        return view
-
-    return declare
+@study_page(f"{_LINK}/prolific/draft/", "prolific-draft", button="draft")
+@study_page(f"{_LINK}/prolific/sync/", "prolific-sync", button="sync")
+@study_page(f"{_LINK}/prolific/export/", "prolific-export", button="export")
+@study_page(f"{_LINK}/prolific/places/", "prolific-places", button="places")
+@study_page(f"{_LINK}/prolific/approve/", "prolific-approve", button="approve")
+def press(request: HttpRequest, study: Study, pk: int, button: str) -> HttpResponse:
+    """Lead to the link's page, with what one of Prolific's buttons did, or why it did not."""
+    link = _prolific_link(study, pk)
+    try:
+        if request.method == "POST":
+            messages.success(request, _act(request, link, button))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        # Only a draft's form has entries to keep. Reloading must not send a payment again.
+        if button == "draft":
+            return link_page(request, study, pk, draft_terms=request.POST)
+    return redirect("link", study.name, pk)
 
 
-@_button("draft")
-def make_draft(request: HttpRequest, link: Link) -> str:
-    _, summary, warnings = places.draft(link, read(places.DraftTerms, request.POST))
-    for warning in warnings:
-        if warning != address_warning():  # The page has it already.
-            messages.warning(request, warning)
-    return summary
+def _act(request: HttpRequest, link: Link, button: str) -> str:
+    sent = request.POST
+    match button:
+        case "draft":
+            _, summary, warnings = places.draft(link, read(places.DraftTerms, sent))
+            for warning in warnings:
+                if warning not in links.warnings_for(link.study):  # The page has those already.
+                    messages.warning(request, warning)
+            return summary
+        case "export":
+            export = read(ProlificExport, sent, request.FILES)
+            return upload_statuses(link.study, link.pk, export).summary
+        case "places":
+            return places.add_places(link, read(places.Offer, sent))
+        case "approve":
+            # In one field, since a form may have only so many.
+            shown = sent.dict() | {"submissions": sent.get("submissions", "").split()}
+            return approve(link, read(Owed, shown), again="again" in sent)
+    return read_statuses(link.study, link.pk).summary
 
 
-@_button("sync")
-def read_statuses(request: HttpRequest, link: Link) -> str:
-    statuses.sync(link.study)
-    return approvals.overview(link).summary
+@study_page("collect/address/", "address-check")
+def address(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {"study": study, **links.check_address()}
+    return render(request, "recruit/researcher/address.html", context)
 
 
-@_button("export")
-def upload_export(request: HttpRequest, link: Link) -> str:
-    sent = read(statuses.ProlificExport, request.POST, request.FILES)
-    statuses.read_export([link], sent.file, file_name(sent.file), sent.places)
-    return approvals.overview(link).summary
+def address_proof(request: HttpRequest, secret: str) -> HttpResponse:
+    try:
+        return HttpResponse(links.proof_file(secret).read_bytes(), "text/plain")
+    except OSError:
+        raise Http404 from None
 
 
-@_button("places")
-def buy_places(request: HttpRequest, link: Link) -> str:
-    return places.add_places(link, read(places.Offer, request.POST))
+# The API
 
 
-@_button("approve")
-def approve_owed(request: HttpRequest, link: Link) -> str:
-    # In one field, since a form may have only so many.
-    shown = request.POST.dict() | {"submissions": request.POST.get("submissions", "").split()}
-    return approvals.approve(link, read(approvals.Owed, shown), again="again" in request.POST)
+class LinkSerializer(ModelSerializer[Link]):
+    url = serializers.SerializerMethodField(help_text="To hand out, or to paste into Prolific.")
+    outcomes = serializers.SerializerMethodField(help_text="How many people ended in each way.")
+    warnings = serializers.SerializerMethodField(help_text="To read before handing it out.")
+    state = CharField(read_only=True, help_text="`active`, `paused` or `revoked`.")
+
+    class Meta:
+        model = Link
+        fields = ["id", "task", "kind", "platform", "state", "url", *links.TERMS]
+        fields += ["outcomes", "warnings"]
+
+    def get_url(self, link: Link) -> str:
+        return links.join_url(link)
+
+    def get_warnings(self, link: Link) -> list[str]:
+        return links.warnings_for(link.study)
+
+    def get_outcomes(self, link: Link) -> dict[str, int]:
+        return {outcome or "unfinished": n for outcome, n in payments.outcomes(link).items()}
+
+
+class Invited(TypedDict):
+    id: int
+    name: str
+    revoked: bool
+    url: str
+
+
+link_api = Routes("links", LinkSerializer)
+
+
+@link_api("GET links/")
+def list_links(study: Study) -> QuerySet[Link]:
+    """The links into the study's tasks."""
+    return study.links.order_by("pk")
+
+
+@link_api("POST links/", takes=LinkSerializer, status=201)
+def add_link(study: Study, given: dict[str, Any]) -> Link:
+    """Make a link into a task."""
+    return links.save_link(Link(study=study, **given))
+
+
+@link_api("GET links/<int:pk>/")
+def read_link(study: Study, pk: int) -> Link:
+    """A link and its terms."""
+    return get_object_or_404(study.links, pk=pk)
+
+
+@link_api("PATCH links/<int:pk>/", takes=LinkSerializer)
+def change_link(study: Study, pk: int, given: dict[str, Any]) -> Link:
+    """Change its terms for those who consent from now on. Its task, kind and platform stay."""
+    link = read_link(study, pk)
+    for name in given.keys() & links.TERMS:
+        setattr(link, name, given[name])
+    return links.save_link(link)
+
+
+@link_api("POST links/<int:pk>/pause/")
+def pause_link(study: Study, pk: int) -> Link:
+    """Let nobody in for now."""
+    return places.set_link_state(read_link(study, pk), Link.State.PAUSED)
+
+
+@link_api("POST links/<int:pk>/resume/")
+def resume_link(study: Study, pk: int) -> Link:
+    """Let people in again."""
+    return places.set_link_state(read_link(study, pk), Link.State.ACTIVE)
+
+
+@link_api("POST links/<int:pk>/revoke/")
+def revoke_link(study: Study, pk: int) -> Link:
+    """End the link. This cannot be undone."""
+    return places.set_link_state(read_link(study, pk), Link.State.REVOKED)
+
+
+@study_page(f"{_LINK}/qr.png", "link-qr")
+@link_api("GET links/<int:pk>/qr/", media="image/png")
+def read_qr_code(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    """The link's address as a QR code."""
+    # Nothing fills a platform's placeholders in a scanned address, so people type their ids.
+    return as_qr_code(links.bare_url(read_link(study, pk)))
+
+
+@link_api("GET address/")
+def read_address() -> links.AddressCheck:
+    """Check that the public address leads to this very site."""
+    return links.check_address()
+
+
+@link_api("GET links/<int:pk>/invitations/")
+def list_invitations(study: Study, pk: int) -> Page[Invited]:
+    """The study's invitations, with their addresses on this link of personal invitations."""
+    link = get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
+    invited = [
+        Invited(id=i.pk, name=i.name, revoked=i.revoked, url=links.join_url(link, i.code))
+        for i in study.invitations.order_by("name")
+    ]
+    return Page(invited)
+
+
+@link_api("POST links/<int:pk>/invitations/")
+def add_invitations(study: Study, pk: int, *, names: list[str]) -> None:
+    """Invite people by name. An invitation that stands is kept; a revoked one is replaced."""
+    get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
+    links.invite(study, names)
+
+
+@link_api("DELETE links/<int:pk>/invitations/<int:invitation>/")
+def revoke_invitation(study: Study, pk: int, invitation: int) -> None:
+    """Revoke an invitation, for both tasks."""
+    get_object_or_404(study.links, pk=pk, kind=Link.Kind.PERSONAL)
+    links.revoke(get_object_or_404(study.invitations, pk=invitation))
+
+
+# A payment list is text, and a refusal is JSON.
+
+pay_api = Routes("payment lists", prefix="studies/<str:study>/links/<int:pk>/")
+
+
+@pay_api("GET approvals/", media="text/plain")
+def list_approvals(study: Study, pk: int, given: ApprovalList) -> HttpResponse:
+    """The ids of those who are still to be approved: one a line, 1,000 a part."""
+    return list_file(read_link(study, pk), given)
+
+
+@pay_api("GET bonuses/", media="text/plain")
+def list_bonuses(study: Study, pk: int, given: BonusList) -> HttpResponse:
+    """Prolific's bonus list: `id,amount` lines, 200 a part."""
+    return list_file(read_link(study, pk), given)
+
+
+@pay_api("GET partial-pay/", media="text/plain")
+def list_partial_pay(study: Study, pk: int, given: PartialPayList) -> HttpResponse:
+    """Those who timed out on Prolific, with their part of the reward, as a bonus list."""
+    return list_file(read_link(study, pk), given)
+
+
+@study_page(f"{_LINK}/everyone/", "link-everyone")
+@pay_api("GET everyone/", media="text/csv")
+def list_everyone(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    """Everyone who consented on the link, with their id, code and outcome."""
+    return attachment(f"{study.name}-link-{pk}-everyone.csv", payments.roll(read_link(study, pk)))
+
+
+# Prolific. Every call replies with where the link then stands.
+
+
+class ProlificStudySerializer(ModelSerializer[ProlificStudy]):
+    id = CharField(source="prolific_id")
+
+    class Meta:
+        model = ProlificStudy
+        fields = ["id", "url", "status", "places", "reward", "currency", "read"]
+
+
+prolific_api = Routes("Prolific", ProlificStudySerializer, f"{pay_api.prefix}prolific/")
+
+
+def _prolific_link(study: Study, pk: int) -> Link:
+    return get_object_or_404(study.links, pk=pk, kind=Link.Kind.PROLIFIC)
+
+
+@prolific_api("GET")
+def read_prolific(study: Study, pk: int) -> Overview:
+    """The statuses as last read, an `offer` for `places/`, and what is `owed` for `approve/`.
+
+    Each of the `studies` has `id`, `url`, `status`, `places`, `reward`, `currency` and `read`.
+    """
+    return overview(_prolific_link(study, pk))
+
+
+@prolific_api("POST draft/")
+def make_draft(study: Study, pk: int, given: places.DraftTerms) -> Overview:
+    """Make an unpublished study on Prolific, or change the task's draft."""
+    _, summary, warnings = places.draft(_prolific_link(study, pk), given)
+    now = read_prolific(study, pk)
+    return replace(now, summary=summary, warnings=warnings + now.warnings)
+
+
+@prolific_api("POST sync/")
+def read_statuses(study: Study, pk: int, *, prolific_study: str = "") -> Overview:
+    """Read every submission's status, also of a study that is not otherwise found. Pays nothing."""
+    link = _prolific_link(study, pk)
+    sync(study, [prolific_study] if prolific_study else [])
+    return overview(link)
+
+
+@prolific_api("POST export/")
+def upload_statuses(study: Study, pk: int, given: ProlificExport) -> Overview:
+    """Read the statuses from Prolific's export, with no token."""
+    link = _prolific_link(study, pk)
+    return overview(read_export([link], given.file, file_name(given.file), given.places))
+
+
+@prolific_api("POST places/")
+def buy_places(study: Study, pk: int, given: places.Offer) -> Overview:
+    """Buy the places of an `offer`, if they are still needed at that price."""
+    summary = places.add_places(_prolific_link(study, pk), given)
+    return replace(read_prolific(study, pk), summary=summary)
+
+
+@prolific_api("POST approve/")
+def approve_owed(study: Study, pk: int, given: Owed, *, again: bool = False) -> Overview:
+    """Pay those `owed` who still await it, for at most that sum. `again` resends `unconfirmed`."""
+    summary = approve(_prolific_link(study, pk), given, again=again)
+    return replace(read_prolific(study, pk), summary=summary)

@@ -105,3 +105,18 @@ def test_without_a_token_nothing_is_made_or_sent(prolific, command, monkeypatch)
     with pytest.raises(CommandError, match="PROLIFIC_TOKEN"):
         command("draft", "intuition", *TERMS)
     assert (prolific.requests, Link.objects.count()) == ([], 0)
+
+
+def test_a_draft_names_the_studys_language_and_says_to_screen_for_it(study, prolific, command):
+    assert "screen for" not in command("draft", "intuition", *TERMS)
+    [draft] = prolific.studies.values()
+    assert "English keywords" in draft["description"]
+    study.language_tag = "fi"
+    study.save()
+    said = command("draft", "intuition", *TERMS)
+    assert draft["description"].endswith("type a few Finnish keywords for each.")
+    assert "screen for Finnish" in said
+    assert "no translation into Finnish" in said
+    draft["description"] = "Omin sanoin."
+    command("draft", "intuition", *TERMS)
+    assert draft["description"] == "Omin sanoin."

@@ -12,7 +12,7 @@ from goldstd.recruit.links import default_link
 from goldstd.recruit.people import erase
 from goldstd.recruit.planning import plan
 from goldstd.recruit.prolific.approvals import overview, owed
-from goldstd.recruit.prolific.statuses import read_export, sync, tally
+from goldstd.recruit.prolific.statuses import read_export, sync
 from tests.recruit.prolific.people import Researcher, Worker, fill, published
 from tests.recruit.scripted import Script, Visitor, approval_list
 
@@ -170,7 +170,7 @@ def test_an_erased_person_keeps_their_place_and_nothing_leads_to_them(study, pro
     for _ in range(2):
         assert not Submission.objects.filter(prolific_id=person.submission["id"])
         read(link)
-    assert (tally(link), places_needed(link)) == ({"AWAITING REVIEW": 2}, 1)
+    assert (overview(link).statuses, places_needed(link)) == ({"AWAITING REVIEW": 2}, 1)
 
 
 def upload(page, data, name="export.csv", **fields):
