@@ -1,7 +1,7 @@
 from goldstd.core.options import option
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Link, Task
-from goldstd.recruit.links import default_link, join_url
+from goldstd.recruit.links import default_link, join_url, language_warning
 from goldstd.recruit.planning import plan
 from goldstd.recruit.tasks import open_task
 
@@ -28,6 +28,8 @@ class Command(GoldstdCommand):
         terms = {"id_parameter": id_parameter, "return_url": return_url}
         if kind in Link.Platform.values:
             kind, terms["platform"] = Link.Kind.GENERIC, kind
+        if warning := language_warning(found):
+            self.stderr.write(warning)
         link = default_link(found, task, kind, images, **terms)
         if summary := self.wait_for(open_task(found, task)).get("summary"):
             self.stderr.write(summary)
