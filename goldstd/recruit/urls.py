@@ -1,11 +1,9 @@
 from django.urls import include, path
 
-from goldstd.models import Link
 from goldstd.recruit.participant import api as taking_part
 from goldstd.recruit.participant import screens
 from goldstd.recruit.participant import views as participant
-from goldstd.recruit.payments import ApprovalList, BonusList, PartialPayList
-from goldstd.recruit.researcher import api, link_views, preview, views
+from goldstd.recruit.researcher import link_views, people_views, preview, task_views
 from goldstd.web.access import pages_in
 
 _taking_part = [
@@ -24,7 +22,7 @@ pages = [
     path("take-part/<slug:token>/", include(_taking_part)),
     path("image/<int:pk>/<slug:secret>/", screens.assignment_image, name="assignment-image"),
     path("join/<slug:code>/", participant.join, name="join"),
-    path("address-check/<slug:secret>/", views.address_proof, name="address-proof"),
+    path("address-check/<slug:secret>/", link_views.address_proof, name="address-proof"),
 ]
 api_root = [
     path("assignments/", taking_part.NextAssignment.as_view()),
@@ -35,25 +33,10 @@ api_root = [
     ),
     *taking_part.join_api.urls,
     *taking_part.visit_api.urls,
-    *api.urls,
+    *task_views.task_api.urls,
+    *link_views.link_api.urls,
+    *link_views.pay_api.urls,
+    *link_views.prolific_api.urls,
+    *people_views.people_api.urls,
 ]
-
-# Views that serve several addresses.
-_LINK, _PERSON = "collect/links/<int:pk>", "collect/participants/<str:pseudonym>"
-_STATES = {"pause": Link.State.PAUSED, "resume": Link.State.ACTIVE, "revoke": Link.State.REVOKED}
-_LISTS = {"approvals": ApprovalList, "bonuses": BonusList, "partial-pay": PartialPayList}
-study_pages = [
-    *pages_in(views, link_views, preview),
-    *(
-        path(f"{_LINK}/{verb}/", link_views.set_state, {"state": state}, f"link-{verb}")
-        for verb, state in _STATES.items()
-    ),
-    *(
-        path(f"{_LINK}/{name}/", link_views.download, {"kind": kind}, f"link-{name}")
-        for name, kind in _LISTS.items()
-    ),
-    *(
-        path(f"{_PERSON}/{verb}/", views.change, {"verb": verb}, f"participant-{verb}")
-        for verb in views.CHANGES
-    ),
-]
+study_pages = pages_in(task_views, people_views, link_views, preview)
