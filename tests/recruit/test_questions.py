@@ -208,11 +208,11 @@ def test_the_preview_asks_them_and_stores_nothing(study, researcher):
     assert not QuestionReply.objects.exists()
 
 
-def test_an_earlier_default_consent_comes_to_mention_replies_and_an_edited_one_stays(study):
-    study.consents.create(version=1, text="We store your keywords.")
+def test_the_default_consent_comes_to_mention_replies_and_an_edited_one_stays(study):
+    earlier = current_consent(study).text
     ask(study)
     assert "We store your replies" in current_consent(study).text
-    assert study.consents.get(version=1).text == "We store your keywords."
+    assert study.consents.get(version=1).text == earlier
     revise_consent(study, "Our own words.")
     ask(study, "Age?")
     assert current_consent(study).text == "Our own words."

@@ -8,7 +8,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from goldstd.core.database import batches
-from goldstd.core.errors import Conflict, Refusal
+from goldstd.core.errors import Conflict
 from goldstd.core.options import option
 from goldstd.core.wording import counted, listed, money, plural
 from goldstd.models import Link, ProlificStudy, Submission
