@@ -41,7 +41,9 @@ def correct_item(item: Item, changes: Mapping[str, Any]) -> None:
             setattr(item, name, value.replace("\r\n", "\n") if isinstance(value, str) else value)
         if "paragraphs_before_image" not in changes and item.text != before:
             item.paragraphs_before_image = _place_in(item.text, before, place)
-        item.doubts = doubts_of(item.doubts, item.title, item.caption, item.text)
+        item.doubts = doubts_of(
+            item.doubts, item.title, item.caption, item.text, language=item.study.language
+        )
         item.save(update_fields=[*CORRECTABLE, "doubts"])
 
 
@@ -67,7 +69,9 @@ def replace_image(item: Item, data: bytes, name: str) -> None:
         first = StudyPictures(item.study, without=item.pk).find(image["fingerprint"])
         if first and first.held_back:
             image["held_back"] = True
-        image["doubts"] = doubts_of(image["doubts"], item.title, item.caption, item.text)
+        image["doubts"] = doubts_of(
+            image["doubts"], item.title, item.caption, item.text, language=item.study.language
+        )
         Item.objects.filter(pk=item.pk).update(duplicate_of=first, **image)
         _delete_unused_files(item)
 

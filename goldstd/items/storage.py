@@ -284,7 +284,9 @@ class Adder:
         for name, value in (_EMPTY | draft.fields).items():
             setattr(item, name, value)
         item.imported_digest = draft.digest
-        item.doubts = doubts_of(item.doubts, item.title, item.caption, item.text)
+        item.doubts = doubts_of(
+            item.doubts, item.title, item.caption, item.text, language=self._study.language
+        )
         item.save()
         self._report.read_again += 1
         return item
@@ -335,7 +337,9 @@ class Adder:
         fields = store_image(self._study, draft.image, draft.image_path, image)
         fields |= draft.fields
         words = (fields.get(name, "") for name in ("title", "caption", "text"))
-        fields["doubts"] = doubts_of([*fields["doubts"], *draft.doubts], *words)
+        fields["doubts"] = doubts_of(
+            [*fields["doubts"], *draft.doubts], *words, language=self._study.language
+        )
         first = self._pictures.find(fields["fingerprint"])
         if siblings := self._having("page", draft.page):
             fields["split"] = siblings[0].split

@@ -43,7 +43,9 @@ def prepare_broker() -> None:
     """Create the embedded broker, which workers that start together would race to do."""
     if not _embedded:
         return
-    with FileLock(settings.GOLDSTD_HOME / "broker.lock"), closing(_open_broker()) as database:
+    file = settings.CELERY_BROKER_URL.removeprefix(_EMBEDDED)
+    lock = FileLock(settings.GOLDSTD_HOME / "broker.lock")
+    with lock, closing(sqlite3.connect(file)) as database:
         if database.execute("PRAGMA user_version").fetchone() == (0,):
             database.execute("PRAGMA journal_mode=WAL")
             with app.connection_for_write() as broker:
@@ -53,7 +55,3 @@ def prepare_broker() -> None:
         # Kombu only marks a message as delivered.
         with database:
             database.execute("DELETE FROM kombu_message WHERE NOT visible")
-
-
-def _open_broker() -> sqlite3.Connection:
-    return sqlite3.connect(settings.CELERY_BROKER_URL.removeprefix(_EMBEDDED))

@@ -20,10 +20,9 @@ def unsettled_jobs(study: Study) -> QuerySet[Job]:
     return study.jobs.filter(unsettled=True).defer("arguments").order_by("pk")
 
 
-def unsettled_warnings(study: Study, besides: Job | None = None) -> list[str]:
+def unsettled_warnings(study: Study) -> list[str]:
     """For what may be shown meanwhile, such as the dashboard."""
-    jobs = unsettled_jobs(study).exclude(pk=besides.pk if besides else 0)
-    return [_warning(job) for job in jobs]
+    return [_warning(job) for job in unsettled_jobs(study)]
 
 
 def check_settled(study: Study, besides: Job | None = None) -> None:

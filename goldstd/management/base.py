@@ -28,8 +28,6 @@ class GoldstdCommand(PlainCommand):
     """Prepares a new home by itself."""
 
     needs_database = True
-    hints: dict[str, str] = {}
-    """For advice in a job's error, which the browser shows too, how to follow it here."""
 
     @contextmanager
     def prepared(self) -> Iterator[None]:
@@ -83,10 +81,8 @@ class GoldstdCommand(PlainCommand):
         """Show a job's progress, and return its result. With no worker alive, do it here."""
         self._watch(job, own_workers)
         if job.state == Job.State.FAILED:
-            hints = [hint for advice, hint in self.hints.items() if advice in job.error]
-            if asks_for_columns(job):
-                hints.append("Choose each with --column FIELD=HEADING.")
-            raise Refusal(" ".join([job.error, *hints]))
+            hint = " Choose each with --column FIELD=HEADING." if asks_for_columns(job) else ""
+            raise Refusal(job.error + hint)
         for warning in job.result.get("warnings", []):
             self.stderr.write(warning)
         result: dict[str, Any] = job.result

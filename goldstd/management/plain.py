@@ -20,6 +20,8 @@ class PlainCommand(BaseCommand):
     """
 
     run: Callable[..., None]
+    hints: dict[str, str] = {}
+    """For advice in a refusal, which the browser shows too, how to follow it here."""
     # The checks import every view, which only `serve` needs.
     requires_system_checks: Any = []
     suppressed_base_arguments = {
@@ -54,7 +56,8 @@ class PlainCommand(BaseCommand):
             with self.prepared():
                 return super().execute(*args, **options)
         except Refusal as refusal:
-            raise CommandError(str(refusal)) from None
+            hints = [hint for advice, hint in self.hints.items() if advice in str(refusal)]
+            raise CommandError(" ".join([str(refusal), *hints])) from None
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise CommandError(f"{where}{error.strerror or error}") from None

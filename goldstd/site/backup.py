@@ -127,10 +127,6 @@ def _nothing_there() -> Refusal:
     return Refusal(f"{settings.GOLDSTD_HOME} holds no study and no researcher. {_CHECK_HOME}")
 
 
-def _migrations() -> list[str]:
-    return sorted(name for app, name in MigrationLoader(None).disk_migrations if app == "goldstd")
-
-
 def _add_files(archive: zipfile.ZipFile) -> None:
     home = Path(settings.GOLDSTD_HOME)
     copied = {member.filename: member.file_size for member in archive.infolist()}
@@ -150,7 +146,8 @@ def _unpack(source: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(source) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
-            if not set(manifest["migrations"]) <= set(_migrations()):
+            known = MigrationLoader(None).disk_migrations
+            if any(("goldstd", name) not in known for name in manifest["migrations"]):
                 raise Refusal(f"{source} was made by a later goldstd. Upgrade this one first.")
             if manifest["database"] != connection.vendor:
                 raise Refusal(

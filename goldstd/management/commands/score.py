@@ -12,6 +12,7 @@ from goldstd.publish.scoring import RunOptions, report_for, runs_of_file, summar
 
 class Command(ScoringCommand):
     help = "Score a run against a release, beside the runs in it. It needs no study or database."
+    hints = {SKIP_ADVICE: "To skip them, add --skip-unknown."}
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -31,9 +32,6 @@ class Command(ScoringCommand):
                 runs, warnings = runs_of_file(release.frozen, file, choices.gold, how)
             except Question as question:
                 raise Refusal(f"{question} Choose each with --column FIELD=HEADING.") from None
-            except Refusal as refusal:
-                hint = " To skip them, add --skip-unknown." if SKIP_ADVICE in str(refusal) else ""
-                raise Refusal(f"{refusal}{hint}") from None
             new += runs
             for warning in warnings:
                 self.stderr.write(warning)

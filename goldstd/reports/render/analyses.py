@@ -234,15 +234,13 @@ def _causes_chart(report: Report, errors: Errors, causes: dict[str, str]) -> Sta
 
 
 def _ceiling(report: Report, errors: Errors) -> Table:
-    sources = {
-        "page": ("Any word on the page", "on_page"),
-        "candidates": ("The candidates", "candidate"),
-    }
+    names = {"page": "Any word on the page", "candidates": "The candidates"}
+    kinds = {"page": "on_page", "candidates": "candidate"}
     empty = "the gold has no keywords"
     rows = [
         [
-            words(sources[ceiling.source][0]),
-            linked(ceiling.words, "page", kind=sources[ceiling.source][1]),
+            words(names[ceiling.source]),
+            linked(ceiling.words, "page", kind=kinds[ceiling.source]),
             count(report.relevant),
             percent(share(ceiling.words, report.relevant), empty),
             *(percent(v, empty) for v in (ceiling.recall, ceiling.f, ceiling.f_of_k_words)),
@@ -301,11 +299,7 @@ EXAMPLES = 5
 def head_to_head_section(report: Report) -> list[Table | Chart]:
     if not (result := report.head_to_head):
         return []
-    return [
-        _summary(report, result),
-        *_examples(report, result),
-        *_words_found_alone(report, result),
-    ]
+    return [_summary(report, result), *_examples(report, result), *_found_alone(report, result)]
 
 
 def _summary(report: Report, result: HeadToHead) -> Table:
@@ -347,11 +341,7 @@ def _examples(report: Report, result: HeadToHead) -> Iterator[Table]:
     columns += [Column(name, "Found only by", numeric=False) for name in (first, second)]
     for side, name, images in (("first", first, result.wins), ("second", second, result.losses)):
         rows = [
-            [
-                replace(words(image.item), link="picture"),
-                percent(image.first),
-                percent(image.second),
-            ]
+            [words(image.item, link="picture"), percent(image.first), percent(image.second)]
             + [words(", ".join(result.images[s].get(image.item, ()))) for s in ("first", "second")]
             for image in images[:EXAMPLES]
         ]
@@ -360,14 +350,10 @@ def _examples(report: Report, result: HeadToHead) -> Iterator[Table]:
             yield Table(f"examples-{side}", f"The clearest wins of {name}", reading, columns, rows)
 
 
-def _words_found_alone(report: Report, result: HeadToHead) -> Iterator[Table]:
+def _found_alone(report: Report, result: HeadToHead) -> Iterator[Table]:
     first, second = report.names[result.first], report.names[result.second]
-    sides = {
-        "first": (first, second, result.only_first),
-        "second": (second, first, result.only_second),
-    }
-    for side, (name, other, counts) in sides.items():
-        if counts:
+    for side, name, other in (("first", first, second), ("second", second, first)):
+        if counts := getattr(result, f"only_{side}"):
             yield Table(
                 f"only-{side}",
                 f"Gold words that {name} finds and {other} does not",

@@ -85,24 +85,13 @@ class Table:
 
     def with_best(self, headings: Sequence[str]) -> "Table":
         """The highest value in each of these columns is marked as best, and so are its equals."""
-        tops = [
-            max((c.value for c in cells if isinstance(c.value, float) and c.value), default=None)
-            if column.heading in headings
-            else None
-            for column, *cells in zip(self.columns, *self.rows, strict=True)
-        ]
-        rows = [
-            [
-                replace(cell, best=_equal(cell.value, top))
-                for cell, top in zip(row, tops, strict=True)
-            ]
-            for row in self.rows
-        ]
+        rows = [list(row) for row in self.rows]
+        for n in (n for n, column in enumerate(self.columns) if column.heading in headings):
+            figures = [(row, value) for row in rows if isinstance(value := row[n].value, float)]
+            top = max((value for _, value in figures), default=0)
+            for row, value in figures:
+                row[n] = replace(row[n], best=top > 0 and top - value < 1e-12)
         return replace(self, rows=rows)
-
-
-def _equal(value: str | float | None, top: float | None) -> bool:
-    return isinstance(value, float) and top is not None and abs(value - top) < 1e-12
 
 
 def as_ratio(heading: str) -> str:

@@ -96,15 +96,9 @@ def reference_section(report: Report) -> list[Table | Chart]:
         return []
     named, people = report.names, reference.people
     rows = [[words("A person"), *metric_cells(people), count(people.items), Cell("", None)]]
-    rows += [
-        [
-            words(named[score.system]),
-            *metric_cells(score),
-            count(score.items),
-            run_cell(score.run),
-        ]
-        for score in reference.systems
-    ]
+    for score in reference.systems:
+        name = words(named[score.system])
+        rows.append([name, *metric_cells(score), count(score.items), run_cell(score.run)])
     table = Table(
         "reference",
         "A person as a system",
@@ -122,10 +116,7 @@ def reference_section(report: Report) -> list[Table | Chart]:
         columns = table.columns[:-1]
         note = "Percentages. Each answer is scored against the union of the item's other answers."
         return [Table("reference", table.title, alone, columns, [rows[0][:-1]], [note])]
-    scores = [
-        ("A person", people.f),
-        *((report.labels[s.system], s.f) for s in reference.systems),
-    ]
+    scores = [("A person", people.f)] + [(report.labels[s.system], s.f) for s in reference.systems]
     bars = [Bar(name, 100 * (f or 0), percent(f).text) for name, f in scores]
     highest = max(bar.value or 0 for bar in bars)
     chart = BarChart("reference", "F (%) against the other people", tuple(bars), highest)
