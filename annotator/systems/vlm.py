@@ -16,13 +16,15 @@ class _Vlm(System):
 
 def rank(document: Document, setup: Setup) -> Ranking:
     """One request, of which nothing is kept. A study asks side by side, and stores the replies."""
-    settings = prompts.completed(SYSTEM.settings(setup.parameters))
+    settings = prompts.completed(SYSTEM.settings(setup.parameters), setup.language)
     if document.picture is None and settings["sees"] == "image":
         return Ranking(())
     [(_, reply)] = prompts.ask([prompts.question_about(document, settings, setup.seed)], settings)
     if isinstance(reply, NoReply):
         raise reply
-    words = prompts.keywords_of(reply.text, reply.cut_off, settings["reply"], setup.word_classes)
+    words = prompts.keywords_of(
+        reply.text, reply.cut_off, settings["reply"], setup.word_classes, setup.language
+    )
     return best_first({word: 1 / place for place, word in enumerate(words, 1)})
 
 
@@ -43,8 +45,9 @@ SYSTEM: System = _Vlm(
         "reply": Parameter(
             "auto",
             "A description has its keywords extracted. “auto” expects one from a model that runs "
-            "here or is asked to describe, and otherwise a list.",
-            ("auto", "list", "description"),
+            "here or is asked to describe, and otherwise a list. Choose “keyword” if your "
+            "prompt asks for only one or two.",
+            ("auto", "list", "keyword", "description"),
         ),
         "max_tokens": Parameter(
             0, "The longest reply. 0 means 32 here, and an endpoint's own limit.", (), 0, 100_000

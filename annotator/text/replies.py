@@ -6,11 +6,13 @@ It knows a few forms that cannot be misread, and refuses all else.
 import ast
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from annotator.document import WordClasses
 from annotator.text.extraction import alt_keywords
-from annotator.text.normaliser import normalise, split_keywords
+from annotator.text.languages import ENGLISH, Language
+from annotator.text.normaliser import split_keywords
 
 LONGEST_REPLY = 100_000
 
@@ -28,21 +30,46 @@ _REFUSAL = re.compile(
     r"(?i)\b(?:sorry|unfortunately|apologi[sz]e|unable to|as an ai|please \w+"
     r"|i(?: am|['’]m)? (?:not|do not|cannot|can not|could not|\w+n['’]t)|cannot|can['’]t"
     r"|no (?:image|picture|photo|keyword)s?|(?:image|picture|photo) (?:not|missing|unavailable)"
-    r"|not (?:available|found|provided|attached|supported))\b"
+    r"|not (?:available|found|provided|attached|supported)"
+    r"|lo (?:siento|lamento)|no (?:puedo|veo|se puede)|je (?:ne|suis)|désolée?|tut mir leid"
+    r"|ich (?:kann|sehe)|kann ich|mi (?:di)?spiace|non (?:posso|riesco|vedo)|desculpe|sinto muito"
+    r"|não (?:posso|consigo|vejo)|przepraszam|nie (?:mogę|widzę)|извините|к сожалению"
+    r"|не (?:могу|вижу)|üzgünüm|maalesef|عذر\W?ا|آسفة?|أعتذر|لا (?:أستطيع|يمكن\w*|أرى))\b"
+    r"|抱歉|对不起|對不起|[无無]法|看不[清到]|申し訳|ません|죄송|없습니다"
 )
 _LEAD_IN = re.compile(
     r"(?im)\b(?:key ?words|tags|here (?:are|you go|they are)|here(?: is|['’]s) \w+ list)\b"
     r"[^:\n]{0,80}:|^#* ?(?:keywords|tags)$"
 )
+# In other languages, any first clause that ends in a colon.
+_ANY_LEAD_IN = re.compile(r"\A(?:.{0,20}!\s*)?(?:[^:,\n]{0,20},)?[^:,;、\n]{1,120}(?<!\d):")
 _SECTION = r"^#* ?(?:title|description|caption|summary|note|explanation|alt text)(?::|$)"
-_FAREWELL = r"(?:^|(?<=[.!] ))(?:(?:i )?hope th|let me know|would you like|feel free|note:|---$).*"
-_MARKER = re.compile(r"^(?:[-+*–—]\s|[•·‣◦▪●]|\(?\d{1,3}[.)](?!\d))\s*")
+_FAREWELL = (
+    r"(?:^|(?<=[.!] ))(?:(?:i )?hope th|let me know|would you like|feel free|note:|---$"
+    r"|¡?espero que|j['’]espère|ich hoffe|spero che|希望(?:这|对你|对您|以上)).*"
+)
+_MARKER = re.compile(r"^(?:[-+*–—]\s|[•·・‣◦▪●①-⑳]|\(?\d{1,3}(?:[.)](?!\d)| ?-\s))\s*")
+_WIDE = str.maketrans("：．（）！？，،", ":.()!?,,")
+_HAN, _HIRAGANA, _KATAKANA = "\u3400-\u9fff", "\u3041-\u309f", "\u30a0-\u30ff"
+_THAI_AND_KIN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+# In a script with no spaces, a word is as many characters as words there usually have.
+_WORD = re.compile(
+    rf"(?:[{_HAN}]{{1,2}}|[{_KATAKANA}]{{1,8}})[{_HIRAGANA}]{{0,3}}|[{_HIRAGANA}]{{1,5}}"
+    rf"|[{_THAI_AND_KIN}]{{1,8}}|[^\s{_HAN}{_HIRAGANA}{_KATAKANA}{_THAI_AND_KIN}]+"
+)
+_BETWEEN = re.compile(rf"(?<!\S)#(?=\w)|, and | and (?=(?:an?|the) )|(?<=[{_HAN}])\s(?=[{_HAN}])")
 _ARTICLE = re.compile(r"(?i)^(?:an?|the) (?!(?:cappella|la|priori|posteriori|hague)\b)(?=\W*\w)")
+# "I" before a word in -i is the Italian article.
 _NO_KEYWORD = re.compile(
-    r"(?i)[!?。！？|{}\[\]()=→]|(?<!\d):|:(?!\d)|\s[-–—]\s|^#+\s|\w{3}\.\s|\s\d+[.)]\s|\s0\.\d+$"
-    r"|^(?:i|you|we|it|they|he|she|this|there|with|but|which|while|because)(?:\s|['’])"
+    r"(?i)[!?。؟|{}\[\]()=→]|(?<!\d):|:(?!\d)|\s[-–—]\s|^#+\s|\w{3}\.\s|\s\d+[.)]\D|\s0\.\d+$"
+    r"|^(?:i(?! \w{3,}i\b)|you|we|it|they|he|she|this|there|with|but|which|while|because)[\s'’]"
     r"|\s(?:is|are|was|were|shows|depicts)\s"
     r"|^(?:none|null|n/a|error|sure|okay|certainly|hmm|yes|no|maybe|perhaps)$"
+)
+_FOREIGN_SENTENCE = re.compile(
+    r"(?i)(?:^|\s)(?:es|están?|hay|muestra|(?:c'|il |elle )est|sont|montre|ist|sind|zeigt|è|sono"
+    r"|mostra|é|jest|są|przedstawia|это|هذه|هذا|تظهر|[يت]وجد)\s|^(?:con|avec|mit|com|mais|pero)\s"
+    rf"|^[我这這]|[图圖]片?中|正在|[是有]一|です|ます|[てで]い[るた]|.[がは][{_HAN}{_KATAKANA}]"
 )
 _KEYS = re.compile(r"(?i)(?:key_?)?words?|tags?|labels?")
 
@@ -53,8 +80,12 @@ class NotUnderstood(ValueError):
         super().__init__(f"The reply {why}: “{shown[:300]}{'…' if shown[300:] else ''}”")
 
 
-def listed_keywords(reply: str, *, cut_off: bool = False) -> list[str]:
+def listed_keywords(
+    reply: str, language: Language = ENGLISH, *, cut_off: bool = False, several: bool = False
+) -> list[str]:
     """The distinct keywords of JSON or a plain list, in order and in normal form.
+
+    Where `several` were asked for, a reply that is too short to be a list may be a refusal.
 
     >>> listed_keywords("Here you go:\\n1. **A dog**\\n2. 3D printers")
     ['dog', '3d printer']
@@ -63,36 +94,55 @@ def listed_keywords(reply: str, *, cut_off: bool = False) -> list[str]:
     if not text.startswith(("{", "[")):
         if _REFUSAL.search(text):
             raise NotUnderstood(reply)
+        text = re.sub(r"(?m)(?<![^\s,;:])(\d{1,2}|^[一二三四五六七八九十]+)、", "1. ", text)
+        text = re.sub(r"(?m)[。।۔]$", ".", text.translate(_WIDE))
         if lead_in := _LEAD_IN.search(text):
             text = re.sub(rf"(?ims){_SECTION}.*", "", text[lead_in.end() :])
+        elif not language.is_english and (lead_in := _ANY_LEAD_IN.match(text)):
+            text, several = text[lead_in.end() :], True
         text = re.sub(rf"(?ims){_FAREWELL}", "", text).strip()
     is_json = text.startswith(("{", "["))
     if cut_off:  # Its last keyword may be half a word.
-        text = text[: max(0, *map(text.rfind, "," if is_json else ",;\n"))]
+        text = text[: max(0, *map(text.rfind, "," if is_json else ",;；؛、\n"))]
         text += {"{": "]}", "[": "]"}.get(text[:1], "")
     entries = _in_json(text) if is_json else _in_plain_list(text)
-    if entries is None:
+    if entries is None or (not language.is_english and any(map(_FOREIGN_SENTENCE.search, entries))):
         raise NotUnderstood(reply)
-    return list(dict.fromkeys(filter(None, map(one_keyword, entries))))
+    # The most words in an entry, by the number of entries: "Too blurry", "Sadly, it is dark".
+    most_words = {1: 1 if is_json else 0, 2: 6 if is_json else 2}.get(len(entries))
+    if several and most_words is not None and max(map(_length, entries)) > most_words:
+        raise NotUnderstood(reply, "may be a remark, being too short for a list of keywords")
+    return list(dict.fromkeys(filter(None, (one_keyword(entry, language) for entry in entries))))
 
 
-def described_keywords(reply: str, word_classes: WordClasses) -> list[str]:
-    """The keywords of a description, extracted as an alt text's are."""
+def described_keywords(
+    reply: str, word_classes: WordClasses, language: Language = ENGLISH
+) -> list[str]:
+    """The keywords of an English description, extracted as an alt text's are."""
     text = re.sub(
         rf"(?im){_FAREWELL}|{_SECTION}|^.{{0,40}}\bhere(?: is|['’]s) .{{0,80}}:", "", _said(reply)
     )
-    if _REFUSAL.search(text) or not (words := alt_keywords(text, word_classes)):
+    if _REFUSAL.search(text) or not (words := alt_keywords(text, word_classes, language)):
         raise NotUnderstood(reply, "describes nothing")
     return words
 
 
-def one_keyword(entry: str) -> str:
-    """An entry that stands alone is one keyword, less its number, emphasis and article."""
+def one_keyword(entry: str, language: Language = ENGLISH) -> str:
+    """An entry that stands alone is one keyword, less its number and emphasis."""
     text = _DRESS.sub("", entry).strip()
     if _MARKUP.search(text) or "\n" in text:
         raise NotUnderstood(entry, "has an entry that is not one keyword")
-    bare = _ARTICLE.sub("", _MARKER.sub("", text).lstrip("*_'\"“‘"))
-    return "" if text.endswith(":") else normalise(bare) or normalise(text)
+    bare = _MARKER.sub("", text).lstrip("*_'\"“‘")
+    if language.version == 1:  # Later normalisers drop an article, from people's words too.
+        bare = _ARTICLE.sub("", bare)
+    return (
+        "" if text.endswith((":", "：")) else language.normalise(bare) or language.normalise(text)
+    )
+
+
+def is_other_script(words: Iterable[str], language: Language) -> bool:
+    """A study of normaliser 1 never chose its language, so its people may write in any script."""
+    return language.version > 1 and language.is_other_script(" ".join(words))
 
 
 def word_in(entry: object) -> str:
@@ -138,12 +188,12 @@ def _in_plain_list(text: str) -> list[str] | None:
     for line in filter(str.strip, lines):
         marker = _MARKER.match(line.strip())
         body = re.sub(r"(?<=\w) \([^(),]*\)", "", _MARKER.sub("", line.strip()))
-        parts = split_keywords(re.sub(r"،|(?<!\S)#(?=\w)|, and | and (?=(?:an?|the) )", ";", body))
+        parts = split_keywords(_BETWEEN.sub(";", body))
         kind = ("marked", len(marker[0].strip()) > 1) if marker else ("bare", len(parts) > 1)
         shapes.add((kind, line.startswith(("  ", "\t"))))
         # Where there are signs of a sentence, an entry must be short.
         stop, lone = body.endswith("."), not marker and len(parts) == len(lines) == 1
-        wordy = len(parts) > 1 and (_ARTICLE.match(body) or len(body.split()) > 3 * len(parts))
+        wordy = len(parts) > 1 and (_ARTICLE.match(body) or _length(body) > 3 * len(parts))
         most_words = 2 if stop and lone else 3 if stop or lone or wordy else 6
         if not all(_is_keyword(part, most_words) for part in parts):
             return None
@@ -151,6 +201,10 @@ def _in_plain_list(text: str) -> list[str] | None:
     return entries if entries and len(shapes) == 1 else None
 
 
+def _length(text: str) -> int:
+    return sum(any(map(str.isalnum, word)) for word in _WORD.findall(text))
+
+
 def _is_keyword(entry: str, most_words: int) -> bool:
-    is_short = len(entry.split()) <= most_words and len(entry) <= 100
+    is_short = _length(entry) <= most_words and len(entry) <= 100
     return is_short and not _NO_KEYWORD.search(entry) and not _REFUSAL.search(entry)

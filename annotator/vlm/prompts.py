@@ -6,7 +6,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from annotator.document import Document, WordClasses
-from annotator.text.replies import NotUnderstood, described_keywords, listed_keywords
+from annotator.text import Language
+from annotator.text.replies import (
+    NotUnderstood,
+    described_keywords,
+    is_other_script,
+    listed_keywords,
+)
 from annotator.text.tokens import around_image
 from annotator.vlm import Fault, GoOn, Outcomes, Question, address, local
 
@@ -15,6 +21,7 @@ LIST_PROMPT = (
     "List up to 20 keywords for the image, the most important first. "
     "Reply with the keywords alone, separated by commas."
 )
+NAME_PROMPT = "Give one keyword for the image. Reply with the keyword alone."
 PACE = ("concurrency", "timeout")
 """The settings that change no reply."""
 LOCAL_TOKENS = 32
@@ -32,20 +39,38 @@ _ASKS_FOR_PROSE = re.compile(
 )
 
 
-def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
+def completed(settings: Mapping[str, Any], language: Language) -> dict[str, Any]:
     """With each default that depends on the others spelt out, as a run records it."""
     where = settings["endpoint"].strip() and address(settings["endpoint"])
+    model = settings["model"].strip() or ("" if where else local.MODELS[0])
+    if not language.is_english and not where and model in local.MODELS:
+        raise ValueError(
+            f"{model} knows only English, and this study is in {language.name}. "
+            "Give vlm an endpoint, or another model."
+        )
     if not where and (fault := local.missing()):
         raise ValueError(fault)
     prompt = settings["prompt"].replace("\r\n", "\n").strip()
     form = settings["reply"]
     if form == "auto":
-        form = "list" if where and not _ASKS_FOR_PROSE.match(prompt) else "description"
+        can_list = where or not language.is_english
+        form = "list" if can_list and not _ASKS_FOR_PROSE.match(prompt) else "description"
+    prompt = prompt or {"description": CAPTION_PROMPT, "keyword": NAME_PROMPT}.get(
+        form, LIST_PROMPT
+    )
+    if not language.is_english:
+        if form == "description":
+            raise ValueError(
+                "Keywords can be extracted from a description only in English, and this study is "
+                f"in {language.name}. Ask the model for a list of keywords."
+            )
+        if language.name not in prompt:
+            prompt += f" Write every keyword in {language.name}."
     return {
         **settings,
         "endpoint": where,
-        "model": settings["model"].strip() or ("" if where else local.MODELS[0]),
-        "prompt": prompt or (LIST_PROMPT if form == "list" else CAPTION_PROMPT),
+        "model": model,
+        "prompt": prompt,
         "reply": form,
         "max_tokens": settings["max_tokens"] or (0 if where else LOCAL_TOKENS),
     }
@@ -64,7 +89,7 @@ def question_about(document: Document, settings: Mapping[str, Any], seed: int) -
         settings["max_tokens"],
         float(settings["temperature"]),
         seed if settings["temperature"] else 0,
-        _SCHEMA if settings["endpoint"] and settings["reply"] == "list" else "",
+        _SCHEMA if settings["endpoint"] and settings["reply"] != "description" else "",
     )
 
 
@@ -82,20 +107,16 @@ def _page_text(document: Document, most_words: int) -> str:
     return "\n\n".join(filter(None, lines))
 
 
-def keywords_of(text: str, cut_off: bool, form: str, word_classes: WordClasses) -> list[str]:
+def keywords_of(
+    text: str, cut_off: bool, form: str, word_classes: WordClasses, language: Language
+) -> list[str]:
     """It raises `NotUnderstood` (rule 19)."""
     if form == "description":
-        return described_keywords(text, word_classes)
-    return listed_keywords(text, cut_off=cut_off)
-
-
-def keyword_fault(question: Question, text: str, cut_off: bool) -> str:
-    """Why an endpoint's reply gives no keywords, if it does not."""
-    try:
-        keywords_of(text, cut_off, "list" if question.schema else "description", "content")
-    except NotUnderstood as error:
-        return str(error)
-    return ""
+        return described_keywords(text, word_classes, language)
+    words = listed_keywords(text, language, cut_off=cut_off, several=form == "list")
+    if is_other_script(words, language):
+        raise NotUnderstood(text, f"is in another script than {language.name}")
+    return words
 
 
 def ask(

@@ -5,13 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise
 from typing import IO, Literal, NamedTuple
 from urllib.parse import unquote
 
 from annotator.document import WordClasses
-from annotator.text import ENGLISH, Language, normalise, replies
+from annotator.text import ENGLISH, Language, replies
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
 from goldstd.files.findings import ITEM, Findings, checked_text
@@ -41,8 +40,6 @@ EVERY_SYSTEM = "all"
 MOST_RUNS = 200
 MOST_WORDS = 10_000
 
-_one_keyword = lru_cache(maxsize=20_000)(replies.one_keyword)
-
 
 class RunName(NamedTuple):
     """What tells a file's runs apart. Each part is empty if the file does not give it."""
@@ -61,8 +58,8 @@ class RankedWord(NamedTuple):
     """Empty if the row only says that the run covers the item."""
     rank: int | None
     score: float | None = None
-    form: Literal["keyword", "list", "description"] = "keyword"
-    """Only a cell with neither rank nor score is a whole reply."""
+    form: Literal["keyword", "list", "reply", "description"] = "keyword"
+    """Only a cell with neither rank nor score is a whole list. Under “reply” a model wrote it."""
 
 
 def read_run(stream: IO[bytes], findings: Findings, columns: Sequence[str]) -> Iterator[RankedWord]:
@@ -82,7 +79,7 @@ def read_run(stream: IO[bytes], findings: Findings, columns: Sequence[str]) -> I
                 yield RankedWord(row.where, row.line, RunName(), image, text, 1, form="description")
                 continue
             for word in _from_row(row, findings):
-                if word.form == "list":
+                if word.form != "keyword":
                     if (word.item, word.run) in replied:
                         raise table.question(f"{table.name} has no column named rank or score.")
                     replied.add((word.item, word.run))
@@ -104,9 +101,9 @@ def _from_row(row: Row, findings: Findings) -> Iterator[RankedWord]:
         ranked = [(None, cell := row.filled("keyword"))]
         score = _score(row["score"], row.where) if cell else None
     elif "rank" not in row:
-        yield RankedWord(
-            row.where, row.line, run, row["item"], row.filled("keyword"), 1, form="list"
-        )
+        word = RankedWord(row.where, row.line, run, row["item"], row.filled("keyword"), 1)
+        is_reply = row.headings["keyword"][0].strip().lower() == "reply"
+        yield word._replace(form="reply" if is_reply else "list")
         return
     else:
         rank, cell = row.whole_number("rank"), row["keyword"]
@@ -183,11 +180,17 @@ def read_runs(
     caption: str,
     word_classes: WordClasses = "nouns",
     language: Language = ENGLISH,
+    other_script: bool = False,
 ) -> RunFile:
     """`system` and `caption` name the file's run, or choose among its runs if it has several."""
     name = findings.name
     found: dict[RunName, dict[int, list[RankedWord]]] = defaultdict(lambda: defaultdict(list))
     for word in words:
+        if word.form == "description" and not language.is_english:
+            raise Refusal(
+                f"{name} holds descriptions. Keywords can be extracted from them only in English, "
+                f"and this study is in {language.name}."
+            )
         by_item = found[word.run]
         if len(found) > MOST_RUNS:
             raise Refusal(f"{name} holds more than the limit of {MOST_RUNS} runs.")
@@ -205,12 +208,21 @@ def read_runs(
         skipped = findings.skipped
         for item_id, rows in sorted(found[written].items()):
             with findings.noting():
-                output = _output(item_id, _in_order(rows, findings), word_classes, findings)
+                ranked = _in_order(rows, language, findings)
+                output = _output(item_id, ranked, word_classes, language, findings)
                 file.runs.setdefault(run, []).append(output)
         file.kept[run] = sizes[written] - (findings.skipped - skipped)
     findings.refuse_if_any()
     if not file.runs:
         findings.refuse_as_empty("keywords for this study's items")
+    for run, outputs in file.runs.items():
+        its = [word for output in outputs[:1000] for word in output.words[:10]]
+        if not other_script and replies.is_other_script(its, language):
+            raise Refusal(
+                f"{name}: the keywords of {quoted(run.system)}, such as {quoted(its[0])}, are in "
+                f"another script than {language.name}. Is it the right file? If so, choose "
+                "“Accept another script” (--other-script)."
+            )
     if others := [run for run in found if run not in chosen]:
         findings.skipped += sum(sizes[run] for run in others)
         names = listed(quoted(", ".join(filter(None, run))) for run in others)
@@ -251,7 +263,7 @@ def _chosen(found: list[RunName], name: str, system: str, caption: str) -> dict[
     return chosen
 
 
-def _in_order(rows: list[RankedWord], findings: Findings) -> list[RankedWord]:
+def _in_order(rows: list[RankedWord], language: Language, findings: Findings) -> list[RankedWord]:
     """One item's rows that have a keyword, best first."""
     if len(rows) > MOST_WORDS:
         raise Refusal(f"{rows[0].where}: this item has more than the {MOST_WORDS:,} words allowed")
@@ -273,7 +285,7 @@ def _in_order(rows: list[RankedWord], findings: Findings) -> list[RankedWord]:
             findings.warn("ties of both score and rank", row.where, message)
         elif row.form != "keyword":
             raise Refusal(f"{row.where}: this image has a description already, at {earlier.where}")
-        elif normalise(row.keyword) != normalise(earlier.keyword):
+        elif language.normalise(row.keyword) != language.normalise(earlier.keyword):
             raise Refusal(
                 f"{row.where}: rank {row.rank} of this item already went to "
                 f"{quoted(earlier.keyword)} on line {earlier.line}. Give each word its own rank"
@@ -282,18 +294,23 @@ def _in_order(rows: list[RankedWord], findings: Findings) -> list[RankedWord]:
 
 
 def _output(
-    item_id: int, rows: list[RankedWord], word_classes: WordClasses, findings: Findings
+    item_id: int,
+    rows: list[RankedWord],
+    word_classes: WordClasses,
+    language: Language,
+    findings: Findings,
 ) -> ItemWords:
     """A reply that is not understood fails its item (rule 19)."""
     raw = "\n".join(row.keyword for row in rows)
     form = rows[0].form if rows else "keyword"
     try:
-        if form == "list":
-            return ItemWords(item_id, replies.listed_keywords(raw)[:MOST_WORDS], raw)
-        if form == "description":
-            words = replies.described_keywords(raw, word_classes)
+        if form != "keyword":
+            if form == "description":
+                words = replies.described_keywords(raw, word_classes, language)
+            else:
+                words = replies.listed_keywords(raw, language, several=form == "reply")
             return ItemWords(item_id, words[:MOST_WORDS], raw)
-        given = [_one_keyword(row.keyword) for row in rows]
+        given = [replies.one_keyword(row.keyword, language) for row in rows]
     except replies.NotUnderstood as error:
         findings.warn(
             "failed items", rows[0].where, f"this item failed, and is not scored. {error}"
@@ -302,9 +319,9 @@ def _output(
         return ItemWords(item_id, [], raw[: replies.LONGEST_REPLY], str(error))
     is_changed, distinct = False, dict[str, None]()
     for row, word in zip(rows, given, strict=True):
-        is_changed |= word != normalise(row.keyword)
+        is_changed |= word != language.normalise(row.keyword)
         if not word:
-            cause = "is a heading" if normalise(row.keyword) else "has no letter or digit"
+            cause = "is a heading" if language.normalise(row.keyword) else "has no letter or digit"
             findings.skip("cells with no keyword", row.where, f"{quoted(row.keyword)} {cause}")
         elif word in distinct:
             cause = f"{quoted(row.keyword)} repeats the better-ranked {quoted(word)}"
@@ -312,7 +329,12 @@ def _output(
         else:
             distinct[word] = None
     if is_changed:
-        findings.note(f"{findings.name}: numbering, emphasis and leading articles were taken off.")
+        dress = (
+            "numbering, emphasis and leading articles"
+            if language.version == 1
+            else "numbering and emphasis"
+        )
+        findings.note(f"{findings.name}: {dress} were taken off.")
     return ItemWords(item_id, list(distinct), raw if is_changed else "")
 
 

@@ -93,7 +93,7 @@ def errors(marking: Marking) -> Errors:
     context = marking.evidence if marking.choices.gold == "context" else marking.evidence.other
     ticks = {item.key: item for item in context.items} if context else {}
     for item in items:
-        near = _near(item.gold)
+        near = _near(item.gold if marking.evidence.language.is_english else set())
         for system in sorters.keys() & item.ranked.keys():
             words, instead = _outcomes(marking, item, ticks.get(item.key), system, k, near)
             sorters[system].add(item.key, words)
@@ -125,6 +125,8 @@ def errors(marking: Marking) -> Errors:
 
 def _near(gold: Set[str]) -> Callable[[str], list[str]]:
     """For any word, the gold words that it is near to. An item's systems share many words."""
+    if not gold:
+        return lambda word: []
     meanings = [meaning(word) for word in gold]
     own = frozenset[str]().union(*(each.own for each in meanings))
     reach = frozenset[str]().union(*(each.reach for each in meanings))

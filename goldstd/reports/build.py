@@ -13,7 +13,7 @@ from goldstd.core.wording import counted, listed
 from goldstd.reports import systems, types
 from goldstd.reports.analyses import credited, errors, groups, head_to_head, two_golds
 from goldstd.reports.choices import OPTIONS
-from goldstd.reports.evidence import Evidence, chosen
+from goldstd.reports.evidence import Evidence, article_warning, chosen
 from goldstd.reports.systems import SEED, UNKNOWN_POOL, Marking, fairness, swaps
 
 LEAST_AGREED = 10
@@ -177,6 +177,8 @@ def _about_coverage(evidence: Evidence) -> Iterator[tuple[str, str]]:
         mode = "withheld" if evidence.choices.gold == "caption" else "seen"
         text = f"Not scored: {listed(evidence.unscored)}. This gold needs a run made with the "
         yield "unscored", f"{text}caption {mode}, and with the study's present candidate words."
+    if text := article_warning(evidence):
+        yield "articles", text
     if empty := sum(not item.gold for item in evidence.items):
         text = f"The gold is empty for {counted(empty, 'item')}, where every word scores as wrong."
         yield "empty_golds", text
@@ -190,6 +192,8 @@ def build_report(evidence: Evidence) -> types.Report:
     majority_scores, majority_relevant = systems.under_three_votes(marking)
     return types.Report(
         study=evidence.study,
+        language=evidence.language.tag,
+        normaliser=evidence.language.version,
         simulated=evidence.simulated,
         gold=choices.gold,
         split=choices.split,

@@ -4,7 +4,7 @@ A study's pages, its API and a release's site all show these rows.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from annotator.text import ENGLISH, Language, conveyed
@@ -130,8 +130,9 @@ def system_row(
         keyword = edits.get(word, word)
         found_in = [each for each in golds if keyword in golds[each].keywords]
         unjudged = judged is not None and keyword is not None and keyword not in judged
-        wider = [each for each in typed if keyword and each in conveyed(keyword) - {keyword}]
-        words.append(MarkedWord(word, keyword, found_in, unjudged, keyword in rejected, wider))
+        wider = conveyed(keyword, language) - {keyword} if keyword else set()
+        conveys = [each for each in typed if each in wider]
+        words.append(MarkedWord(word, keyword, found_in, unjudged, keyword in rejected, conveys))
     has_gold = gold in golds and not golds[gold].left_out
     score = image_score(ranked[:k], golds[gold].keywords, edits) if has_gold else None
     return SystemRow(system, name, run, True, "", words, score)
@@ -150,6 +151,24 @@ def gold_row(name: str, gold: ItemGold, rule: Rule) -> GoldRow:
     )
 
 
+def as_spelt(
+    systems: Sequence[SystemRow], golds: Sequence[GoldRow], spelt: Callable[[str], str]
+) -> tuple[list[SystemRow], list[GoldRow]]:
+    """The rows for a reader, with each normal form as it is written."""
+
+    def marked(word: MarkedWord) -> MarkedWord:
+        counts_as, conveys = word.counts_as and spelt(word.counts_as), map(spelt, word.conveys)
+        return replace(word, word=spelt(word.word), counts_as=counts_as, conveys=list(conveys))
+
+    def voted(entries: list[KeywordVotes]) -> list[KeywordVotes]:
+        return [KeywordVotes(spelt(entry.keyword), entry.votes) for entry in entries]
+
+    return [replace(row, words=list(map(marked, row.words))) for row in systems], [
+        replace(row, keywords=voted(row.keywords), below_the_rule=voted(row.below_the_rule))
+        for row in golds
+    ]
+
+
 def words_table(
     systems: Sequence[SystemRow],
     golds: Sequence[GoldRow],
@@ -158,6 +177,7 @@ def words_table(
     spelt: Callable[[str], str] = str,
 ) -> dict[str, Any]:
     """The context of compare/_words.html."""
+    systems, golds = as_spelt(systems, golds, spelt)
     words = [word for system in systems for word in system.words]
     return {
         "systems": [

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from annotator.text import ENGLISH, Language
+from annotator.text.replies import one_keyword
 from evaluation.answers import Edits
 from goldstd.core.errors import Refusal
-from goldstd.core.wording import listed
+from goldstd.core.wording import counted, listed
 from goldstd.reports.choices import Choices
 from goldstd.reports.voting import Vote
 
@@ -102,6 +103,19 @@ class Evidence:
         )
 
 
+def article_warning(evidence: Evidence) -> str:
+    """Normaliser 1 keeps people's articles and drops a system's. A merge mends that."""
+    words = {word for item in evidence.items for word in item.votes}
+    kept = [word for word in words if word.startswith(("a ", "an ", "the "))]
+    kept = sorted(word for word in kept if one_keyword(word, evidence.language) != word)
+    if not kept or not evidence.runs:
+        return ""
+    return (
+        f"This study keeps the article of {counted(len(kept), 'keyword')}, such as “{kept[0]}”, "
+        "which no system's word can match. Merge each into the word without it."
+    )
+
+
 NONE = "(none)"
 """The value of a field that an item lacks."""
 
@@ -155,8 +169,17 @@ def keys_by_value(evidence: Evidence, column: str) -> dict[str, list[str]]:
     return {value: groups[value] for value in sorted(groups, key=_naturally)}
 
 
+def check_matching(choices: Choices, language: Language) -> None:
+    if choices.matching == "lenient" and not language.is_english:
+        raise Refusal(
+            "Lenient matching uses WordNet, which knows only English, and this study is in "
+            f"{language.name}. Merge synonyms under Keywords instead."
+        )
+
+
 def chosen(evidence: Evidence) -> Evidence:
     """Only the items and systems that its choices name."""
+    check_matching(evidence.choices, evidence.language)
     choices, kept = evidence.choices, evidence
     for column, values in choices.subset.items():
         groups = keys_by_value(evidence, column)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotator.text import Language
 from evaluation.answers import edited_ranks
 from evaluation.shares import Share, differences, share_intervals
 from goldstd.core.wording import counted
-from goldstd.reports.evidence import Evidence, ItemEvidence, chosen
+from goldstd.reports.evidence import Evidence, ItemEvidence, article_warning, chosen
 from goldstd.reports.types import covers_enough
 from goldstd.reports.verdict import (
     FIGURES,
@@ -50,10 +51,17 @@ class Counts:
 
 
 def summarise(
-    typed: Evidence, ticked: Evidence, conveyed: Conveyed, most_rejected: float | None = None
+    typed: Evidence,
+    ticked: Evidence,
+    conveying: Callable[[str, Language], Set[str]],
+    most_rejected: float | None = None,
 ) -> Summary:
     """From the evidence of GSintuition and of GScontext, which must hold the same runs."""
     typed, ticked = chosen(typed), chosen(ticked)
+
+    def conveyed(word: str) -> Set[str]:
+        return conveying(word, typed.language)
+
     choices, images = typed.choices, _images(typed, ticked)
     own = {s: [image for image in images if s in image.words] for s in typed.runs if images}
     full = [system for system in own if covers_enough(len(own[system]), len(images))]
@@ -64,6 +72,7 @@ def summarise(
     compared = [rows[system] for system in full if shared]
     summary = Summary(
         study=typed.study,
+        language=typed.language.tag,
         split=choices.split,
         k=choices.cutoffs[0],
         items=len(shared),
@@ -194,7 +203,7 @@ def _examples(
 
 
 def _warnings(typed: Evidence, ticked: Evidence) -> list[str]:
-    found = []
+    found = [text] if (text := article_warning(typed)) else []
     if typed.collecting or ticked.collecting:
         found.append("Answers are still being collected, so the figures may change.")
     if unknown := sum(item.judged is None for item in ticked.items):

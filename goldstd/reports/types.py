@@ -333,6 +333,8 @@ class Facts:
 class Report:
     format: int = 1
     study: str
+    language: str = "en"
+    normaliser: int = 1
     simulated: bool
     gold: str
     split: str

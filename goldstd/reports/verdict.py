@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 
 from pydantic import TypeAdapter
 
+from annotator.text import get_language
 from goldstd.core.wording import counted, listed
 from goldstd.reports.evidence import Evidence
 from goldstd.reports.types import LEVEL
@@ -65,6 +66,7 @@ class Example:
 @dataclass(frozen=True, kw_only=True)
 class Summary:
     study: str
+    language: str = "en"
     split: str
     k: int
     items: int
@@ -95,6 +97,16 @@ class Summary:
     @property
     def flags(self) -> list[str]:
         return [flag for flag in ("simulated", "provisional") if getattr(self, flag)]
+
+    @property
+    def covering(self) -> str:
+        """Which words cover a keyword."""
+        if (language := get_language(self.language)).is_english:
+            return "A word covers a typed keyword if it is the same, a synonym or narrower."
+        return (
+            f"In {language.name} only the same keyword counts for coverage: synonyms and narrower "
+            "words are known only in English."
+        )
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Summary":
@@ -128,6 +140,8 @@ def with_verdict(summary: Summary, typed: Evidence, ticked: Evidence) -> Summary
         more.append(f"The limit is within the interval of {listed(near)}, so this could change.")
     if summary.outcome == "best" and summary.ticked_items < summary.items:
         more.append(f"People have checked {summary.ticked_items:,} of {summary.items:,} images.")
+    if rows and not typed.language.is_english:
+        more.append(f"In {typed.language.name}, only the same keyword counts for coverage.")
     if rows and summary.provisional:
         more.append("This is provisional: it counts images that still lack answers.")
     if rows and summary.simulated:

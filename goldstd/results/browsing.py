@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from annotator.text import normalise, split_keywords
+from annotator.text import Language, split_keywords
 from goldstd.core.errors import Refusal, check_storable
 from goldstd.core.options import option
-from goldstd.golds.edits import edits_of
+from goldstd.golds.edits import check_offered, edits_of, spellings
 from goldstd.golds.tasks import ListedGold, listed_golds
 from goldstd.jobs.derived import Latest
 from goldstd.models import Gold, Run, Split, Study, Task
@@ -65,6 +65,7 @@ def select(study: Study, query: ImageQuery, rows: Sequence[str] = ()) -> Selecti
         return value or default
 
     gold = one_of("gold", Gold.values) or likeliest_gold(study)
+    check_offered(study, gold)
     runs = {run.system: run for run in current_runs(study, gold)}
     system, minus = (runs.get(one_of(name, runs)) for name in ("system", "minus"))
     shown = [runs[one_of("system", runs, given=name)] for name in rows if name]
@@ -80,15 +81,18 @@ def select(study: Study, query: ImageQuery, rows: Sequence[str] = ()) -> Selecti
     )
 
 
+def text_golds(study: Study) -> list[str]:
+    """Those of the caption and alt golds that this study can have."""
+    texts = [gold for gold in study.golds if gold not in Task.values]
+    return [gold for gold in texts if study.items.exclude(**{gold: ""}).exists()]
+
+
 def likeliest_gold(study: Study) -> str:
-    """People's, once they have answered; until then, a text that the first items have."""
+    """People's, once they have answered; until then, the alt text, or else the caption."""
     for task in Task.values:
         if study.ballots.filter(task=task, answered__gt=0).exists():
             return task
-    texts = study.items.order_by("pk").values_list("alt", "caption")[:20]
-    if any(alt for alt, _ in texts):
-        return "alt"
-    return "caption" if any(caption for _, caption in texts) else "intuition"
+    return min(text_golds(study), default="intuition")
 
 
 @dataclass(frozen=True)
@@ -200,16 +204,19 @@ class Search:
         self, study: Study, query: str, by: str = "", *, before_rule: bool = False
     ) -> None:
         runs = {f"system:{run.system}": run for run in _searchable_runs(study)}
-        self.sources = {f"gold:{gold}": name for gold, name in Gold.choices}
+        self.sources = {f"gold:{gold}": Gold(gold).label for gold in study.golds}
         self.sources |= {source: display_name(run.system) for source, run in runs.items()}
         self.by = by or f"gold:{likeliest_gold(study)}"
+        if (gold := self.by.removeprefix("gold:")) in Gold.values:
+            check_offered(study, gold)
         if self.by not in self.sources:
             raise Refusal(f"There is no “{by[:70]}” to search. Choose {', '.join(self.sources)}.")
         self.study, self.run, self.before_rule = study, runs.get(self.by), before_rule
         self.latest, self.has_words = Latest(None, up_to_date=True), False
 
-        parts, edits = _parts(query), edits_of(study)
-        wanted = {edits.get(phrase, phrase) for words in parts for phrase in _phrases(words)}
+        language, spelt = study.language, spellings(study)
+        parts, edits = _parts(query, language), edits_of(study)
+        wanted = {edits.get(one, one) for words in parts for one in _phrases(words, language)}
         found: dict[str, dict[int, int]] = defaultdict(dict)
         dropped: Counter[str] = Counter()
         best = min if self.run else max
@@ -221,13 +228,14 @@ class Search:
                     found[keyword][item] = best(number, found[keyword].get(item, number))
 
         known = {*dropped, *edits}
-        typed = [phrase for words in parts for phrase in _cut(words, known)]
+        typed = [phrase for words in parts for phrase in _cut(words, known, language)]
         self.struck_out = [phrase for phrase in typed if not edits.get(phrase, phrase)]
+        keys = dict.fromkeys(key for phrase in typed if (key := edits.get(phrase, phrase)))
         # For each keyword, by item, its votes or its rank.
-        self._found = {key: found[key] for phrase in typed if (key := edits.get(phrase, phrase))}
+        self._found = {spelt(key): found[key] for key in keys}
         self.keywords = [
-            {"keyword": keyword, "images": len(images), "dropped": dropped[keyword]}
-            for keyword, images in self._found.items()
+            {"keyword": spelt(key), "images": len(found[key]), "dropped": dropped[key]}
+            for key in keys
         ]
         self.hits = self._ranked()
 
@@ -271,27 +279,27 @@ def _searchable_runs(study: Study) -> list[Run]:
     return in_table_order({run.system: run for run in current}.values())
 
 
-def _parts(query: str) -> list[list[str]]:
+def _parts(query: str, language: Language) -> list[list[str]]:
     """The words of each stretch between commas."""
     check_storable(query, "The search")
     if len(query) <= LONGEST_QUERY:
-        parts = [list(filter(normalise, part.split())) for part in split_keywords(query)]
+        parts = [list(filter(language.normalise, part.split())) for part in split_keywords(query)]
         if sum(map(len, parts)) <= MOST_WORDS:
             return parts
     raise Refusal(f"Search for {MOST_WORDS} words at most, in {LONGEST_QUERY} characters.")
 
 
-def _phrases(words: Sequence[str]) -> Iterator[str]:
+def _phrases(words: Sequence[str], language: Language) -> Iterator[str]:
     for end in range(1, len(words) + 1):
-        yield from (normalise(" ".join(words[start:end])) for start in range(end))
+        yield from (language.normalise(" ".join(words[start:end])) for start in range(end))
 
 
-def _cut(words: Sequence[str], known: Collection[str]) -> Iterator[str]:
+def _cut(words: Sequence[str], known: Collection[str], language: Language) -> Iterator[str]:
     """Longest keywords first, so that "sore throat doctor" needs no comma."""
     start = 0
     while start < len(words):
         for end in range(len(words), start, -1):
-            phrase = normalise(" ".join(words[start:end]))
+            phrase = language.normalise(" ".join(words[start:end]))
             if end == start + 1 or phrase in known:
                 yield phrase
                 start = end

@@ -9,12 +9,12 @@ from django.http import HttpResponse
 
 from evaluation.answers import edited
 from goldstd.golds.derive import is_tagged, unions
-from goldstd.golds.edits import edits_of, rule_of
+from goldstd.golds.edits import edits_of, rule_of, spellings
 from goldstd.golds.tasks import list_gold, listed_golds, tag_texts
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import Answer, Gold, Item, Job, Output, Study, Task
-from goldstd.reports.comparison import GoldRow, Neighbour, SystemRow, gold_row, system_row
+from goldstd.reports.comparison import GoldRow, Neighbour, SystemRow, as_spelt, gold_row, system_row
 from goldstd.reports.render.formats import escape
 from goldstd.reports.render.output import zipped
 from goldstd.reports.render.wording import file_part
@@ -52,9 +52,9 @@ def compare(
     """A learner's training images are named only if `viewer` may open their study."""
     edits, job, latest = edits_of(study), None, derived.Latest(None, up_to_date=True)
     names = [Gold.CONTEXT.value, Gold.INTUITION.value]
-    if is_tagged(study, item):
+    if study.language.is_english and is_tagged(study, item):
         names += [Gold.CAPTION.value, Gold.ALT.value]
-    else:
+    elif study.language.is_english:
         job = derived.read(study, tag_texts).job or derived.refresh(study, tag_texts)
     rules = {name: rule_of(study, name) for name in names}
     golds: dict[str, ItemGold] = {}
@@ -77,7 +77,16 @@ def compare(
         ranked = output.words if output and not output.error else None
         called = run.system, display_name(run.system), run.label
         error = output.error if output else ""
-        row = system_row(*called, ranked, golds, selection.gold, selection.k, edits, error)
+        row = system_row(
+            *called,
+            ranked,
+            golds,
+            selection.gold,
+            selection.k,
+            edits,
+            error,
+            language=study.language,
+        )
         if output and output.neighbours and viewer and row.covered:
             row = replace(row, neighbours=_neighbours(output, study, viewer))
         systems.append(row)
@@ -114,6 +123,7 @@ def comparison_files(study: Study, compared: ComparedImage) -> dict[str, bytes]:
     """The table, like Table 1 of Leong and Mihalcea (2009), and the picture that it includes."""
     item, selection = compared.item, compared.selection
     golds = [gold for gold in compared.golds if not gold.left_out]
+    systems, golds = as_spelt(compared.systems, golds, spellings(study))
     flags = {
         "simulated": study.simulated,
         "provisional": any(gold.provisional for gold in golds),
@@ -122,7 +132,7 @@ def comparison_files(study: Study, compared: ComparedImage) -> dict[str, bytes]:
     parts = [study.name, selection.gold, "exact", f"k{selection.k}", file_part(item.key)]
     stem = "-".join(filter(None, [*parts, *(flag for flag in flags if flags[flag])]))
     caption = escape(" ".join(_caption(compared, flags)))
-    rows = [_system(system, selection.gold) for system in compared.systems]
+    rows = [_system(system, selection.gold) for system in systems]
     if rows:
         rows = [rf"System & Top {selection.k} words & In gold \\", r"\midrule", *rows, r"\midrule"]
     rows += [_gold(gold) for gold in golds]

@@ -15,6 +15,7 @@ from django.utils.text import Truncator
 
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.options import filled
+from goldstd.golds.edits import spellings
 from goldstd.models import Gold, Item, Split, Study, Task
 from goldstd.reports.comparison import SystemRow, page_text, words_table
 from goldstd.results.browsing import (
@@ -27,6 +28,7 @@ from goldstd.results.browsing import (
     Search,
     Selection,
     select,
+    text_golds,
 )
 from goldstd.results.image import compare, comparison_zip
 from goldstd.results.views import PER_PAGE, image_list
@@ -92,7 +94,7 @@ def comparison(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "learners": [_learner(system) for system in compared.systems if system.neighbours],
         "job": compared.job,
         "has_pages": study.items.exclude(text="").exists(),
-        **words_table(compared.systems, golds, selection.gold, selection.k),
+        **words_table(compared.systems, golds, selection.gold, selection.k, spellings(study)),
         **page_text(item),
     }
     return render(request, "compare/comparison.html", context)
@@ -211,8 +213,8 @@ def _menus(study: Study, selection: Selection) -> list[tuple[str, str, Any, Any]
     systems = {run.system: display_name(run.system) for run in selection.runs}
     used = [s for s in Split.values if s == selection.split or study.items.filter(split=s).exists()]
     splits = {"": "all"} | {split: split for split in used}
-    lacking = [g for g in (Gold.CAPTION, Gold.ALT) if not study.items.exclude(**{g: ""}).exists()]
-    golds = {g: name for g, name in Gold.choices if g == selection.gold or g not in lacking}
+    offered = {*Task.values, *text_golds(study), selection.gold}
+    golds = {gold: name for gold, name in Gold.choices if gold in offered}
     menus: list[tuple[str, str, dict[Any, str], Any]] = [
         ("Gold", "gold", golds, selection.gold),
         ("Split", "split", splits, selection.split),

@@ -11,14 +11,14 @@ from urllib.parse import urlsplit
 from django.db.models import F
 
 from annotator.document import Document, WordClasses
-from annotator.text import normalise
+from annotator.text import Language
 from annotator.text.extraction import mentions
 from annotator.text.tagging import lemma, tag
 from annotator.text.tokens import WORD, fold, paragraphs, sentences
 from evaluation.answers import Edits, edited
 from goldstd.core.database import snapshot
 from goldstd.golds.derive import item_golds, store_text_golds
-from goldstd.golds.edits import check_suits, edits_of, rule_of
+from goldstd.golds.edits import check_offered, check_suits, edits_of, rule_of
 from goldstd.models import CaptionMode, Gold, Round, Run, Study
 from goldstd.reports.choices import PEOPLES_GOLDS, Choices
 from goldstd.reports.evidence import (
@@ -27,6 +27,7 @@ from goldstd.reports.evidence import (
     PageEvidence,
     RunEvidence,
     as_value,
+    check_matching,
     length_band,
 )
 from goldstd.reports.voting import ItemGold, Rule
@@ -35,7 +36,7 @@ from goldstd.runs.current import current_among, display_name, suiting
 
 
 def page_evidence(
-    document: Document, gold: Set[str], word_classes: WordClasses, edits: Edits
+    document: Document, gold: Set[str], word_classes: WordClasses, edits: Edits, language: Language
 ) -> PageEvidence:
     """The page is its title, text and caption.
 
@@ -43,19 +44,23 @@ def page_evidence(
     """
     by_first_word = defaultdict(list)
     for spelling in {*gold, *(word for word, into in edits.items() if into in gold)}:
-        by_first_word[_normal(spelling.split(" ")[0])].append(spelling)
+        by_first_word[language.normalise(spelling.split(" ")[0])].append(spelling)
     mentioned, candidates = set[str | None](), set[str | None]()
     for text in (document.title, document.caption, document.text):
         written = set(WORD.findall(text))
-        leads = {w for w in written if not by_first_word.keys().isdisjoint(_forms(w, word_classes))}
+        leads = {
+            w
+            for w in written
+            if not by_first_word.keys().isdisjoint(_forms(w, word_classes, language))
+        }
         for sentence in (each for part in paragraphs(text) for each in sentences(part)):
             if leads.isdisjoint(words := WORD.findall(sentence)):
                 continue
-            spelt = _spellings_in(words, by_first_word, word_classes)
+            spelt = _spellings_in(words, by_first_word, word_classes, language)
             found = {edits.get(spelling, spelling) for spelling in spelt}
             mentioned |= found
             if not found <= candidates:
-                tagged = mentions(tag(sentence), word_classes)
+                tagged = mentions(tag(sentence), word_classes, language)
                 candidates |= {edits.get(mention.word, mention.word) for mention in tagged}
     return PageEvidence(
         frozenset(word for word in gold if word in mentioned or word in candidates),
@@ -64,27 +69,27 @@ def page_evidence(
 
 
 def _spellings_in(
-    words: Sequence[str], by_first_word: Mapping[str, Sequence[str]], word_classes: WordClasses
+    words: Sequence[str],
+    by_first_word: Mapping[str, Sequence[str]],
+    word_classes: WordClasses,
+    language: Language,
 ) -> Iterator[str]:
     for place, word in enumerate(words):
-        for form in _forms(word, word_classes):
+        for form in _forms(word, word_classes, language):
             for spelling in by_first_word.get(form, ()):
                 written = words[place : place + spelling.count(" ") + 1]
-                if spelling == form or _normal(" ".join(written)) == spelling:
+                if spelling == form or language.normalise(" ".join(written)) == spelling:
                     yield spelling
 
 
 @lru_cache(maxsize=200_000)
-def _forms(word: str, word_classes: WordClasses) -> frozenset[str]:
+def _forms(word: str, word_classes: WordClasses, language: Language) -> frozenset[str]:
     """The keywords that a written word may count as, or hold as "10-year-old" holds "year"."""
     plain = fold(word)
     forms = {plain, *plain.split("-"), plain.split("'")[0]}
     if word_classes == "content":
         forms |= {lemma(form, word_class) for form in forms for word_class in ("verb", "adj")}
-    return frozenset(map(_normal, forms))
-
-
-_normal = lru_cache(maxsize=200_000)(normalise)
+    return frozenset(map(language.normalise, forms))
 
 
 Outputs = Mapping[int, Sequence[str]]
@@ -99,6 +104,12 @@ COLUMNS = {"id": "key", "image": "image_name"} | {
 
 def filled_in(study: Study, choices: Choices) -> Choices:
     """With the study's settings in the gaps, so that equal requests share a stored report."""
+    check_offered(study, choices.gold)
+    check_matching(choices, study.language)
+    return _with_settings(study, choices)
+
+
+def _with_settings(study: Study, choices: Choices) -> Choices:
     rule = Rule.parse(choices.rule) if choices.rule else rule_of(study, choices.gold)
     check_suits(rule, choices.gold)
     return replace(
@@ -126,7 +137,7 @@ def read_both_golds(study: Study, choices: Choices) -> list[Evidence]:
 
 def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evidence:
     """For a caller that reads more in the same snapshot, such as other golds."""
-    choices, edits = filled_in(study, choices), edits_of(study)
+    choices, edits = _with_settings(study, choices), edits_of(study)
     gold, split, rule = choices.gold, choices.split, Rule.parse(choices.rule)
     golds = item_golds(study, gold, split, rule=rule, edits=edits, provisional=choices.provisional)
     by_key = sorted(golds, key=lambda item: item.key)
@@ -137,7 +148,7 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
     shown -= {run.system for run in suiting(finished, study, gold)}
     rounds = _judged_rounds(study, scored) if gold == Gold.CONTEXT else []
     items = list(_items(study, choices, scored, list(runs.values()), rounds, edits))
-    if "errors" in choices.analyses:
+    if "errors" in choices.analyses and study.language.is_english:  # It needs the tagger.
         items = _with_pages(study, choices, items, edits)
     other = None
     its = Gold.INTUITION.value if gold == Gold.CONTEXT else Gold.CONTEXT.value
@@ -179,7 +190,9 @@ def _with_pages(
     mode = CaptionMode.WITHHELD if choices.gold == Gold.CAPTION else CaptionMode.SEEN
     for row in study.items.filter(split=choices.split).iterator(200):
         if (item := by_key.get(row.key)) and row.text:
-            page = page_evidence(document_of(row, mode), item.gold, word_classes, edits)
+            page = page_evidence(
+                document_of(row, mode), item.gold, word_classes, edits, study.language
+            )
             by_key[row.key] = replace(item, page=page)
     return list(by_key.values())
 

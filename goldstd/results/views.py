@@ -24,6 +24,7 @@ from goldstd.reports.render.wording import scope
 from goldstd.reports.types import Report
 from goldstd.reports.verdict import Summary
 from goldstd.reports.voting import Rule
+from goldstd.results.browsing import text_golds
 from goldstd.results.reading import COLUMNS, filled_in
 from goldstd.results.showing import (
     Links,
@@ -82,12 +83,12 @@ def query_for(choices: Choices) -> str:
 
 def _first_with_results(study: Study, asked: str | None) -> tuple[str, str]:
     """A gold and a split. People's golds come first, then a text that runs can be scored on."""
-    texts = sorted((Gold.CAPTION, Gold.ALT), key=lambda gold: not current_runs(study, gold))
+    texts = sorted(text_golds(study), key=lambda gold: not current_runs(study, gold))
     for split in [asked] if asked else [Split.TEST.value, Split.DEV.value, Split.TRAIN.value]:
         answered = study.ballots.filter(item__split=split, answered__gt=0)
         sources = {
             **{task: answered.filter(task=task) for task in Task.values},
-            **{t.value: study.items.filter(split=split).exclude(**{t.value: ""}) for t in texts},
+            **{t: study.items.filter(split=split).exclude(**{t: ""}) for t in texts},
         }
         if gold := next((gold for gold, rows in sources.items() if rows.exists()), None):
             return gold, split
@@ -132,7 +133,7 @@ def tabs(study: Study, section: str, asked: Asked) -> list[tuple[str, str, bool]
 
 def navigation(study: Study, choices: Choices, asked: Asked, systems: int) -> dict[str, Any]:
     """It offers only the golds and analyses that this study can have."""
-    absent = {text for text in (Gold.CAPTION, Gold.ALT) if not _has(study, text)} - {choices.gold}
+    offered = {*Task.values, *text_golds(study), choices.gold}
     answered = study.ballots.filter(answered__gt=0)
     applies = {
         "head-to-head": systems > 1,
@@ -143,7 +144,7 @@ def navigation(study: Study, choices: Choices, asked: Asked, systems: int) -> di
         "golds": [
             (gold, name, urlencode({**for_any_gold, "gold": gold}, doseq=True))
             for gold, name in OPTIONS["gold"].items()
-            if gold not in absent
+            if gold in offered
         ],
         "analyses": {slug: TITLES[slug] for slug in _ANALYSES if applies.get(slug, True)},
         "query": urlencode(asked, doseq=True),
@@ -163,7 +164,9 @@ def menus(
     study: Study, choices: Choices, asked: Asked, systems: Mapping[str, str]
 ) -> dict[str, Any]:
     """Each menu is a label, a name, its options and its value."""
-    selects = {"Split": "split", "Average": "average", "Matching": "matching"}
+    selects = {"Split": "split", "Average": "average"}
+    if study.language.is_english:
+        selects["Matching"] = "matching"
     every = [
         (title, name, OPTIONS[name], getattr(choices, name)) for title, name in selects.items()
     ]
@@ -294,7 +297,7 @@ def _summary(request: HttpRequest, study: Study) -> HttpResponse:
             "step": step,
             "chart": latest.build.data["svgs"].get("summary"),
             "is_unfinished": unfilled.filter(answered__gt=0).exists(),
-            "has_texts": _has(study, Gold.CAPTION) or _has(study, Gold.ALT),
+            "has_texts": bool(text_golds(study)),
         }
     return render(request, "results/summary.html", context)
 

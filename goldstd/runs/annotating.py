@@ -93,6 +93,7 @@ def setup_of(run: Run) -> Setup:
         run.seed or 0,
         run.parameters,
         model_of(run),
+        run.study.language,
     )
 
 
@@ -182,7 +183,10 @@ def _output(
         logger.exception("%s failed on item %s", run.label, item.key)
         return Output(run=run, item=item, error=describe(error))
     neighbours = [asdict(neighbour) for neighbour in ranking.neighbours]
-    return Output(run=run, item=item, words=ranking.words, neighbours=neighbours)
+    words = ranking.words
+    if setup.language.version > 1:  # A knowledge base or a gallery may hold the earlier forms.
+        words = list(dict.fromkeys(map(setup.language.normalise, words)))
+    return Output(run=run, item=item, words=words, neighbours=neighbours)
 
 
 def close(run: Run, last_item: int) -> None:

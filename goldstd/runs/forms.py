@@ -39,11 +39,12 @@ class RunForm(ActionForm):
     def __init__(self, data: Any, *, study: Study, user: Any) -> None:
         super().__init__(data)
         others = Study.objects.visible_to(user).exclude(pk=study.pk).order_by("name")
+        others = others.filter(language_tag__regex=f"^{study.language.code}(-|$)")
         self.fields["models_from"].queryset = others  # type: ignore[attr-defined]
         bases = [("", "Default (WordNet)"), *((name, name) for name in knowledge_names())]
         self.fields["knowledge"].widget = forms.Select(choices=bases)
-        self.text = text_in(study)
-        golds = [each for each in Gold.choices if self.text or each[0] != Gold.CAPTION]
+        self.text = text_in(study) if study.language.is_english else set()
+        golds = [(g, Gold(g).label) for g in study.golds if self.text or g != Gold.CAPTION]
         self.fields["learn_from"].widget = forms.Select(choices=[("", "Default"), *golds])
         if not self.text:
             self.fields["knowledge"].widget = forms.HiddenInput()
@@ -121,7 +122,11 @@ class ModelForm(forms.Form):
         for name, label in _LABELS.items():
             if self.has_text or name not in _OF_PAGES:
                 self.fields[name] = setting_field(label, get_system(VLM).parameters[name])
-        self.places = [] if local.missing() else [(_HERE, "On this machine")]
+        runs_here = study.language.is_english and not local.missing()
+        self.places = [(_HERE, "On this machine")] if runs_here else []
+        if not study.language.is_english:
+            self.fields["reply"].widget.choices = [("list", "list"), ("keyword", "keyword")]
+            self.fields["reply"].help_text = "Choose “keyword” if you ask for only one or two."
         for place in offered():
             label = f"{place['name']} ({place['model']})" if place["model"] else place["name"]
             self.places.append((place["address"], label))

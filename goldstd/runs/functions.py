@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotator.document import Document
 from annotator.systems import NAMES
+from annotator.text import Language
 from annotator.text.replies import LONGEST_REPLY, NotUnderstood
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Refusal, made_storable
@@ -65,7 +66,10 @@ def _outputs(study: Study, spec: str, progress: Progress) -> dict[str, dict[Item
         for done, item in enumerate(items):
             progress(f"Calling {spec}", done, len(items))
             documents = {mode: document_of(item, mode) for mode in modes}
-            made = {each: _call(function, each) for each in dict.fromkeys(documents.values())}
+            made = {
+                each: _call(function, each, study.language)
+                for each in dict.fromkeys(documents.values())
+            }
             for mode, document in documents.items():
                 outputs[mode][item] = made[document]
     errors = [output.get("error") for mode in modes for output in outputs[mode].values()]
@@ -87,10 +91,10 @@ def _load(module: str, attribute: str) -> Function:
     return function
 
 
-def _call(function: Function, document: Document) -> dict[str, Any]:
+def _call(function: Function, document: Document, language: Language) -> dict[str, Any]:
     given: object = ""
     try:
-        raw, words = returned.read(given := function(document))
+        raw, words = returned.read(given := function(document), language)
     except NotUnderstood as error:
         return {"error": str(error), "raw": made_storable(str(given)[:LONGEST_REPLY])}
     except (Exception, SystemExit) as error:  # One item must not cost all the others.

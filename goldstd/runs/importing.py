@@ -48,6 +48,7 @@ class RunImport:
         },
     )
     skip_unknown: bool = option(False, label="Skip items that are not in this study")
+    other_script: bool = option(False, label="Accept another script")
     columns: Sequence[str] = columns_option("item=Photo")
 
 
@@ -55,6 +56,7 @@ def start_run_import(study: Study, given: RunImport) -> Job:
     check_columns(given.columns, FIELDS)
     options: dict[str, Any] = {"caption": given.caption, "skip_unknown": given.skip_unknown}
     options |= {"columns": list(given.columns)} if given.columns else {}
+    options |= {"other_script": True} if given.other_script else {}
     system = check_system_name(given.name)
     return enqueue_with_file(run_job, study, given.file, MAX_TEXT_BYTES, system=system, **options)
 
@@ -75,6 +77,7 @@ def import_run(
     system: str,
     caption: str = "",
     skip_unknown: bool = False,
+    other_script: bool = False,
     columns: Sequence[str] = (),
 ) -> dict[str, Any]:
     """`system` and `caption` name the file's run, or choose among its runs if it has several."""
@@ -82,7 +85,9 @@ def import_run(
     items = ItemFinder(study, skip_unknown=skip_unknown)
     words = read_run(stream, findings, columns)
     word_classes = cast(WordClasses, study.word_classes)
-    runs, kept, given = read_runs(words, items, findings, system, caption, word_classes)
+    runs, kept, given = read_runs(
+        words, items, findings, system, caption, word_classes, study.language, other_script
+    )
     check_distinct(study, sorted({name.system for name in runs}))
     earlier = list(study.runs.filter(state=Run.State.DONE).order_by("asked_for"))
     made: list[Run] = []

@@ -9,17 +9,17 @@ from django.utils import timezone
 
 from annotator.systems import get_system
 from annotator.systems.base import Progress, System
-from annotator.text import NORMALISER_VERSION
+from annotator.text.replies import is_other_script
 from annotator.vlm.prompts import PACE
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.unsettled import check_settled
-from goldstd.models import CaptionMode, Gold, Run, Study
+from goldstd.models import CaptionMode, Gold, Run, Study, Task
 from goldstd.runs import annotating
 from goldstd.runs.annotating import settings_of
 from goldstd.runs.current import suitability
 from goldstd.runs.labels import create_run, fingerprint
-from goldstd.runs.request import UNASKED, VLM, RunRequest, knowledge_named
+from goldstd.runs.request import VLM, RunRequest, check_language, knowledge_named, unasked
 from goldstd.runs.training import TrainingSet, training_set
 
 _MOST_NAMED = 10
@@ -45,7 +45,7 @@ class Plan:
 
 def plan_runs(study: Study, request: RunRequest, progress: Progress) -> Plan:
     planner, left_out = _Planner(study, request, progress), defaultdict(list)
-    for name in request.systems or UNASKED:
+    for name in request.systems or unasked(study):
         progress("Planning the runs", 0, 0)
         try:
             for variant in request.variants() if name == VLM else [request]:
@@ -65,10 +65,15 @@ def _training_study(study: Study, request: RunRequest) -> Study:
     other = Study.objects.filter(pk=request.models_from or study.pk).first()
     if not other:
         raise Refusal("The study whose models were to be used has been deleted.")
-    if other != study and other.simulated and request.learn_from in (Gold.INTUITION, Gold.CONTEXT):
+    from_people = request.learn_from in Task.values or not study.language.is_english
+    if other != study and other.simulated and from_people:
         raise Refusal(f"The answers in “{other}” are simulated, so they stay in that study.")
+    if other.language.code != study.language.code:
+        raise Refusal(
+            f"“{other}” is in {other.language.name}, so its models do not suit."
+        )
     # Only on this copy: the labels must be the kind of word that this study scores.
-    other.word_classes = study.word_classes
+    other.word_classes, other.normaliser = study.word_classes, study.normaliser
     return other
 
 
@@ -91,13 +96,14 @@ class _Planner:
         self.text = annotating.text_in(study)
 
     def add(self, system: System, request: RunRequest) -> None:
+        check_language(self.study, [system])  # It may have been changed while the job waited.
         parameters = system.settings(request.parameters)
         missing = "" if parameters.get("endpoint") else system.missing()
         if reason := missing or annotating.why_none(system, parameters, self.text):
             raise Conflict(reason)
         draft = Run(system=request.name or system.name, built_in=system.name, seed=request.seed)
         draft.version, draft.parameters = system.version, parameters
-        draft.word_classes = self.study.word_classes
+        draft.study, draft.word_classes = self.study, self.study.word_classes
         if self.base and system.name != VLM:
             draft.knowledge, draft.knowledge_fingerprint = request.knowledge, self.base.fingerprint
         training_sets = self._training_sets(system, draft, request) if system.learn else []
@@ -115,7 +121,7 @@ class _Planner:
     def _add_run(self, draft: Run, mode: str, model: str = "", **learning: Any) -> Run:
         name, settings, parameters = draft.system, settings_of(draft), draft.parameters
         telling = {**settings, "parameters": {n: v for n, v in parameters.items() if n not in PACE}}
-        decisive = [name, telling, NORMALISER_VERSION, mode, model, learning, self.items_digest]
+        decisive = [name, telling, self.study.normaliser, mode, model, learning, self.items_digest]
         fields = {**settings, **learning, "caption": mode, "fingerprint": fingerprint(decisive)}
         run = create_run(self.study, name, **fields)
         row = Run.objects.filter(pk=run.pk)
@@ -144,6 +150,8 @@ class _Planner:
             choices = [[Gold.CAPTION]]
         elif request.learn_from:
             choices = [[request.learn_from]]
+        elif not self.study.language.is_english:
+            choices = [[Gold.INTUITION]]
         elif not self.teacher.simulated:
             choices.append([Gold.INTUITION])
         for golds in choices:
@@ -200,6 +208,12 @@ def _not_covered(runs: Sequence[Run]) -> Iterator[str]:
 
 def _reply_warnings(runs: Sequence[Run]) -> Iterator[str]:
     for run in runs:
+        first, language = run.outputs.values_list("words", flat=True)[:200], run.study.language
+        if is_other_script((word for words in first for word in words), language):
+            yield (
+                f"The words of {run.title} are in another script than {language.name}, so few "
+                "will match people's. Is it the system that you meant?"
+            )
         if empty := run.usage.get("without_keywords"):
             yield (
                 f"{run.title} replied with an empty list for {counted(empty, 'item')}, which "

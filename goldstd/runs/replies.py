@@ -16,11 +16,12 @@ from annotator.cache import cache_folder
 from annotator.document import WordClasses
 from annotator.systems import get_system
 from annotator.systems.base import MAX_KEYWORDS
+from annotator.text import Language
 from annotator.text.replies import NotUnderstood
 from annotator.vision.embeddings import ModelUnavailable
 from annotator.vlm import Fault, NoReply, Question
 from annotator.vlm.local import BATCH
-from annotator.vlm.prompts import ask, keyword_fault, keywords_of, question_about
+from annotator.vlm.prompts import ask, keywords_of, question_about
 from goldstd.core.database import batches, study_transaction
 from goldstd.core.errors import Refusal, made_storable
 from goldstd.core.wording import counted
@@ -127,13 +128,17 @@ def _stopping_gently(report: Callable[[], None]) -> Iterator[Callable[[], bool]]
         raise reasons[0]
 
 
-def read(outcome: Reply | str, form: str, word_classes: str) -> tuple[list[str], str]:
+def read(
+    outcome: Reply | str, form: str, word_classes: str, language: Language
+) -> tuple[list[str], str]:
     """The keywords, or else why there are none (rule 19)."""
     if isinstance(outcome, str):
         return [], outcome
     try:
         classes = cast(WordClasses, word_classes)
-        return keywords_of(outcome.text, outcome.cut_off, form, classes)[:MAX_KEYWORDS], ""
+        return keywords_of(outcome.text, outcome.cut_off, form, classes, language)[
+            :MAX_KEYWORDS
+        ], ""
     except NotUnderstood as error:
         return [], f"{error} It was cut off: raise max_tokens." if outcome.cut_off else str(error)
 
@@ -155,8 +160,13 @@ def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress, ret
         wanted = _questions(list(going), item_ids, retry_to)
         _set_aside(Output.objects.filter(run__in=going, pk__lte=retry_to), item_ids)
         is_proven = going.filter(outputs__error="").exists()
+
+        def fault(question: Question, text: str, cut_off: bool) -> str:
+            form = wanted[question][0][0].parameters["reply"]
+            return read(Reply(text=text, cut_off=cut_off), form, "content", study.language)[1]
+
         try:
-            outcomes = replies_to(study, list(wanted), settings, progress, keyword_fault, is_proven)
+            outcomes = replies_to(study, list(wanted), settings, progress, fault, is_proven)
         except ModelUnavailable as error:
             fatal = made_storable(str(error))
             # A run that is done stays so, and the items that it tried again have failed again.
@@ -209,7 +219,7 @@ def _questions(
 
 
 def _output(run: Run, item_id: int, outcome: Reply | str) -> Output:
-    words, error = read(outcome, run.parameters["reply"], run.word_classes)
+    words, error = read(outcome, run.parameters["reply"], run.word_classes, run.study.language)
     reply = None if isinstance(outcome, str) else outcome
     raw = reply.text if reply else ""
     return Output(run=run, item_id=item_id, words=words, error=error, raw=raw, reply=reply)
@@ -286,7 +296,7 @@ def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[s
     for variant, item, question in asked:
         row = {"system": variant.name or VLM, "prompt": variant.parameters["prompt"]}
         reply = outcomes[question]
-        words, fault = read(reply, variant.parameters["reply"], study.word_classes)
+        words, fault = read(reply, variant.parameters["reply"], study.word_classes, study.language)
         text, cut_off = (reply.text, reply.cut_off) if isinstance(reply, Reply) else ("", False)
         row |= {"reply": text, "cut_off": cut_off, "keywords": words, "error": fault}
         rows.append({"item": item.key, **row})

@@ -21,8 +21,9 @@ from annotator.systems.base import Parameter, Progress, System
 from annotator.vlm.prompts import completed
 from goldstd.core.errors import Refusal, check_storable
 from goldstd.core.options import option
-from goldstd.core.wording import listed
+from goldstd.core.wording import listed, plural
 from goldstd.files.names import LONGEST_NAME, check_system_name
+from goldstd.golds.edits import check_offered
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Endpoint, Gold, Study
 from goldstd.runs.labels import check_distinct, is_free
@@ -77,8 +78,6 @@ MOST_PROMPTS = 10
 MOST_MODELS = 6
 LONGEST_SETTING = 20_000
 VLM = "vlm"
-UNASKED = tuple(name for name in NAMES if name != VLM)
-"""What runs when no system is named. A model with a prompt is the researcher's to choose."""
 
 
 @dataclass(frozen=True)
@@ -139,16 +138,32 @@ def system_named(name: str) -> System:
         raise Refusal(str(error)) from None
 
 
+def unasked(study: Study) -> list[str]:
+    """What runs when no system is named. A model with a prompt is the researcher's to choose."""
+    return [name for name in NAMES if name != VLM and get_system(name).knows(study.language)]
+
+
+def check_language(study: Study, systems: Sequence[System]) -> None:
+    if english := [system.name for system in systems if not system.knows(study.language)]:
+        raise Refusal(
+            f"{listed(english)} {plural(len(english), 'knows', 'know')} only English, and this "
+            f"study is in {study.language.name}. Use {VLM}, a function or an imported run."
+        )
+
+
 def checked(study: Study, request: RunRequest) -> RunRequest:
     """The request with its values in their proper types, or a refusal."""
     if not study.items.exists():
         raise Refusal("The study has no items yet. Import some first.")
     check_settled(study)
-    systems = [system_named(name) for name in request.systems or UNASKED]
+    systems = [system_named(name) for name in request.systems or unasked(study)]
+    check_language(study, systems)
     if not 0 <= request.seed <= LARGEST_SEED:
         raise Refusal(f"A seed is a whole number from 0 to {LARGEST_SEED}.")
     if request.learn_from and request.learn_from not in Gold.values:
         raise Refusal(f"A learner's gold is one of {', '.join(Gold.values)}.")
+    if request.learn_from:
+        check_offered(study, request.learn_from)
     knowledge_name = "" if request.knowledge == "default" else request.knowledge
     check_knowledge_exists(knowledge_name)
     request = replace(
@@ -179,13 +194,13 @@ def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> R
         raise Refusal(f"At most {MOST_PROMPTS} prompts and {MOST_MODELS} models can run at once.")
     given = get_system(VLM).settings(request.parameters)
     known = _asked_so_far(study)
-    taken = {*UNASKED, *known, *study.runs.values_list("system", flat=True)}
+    taken = {*NAMES} - {VLM} | {*known, *study.runs.values_list("system", flat=True)}
     taken.update(each.get("name", "") for each in request.prompts)
     is_alone = len(request.prompts) < 2
     variants: list[dict[str, Any]] = []
     for model, each in product(request.models or [{}], request.prompts or [{}]):
         chosen = model | {"prompt": each.get("prompt", given["prompt"])}
-        own = _completed(given | _checked_parameters(systems, chosen))
+        own = _completed(study, given | _checked_parameters(systems, chosen))
         short = " ".join(own["model"].rstrip("/").rpartition("/")[2].split())
         short = short[: LONGEST_NAME - 2] or VLM
         prefix = f"{short}-" if len(request.models) > 1 else ""
@@ -211,9 +226,9 @@ def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> R
     return replace(request, parameters=request.parameters | settings, prompts=variants, models=[])
 
 
-def _completed(given: Mapping[str, Any]) -> dict[str, Any]:
+def _completed(study: Study, given: Mapping[str, Any]) -> dict[str, Any]:
     try:
-        own = completed(given)
+        own = completed(given, study.language)
     except ValueError as error:
         raise Refusal(str(error)) from None
     if not own["model"] and (stored := Endpoint.objects.filter(address=own["endpoint"]).first()):

@@ -17,9 +17,9 @@ def read(given: object, language: Language = ENGLISH) -> tuple[str, list[str]]:
     """
     if isinstance(given, str):
         raw = made_storable(given)
-        return raw, listed_keywords(raw)[:MAX_KEYWORDS]
+        return raw, listed_keywords(raw, language, several=True)[:MAX_KEYWORDS]
     entries = entries_of(given)
-    words = dict.fromkeys(filter(None, map(one_keyword, entries)))
+    words = dict.fromkeys(filter(None, (one_keyword(entry, language) for entry in entries)))
     return "\n".join(entries), list(words)[:MAX_KEYWORDS]
 
 

@@ -95,7 +95,7 @@ def learn(job: Job, run_ids: list[int], teacher: int, model: str) -> None:
     runs = job.study.runs.filter(pk__in=run_ids)
     run, report = runs[0], progress_of(job)
     source = Study.objects.get(pk=teacher)
-    source.word_classes = run.word_classes
+    source.word_classes, source.normaliser = run.word_classes, job.study.normaliser
     try:
         trained = training.train(
             run, source, model, lambda stage, *n: report(f"{run.system}: {stage}", *n)

@@ -10,7 +10,6 @@ from django.db.models import Q
 
 from annotator.document import Example
 from annotator.systems.base import Lesson, Progress
-from annotator.text import NORMALISER_VERSION
 from goldstd.core.errors import Refusal
 from goldstd.golds.derive import item_golds, store_text_golds
 from goldstd.models import CaptionMode, Gold, Item, Run, Split, Study, Task, TrainedModel
@@ -43,7 +42,7 @@ class TrainingSet:
     def model_fingerprint(self, run: Run) -> str:
         parts = (self.train, self.dev)
         items = fingerprint([[(item.digest(), sorted(words)) for item, words in p] for p in parts])
-        return fingerprint(settings_of(run), NORMALISER_VERSION, self.gold, items)
+        return fingerprint(settings_of(run), run.study.normaliser, self.gold, items)
 
 
 def training_set(study: Study, gold: str, run: Run, progress: Progress) -> TrainingSet:

@@ -16,7 +16,7 @@ from goldstd.runs import annotating, labels, pools, tasks
 from goldstd.runs.current import current_among, current_runs, in_table_order, unfinished_runs
 from goldstd.runs.forms import ModelForm, RunForm, VariantForm
 from goldstd.runs.replies import start_try, tries
-from goldstd.runs.request import VLM, system_named
+from goldstd.runs.request import VLM, check_language, system_named
 from goldstd.web.access import study_page
 from goldstd.web.forms import refusals_on
 
@@ -56,21 +56,22 @@ register_converter(LabelConverter, "path_of_run")
 @study_page("systems/", "systems")
 def systems(request: HttpRequest, study: Study) -> HttpResponse:
     form = RunForm(request.POST or None, study=study, user=request.user)
-    built_in, ticked = list(map(get_system, NAMES)), request.POST.getlist("system")
+    built_in = [system for system in map(get_system, NAMES) if system.knows(study.language)]
+    ticked = request.POST.getlist("system")
     if form.is_valid():
         with refusals_on(form):
             if not ticked:
                 raise Refusal("Tick at least one system.")
             tasks.start_runs(study, form.request(ticked))
             return redirect("systems", study.name)
-    text = form.text
+    text = form.text  # Empty outside English, where no system reads the page by itself.
     usual = [s.name for s in built_in if not s.slow] if text else ["siglip"]
     runs = in_table_order(study.runs.order_by("pk"))
     golds = Gold.values if text else Task.values
     current = {gold: current_among(runs, study, gold) for gold in golds}
     jobs = study.jobs.filter(kind__in=[tasks.run_systems.name, tasks.retry_items.name])
     choices = {s.name: (s, s.missing(), annotating.why_none(s, {}, text)) for s in built_in}
-    others = [name for name in NAMES if name not in (VLM, *_OF_2008)]
+    others = [name for name in choices if name not in (VLM, *_OF_2008)]
     for_photos = tuple(name for name in others if not choices[name][2])
     groups = GROUPS if text else [("", "", for_photos)]
     context = {
@@ -92,6 +93,7 @@ def variant(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     if name == VLM:
         return redirect("model", study.name)
     system = system_named(name)
+    check_language(study, [system])
     form = VariantForm(request.POST or None, system, study=study, user=request.user)
     if form.is_valid():
         with refusals_on(form):

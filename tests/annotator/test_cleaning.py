@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.text import normalise
+from annotator.text import get_language, normalise
 from annotator.text.replies import NotUnderstood, described_keywords, listed_keywords, one_keyword
 
 DOG_BALL_GRASS = [
@@ -186,3 +186,94 @@ def test_any_text_gives_distinct_keywords_in_normal_form_or_is_not_understood(re
     with suppress(NotUnderstood):
         words = listed_keywords(reply)
         assert words == list(dict.fromkeys(filter(None, map(normalise, words))))
+
+
+@pytest.mark.parametrize(
+    ("tag", "words", "replies"),
+    [
+        (
+            "zh",
+            ["狗", "网球", "金毛寻回犬"],
+            [
+                "狗、网球、金毛寻回犬。",
+                "狗，网球，金毛寻回犬",
+                "狗 网球 金毛寻回犬",
+                "好的，以下是这张图片的关键词：\n1、狗\n2、网球\n3、金毛寻回犬\n希望对你有帮助！",
+                "**关键词：** 狗；网球；金毛寻回犬",
+                "（1）狗\n（2）网球\n（3）金毛寻回犬",
+                "一、狗\n二、网球\n三、金毛寻回犬",
+                '{"keywords": ["狗、网球、金毛寻回犬"]}',
+            ],
+        ),
+        (
+            "ja",
+            ["男の子", "ゴールデンレトリバー", "芝生"],
+            [
+                "キーワード：男の子、ゴールデンレトリバー、芝生",
+                "以下の通りです：\n・男の子\n・ゴールデンレトリバー\n・芝生",
+                "①男の子\n②ゴールデンレトリバー\n③芝生",
+                "１．男の子\n２．ゴールデンレトリバー\n３．芝生",
+            ],
+        ),
+        (
+            "ar",
+            ["كلب", "كرة قدم", "عشب"],
+            ["الكلمات المفتاحية: كلب، كرة قدم، عشب.", "١- كلب\n٢- كرة قدم\n٣- عشب"],
+        ),
+        (
+            "es",
+            ["año", "pelota de tenis", "a caballo"],
+            ["¡Claro! Aquí tienes las palabras clave:\n\naño, pelota de tenis, a caballo"],
+        ),
+        ("it", ["i bambini", "palla", "the verde"], ["i bambini, palla, the verde"]),
+    ],
+)
+def test_an_ordinary_list_is_understood_in_any_language(tag, words, replies):
+    language = get_language(tag)
+    for reply in replies:
+        found = listed_keywords(reply, language, several=True)
+        assert found == list(map(language.normalise, words)), reply
+
+
+@pytest.mark.parametrize(
+    ("tag", "reply"),
+    [
+        ("en", "Too blurry"),
+        ("en", "Unclear"),
+        ("en", '{"keywords": ["too blurry"]}'),
+        ("es", "Lo siento"),
+        ("es", "Imagen borrosa"),
+        ("es", "Lo siento, no puedo, de verdad"),
+        ("es", "La imagen muestra un perro, una pelota, césped"),
+        ("es", "Error: imagen borrosa"),
+        ("nl", "Het spijt me, dat lukt niet"),
+        ("zh", "无法识别"),
+        ("zh", "图片太模糊"),
+        ("zh", '{"keywords": ["图片太模糊"]}'),
+        ("zh", "一只狗在草地上奔跑，旁边放着红色的球"),
+        ("zh", "图中有狗、球、草地。"),
+        ("zh", "1、狗 2、球 3、草地"),
+        ("ja", "申し訳ありませんが、お手伝いできません。"),
+        ("ja", "犬が公園で、ボールと、遊んでいる"),
+        ("ar", "عذرًا، لا أستطيع، حاول لاحقا"),
+        ("ar", "الصورة غير واضحة"),
+        ("th", "สุนัขกำลังวิ่งอยู่ในสวนสาธารณะกับลูกบอล"),
+    ],
+)
+def test_a_remark_is_never_taken_for_the_list_that_was_asked_for(tag, reply):
+    with pytest.raises(NotUnderstood):
+        listed_keywords(reply, get_language(tag), several=True)
+
+
+def test_a_lone_keyword_stands_where_no_list_was_asked_for_but_a_sentence_does_not():
+    assert listed_keywords("网球拍", get_language("zh")) == ["网球拍"]
+    for reply in ("一只狗在草地上奔跑", "无法识别"):
+        with pytest.raises(NotUnderstood):
+            listed_keywords(reply, get_language("zh"))
+
+
+def test_only_normaliser_1_takes_an_article_from_a_system_that_it_leaves_to_people():
+    old, spanish = get_language("en", 1), get_language("es")
+    assert (one_keyword("A dog", old), old.normalise("A dog")) == ("dog", "a dog")
+    assert one_keyword("A dog") == normalise("A dog") == "dog"
+    assert one_keyword("a caballo", spanish) == "a caballo"

@@ -29,7 +29,7 @@ def summary_of(images, most_rejected=None, k=100, **fields):
         Evidence("pets", Choices(gold, cutoffs=(k,)), items, runs, **fields)
         for gold in ("intuition", "context")
     ]
-    return summarise(*golds, lambda word: {word, *NARROWER.get(word, ())}, most_rejected)
+    return summarise(*golds, lambda word, _: {word, *NARROWER.get(word, ())}, most_rejected)
 
 
 def figures(summary):

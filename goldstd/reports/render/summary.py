@@ -45,7 +45,7 @@ def summary_table(summary: Summary) -> Table | None:
         [_row(row, is_apart=row in summary.apart) for row in rows],
         notes=[
             "Coverage is the share of people's typed keywords, each vote counted, that a system "
-            "conveys by the same word, a synonym or a narrower word. Rejected is the share of its "
+            f"covers. {summary.covering} Rejected is the share of its "
             "words that fewer than half of the people who saw them ticked."
         ],
         scope=scope,

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from zlib import crc32
 
+from annotator.text import get_language
 from goldstd.core.wording import counted, listed, plural
 from goldstd.reports.types import Report, Span
 
@@ -209,7 +210,16 @@ def _text_gold(report: Report) -> list[str]:
 
 def _normalising(report: Report) -> list[str]:
     merged, struck = report.facts.merged, report.facts.struck
-    sentences = ["All keywords were normalised for case, spacing and the head noun's number."]
+    language = get_language(report.language, report.normaliser)
+    if language.version == 1:
+        how = "case, spacing and the head noun's number"
+    elif language.is_english:
+        how = "case, accents, spacing, hyphens, a leading article and the head noun's number"
+    elif language.code in ("de", "es", "fr", "it", "pl", "pt", "ru"):
+        how = "case, spacing and Unicode form, and nouns were reduced to their base form"
+    else:
+        how = "case, spacing, Unicode form and optional marks, but not for inflection"
+    sentences = [f"The keywords are in {language.name}. All were normalised for {how}."]
     if merged or struck:
         sentences.append(
             f"We merged {counted(merged, 'keyword')} into others and struck out {struck:,}, in "
