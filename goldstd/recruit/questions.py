@@ -124,10 +124,10 @@ def replies_in(study: Study) -> QuerySet[QuestionReply]:
 
 def replies_as_csv(study: Study) -> str:
     """With a byte-order mark, so that Excel reads any script."""
-    rows = (
-        (one.participant, standing(one.participant), one.question_id, one.question.text, one.text)
-        for one in replies_in(study)
-    )
+    rows = []
+    for reply in replies_in(study):
+        person, question = reply.participant, reply.question
+        rows.append((person.pseudonym, standing(person), question.pk, question.text, reply.text))
     out = io.StringIO(newline="")
     write_table(out, ("participant", "standing", "question_id", "question", "reply"), rows)
     return "\ufeff" + out.getvalue()
@@ -152,7 +152,9 @@ def choice_counts(study: Study) -> list[ChoiceCounts]:
     for question in study.questions.all():
         chosen = Counter(each.text for each in question.replies.filter(participant__in=people))
         counts = {name: chosen[name] for name in question.choices if chosen[name] >= SMALLEST_GROUP}
-        if counts and 0 < everyone - sum(counts.values()) < SMALLEST_GROUP:
+        # How many were asked may be told by the consent's versions, or by another question.
+        left = [whole - sum(counts.values()) for whole in (everyone, chosen.total())]
+        if counts and any(0 < each < SMALLEST_GROUP for each in left):
             del counts[min(counts, key=chosen.__getitem__)]
         if counts:
             others = everyone - sum(counts.values())

@@ -165,6 +165,20 @@ def test_a_release_has_no_group_under_five_even_by_subtraction(study):
     ]
 
 
+def test_those_who_were_never_asked_hide_no_small_group(study):
+    link = opened(study, items=5)
+    for n in range(6):
+        Script(link, f"early{n}").answer()
+    language, _ = ask(study)
+    for n, choice in enumerate(["Spanish"] * 6 + ["Catalan"] * 5 + ["Basque"]):
+        person = Script(link, f"p{n}")
+        send(person, {language: choice})
+        person.answer()
+    # Six agreed to the first consent text, so seven others would give the one away.
+    [told] = choice_counts(study)
+    assert (told["counts"], told["others"]) == ({"Spanish": 6}, 12)
+
+
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
