@@ -6,7 +6,7 @@ BIN := .venv/bin
 # Without bytecode, each process would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install dev test test-slow lint
+.PHONY: demo serve install dev test test-slow lint translations
 
 demo: install
 	$(BIN)/goldstd demo --port $(PORT)
@@ -27,6 +27,11 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+# Participants' pages. This needs gettext. `make translations ADD=nl` begins a language.
+translations: install
+	$(BIN)/python manage.py makemessages $(if $(ADD),--locale $(ADD),--all) --no-location --no-obsolete -i tests -i benchmarks
+	$(BIN)/python manage.py compilemessages -i .venv
 
 install: .venv/installed
 

@@ -80,11 +80,15 @@ def platform_mark(enrolment_id: int) -> str:
     return salted_hmac("browser", str(enrolment_id), algorithm="sha256").hexdigest()[:16]
 
 
+def activate_language_of(token: str) -> None:
+    if (language := token.partition("-")[2]) in TRANSLATIONS:
+        activate(language)
+
+
 def find_visit(token: str) -> Visit | None:
     """Their visit, in whose language the rest of this request is answered."""
-    token, _, language = token.partition("-")
-    if language in TRANSLATIONS:
-        activate(language)
+    activate_language_of(token)
+    token = token.partition("-")[0]
     is_token = token.isascii() and token.isalnum() and len(token) <= 2 * _TOKEN_LENGTH
     if not is_token or not (fields := sql.visit(token[:_TOKEN_LENGTH])):
         return None

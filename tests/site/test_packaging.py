@@ -48,3 +48,8 @@ def test_the_demo_works_when_installed_outside_the_checkout(tmp_path, monkeypatc
         assert [Path(folder).parent for folder in used] == [target.resolve() / "goldstd"] * 2
         assert "Demo: a finished study" in site.researcher().get(site.url).text
         assert requests.get(f"{site.url}/static/site.css").ok
+        # The catalogues come compiled: installing runs no gettext, and serving needs none.
+        found = site.python("from django.conf import settings; print(*settings.LOCALE_PATHS)")
+        assert Path(found.strip()) == target.resolve() / "goldstd" / "locale"
+        assert len(list(target.glob("goldstd/locale/*/LC_MESSAGES/django.mo"))) >= 11
+        assert "Enlace desconocido" in requests.get(f"{site.url}/join/unknown/").text

@@ -1,5 +1,6 @@
 """From a link to the thank-you page. After consent, the token in the address says who it is."""
 
+import json
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
@@ -32,11 +33,15 @@ def language_middleware(get_response: Handler) -> Handler:
 
     def respond(request: HttpRequest) -> HttpResponse:
         try:
+            if request.path_info.startswith("/take-part/"):
+                visits.activate_language_of(request.path_info.split("/")[2])
             response = get_response(request)
-            is_theirs = request.path_info.startswith(("/join/", "/take-part/"))
-            if is_theirs and response.status_code >= 400 and not isinstance(response, Screen):
+            if response.status_code >= 400 and not isinstance(response, Screen):
                 advice = _("Please go back and try again. Everything that you sent before is safe.")
-                response.content = Screens().notice(_("That did not work"), advice).content
+                if request.path_info.startswith(("/join/", "/take-part/")):
+                    response.content = Screens().notice(_("That did not work"), advice).content
+                elif response.status_code >= 500 and translation.get_language() in TRANSLATIONS:
+                    response.content = json.dumps({"detail": advice})
             return response
         finally:
             translation.deactivate()
