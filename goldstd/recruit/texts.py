@@ -62,12 +62,15 @@ def _default_consent(code: str, has_questions: bool) -> str:
     return "\n\n".join([stored, questions, rights] if has_questions else [stored, rights])
 
 
+def is_default(consent: Consent) -> bool:
+    return consent.text in starmap(_default_consent, product(["en", *TRANSLATIONS], (False, True)))
+
+
 def current_consent(study: Study) -> Consent:
     """The newest version. One that nobody has edited follows the study's language and questions."""
     default = _default_consent(page_language(study.language_tag), study.questions.exists())
     latest = study.consents.order_by("-version").first()
-    defaults = starmap(_default_consent, product(["en", *TRANSLATIONS], (False, True)))
-    if latest and (latest.text == default or latest.text not in defaults):
+    if latest and (latest.text == default or not is_default(latest)):
         return latest
     version = latest.version + 1 if latest else 1
     return study.consents.get_or_create(version=version, defaults={"text": default})[0]

@@ -90,7 +90,7 @@ class Person:
         self.page.screenshot(path=self.folder / f"{number:02}.png", full_page=True)
 
     def join(self, link):
-        self.page.goto(f"{join_url(link)}?participant=1234")
+        self.page.goto(join_url(link, "1234"))
         self.read()
         self.press("I agree")
 
@@ -158,7 +158,7 @@ def test_composing_repeats_and_the_question_about_script(live, phone, tmp_path):
         study = create_study(tag, language_tag=tag, keywords_per_answer=2)
         add_items(study, 2)
         open_intuition(study)
-        phone.goto(f"{join_url(save_link(Link(study=study, task='intuition')))}?participant=1")
+        phone.goto(join_url(save_link(Link(study=study, task="intuition")), "1"))
         phone.locator("[name=consent]").click()
         phone.locator("form[action$='instructions/'] button").click()
         expect(phone.locator(".keys")).not_to_have_attribute("hidden", "")
