@@ -49,7 +49,7 @@ def is_open(study: Study, task: str) -> bool:
 
 
 def check_can_open(study: Study, besides: Job | None = None) -> None:
-    _check_real(study)
+    check_real(study)
     check_settled(study, besides)
     if not annotated_items(study).exists():
         splits = " or ".join(study.annotated_splits)
@@ -116,7 +116,7 @@ def offer(study: Study, task: str) -> None:
     """Hand out a task's ballots, and set aside those of items that people are not to see."""
     with study_transaction(study.pk):
         study.refresh_from_db()
-        _check_real(study)
+        check_real(study)
         ballots = study.ballots.filter(task=task, words__isnull=False)
         shown = Q(item__in=items_to_show(study).values("pk"))
         ballots.filter(shown, offered=False).update(offered=True, set_aside=False)
@@ -137,20 +137,11 @@ def close_task(study: Study, task: str) -> None:
         study.ballots.filter(_OPEN, task=task).update(offered=False, set_aside=False)
 
 
-def hold_back(study: Study, items: QuerySet[Item]) -> int:
+def hold_back(study: Study, items: QuerySet[Item], *, held_back: bool = True) -> int:
     """Hand out their pictures no more, in any task or round, whether or not it has opened.
 
     Returns how many items this changed, counting the other items with the same pictures.
     """
-    return _set_held_back(study, items, held_back=True)
-
-
-def release(study: Study, items: QuerySet[Item]) -> int:
-    """Undo `hold_back`. The tasks that are open hand the pictures out again."""
-    return _set_held_back(study, items, held_back=False)
-
-
-def _set_held_back(study: Study, items: QuerySet[Item], *, held_back: bool) -> int:
     with study_transaction(study.pk):
         showing = study.items.alias(picture=_PICTURE).filter(picture__in=_pictures(items))
         changed = showing.exclude(held_back=held_back).update(held_back=held_back)
@@ -158,11 +149,16 @@ def _set_held_back(study: Study, items: QuerySet[Item], *, held_back: bool) -> i
     return changed
 
 
+def release(study: Study, items: QuerySet[Item]) -> int:
+    """Undo `hold_back`. The tasks that are open hand the pictures out again."""
+    return hold_back(study, items, held_back=False)
+
+
 def _pictures(items: QuerySet[Item]) -> QuerySet[Item, Any]:
     return items.values(its_picture=_PICTURE)
 
 
-def _check_real(study: Study) -> None:
+def check_real(study: Study) -> None:
     if study.simulated:
         raise Refusal("This study holds simulated answers, which never mix with real ones.")
 

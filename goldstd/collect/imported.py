@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from annotator.text import Language
 from goldstd.collect.assignments import settle
-from goldstd.collect.ballots import in_use, is_open, new_ballot
+from goldstd.collect.ballots import check_real, is_open, new_ballot
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Refusal
 from goldstd.models import Answer, AnswerImport, Assignment, Ballot, Item, Participant, Study, Task
@@ -80,12 +80,6 @@ def is_asking(study: Study) -> bool:
     return any(is_open(study, task) for task in Task.values) or at_work(study).exists()
 
 
-def first_rounds(study: Study) -> dict[int, int]:
-    """The context round that a tick belongs to if it names none, for items that have a ballot."""
-    ballots = in_use(study.ballots.filter(task=Task.CONTEXT))
-    return dict(ballots.values_list("item").annotate(Min("round")))
-
-
 def words_asked(ballots: Iterable[Ballot]) -> dict[int, set[str]]:
     """For each item, the words of these ballots. Without a pool, its answers tell what was seen."""
     words: dict[int, set[str]] = defaultdict(set)
@@ -124,9 +118,9 @@ def give_pool(ballot: Ballot, new_words: set[str]) -> bool:
 def keep_apart(study: Study, simulated: bool) -> None:
     """Rule 11."""
     study.refresh_from_db(fields=["simulated", "people_per_item"])
-    if study.simulated and not simulated:
-        raise Refusal("This study holds simulated answers, which never mix with real ones.")
-    if simulated and not study.simulated:
+    if not simulated:
+        check_real(study)
+    elif not study.simulated:
         if not_undone(study).exists() or at_work(study).exists():
             raise Refusal("People have worked on this study, so it takes no simulated answers.")
         study.simulated = True
@@ -147,20 +141,21 @@ def _ballots_for(study: Study, answers: Sequence[OutsideAnswer]) -> list[Ballot]
     return [known[answer.item.pk, answer.task, answer.round] for answer in answers]
 
 
-def _store(
-    new: Sequence[tuple[OutsideAnswer, Ballot]], simulated: bool, source: AnswerImport | None
-) -> None:
-    answered = Assignment.State.ANSWERED
-    assignments = Assignment.objects.bulk_create(
-        [
-            Assignment(ballot=ballot, participant=a.participant, task=a.task, state=answered)
-            for a, ballot in new
-        ],
-        # The same person may have this ballot open here.
+def answered(pairs: Iterable[tuple[Ballot, Participant]]) -> list[Assignment]:
+    """An assignment for each to hold an answer. The person may have that ballot open here."""
+    state = Assignment.State.ANSWERED
+    return Assignment.objects.bulk_create(
+        [Assignment(ballot=b, participant=person, task=b.task, state=state) for b, person in pairs],
         update_conflicts=True,
         unique_fields=["ballot", "participant"],
         update_fields=["state", "lease_ends"],
     )
+
+
+def _store(
+    new: Sequence[tuple[OutsideAnswer, Ballot]], simulated: bool, source: AnswerImport | None
+) -> None:
+    assignments = answered((ballot, answer.participant) for answer, ballot in new)
     Answer.objects.bulk_create(
         Answer(
             assignment=assignment,

@@ -22,7 +22,7 @@ def folded_id(given: str) -> str:
     return tidy_id(given).casefold()
 
 
-def remember_erased(person: Participant) -> None:
+def _remember_erased(person: Participant) -> None:
     """So that an import does not bring them back.
 
     What is kept is a keyed hash. Its key is the installation's secret, which is in neither the
@@ -114,7 +114,7 @@ def erase(participant: Participant) -> None:
     with study_transaction(participant.study_id):
         let_go(participant)
         ballot_ids = list(participant.answers.values_list("ballot", flat=True))
-        remember_erased(participant)
+        _remember_erased(participant)
         participant.delete()
         settle(ballot_ids)
 

@@ -11,10 +11,8 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from goldstd.core.options import option
-from goldstd.golds import edits, listing
-from goldstd.golds.edits import rule_of, set_rules
-from goldstd.golds.listing import found_nowhere
-from goldstd.golds.tasks import count_golds, suggest_merges
+from goldstd.golds import edits, tasks
+from goldstd.golds.derive import found_nowhere
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import GoldEdit, Job, Study, Task
@@ -88,40 +86,40 @@ def page_of(
 
 
 @route("GET golds/")
-def list_golds(study: Study) -> Page[listing.GoldSize] | Job:
+def list_golds(study: Study) -> Page[tasks.GoldSize] | Job:
     """The golds: their rules, their sizes, and the items that each leaves out."""
-    counted = derived.read(study, count_golds)
-    return page_of(study, counted, listing.gold_sizes(study, counted.build))
+    counted = derived.read(study, tasks.count_golds)
+    return page_of(study, counted, tasks.gold_sizes(study, counted.build))
 
 
 @route("GET golds/rules/")
 def gold_rules(study: Study) -> GoldRules:
     """How each task's answers become its gold."""
-    return GoldRules(**{task: str(rule_of(study, task)) for task in Task.values})
+    return GoldRules(**{task: str(edits.rule_of(study, task)) for task in Task.values})
 
 
 @route("PATCH golds/rules/")
 def change_gold_rules(study: Study, given: RulesChange) -> GoldRules:
     """Change the rule of one task, or of both."""
-    set_rules(study, given.parsed(), given.was.parsed() if given.was else None)
+    edits.set_rules(study, given.parsed(), given.was.parsed() if given.was else None)
     return gold_rules(study)
 
 
 @route("GET golds/keywords/")
 def list_keywords(
     study: Study, *, q: str = option("", longest=200), rarest_first: bool = False
-) -> Page[listing.Keyword] | Job:
+) -> Page[tasks.Keyword] | Job:
     """Every keyword of any gold, or those that contain `q`; on most images first."""
-    counted = derived.read(study, count_golds)
-    counts = listing.keyword_counts(study, counted.build, q, rarest_first=rarest_first)
-    return page_of(study, counted, counts, partial(listing.keyword_rows, study))
+    counted = derived.read(study, tasks.count_golds)
+    counts = tasks.keyword_counts(study, counted.build, q, rarest_first=rarest_first)
+    return page_of(study, counted, counts, partial(tasks.keyword_rows, study))
 
 
 @route("GET golds/suggestions/")
-def list_suggestions(study: Study) -> Page[listing.Suggestion] | Job:
+def list_suggestions(study: Study) -> Page[tasks.Suggestion] | Job:
     """Keywords that may be worth merging, the surest first."""
-    found = derived.read(study, suggest_merges)
-    return page_of(study, found, listing.open_suggestions(study, found.build))
+    found = derived.read(study, tasks.suggest_merges)
+    return page_of(study, found, tasks.open_suggestions(study, found.build))
 
 
 @route("POST golds/merge/", gives=NewEditSerializer, status=201)
@@ -154,7 +152,7 @@ def _with_occurs(made: list[GoldEdit], nowhere: set[str]) -> list[GoldEdit]:
 @route("GET golds/edits/")
 def list_edits(study: Study) -> QuerySet[GoldEdit]:
     """The log of edits, newest first."""
-    return listing.edit_log(study)
+    return edits.edit_log(study)
 
 
 @route("POST golds/edits/<int:pk>/undo/")

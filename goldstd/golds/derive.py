@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
+from itertools import chain
 from typing import cast
 
 from django.db.models import Q, QuerySet
@@ -13,6 +14,7 @@ from annotator.text import Language, alt_keywords, repeats, text_keywords
 from evaluation.answers import Edits, edited_ranks
 from goldstd.collect.ballots import in_use, items_not_held_back
 from goldstd.core.database import study_transaction
+from goldstd.core.errors import made_storable
 from goldstd.golds.edits import check_suits, edits_of, rule_of
 from goldstd.jobs.execution import Progress
 from goldstd.models import Answer, Ballot, Gold, Item, Output, Participant, Study, Task, TextGold
@@ -32,60 +34,56 @@ AT_ONCE = 200
 
 def text_golds(study: Study, rows: QuerySet[Item], gold: str, edits: Edits) -> Iterator[ItemGold]:
     """A text that `store_text_golds` has not seen is tagged on the way, which is slow."""
-    items = _with_texts(rows)
-    if gold not in study.golds:
-        yield from (ItemGold(item.pk, item.key, item.split, LeftOut.ENGLISH_ONLY) for item in items)
-        return
-    tagged = _stored(study, items)
-    tagged |= {item.pk: _tag(study, item) for item in _untagged(study, items, tagged)}
-    for item in items:
-        text, absent = (
-            (item.alt, LeftOut.NO_ALT) if gold == Gold.ALT else (item.caption, LeftOut.NO_CAPTION)
-        )
-        if not text.strip():
-            yield ItemGold(item.pk, item.key, item.split, absent)
-        elif gold == Gold.ALT and tagged[item.pk].caption_repeats_alt:
-            yield ItemGold(item.pk, item.key, item.split, LeftOut.CAPTION_REPEATS_ALT)
+    absent = LeftOut.NO_ALT if gold == Gold.ALT else LeftOut.NO_CAPTION
+    for item, stored in _with_stored(study, rows):
+        named = (item.pk, item.key, item.split)
+        if gold not in study.golds:
+            yield ItemGold(*named, LeftOut.ENGLISH_ONLY)
+        elif not getattr(item, gold).strip():
+            yield ItemGold(*named, absent)
+        elif (tagged := stored or _tag(study, item)).caption_repeats_alt and gold == Gold.ALT:
+            yield ItemGold(*named, LeftOut.CAPTION_REPEATS_ALT)
         else:
-            words = tagged[item.pk].alt if gold == Gold.ALT else tagged[item.pk].caption
-            votes = {word: 1 for _, word in edited_ranks(words, edits)}
-            yield ItemGold(item.pk, item.key, item.split, full=True, keywords=votes, votes=votes)
+            votes = {word: 1 for _, word in edited_ranks(getattr(tagged, gold), edits)}
+            yield ItemGold(*named, full=True, keywords=votes, votes=votes)
 
 
 def store_text_golds(study: Study, progress: Progress | None = None) -> None:
     """Tag the captions and alt texts that are new or changed. It writes, so not in a snapshot."""
-    items = _with_texts(study.items.exclude(caption="", alt=""))
-    untagged = _untagged(study, items, _stored(study, items))
+    untagged = _untagged(study, study.items.all())
     for start in range(0, len(untagged), AT_ONCE):
         if progress:
             progress("Finding the keywords of captions and alt texts", start, len(untagged))
-        _store(study, [_tag(study, item) for item in untagged[start : start + AT_ONCE]])
+        tagged = {item.pk: _tag(study, item) for item in untagged[start : start + AT_ONCE]}
+        with study_transaction(study.pk, changes_results=False):
+            TextGold.objects.filter(pk__in=tagged).delete()
+            # An item may have been deleted while its texts were being tagged.
+            remaining = study.items.filter(pk__in=tagged).values_list("pk", flat=True)
+            TextGold.objects.bulk_create(tagged[pk] for pk in remaining)
 
 
 def is_tagged(study: Study, item: Item) -> bool:
     """Whether its text golds can be had without the tagger, as a page must."""
-    return not _untagged(study, [item], _stored(study, [item]))
+    return not _untagged(study, study.items.filter(pk=item.pk))
 
 
-def _with_texts(rows: QuerySet[Item]) -> list[Item]:
-    return list(rows.order_by("pk").only("study", "key", "split", "caption", "alt"))
+def _untagged(study: Study, rows: QuerySet[Item]) -> list[Item]:
+    if not study.language.is_english:
+        return []
+    found = _with_stored(study, rows.exclude(caption="", alt=""))
+    return [item for item, stored in found if not stored]
+
+
+def _with_stored(study: Study, rows: QuerySet[Item]) -> Iterator[tuple[Item, TextGold | None]]:
+    stored = {row.pk: row for row in TextGold.objects.filter(item__in=rows)}
+    for item in rows.order_by("pk").only("study", "key", "split", "caption", "alt"):
+        row = stored.get(item.pk)
+        yield item, row if row and row.digest == _digest(study, item) else None
 
 
 def _digest(study: Study, item: Item) -> str:
     read = [item.caption, item.alt, study.word_classes, study.normaliser]
     return hashlib.sha256(json.dumps(read).encode()).hexdigest()
-
-
-def _stored(study: Study, items: Sequence[Item]) -> dict[int, TextGold]:
-    digests = {item.pk: _digest(study, item) for item in items}
-    rows = TextGold.objects.in_bulk(list(digests))
-    return {pk: row for pk, row in rows.items() if row.digest == digests[pk]}
-
-
-def _untagged(study: Study, items: Sequence[Item], tagged: Container[int]) -> list[Item]:
-    if not study.language.is_english:
-        return []
-    return [i for i in items if (i.caption.strip() or i.alt.strip()) and i.pk not in tagged]
 
 
 def _tag(study: Study, item: Item) -> TextGold:
@@ -97,19 +95,6 @@ def _tag(study: Study, item: Item) -> TextGold:
         alt=alt_keywords(item.alt, word_classes, study.language),
         caption_repeats_alt=repeats(item.caption, item.alt),
     )
-
-
-def _store(study: Study, rows: list[TextGold]) -> None:
-    with study_transaction(study.pk, changes_results=False):
-        # An item may have been deleted while its texts were being tagged.
-        items = Item.objects.filter(pk__in=[row.item_id for row in rows])
-        remaining = set(items.values_list("pk", flat=True))
-        TextGold.objects.bulk_create(
-            [row for row in rows if row.item_id in remaining],
-            update_conflicts=True,
-            unique_fields=["item"],
-            update_fields=["digest", "caption", "alt", "caption_repeats_alt"],
-        )
 
 
 _ASKED = Participant.objects.filter(Q(withdrawn=True) | Q(withdrawal_request__isnull=False))
@@ -203,16 +188,35 @@ def unused_edits(study: Study, among: Set[str] | None = None) -> list[int]:
 def unused_words(study: Study, words: Iterable[str], items: QuerySet[Item]) -> set[str]:
     """Those that no answer, pool, run or text of the items has. Empty if nothing is kept out."""
     keeps_out = anyone_left(study) or items.count() < study.items.count()
-    if not keeps_out or not (unused := set(words)):
-        return set()
-    answers = Answer.objects.filter(ballot__item__in=items).exclude(participant__in=WITHDRAWN)
-    for typed, shown in answers.values_list("keywords", "shown_words").iterator():
-        unused -= counted_as([*typed, *(shown or [])], {}, study.language)
-    for table in (Ballot, Output):
-        for given in (
-            table.objects.filter(item__in=items).values_list("words", flat=True).iterator()
-        ):
-            unused.difference_update(given or [])
-    for text in (Gold.CAPTION, Gold.ALT):
+    unused = _not_given(study, set(words) - {""}, items) if keeps_out else set()
+    for text in (Gold.CAPTION, Gold.ALT) if unused else ():
         unused.difference_update(*(gold.votes for gold in text_golds(study, items, text, {})))
-    return unused - {""}
+    return unused
+
+
+def found_nowhere(study: Study, typed: Iterable[str]) -> set[str]:
+    """The normal forms of those that no edit, answer, run or text has. It needs no tagger."""
+    edits, items = edits_of(study), study.items.all()
+    words = set(counted_as(map(made_storable, typed), {}, study.language))
+    missing = _not_given(study, words.difference(edits, edits.values()), items)
+    if not missing or not study.language.is_english:
+        return missing
+    for item, stored in _with_stored(study, items.exclude(caption="", alt="")):
+        text = stored.caption + stored.alt if stored else f"{item.caption} {item.alt}".lower()
+        missing = {word for word in missing if word not in text}
+    return missing
+
+
+def _not_given(study: Study, words: set[str], items: QuerySet[Item]) -> set[str]:
+    """Those that are in no answer, pool or run of the items."""
+    answers = Answer.objects.filter(ballot__item__in=items).exclude(participant__in=WITHDRAWN)
+    rows = answers.values_list("keywords", "shown_words").iterator()
+    lists = chain(
+        (counted_as([*typed, *(shown or [])], {}, study.language) for typed, shown in rows),
+        Ballot.objects.filter(item__in=items).values_list("words", flat=True).iterator(),
+        Output.objects.filter(item__in=items).values_list("words", flat=True).iterator(),
+    )
+    for given in lists:
+        if not (words := words.difference(given or [])):
+            break
+    return words

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.text import split_keywords
@@ -72,6 +73,10 @@ MOST_AT_ONCE = 200
 def edits_of(study: Study) -> dict[str, str | None]:
     """What each edited keyword counts as in the end; None if it is struck out."""
     return resolve(_in_force(study))
+
+
+def edit_log(study: Study) -> QuerySet[GoldEdit]:
+    return study.gold_edits.select_related("made_by", "undone_by").order_by("-pk")
 
 
 def spellings(study: Study) -> Callable[[str], str]:

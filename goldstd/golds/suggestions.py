@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, combinations
+from itertools import chain, combinations, filterfalse
 
 from wordfreq import zipf_frequency
 
@@ -48,22 +48,19 @@ class Usage:
 
 def suggest(usage: Usage) -> list[dict[str, str | int]]:
     """The surest kinds first, and the most used first within each. A word is merged away once."""
-    kinds = {"spacing": _spacings, "spelling": _spellings, "synonym": _synonyms}
-    if not usage.language.is_english:
-        # Without a dictionary, a slip cannot be told from another word: nino, niño, nina.
-        kinds = {"spacing": _spacings}
-    found: list[dict[str, str | int]] = []
-    settled: set[str] = set()
-    pairs_seen: set[frozenset[str]] = set()
-    for reason, find in kinds.items():
+    kinds = {"spacing": _spacings(usage)}
+    # Without a dictionary, a slip cannot be told from another word: nino, niño, nina.
+    if usage.language.is_english:
+        kinds["spelling"] = chain(_variants(usage), _misspellings(usage))
+        kinds["synonym"] = _synonyms(usage)
+    found: dict[str, dict[str, str | int]] = {}
+    for reason, pairs in kinds.items():
         limit = len(found) + MOST_OF_A_KIND
-        for images, word, into in sorted(find(usage), key=lambda row: (-row[0], row[1:])):
-            pair = frozenset((word, into))
-            if word not in settled and pair not in pairs_seen and len(found) < limit:
-                settled.add(word)
-                pairs_seen.add(pair)
-                found.append({"word": word, "into": into, "reason": reason, "images": images})
-    return found
+        for images, word, into in sorted(pairs, key=lambda row: (-row[0], row[1:])):
+            is_reverse = into in found and found[into]["into"] == word
+            if word not in found and not is_reverse and len(found) < limit:
+                found[word] = {"word": word, "into": into, "reason": reason, "images": images}
+    return list(found.values())
 
 
 def _spacings(usage: Usage) -> Iterator[tuple[int, str, str]]:
@@ -81,10 +78,6 @@ def _spacings(usage: Usage) -> Iterator[tuple[int, str, str]]:
         for word in spellings:
             if word != into and usage.in_golds[into]:
                 yield usage.in_golds[word] or usage.proposed[word], word, into
-
-
-def _spellings(usage: Usage) -> Iterator[tuple[int, str, str]]:
-    return chain(_variants(usage), _misspellings(usage))
 
 
 def _variants(usage: Usage) -> Iterator[tuple[int, str, str]]:
@@ -124,9 +117,9 @@ def _senses(word: str) -> list[list[Synset]]:
 
 def _misspellings(usage: Usage) -> Iterator[tuple[int, str, str]]:
     """A typed keyword that is no English word, a slip away from one that the study uses."""
-    suspects = {word for word in usage.typed if _could_be_a_slip(word) and not _is_english(word)}
     by_remainder = defaultdict(list)
-    for word in suspects:
+    # A system's words come from the pages, so a name that it proposes is spelt as intended.
+    for word in filterfalse(_is_english, filter(_could_be_a_slip, usage.typed - {*usage.proposed})):
         # The normaliser cannot make a misspelt plural singular.
         for remainder in _less_one_letter(word) | _less_one_letter(word.removesuffix("s")):
             by_remainder[remainder].append(word)
@@ -136,16 +129,8 @@ def _misspellings(usage: Usage) -> Iterator[tuple[int, str, str]]:
             for word in by_remainder.get(remainder, ()):
                 near[word].add(other)
     for word, others in near.items():
-        if into := _likeliest(word, others - {word}, usage):
-            yield usage.in_golds[word], word, into
-
-
-def _likeliest(word: str, others: Collection[str], usage: Usage) -> str | None:
-    # A system's words come from the pages, so a name that it proposes is spelt as intended.
-    if usage.proposed[word]:
-        return None
-    sound = [other for other in others if usage.proposed[other] or _is_english(other)]
-    return max(sound, key=usage.preference, default=None)
+        if sound := [other for other in others if usage.proposed[other] or _is_english(other)]:
+            yield usage.in_golds[word], word, max(sound, key=usage.preference)
 
 
 def _synonyms(usage: Usage) -> Iterator[tuple[int, str, str]]:

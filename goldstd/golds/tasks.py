@@ -1,12 +1,15 @@
-"""What jobs derive from the golds, for pages to read."""
+"""What jobs derive from the golds, and how pages and the API list it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evaluation.answers import edited
 from goldstd.collect.imported import descriptions_notice
+from goldstd.core.errors import made_storable
 from goldstd.golds.derive import item_golds, store_text_golds
-from goldstd.golds.edits import edits_of, rule_of
+from goldstd.golds.edits import edits_of, rule_of, spellings
 from goldstd.jobs.derived import Latest, derived_kind, read
 from goldstd.jobs.execution import Progress
 from goldstd.models import Derived, Gold, Output, Run, Study, Task
@@ -44,6 +47,45 @@ def listed_golds(study: Study, gold: str) -> tuple[Latest, list[ListedGold]]:
     return latest, [ListedGold(*row) for row in latest.build.data["items"]] if latest.build else []
 
 
+@dataclass(frozen=True)
+class LeftOutCount:
+    reason: str
+    items: int
+
+    @property
+    def label(self) -> str:
+        return LeftOut(self.reason).label
+
+
+@dataclass(frozen=True)
+class GoldSize:
+    """Over all splits. `distinct_keywords` are counted before the gold rule.
+
+    `topping_up` counts the items whose top-up is not yet full, and `described` those with keywords
+    from people's descriptions.
+    """
+
+    gold: str
+    rule: str
+    items: int
+    keywords_per_item: float | None
+    distinct_keywords: int
+    topping_up: int
+    described: int
+    left_out: list[LeftOutCount]
+
+
+@dataclass(frozen=True)
+class Keyword:
+    """`votes` are by gold, before its rule. `counts_as` is null if it is struck out."""
+
+    keyword: str
+    spelling: str
+    images: int
+    votes: dict[str, int]
+    counts_as: str | None
+
+
 @derived_kind("golds.survey", "Counting keywords")
 def count_golds(build: Derived, progress: Progress) -> dict[str, Any]:
     """Each gold's size, and each keyword with its images and its votes by gold, commonest first."""
@@ -73,6 +115,47 @@ def count_golds(build: Derived, progress: Progress) -> dict[str, Any]:
     return sizes | {"keywords": keywords, "descriptions": descriptions_notice(study)}
 
 
+def gold_sizes(study: Study, counted: Derived | None) -> list[GoldSize]:
+    sizes = {gold: counted.data[gold] for gold in map(Gold, study.golds)} if counted else {}
+    return [
+        GoldSize(gold, **size | {"left_out": [LeftOutCount(*pair) for pair in size["left_out"]]})
+        for gold, size in sizes.items()
+    ]
+
+
+def keyword_counts(
+    study: Study, counted: Derived | None, containing: str = "", *, rarest_first: bool = False
+) -> list[Any]:
+    """Rows as `count_golds` stores them."""
+    typed = " ".join(made_storable(containing).casefold().split())
+    # "Glasses" should find "glass", and "glasses case" too.
+    normal = study.language.normalise(typed) or typed
+    rows = counted.data["keywords"] if counted else []
+    found = [row for row in rows if typed in row[0] or normal in row[0]]
+    return found[::-1] if rarest_first else found
+
+
+def keyword_rows(study: Study, counts: Iterable[Any]) -> list[Keyword]:
+    """With the edits made since they were counted, so that a page never offers one twice."""
+    edits, spelt, golds = edits_of(study), spellings(study), study.golds
+    return [
+        Keyword(
+            word, spelt(word), images, dict(zip(golds, votes, strict=False)), edits.get(word, word)
+        )
+        for word, images, votes in counts
+    ]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """The `reason` is `spacing`, `spelling` or `synonym`."""
+
+    word: str
+    into: str
+    reason: str
+    images: int
+
+
 @derived_kind("golds.suggest", "Looking for keywords to merge")
 def suggest_merges(build: Derived, progress: Progress) -> dict[str, Any]:
     # It loads wordfreq.
@@ -90,6 +173,17 @@ def suggest_merges(build: Derived, progress: Progress) -> dict[str, Any]:
     for item, in_golds in words["any"].items():
         usage.add(in_golds, words[Gold.INTUITION][item], words["proposed"][item])
     return {"pairs": suggest(usage)}
+
+
+def open_suggestions(study: Study, found: Derived | None) -> list[Suggestion]:
+    """Those that no edit has overtaken since they were found."""
+    edits = edits_of(study)
+    return [
+        Suggestion(**row | {"into": into})
+        for row in (found.data["pairs"] if found else [])
+        if row["word"] not in edits
+        and (into := edits.get(row["into"], row["into"])) not in (None, row["word"])
+    ]
 
 
 @derived_kind("golds.tag", "Reading captions and alt texts")

@@ -10,10 +10,8 @@ from django.urls import reverse
 from annotator.text import split_keywords
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed, plural
-from goldstd.golds import edits, listing
-from goldstd.golds.edits import rule_of, rules_for, set_rules
-from goldstd.golds.listing import found_nowhere
-from goldstd.golds.tasks import count_golds, suggest_merges
+from goldstd.golds import edits, tasks
+from goldstd.golds.derive import found_nowhere
 from goldstd.jobs import derived
 from goldstd.models import Gold, GoldEdit, Study, Task
 from goldstd.reports.voting import UNION, Rule
@@ -26,9 +24,9 @@ ROWS = 50
 class RulesForm(EditForm, forms.Form):
     def __init__(self, study: Study, data: Any = None) -> None:
         super().__init__(data)
-        self.stored = {task: rule_of(study, task) for task in Task.values}
+        self.stored = {task: edits.rule_of(study, task) for task in Task.values}
         for task, chosen in self.stored.items():
-            rules = dict.fromkeys([*rules_for(study, task), chosen])
+            rules = dict.fromkeys([*edits.rules_for(study, task), chosen])
             self.fields[task] = forms.ChoiceField(
                 label=Gold(task).label,
                 choices=[(str(rule), rule.label[0].upper() + rule.label[1:]) for rule in rules],
@@ -45,17 +43,17 @@ def golds(request: HttpRequest, study: Study) -> HttpResponse:
     form = RulesForm(study, request.POST or None)
     if form.is_valid():
         if changed := form.changed_rules():
-            set_rules(study, changed, was=form.stored)
+            edits.set_rules(study, changed, was=form.stored)
             messages.success(request, "The gold rules are saved. Every score follows them.")
         else:
             messages.info(request, "Nothing was changed. These are the rules in force.")
         return redirect("golds", study.name)
-    counted = derived.read(study, count_golds)
+    counted = derived.read(study, tasks.count_golds)
     context = {
         "study": study,
         "latest": counted,
         "form": form,
-        "sizes": listing.gold_sizes(study, counted.build),
+        "sizes": tasks.gold_sizes(study, counted.build),
     }
     return render(request, "golds/golds.html", context)
 
@@ -74,11 +72,11 @@ def keywords(request: HttpRequest, study: Study) -> HttpResponse:
             return _show_keywords(study, _listing_of(request))
         except Refusal as refusal:
             messages.error(request, str(refusal))
-    counted = derived.read(study, count_golds)
+    counted = derived.read(study, tasks.count_golds)
     containing, rarest = request.GET.get("q", "")[:200], request.GET.get("order") == "rarest"
-    counts = listing.keyword_counts(study, counted.build, containing, rarest_first=rarest)
+    counts = tasks.keyword_counts(study, counted.build, containing, rarest_first=rarest)
     page = Paginator(counts, ROWS).get_page(request.GET.get("page"))
-    rows = listing.keyword_rows(study, page)
+    rows = tasks.keyword_rows(study, page)
     ticked = dict.fromkeys(sent.getlist("word"))
     offered = {row.keyword for row in rows if row.counts_as == row.keyword}
     context = {
@@ -91,7 +89,7 @@ def keywords(request: HttpRequest, study: Study) -> HttpResponse:
         "ticked": ticked,
         "ticked_elsewhere": [word for word in ticked if word not in offered],
         "sent": sent,
-        "strict": [task for task in Task.values if rule_of(study, task) != UNION],
+        "strict": [task for task in Task.values if edits.rule_of(study, task) != UNION],
     }
     return render(request, "golds/keywords.html", context)
 
@@ -146,8 +144,8 @@ def suggestions(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(request.get_full_path())
         except Refusal as refusal:
             messages.error(request, str(refusal))
-    found = derived.read(study, suggest_merges)
-    pairs_left = listing.open_suggestions(study, found.build)
+    found = derived.read(study, tasks.suggest_merges)
+    pairs_left = tasks.open_suggestions(study, found.build)
     page = Paginator(pairs_left, ROWS).get_page(request.GET.get("page"))
     spelt, rows = edits.spellings(study), []
     for row in page:
@@ -171,7 +169,7 @@ def _report(request: HttpRequest, study: Study, made: list[GoldEdit]) -> None:
 
 @study_page("golds/log/", "gold-log")
 def log(request: HttpRequest, study: Study) -> HttpResponse:
-    page = Paginator(listing.edit_log(study), ROWS).get_page(request.GET.get("page"))
+    page = Paginator(edits.edit_log(study), ROWS).get_page(request.GET.get("page"))
     ends = edits.edits_of(study)
     rows = [(edit, ends.get(edit.word)) for edit in page]
     return render(request, "golds/log.html", {"study": study, "page": page, "rows": rows})

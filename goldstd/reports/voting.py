@@ -158,13 +158,12 @@ def gold_from_answers(
     answers = [vote for ballot in rounds if provisional or ballot.is_full for vote in ballot.votes]
     # After a merge, someone who answered two rounds may have ticked the same keyword in both.
     by_person: dict[int, set[str]] = defaultdict(set)
-    for answer in answers:
-        by_person[answer.person] |= answer.ticked
-    counts = Counter(word for words in by_person.values() for word in words)
-    votes = dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
     seen: dict[int, set[str]] = defaultdict(set)
     for answer in answers:
+        by_person[answer.person] |= answer.ticked
         seen[answer.person].update(answer.shown or ())
+    counts = Counter(word for words in by_person.values() for word in words)
+    votes = dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
     saw = Counter(chain.from_iterable(seen.values()))
     is_known = all(answer.shown is not None for answer in answers)
     return ItemGold(

@@ -152,13 +152,13 @@ def change_settings(study: Study, settings: Mapping[str, Any]) -> Job | None:
                 label = getattr(Study, name).field.verbose_name
                 raise Conflict(f"The setting “{label}” cannot change, because {reason}.")
         language = study.language
-        if "language_tag" in changed:
-            changed["normaliser"] = NORMALISER_VERSION
-            TextGold.objects.filter(item__study=study).delete()
-            study.derived.all().delete()
         Study.objects.filter(pk=study.pk).update(**changed)
         study.refresh_from_db()
         if "language_tag" in changed:
+            study.normaliser = NORMALISER_VERSION
+            study.save(update_fields=["normaliser"])
+            TextGold.objects.filter(item__study=study).delete()
+            study.derived.all().delete()
             texts.follow_language(study, language)
         if "people_per_item" in changed:
             _reseat(study)

@@ -8,8 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
-from annotator.text import Language, UnknownLanguage, get_language
-from annotator.text.languages import COMMON_TAGS
+from annotator.text.languages import COMMON_TAGS, get_language
 from goldstd.core.errors import Refusal
 from goldstd.jobs import derived
 from goldstd.jobs.queue import living_workers
@@ -21,34 +20,20 @@ from goldstd.studies.tasks import delete_study, unfinished_deletions
 from goldstd.web.access import researcher, researchers_only, study_page
 from goldstd.web.forms import EditForm, refusals_on
 
-
-class LanguageField(forms.CharField):
-    """Its page includes `studies/_languages.html`, which suggests the common tags."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            label="Language",
-            initial="en",
-            max_length=35,
-            required=False,
-            widget=forms.TextInput({"list": "languages", "autocapitalize": "none"}),
-            help_text="The tag of the participants' language, such as en, es or pt-BR. "
-            "It is fixed once the study has answers or runs.",
-        )
-
-    def suggested(self) -> list[Language]:
-        return [get_language(tag) for tag in COMMON_TAGS]
-
-    def clean(self, value: Any) -> str:
-        try:
-            return get_language(super().clean(value) or "en").tag
-        except UnknownLanguage as error:
-            raise forms.ValidationError(str(error)) from None
+_LANGUAGE = forms.CharField(
+    label="Language",
+    initial="en",
+    max_length=35,
+    required=False,
+    widget=forms.TextInput({"list": "languages", "autocapitalize": "none"}),
+    help_text="The tag of the participants' language, such as en, es or pt-BR. "
+    "It is fixed once the study has answers or runs.",
+)
 
 
 class NewStudyForm(forms.Form):
     title = forms.CharField(max_length=200, label="Title of the new study")
-    language = LanguageField()
+    language = _LANGUAGE
 
 
 class CutoffsField(forms.CharField):
@@ -63,7 +48,7 @@ class CutoffsField(forms.CharField):
 
 
 class SettingsForm(EditForm, forms.ModelForm[Study]):
-    language_tag = LanguageField()
+    language_tag = _LANGUAGE
     cutoffs = CutoffsField(label="Score the top k words, for k of")
 
     class Meta:
@@ -80,14 +65,17 @@ class SettingsForm(EditForm, forms.ModelForm[Study]):
         if not study.language.is_english and not self.was_offered("word_classes"):
             del self.fields["word_classes"]
 
+    def clean_language_tag(self) -> str:
+        return str(self.cleaned_data["language_tag"] or self.instance.language_tag)
+
 
 @researchers_only
 def studies(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request.POST or None)
     visible = Study.objects.visible_to(request.user).select_related("owner").order_by("-pk")
     if form.is_valid():
-        title, tag = form.cleaned_data["title"], form.cleaned_data["language"]
-        with refusals_on(form, "title"):
+        title, tag = form.cleaned_data["title"], form.cleaned_data["language"] or "en"
+        with refusals_on(form):
             return redirect(changes.new_study(title, researcher(request), language_tag=tag))
         if same := visible.filter(
             title=title, language_tag=tag
@@ -97,6 +85,7 @@ def studies(request: HttpRequest) -> HttpResponse:
     context = {
         "studies": visible,
         "form": form,
+        "languages": [get_language(tag) for tag in COMMON_TAGS],
         "deletions": unfinished_deletions(researcher(request)),
         "no_worker": not living_workers().exists(),
     }
@@ -139,6 +128,7 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "form": form,
+        "languages": [get_language(tag) for tag in COMMON_TAGS],
         "language_notice": changes.language_notice(study),
         "is_owner": is_owner,
         "members": study.members.order_by("username"),

@@ -8,7 +8,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from benchmarks.crowd import ThroughApi, all_at_once
-from goldstd.studies.demo.pages import demo_pages, write_manifest
+from goldstd.studies.demo.studies import demo_pages, write_manifest
 from tests.installation import eventually
 from tests.outside import shared
 from tests.site.helpers import SEVEN, statuses

@@ -19,6 +19,7 @@ from goldstd.studies.steps import steps_of
 from tests.collect.helpers import Person
 from tests.factories import add_item, add_run, answer, jpeg
 from tests.outside import shared
+from tests.studies.test_studies import SETTINGS
 
 HEADINGS = "item,participant,task,keyword\n"
 
@@ -67,6 +68,16 @@ def test_the_command_changes_the_language_while_it_may_and_never_resets_it(comma
     answer(Study.objects.get().items.get(), "intuition", ["perro"])
     assert after("--language", "ES") == (0, "es", [])
     assert after("--language", "fr") == (1, "es", [])
+
+
+def test_the_settings_page_changes_the_language_only_when_asked(study, researcher):
+    def after(**typed):
+        page = "/studies/pets/settings/"
+        researcher.post(page, SETTINGS | {"cutoffs": "10"} | typed)
+        return Study.objects.get().language_tag
+
+    assert after(language_tag="spanish") == "en"
+    assert after(language_tag="ES") == after() == after(language_tag="") == "es"
 
 
 def _at_work(study, item):
@@ -161,7 +172,7 @@ def test_answers_in_another_script_get_a_question_first(user, tag, word, script)
     add_item(study, "a")
     with pytest.raises(Refusal, match=f"{script}.*settings.*say so"):
         imported(study, f"{HEADINGS}a,ana,intuition,{word}\n")
-    assert not (study.participants.exists() or study.answer_imports.exists())
+    assert (study.participants.count(), study.answer_imports.count()) == (0, 0)
     assert imported(study, f"{HEADINGS}a,ana,intuition,{word}\n", other_script=True)["added"] == 1
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import IO
 
-from django.db.models import F
+from django.db.models import F, Min
 
 from annotator.text import Language
-from goldstd.collect.imported import first_rounds
+from goldstd.collect.ballots import in_use
 from goldstd.core.errors import Refusal
 from goldstd.files.findings import ITEM, keywords_in
 from goldstd.files.names import IMAGE_FILE, ItemNames, KnownItem
@@ -78,7 +78,10 @@ class ItemFinder(ItemNames):
             known[item.pk] = KnownItem(item.key, item.blind_key, *image)
         super().__init__(known.items(), skip_unknown=skip_unknown)
         self.language = study.language
-        self._first_rounds = first_rounds(study)
+        ballots = in_use(study.ballots.filter(task=Task.CONTEXT))
+        self._first_rounds: dict[int, int] = dict(
+            ballots.values_list("item").annotate(Min("round"))
+        )
 
     def first_round(self, item_id: int | None, task: str) -> int:
         """Where an answer that names no round belongs. An item that came late has no round 1."""

@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from goldstd.collect.assignments import settle
-from goldstd.collect.imported import at_work, keep_apart, not_undone, words_seen
+from goldstd.collect.imported import answered, at_work, keep_apart, not_undone, words_seen
 from goldstd.collect.participants import stand_in_for
 from goldstd.core.database import batches, study_transaction
 from goldstd.core.wording import counted
@@ -80,8 +80,7 @@ def redo_job(job: Job, source: int) -> dict[str, Any]:
         if holder.withdrawn or not (person := holder.undone_for):
             return
         keep_apart(job.study, answers[0].simulated)
-        answered = person.answers.filter(ballot__in=[answer.ballot_id for answer in answers])
-        taken = set(answered.values_list("ballot", flat=True))
+        taken = set(person.answers.values_list("ballot", flat=True))
         _move([answer for answer in answers if answer.ballot_id not in taken], person)
         holder.assignments.filter(answer=None).delete()
         if not holder.answers.exists():
@@ -130,16 +129,6 @@ def _take_out_of_pool(study: Study, ballot: Ballot) -> None:
 
 
 def _move(answers: list[Answer], to: Participant) -> None:
-    state = Assignment.State.ANSWERED
-    new = [
-        Assignment(ballot=a.ballot, participant=to, task=a.ballot.task, state=state)
-        for a in answers
-    ]
-    assignments = Assignment.objects.bulk_create(
-        new,
-        update_conflicts=True,
-        unique_fields=["ballot", "participant"],
-        update_fields=["state", "lease_ends"],
-    )
+    assignments = answered((answer.ballot, to) for answer in answers)
     for answer, assignment in zip(answers, assignments, strict=True):
         Answer.objects.filter(pk=answer.pk).update(participant=to, assignment=assignment)
