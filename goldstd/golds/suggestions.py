@@ -9,7 +9,7 @@ from itertools import chain, combinations, filterfalse
 
 from wordfreq import zipf_frequency
 
-from annotator.text import ENGLISH, Language, synonyms
+from annotator.text import Language, synonyms
 from annotator.text.sources import Synset, entries, senses
 
 MOST_OF_A_KIND = 500
@@ -26,7 +26,7 @@ Pair = tuple[str, str]
 class Usage:
     """How a study uses its keywords, gathered an item at a time."""
 
-    language: Language = ENGLISH
+    language: Language
     in_golds: Counter[str] = field(default_factory=Counter)
     proposed: Counter[str] = field(default_factory=Counter)
     typed: set[str] = field(default_factory=set)
@@ -38,7 +38,8 @@ class Usage:
         self.typed |= typed
         present = {*in_golds, *proposed}
         if self.language.is_english:
-            met = {(min(a, b), max(a, b)) for a in in_golds for b in synonyms(a) & present}
+            pairs = {(a, self.language.normalise(b)) for a in in_golds for b in synonyms(a)}
+            met = {(min(a, b), max(a, b)) for a, b in pairs if a != b and b in present}
             self.synonyms_met.update(met)
 
     def preference(self, word: str) -> tuple[int, int, int, str]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from annotator.text import ENGLISH, Language
+from annotator.text import Language
 from goldstd.models import Item, Study
 
 _CHARACTERS_READ = 1000
@@ -19,7 +19,7 @@ _LEAST_LISTED_SHARE = 0.3
 
 
 def doubts_of(
-    others: Iterable[str], title: str, caption: str, text: str, language: Language = ENGLISH
+    others: Iterable[str], title: str, caption: str, text: str, language: Language
 ) -> list[str]:
     """`Item.doubts`: those of its picture and its page, and what its words give."""
     doubts = set(others) - {Item.Doubt.NOT_ENGLISH.value}

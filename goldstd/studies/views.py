@@ -77,9 +77,8 @@ def studies(request: HttpRequest) -> HttpResponse:
         title, tag = form.cleaned_data["title"], form.cleaned_data["language"] or "en"
         with refusals_on(form):
             return redirect(changes.new_study(title, researcher(request), language_tag=tag))
-        if same := visible.filter(
-            title=title, language_tag=tag
-        ).first():  # As after a double click.
+        # As after a double click.
+        if same := visible.filter(title=title, language_tag__iexact=tag).first():
             messages.info(request, "You have a study with this title. This is it.")
             return redirect(same)
     context = {

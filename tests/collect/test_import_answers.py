@@ -243,6 +243,8 @@ def test_a_list_from_a_data_frame_is_its_words(pets, heading, cell, keywords):
 
 @pytest.mark.parametrize("separator", ["\u060c ", "\u061b"])
 def test_an_arabic_keyboard_parts_keywords_in_a_file_and_on_a_link(pets, separator):
+    pets.language_tag = "ar"
+    pets.save()
     cell = separator.join(words := ["قطة", "أريكة"])
     answers_in(pets, f"item,participant,tags\ncat,a,{cell}\n", columns=["keyword=tags"])
     assert stored_answers(pets)[0][2] == typed_keywords([cell], 2, pets.language) == words

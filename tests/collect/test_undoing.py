@@ -187,7 +187,8 @@ def test_an_excluded_persons_ticks_are_in_no_pool(study, cat, work):
 
 def test_the_settings_follow_the_answers_that_count(study, cat):
     answers_in(study, GOOD + "cat,p0,context,fur\n")
-    assert fixed_settings(study).keys() == {"people_per_item", "keywords_per_answer", "show_text"}
+    fixed = {"people_per_item", "keywords_per_answer", "show_text", "language_tag"}
+    assert fixed_settings(study).keys() == fixed
     undo_last(study)
     assert fixed_settings(study) == {}
     change_settings(study, {"people_per_item": 3})

@@ -10,7 +10,7 @@ from tests.outside import shared
 
 def suggested(*items):
     """Each item is (what people typed, what systems proposed)."""
-    usage = Usage()
+    usage = Usage(get_language())
     for typed, proposed in items:
         usage.add(set(typed), set(typed), set(proposed))
     return [(row["word"], row["into"], row["reason"]) for row in suggest(usage)]
@@ -87,9 +87,9 @@ def test_the_reference_case_of_british_and_american_spellings(study, ask):
         typed = [row["keyword"] for row in csv.DictReader(file)]
     answer(add_item(study, "1"), "intuition", typed[:5], typed[5:])
     found = {frozenset((row["word"], row["into"])) for row in ask("golds/suggestions/")["results"]}
-    assert found == {
-        frozenset(map(normalise, pair)) for pair in zip(typed, typed[5:], strict=False)
-    }
+    pairs = {frozenset(map(normalise, pair)) for pair in zip(typed, typed[5:], strict=False)}
+    # The normaliser itself joins the two spellings of "t-shirt".
+    assert found == pairs - {frozenset(["t-shirt"])}
 
 
 def test_a_misspelt_name_goes_into_the_pages_spelling():

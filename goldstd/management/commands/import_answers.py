@@ -5,6 +5,8 @@ from typing import Any
 from django.core.files import File
 
 from goldstd.collect.imports.answers import (
+    LANGUAGE_ADVICE,
+    SCRIPT_ADVICE,
     AnswersImport,
     answers_job,
     fitting_people,
@@ -25,6 +27,8 @@ class Command(GoldstdCommand):
         FIELD_ADVICE: "Use --field NAME.",
         NEW_PEOPLE_ADVICE: "Use --new-people.",
         SERVER_ADVICE: "Use --server NUMBER.",
+        LANGUAGE_ADVICE: "To change the language, repeat import_items with --language CODE.",
+        SCRIPT_ADVICE: "To keep it, add --other-script.",
     }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
