@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import chain, groupby
 from typing import NamedTuple, Self
 
-from annotator.text import ENGLISH, Language
+from annotator.text import Language
 from evaluation.answers import Edits, Ticks, edited
 from goldstd.core.errors import Refusal
 
@@ -180,7 +180,7 @@ def gold_from_answers(
     )
 
 
-def counted_as(typed: Iterable[str], edits: Edits, language: Language = ENGLISH) -> frozenset[str]:
+def counted_as(typed: Iterable[str], edits: Edits, language: Language) -> frozenset[str]:
     return edited(filter(None, map(language.normalise, typed)), edits)
 
 

@@ -190,7 +190,7 @@ def test_the_settings_follow_the_answers_that_count(study, cat):
     fixed = {"people_per_item", "keywords_per_answer", "show_text", "language_tag"}
     assert fixed_settings(study).keys() == fixed
     undo_last(study)
-    assert fixed_settings(study) == {}
+    assert fixed_settings(study) == {"language_tag": "the study has runs"}
     change_settings(study, {"people_per_item": 3})
     redo(study.answer_imports.get())
     assert counted(study) == ["cat"] * 3 + ["fur"]
