@@ -4,11 +4,13 @@
 """
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, lru_cache
 
-from annotator.text import normaliser
+from annotator.text import base_forms, normaliser
+from annotator.text.tokens import visible
 
 COMMON_TAGS = """
     en ar bn ca zh-Hans zh-Hant cs da nl fi fr de el he hi hu id it ja ko nb fa pl pt pt-BR ro ru
@@ -44,6 +46,34 @@ _SCRIPTS = {
     "pa": "Guru Arab",
     **dict.fromkeys(("az", "bs", "kk", "sr", "uz"), "Latn Cyrl"),
 }
+_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’‛ʼ`´′", "'") | dict.fromkeys("‐‑‒–−", "-") | {"™": "", "_": " "}
+)
+_ALL = ""
+# The languages, what they may write, and what it is counted as.
+_SPELLING = (
+    (_ALL, "[\ufe00-\ufe0f\U000e0100-\U000e01ef]", ""),  # the choice of a glyph
+    (_ALL, "(?<=[аеёиоуыэюяєії])[\u0300\u0301]", ""),  # stress
+    (_ALL, "i\u0307", "i"),  # Python's lower case of İ
+    (_ALL, r"(?<=[^\W\d])σ\b", "ς"),
+    (_ALL, "\u0640", ""),  # tatweel
+    ("(?!ks$)", "[\u064b-\u0652\u0670\u06d6-\u06ed]", ""),  # vowel marks, which Kashmiri needs
+    ("(?!yi$)", "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]", ""),  # likewise points
+    (_ALL, "(?<=[גזצץת])'", "׳"),
+    (_ALL, '(?<=[א-ת])"(?=[א-ת])', "״"),
+    (_ALL, "־", "-"),
+    # Joiners are part of the spelling in Persian and in the scripts of India.
+    (_ALL, "(?<![\u0600-\u0dff])[\u200c\u200d]|[\u200c\u200d](?![\u0600-\u0dff])", ""),
+    ("ar$", "[\u200c\u200d]", ""),
+    # Thai's and Lao's "am", which NFKC takes apart.
+    (_ALL, "\u0e4d\u0e32", "\u0e33"),
+    (_ALL, "\u0ecd\u0eb2", "\u0eb3"),
+    # What a neighbour's keyboard gives.
+    ("(fa|ur)$", "\u064a", "\u06cc"),
+    ("(fa|ur)$", "\u0643", "\u06a9"),
+    ("ro$", "ş", "ș"),
+    ("ro$", "ţ", "ț"),
+)
 
 
 class UnknownLanguage(ValueError):
@@ -84,7 +114,7 @@ class Language:
 
     def spelt(self, keyword: str) -> str:
         """A normal form as speakers write it: a German noun has its capital."""
-        return keyword
+        return base_forms.spelt(keyword, self.code) if self.code in ("de", "ru") else keyword
 
     def prepare(self) -> None:
         """Build and open its tables, which takes seconds the first time on a machine."""
@@ -106,7 +136,26 @@ class Language:
 
 @lru_cache(maxsize=200_000)
 def _normalise(code: str, version: int, typed: str) -> str:
-    return normaliser.normalise(typed)
+    if code == "en":
+        return normaliser.normalise(typed, version)
+    # One step can uncover work for another; repeating them makes the whole idempotent.
+    while (keyword := base_forms.base_form(_fold(typed, code), code)) != typed:
+        typed = keyword
+    return keyword
+
+
+def _fold(typed: str, code: str) -> str:
+    """Without the differences that the language's readers pass over. Accents are not such."""
+    text = unicodedata.normalize("NFKC", typed.translate(_PUNCTUATION))
+    if code in ("az", "crh", "gag", "tr"):
+        text = text.replace("I", "ı")
+    text = "".join(one if one in "\u200c\u200d" else visible(one) for one in text.lower())
+    for languages, pattern, replacement in _SPELLING:
+        if re.match(languages, code):
+            text = re.sub(pattern, replacement, text)
+    keyword = normaliser.tidy(text)
+    # A geresh makes another letter, at the end of a word too.
+    return f"{keyword}׳" if keyword and f"{keyword}׳" in text else keyword
 
 
 @cache

@@ -47,12 +47,16 @@ def web_application(*_: Any) -> Any:
     _end_with_parent()
     set_up_django()
     from django.core.wsgi import get_wsgi_application
+    from django.db import connection
     from django.urls import get_resolver
 
-    from annotator.text import normalise
+    from annotator.text import ENGLISH
+    from goldstd.models import Study
 
     get_resolver().reverse_dict  # noqa: B018  Import every view now, not in the first request.
-    normalise("words")  # Likewise its table, which takes seconds to build the first time.
+    for language in {ENGLISH, *(study.language for study in Study.objects.all())}:
+        language.prepare()
+    connection.close()
     import_module("goldstd.jobs.broker")
     application = get_wsgi_application()
     gc.freeze()  # Else a page that reads long lists waits while all the libraries are swept.
