@@ -5,7 +5,6 @@ import secrets
 from typing import NamedTuple, Self
 
 from django.db.models import Q
-from django.utils.translation import activate
 from django.utils.translation import gettext as _
 
 from goldstd.collect.participants import folded_id, participant_for, tidy_id
@@ -98,14 +97,6 @@ class Submitted(NamedTuple):
 
 
 _UNSAID = Submitted()
-
-
-def find_link(code: str) -> Link | None:
-    """The link, in whose language the rest of this request is answered."""
-    if link := Link.objects.select_related("study").filter(code=code).first():
-        activate(page_language(link.study.language_tag))
-        link.study.language.prepare()
-    return link
 
 
 def why_closed(link: Link) -> str:

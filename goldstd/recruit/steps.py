@@ -106,7 +106,6 @@ class Halt(Enum):
     """Why there is no image for someone now."""
 
     FINISHED = auto()
-    WITHDRAWN = auto()
     PAUSED = auto()
     REVOKED = auto()
     WAITING = auto()
@@ -114,9 +113,7 @@ class Halt(Enum):
 
 
 def next_step(visit: Visit) -> Handout | AttentionCheck | Halt:
-    if has_withdrawn(visit):
-        return Halt.WITHDRAWN
-    if visit.outcome in Enrolment.FINAL:
+    if has_withdrawn(visit) or visit.outcome in Enrolment.FINAL:
         return Halt.FINISHED
     if check := due_attention_check(visit):
         return check

@@ -5,14 +5,13 @@ from typing import NamedTuple
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from django.utils.translation import activate, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from annotator.text import Language, get_language
 from goldstd.collect import participants, sql
 from goldstd.collect.assignments import let_go
 from goldstd.core.database import study_transaction
 from goldstd.models import Assignment, Enrolment, Link, Participant, Report, WithdrawalRequest
-from goldstd.recruit.texts import TRANSLATIONS, page_language
 
 _TOKEN_LENGTH = 32
 UNKNOWN = gettext_lazy(
@@ -80,19 +79,11 @@ def platform_mark(enrolment_id: int) -> str:
     return salted_hmac("browser", str(enrolment_id), algorithm="sha256").hexdigest()[:16]
 
 
-def activate_language_of(token: str) -> None:
-    if (language := token.partition("-")[2]) in TRANSLATIONS:
-        activate(language)
-
-
 def find_visit(token: str) -> Visit | None:
-    """Their visit, in whose language the rest of this request is answered."""
-    activate_language_of(token)
     token = token.partition("-")[0]
     is_token = token.isascii() and token.isalnum() and len(token) <= 2 * _TOKEN_LENGTH
     if not is_token or not (fields := sql.visit(token[:_TOKEN_LENGTH])):
         return None
-    activate(page_language(fields["language_tag"]))
     return Visit(**fields, browser=token[_TOKEN_LENGTH:] or "-")
 
 

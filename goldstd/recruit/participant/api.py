@@ -24,8 +24,9 @@ from goldstd.models import Link
 from goldstd.recruit import joining, questions, steps, visits
 from goldstd.recruit.joining import checked_id
 from goldstd.recruit.participant.screens import image_path
+from goldstd.recruit.participant.views import open_link, open_visit
 from goldstd.recruit.texts import briefing_for, current_consent
-from goldstd.recruit.visits import UNKNOWN, Visit, code_for, find_visit
+from goldstd.recruit.visits import UNKNOWN, Visit, code_for
 from goldstd.web.routes import Routes, RouteView
 
 _TAG = "taking part"
@@ -38,14 +39,14 @@ _STATUSES = {joining.Closed: 403, NoSuchAssignment: 404, Conflict: 409}
 class ParticipantToken(TokenAuthentication):
     keyword = "Bearer"
 
-    def authenticate(self, request: Any) -> tuple[Any, Visit]:
+    def authenticate(self, request: Any) -> tuple[Visit, None]:
         if not (found := super().authenticate(request)):
             raise NotAuthenticated
         return found
 
-    def authenticate_credentials(self, key: str) -> tuple[Any, Visit]:
-        if visit := find_visit(key):
-            return None, visit
+    def authenticate_credentials(self, key: str) -> tuple[Visit, None]:
+        if visit := open_visit(key):
+            return visit, None
         raise NotAuthenticated(UNKNOWN)
 
 
@@ -87,7 +88,7 @@ class BusyView(VisitView):
     def dispatch(self, request: HttpRequest, *args: Any, **address: Any) -> Any:
         if request.method in ("POST", "PUT") and hasattr(self, method := request.method.lower()):
             try:
-                _, visit = ParticipantToken().authenticate(request)
+                visit = ParticipantToken().authenticate(request)[0]
                 return getattr(self, method)(request, visit, **address)
             except Refusal as refusal:
                 return self.handle_exception(refusal)
@@ -192,7 +193,7 @@ visit_api = Routes(_TAG, prefix="", view=VisitView)
 
 
 def _link(code: str) -> Link:
-    if link := joining.find_link(code):
+    if link := open_link(code):
         return link
     raise NotFound("There is no such link.")
 
@@ -235,43 +236,37 @@ def join(
 
 
 @visit_api("POST assignments/<int:pk>/report/")
-def report(request: Request, pk: int, given: steps.ImageReport) -> None:
+def report(user: Visit, pk: int, given: steps.ImageReport) -> None:
     """Pass over a broken or upsetting image."""
-    steps.pass_over(_visit(request), pk, given)
+    steps.pass_over(user, pk, given)
 
 
 @visit_api("GET participation/")
-def participation(request: Request) -> Participation:
+def participation(user: Visit) -> Participation:
     """How far they are and, once they have earned it, their completion code."""
-    visit = _visit(request)
-    code = code_for(visit.enrolment()) if visit.may_see_code else ""
+    code = code_for(user.enrolment()) if user.may_see_code else ""
     return Participation(
-        answered=visit.answered,
-        images_per_person=visit.images,
-        outcome=visit.outcome,
+        answered=user.answered,
+        images_per_person=user.images,
+        outcome=user.outcome,
         code=code or None,
     )
 
 
 @visit_api("GET participation/questions/")
-def read_questions(request: Request) -> list[Asked]:
+def read_questions(user: Visit) -> list[Asked]:
     """What to ask them before their first image. With no `choices`, the reply is a short text."""
-    due = questions.due_questions(_visit(request))
+    due = questions.due_questions(user)
     return [Asked(id=each.pk, text=each.text, choices=each.choices) for each in due]
 
 
 @visit_api("POST participation/questions/")
-def reply(request: Request, *, replies: dict[str, str] = option(help="By their ids.")) -> None:
+def reply(user: Visit, *, replies: dict[str, str] = option(help="By their ids.")) -> None:
     """Store their replies, once; “” is none. Resending is safe, and different ones get a 409."""
-    questions.store_replies(_visit(request), replies)
+    questions.store_replies(user, replies)
 
 
 @visit_api("POST participation/withdraw/")
-def withdraw(request: Request) -> None:
+def withdraw(user: Visit) -> None:
     """Withdraw from the study, which excludes all their answers."""
-    visits.withdraw(_visit(request))
-
-
-def _visit(request: Request) -> Visit:
-    assert isinstance(request.auth, Visit)
-    return request.auth
+    visits.withdraw(user)

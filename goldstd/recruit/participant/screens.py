@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from html import escape
 from typing import Any
@@ -62,17 +62,13 @@ class Entries:
         return [*words, _("None of these")] if self.none else words
 
 
-@dataclass(frozen=True)
 class Screens:
-    home: str = ""
-    frame: dict[str, Any] = field(default_factory=dict)
-    """For every template: a preview's bar."""
+    def __init__(self, home: str = "", **frame: Any) -> None:
+        self.home, self.frame = home, {"home": home, **frame}
 
     def show(self, template: str, status: int = 200, **values: Any) -> HttpResponse:
         # Without the request, so that no session is read and no cookie is set.
-        page = render_to_string(
-            f"recruit/participant/{template}.html", {"home": self.home, **self.frame, **values}
-        )
+        page = render_to_string(f"recruit/participant/{template}.html", self.frame | values)
         return Screen(page, status=status, headers=_HEADERS)
 
     def notice(self, heading: str, text: object, status: int = 200, **values: Any) -> HttpResponse:
@@ -118,25 +114,15 @@ class Screens:
         values["direction"] = "rtl" if study.language.is_right_to_left else "ltr"
         return self.show("task", 400 if error else 200, **values)
 
-    def ending(self, enrolment: Enrolment, *, with_code: bool = True) -> HttpResponse:
-        link = enrolment.link
-        return self.show(
-            "ending",
-            enrolment=enrolment,
-            may_go_on=enrolment.outcome not in Enrolment.FINAL and link.state != Link.State.REVOKED,
-            **_earned(enrolment, with_code),
-        )
-
-    def withdrawn(self, enrolment: Enrolment, *, with_code: bool = True) -> HttpResponse:
-        return self.show("withdrawn", enrolment=enrolment, **_earned(enrolment, with_code))
-
-
-def _earned(enrolment: Enrolment, with_code: bool) -> dict[str, Any]:
-    if not with_code and code_for(enrolment):
-        return {"code_is_elsewhere": True}
-    # A preview has no participant.
-    platform_id = enrolment.participant.platform_id if enrolment.pk else "preview"
-    return _hand_in(enrolment.link, code_for(enrolment), platform_id)
+    def ending(
+        self, enrolment: Enrolment, template: str = "ending", with_code: bool = True
+    ) -> HttpResponse:
+        link, code = enrolment.link, code_for(enrolment)
+        may_go_on = enrolment.outcome not in Enrolment.FINAL and link.state != Link.State.REVOKED
+        earned = _hand_in(link, code, enrolment.participant.platform_id)
+        if code and not with_code:
+            earned = {"code_is_elsewhere": True}
+        return self.show(template, enrolment=enrolment, may_go_on=may_go_on, **earned)
 
 
 def _hand_in(link: Link, code: str, platform_id: str = "") -> dict[str, Any]:

@@ -21,11 +21,41 @@ from goldstd.models import Link
 from goldstd.recruit import joining, questions, steps, visits
 from goldstd.recruit.joining import BadId, checked_id
 from goldstd.recruit.participant.screens import Entries, Screen, Screens, image_path, image_response
-from goldstd.recruit.texts import TRANSLATIONS, briefing_for, current_consent, may_be_example
-from goldstd.recruit.visits import UNKNOWN, Visit, find_visit
+from goldstd.recruit.steps import AttentionCheck
+from goldstd.recruit.texts import (
+    TRANSLATIONS,
+    briefing_for,
+    current_consent,
+    may_be_example,
+    page_language,
+)
+from goldstd.recruit.visits import UNKNOWN, Visit
 from goldstd.web.forms import read
 
 Handler = Callable[[HttpRequest], HttpResponse]
+VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
+_ANSWER_FIELDS = ("keyword", "tick", "none")
+
+
+def open_link(code: str) -> Link | None:
+    """The link, in whose language the rest of this request is answered."""
+    if link := Link.objects.select_related("study").filter(code=code).first():
+        translation.activate(page_language(link.study.language_tag))
+        link.study.language.prepare()
+    return link
+
+
+def open_visit(token: str) -> Visit | None:
+    """Likewise. Where the database cannot tell the language, the token's end does."""
+    _activate_language_of(token)
+    if visit := visits.find_visit(token):
+        translation.activate(page_language(visit.language_tag))
+    return visit
+
+
+def _activate_language_of(token: str) -> None:
+    if (language := token.partition("-")[2]) in TRANSLATIONS:
+        translation.activate(language)
 
 
 def language_middleware(get_response: Handler) -> Handler:
@@ -33,10 +63,10 @@ def language_middleware(get_response: Handler) -> Handler:
 
     def respond(request: HttpRequest) -> HttpResponse:
         try:
-            if request.path_info.startswith("/take-part/"):
-                visits.activate_language_of(request.path_info.split("/")[2])
             response = get_response(request)
             if response.status_code >= 400 and not isinstance(response, Screen):
+                if request.path_info.startswith("/take-part/"):
+                    _activate_language_of(request.path_info.split("/")[2])
                 advice = _("Please go back and try again. Everything that you sent before is safe.")
                 if request.path_info.startswith(("/join/", "/take-part/")):
                     response.content = Screens().notice(_("That did not work"), advice).content
@@ -53,8 +83,7 @@ def language_middleware(get_response: Handler) -> Handler:
 @csrf_exempt
 def join(request: HttpRequest, code: str) -> HttpResponse:
     screens = Screens()
-    link = joining.find_link(code)
-    if not link:
+    if not (link := open_link(code)):
         return screens.show("unknown", 404, translations=TRANSLATIONS)
     if "decline" in request.POST:
         return screens.declined(link)
@@ -73,14 +102,9 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
                 joining.check_admits(link)
             if link.kind == Link.Kind.PERSONAL:
                 return screens.notice(_("That did not work"), problem, 400)
-            values = {
-                "error": problem if given else "",
-                "closed": joining.why_closed(link),
-                "kept": [
-                    (n, request.GET[n]) for n in ("STUDY_ID", "SESSION_ID") if n in request.GET
-                ],
-            }
-            return screens.show("identify", 400 if given else 200, link=link, **values)
+            values = {"error": problem if given else "", "closed": joining.why_closed(link)}
+            kept = [(n, request.GET[n]) for n in ("STUDY_ID", "SESSION_ID") if n in request.GET]
+            return screens.show("identify", 400 if given else 200, link=link, kept=kept, **values)
     except joining.Closed as reason:
         return screens.notice(_("You cannot take part now"), reason, 403)
 
@@ -112,20 +136,14 @@ def _admit(request: HttpRequest, link: Link, platform_id: str) -> HttpResponse:
     return Screens().show("consent", link=link, consent=consent, participant=platform_id)
 
 
-Step = Handout | steps.AttentionCheck
-VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
-_ANSWER_FIELDS = ("keyword", "tick", "none")
-
-
 def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
     """Turn the address's token into a visit. A view that returns nothing leads to the next step."""
 
     @wraps(view)
     def guarded(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
-        screens = Screens(reverse("take-part", args=[token]), {"token": token})
+        screens = Screens(reverse("take-part", args=[token]), token=token)
         try:
-            visit = find_visit(token)
-            if not visit:
+            if not (visit := open_visit(token)):
                 return Screens().notice(_("This address is not known"), UNKNOWN, 404)
             response = view(request, visit, screens, **arguments)
         except OperationalError:
@@ -149,7 +167,7 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
 @visit_view
 def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpResponse:
     if visits.has_withdrawn(visit):
-        return screens.withdrawn(visit.enrolment(), with_code=visit.may_see_code)
+        return screens.ending(visit.enrolment(), "withdrawn", visit.may_see_code)
     if visit.finished:
         return screens.ending(visit.enrolment(), with_code=visit.may_see_code)
     if not visit.briefed:
@@ -157,7 +175,7 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
             return screens.show("questions", questions=due)
         return _instructions(visit, screens)
     match step := steps.next_step(visit):
-        case Handout() | steps.AttentionCheck():
+        case Handout() | AttentionCheck():
             return _task(visit, screens, step, Entries())
         case steps.Halt.PAUSED | steps.Halt.WAITING:
             paused = step is steps.Halt.PAUSED
@@ -204,11 +222,9 @@ def answer(request: HttpRequest, visit: Visit, screens: Screens, pk: int) -> Htt
         steps.answer(visit, pk, entries.keywords(visit.task))
     except Conflict:
         return screens.show("conflict", 409, words=entries.words())
-    except NoSuchAssignment:
-        raise
     except Refusal as refusal:
         if not (handout := find_assignment(visit.participant_id, visit.task, pk)):
-            raise
+            raise NoSuchAssignment from None
         return _task(visit, screens, handout, entries, refusal)
     return None
 
@@ -263,7 +279,11 @@ def _instructions(visit: Visit, screens: Screens, error: object = "") -> HttpRes
 
 
 def _task(
-    visit: Visit, screens: Screens, step: Step, entries: Entries, error: object = ""
+    visit: Visit,
+    screens: Screens,
+    step: Handout | AttentionCheck,
+    entries: Entries,
+    error: object = "",
 ) -> HttpResponse:
     """An image, or an attention check."""
     values: dict[str, Any] = {"answered": visit.answered, "images": visit.images}
