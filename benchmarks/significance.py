@@ -177,7 +177,7 @@ def named_best(items: int, skills: Sequence[float], studies: int) -> Floats:
     rng, named = np.random.default_rng(0), []
     for _ in range(studies):
         typed, ticked = simulated_golds(rng, items, skills)
-        summary = summarise(typed, ticked, lambda word: {word})
+        summary = summarise(typed, ticked, lambda word, _: {word})
         settled = with_verdict(replace(summary, most_rejected=100, best=[]), typed, ticked)
         named.append([bool(summary.best), bool(settled.best)])
     return np.mean(named, axis=0)  # type: ignore[no-any-return]

@@ -33,7 +33,9 @@ FIELDS = (
     Field("paragraphs_before_image", "Paragraphs before the image"),
 )
 # What our own imagefolder export adds to an item. Golds are derived from answers, never imported.
-_EXPORTED = re.compile(r"(intuition|context|caption|alt)_(keywords|votes|status)|simulated")
+_EXPORTED = re.compile(
+    r"(intuition|context|caption|alt)_(keywords|spellings|votes|status)|simulated"
+)
 
 
 @contextmanager
