@@ -336,10 +336,9 @@ class Adder:
             raise Refusal("its item was removed after this import added it, and stays removed")
         fields = store_image(self._study, draft.image, draft.image_path, image)
         fields |= draft.fields
-        words = (fields.get(name, "") for name in ("title", "caption", "text"))
-        fields["doubts"] = doubts_of(
-            [*fields["doubts"], *draft.doubts], *words, language=self._study.language
-        )
+        title, caption, text = (fields.get(name, "") for name in ("title", "caption", "text"))
+        doubts = [*fields["doubts"], *draft.doubts]
+        fields["doubts"] = doubts_of(doubts, title, caption, text, self._study.language)
         first = self._pictures.find(fields["fingerprint"])
         if siblings := self._having("page", draft.page):
             fields["split"] = siblings[0].split
