@@ -132,12 +132,12 @@ def learn_and_annotate(manifest: Path, images: list[Path], times: int) -> Cost:
     def job() -> None:
         setup = Setup(load_knowledge(), "content")
         with (images[0].parent / "model.npz").open("w+b") as file:
-            extmodel.learn(Lesson(train, dev, f_at_10), setup).save(file)
+            extmodel.SYSTEM.learn(Lesson(train, dev, f_at_10), setup).save(file)
             size = file.tell()
             file.seek(0)
             model = Model.load(file)
         setup = replace(setup, model=model)
-        ranking = cost_of(lambda: [extmodel.rank(page.document, setup) for page in test])
+        ranking = cost_of(lambda: [extmodel.SYSTEM.rank(page.document, setup) for page in test])
         print(
             f"  {model.chosen['train_items']} training items, {model.chosen['vocabulary']} words, "
             f"a model of {size / 1e6:.0f} MB, {1000 * ranking.seconds / TEST:.0f} ms a test page"

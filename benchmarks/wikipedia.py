@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import mwparserfromhell
 
 from annotator.document import Document
-from annotator.knowledge.corpora import _prose
+from annotator.knowledge.build import _prose
 from benchmarks.manifest import Item
 
 _IMAGES_PER_ARTICLE = 5

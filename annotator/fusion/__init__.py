@@ -1,4 +1,4 @@
-"""The learnt ranker behind `fusion` and `fusion-vision`. Only its settings load at first."""
+"""The learnt ranker behind `fusion` and `fusion-vision`."""
 
 from collections.abc import Mapping
 from typing import Any

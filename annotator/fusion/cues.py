@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,8 +14,8 @@ from annotator.fusion.pages import KINDS, Reading, Weights, meaning
 from annotator.knowledge import Knowledge
 from annotator.systems import get_system
 from annotator.systems.base import Setup, strongest
-from annotator.text import Candidate, Language, text_keywords
-from annotator.text.extraction import MEDIUM_WORDS
+from annotator.text import Language, text_keywords
+from annotator.text.extraction import MEDIUM_WORDS, Candidate
 from annotator.text.normaliser import head, normalise
 from annotator.text.tagging import Token, tag
 from annotator.text.tokens import sentences
@@ -79,7 +79,7 @@ def position_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Colum
     }
     columns: Columns = {
         "nearness": column(words, reading.nearness),
-        "nearness rank": column(words, by_rank(list(reading.nearness))),
+        "nearness rank": column(words, by_rank(reading.nearness)),
         "closeness before": [_closeness([-at for at in each if at < 0]) for each in offsets],
         "closeness after": [
             _closeness([max(0, at - caption_length) for at in each if at >= 0]) for each in offsets
@@ -143,7 +143,7 @@ def _system_ranks(
 _keywords = lru_cache(maxsize=20_000)(text_keywords)
 
 
-def by_rank(words: Sequence[str]) -> dict[str, float]:
+def by_rank(words: Iterable[str]) -> dict[str, float]:
     """Ranks compare across pages and systems, where scores do not."""
     return {word: 5 / (5 + place) for place, word in enumerate(words)}
 
@@ -160,7 +160,6 @@ USES = (
     *("after this", "after a", "after the", "after of", "after in", "modifier", "subject"),
     *("plural", "first noun", "in a name", "in a pointing sentence"),
 )
-
 _OPENERS = {
     **dict.fromkeys(("this", "these"), "after this"),
     **dict.fromkeys(("a", "an"), "after a"),

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from wordfreq import top_n_list, word_frequency
 
 from annotator import Progress
 from annotator.cache import built_once, cache_folder
@@ -22,7 +21,7 @@ from annotator.fusion.memory import Floats, Memory, Recollection, Regression, ne
 from annotator.fusion.pages import Reading, hypernyms_of, meaning
 from annotator.knowledge import PICTURE_WORDS
 from annotator.systems.base import Setup, strongest
-from annotator.text import alt_keywords, get_language
+from annotator.text import ENGLISH, Language, alt_keywords, get_language
 from annotator.text.replies import NotUnderstood, described_keywords
 from annotator.vision.embeddings import Embeddings
 from annotator.vision.vector_store import Vectors
@@ -35,20 +34,23 @@ _MOST_COARSE = 0.08
 
 
 @cache
-def picturable_nouns() -> tuple[str, ...]:
+def picturable_nouns(language: Language = ENGLISH) -> tuple[str, ...]:
     """Ogden's picture words, then other nouns by how often they name something visible."""
     folder = built_once("picturable-nouns-1-1", _write)
-    return tuple((folder / "nouns.txt").read_text(encoding="utf-8").splitlines())
+    return tuple(map(language.normalise, (folder / "nouns.txt").read_text("utf-8").splitlines()))
 
 
 def _write(folder: Path) -> None:
-    use = {word: _visible_use(word) for word in top_n_list("en", _WORDS_CONSIDERED)}
+    from wordfreq import top_n_list, word_frequency  # slow to import
+
+    words = top_n_list("en", _WORDS_CONSIDERED)
+    use = {word: _visible_use(word, word_frequency(word, "en")) for word in words}
     common = sorted((word for word in use if use[word]), key=lambda word: -use[word])
     nouns = list(dict.fromkeys([*sorted(map(_FIRST.normalise, PICTURE_WORDS)), *common]))
     (folder / "nouns.txt").write_text("\n".join(nouns[:MOST_NOUNS]), encoding="utf-8")
 
 
-def _visible_use(word: str) -> float:
+def _visible_use(word: str, frequency: float) -> float:
     # Reading the word as a keyword leaves out plurals, pronouns and names for the medium.
     if len(word) < 3 or alt_keywords(f"with {word}", "nouns", _FIRST) != [word]:
         return 0
@@ -58,12 +60,10 @@ def _visible_use(word: str) -> float:
     # These words end up on participants' ballots.
     if found.coarse_share > _MOST_COARSE:
         return 0
-    return word_frequency(word, "en") * found.concreteness * found.noun_share
+    return frequency * found.concreteness * found.noun_share
 
 
 _LEAST_CONCRETENESS = 0.1
-
-
 WordVectors = tuple[Sequence[str], Vectors]
 
 
@@ -72,7 +72,7 @@ def words_to_match(
 ) -> list[WordVectors]:
     """The page's picturable words, and the general vocabulary."""
     own = picturable_page_words(reading, settings["page_words"])
-    general = tuple(map(reading.language.normalise, picturable_nouns()[: settings["vocabulary"]]))
+    general = picturable_nouns(reading.language)[: settings["vocabulary"]]
     return [(own, embeddings.of_words(own)), vocabulary_vectors(embeddings, general)]
 
 
@@ -127,7 +127,7 @@ class Matches:
         columns: Columns = {"has match": [word in self.plain for word in words]}
         for name, found in (("match", self.plain), ("unusual match", self.unusual)):
             middle = float(np.median(list(found.values()) or [0]))
-            best = by_rank(list(strongest(found)))
+            best = by_rank(strongest(found))
             columns[name] = [found.get(word, middle) for word in words]
             columns[f"{name} above others"] = [found.get(word, middle) - middle for word in words]
             columns[f"{name} rank"] = column(words, best)
@@ -193,9 +193,6 @@ class Gallery:
         return directions
 
 
-MODEL = local.MODELS[0]
-
-
 @dataclass(frozen=True)
 class Description:
     words: Sequence[str]
@@ -204,7 +201,7 @@ class Description:
         return list(self.words[:count])
 
     def columns(self, words: Sequence[str]) -> Columns:
-        ranks = by_rank(list(self.words))
+        ranks = by_rank(self.words)
         return {
             "described": [word in ranks for word in words],
             "described rank": column(words, ranks),
@@ -217,7 +214,7 @@ def descriptions(
 ) -> list[Description]:
     """While `learning`, they are made in batches. That is quicker, and rounds differently."""
     prompt, tokens = prompts.CAPTION_PROMPT, prompts.LOCAL_TOKENS
-    questions = [Question("", MODEL, prompt, picture, tokens, 0, 0) for picture in pictures]
+    questions = [Question("", local.MODELS[0], prompt, one, tokens, 0, 0) for one in pictures]
     kind = f"{setup.word_classes}-{setup.language.version}-{'batched' if learning else 'alone'}"
     files = {one: cache_folder("descriptions", kind) / f"{one.key}.json" for one in questions}
     new = [question for question, file in files.items() if not file.exists()]

@@ -20,9 +20,10 @@ from annotator.fusion.memory import Memory
 from annotator.fusion.pages import read
 from annotator.fusion.training import Page, cross_fitted, deal, describe, kin_groups, memory_of
 from annotator.model import Model
+from annotator.systems import get_system
 from annotator.systems.base import CannotLearn, Lesson, Progress, Setup, best_first, image_hashes
 from annotator.text.tokens import around_image, sentences
-from annotator.vision.embeddings import Embeddings
+from annotator.vision.embeddings import Embeddings, load_embeddings
 
 # A long page has ten words worth giving. A sentence or two has not, and the rest would be guesses
 # from another collection's keywords.
@@ -62,9 +63,8 @@ _one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 _prepared: WeakKeyDictionary[Model, tuple[Memory, Gallery | None]] = WeakKeyDictionary()
 
 
-def learn(
-    lesson: Lesson, setup: Setup, settings: Settings, embeddings: Embeddings | None = None
-) -> Model:
+def learn(name: str, lesson: Lesson, setup: Setup) -> Model:
+    settings, embeddings = _settings(name, setup)
     examples = _usable(lesson.train, setup.seed, needs_pictures=embeddings is not None)
     pages = []
     for done, example in enumerate(examples, 1):
@@ -121,10 +121,9 @@ def learn(
     return Model(arrays, chosen, image_hashes(examples))
 
 
-def rank(
-    document: Document, setup: Setup, settings: Settings, embeddings: Embeddings | None = None
-) -> Ranking:
+def rank(name: str, document: Document, setup: Setup) -> Ranking:
     """The likeliest words, each with its estimated probability of being correct."""
+    settings, embeddings = _settings(name, setup)
     model = setup.model_for(document, _conditions(settings, embeddings))
     if embeddings and document.picture is None:
         return Ranking(())
@@ -151,7 +150,13 @@ def rank(
     if page.reading.page.length < model.chosen.get("short_page", 0):
         kept, title = likely(keywords, SHORT_PAGE_CHANCE), page.reading.page.title
         keywords = tuple(one for one in keywords if one in kept or one.word in title)
-    return Ranking(likely(keywords, settings.get("least_chance", 0)), neighbours)
+    return Ranking(likely(keywords, settings["least_chance"]), neighbours)
+
+
+def _settings(name: str, setup: Setup) -> tuple[Settings, Embeddings | None]:
+    """Those of the system with that name, and SigLIP if it looks at the picture."""
+    settings = get_system(name).settings(setup.parameters)
+    return settings, load_embeddings() if "siglip" in settings else None
 
 
 def _usable(examples: Sequence[Example], seed: int, needs_pictures: bool) -> list[Example]:

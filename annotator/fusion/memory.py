@@ -131,14 +131,6 @@ class Memory:
         self._near = (nearness.matrix >= _NEAR).astype(float).tocsc()
         self._rates = self._own_rates()
 
-    @classmethod
-    def of(cls, readings: Sequence[Reading], keywords: Sequence[frozenset[str]]) -> Self:
-        return cls(
-            Table.of([dict.fromkeys(words, 1.0) for words in keywords]),
-            Table.of([_describe(reading) for reading in readings]),
-            Table.of([reading.nearness for reading in readings]),
-        )
-
     def to_arrays(self) -> Arrays:
         tables = (getattr(self, name).to_arrays(name) for name in _TABLES)
         return {key: array for table in tables for key, array in table.items()}
@@ -148,7 +140,9 @@ class Memory:
         return cls(*(Table.from_arrays(arrays, name) for name in _TABLES))
 
     def likeness_to(self, reading: Reading) -> Floats:
-        likeness: Floats = self.descriptions.matrix @ self.descriptions.vector(_describe(reading))
+        likeness: Floats = self.descriptions.matrix @ self.descriptions.vector(
+            description_of(reading)
+        )
         return likeness
 
     def recall(self, reading: Reading) -> Recollection:
@@ -196,7 +190,7 @@ def nearest(weights: Floats, count: int) -> Floats:
     return shares
 
 
-def _describe(reading: Reading) -> Weights:
+def description_of(reading: Reading) -> Weights:
     """Four views of the page, each of length 1, so that a dot product sums their cosines."""
     views = {
         "topic": reading.topic,

@@ -8,9 +8,10 @@ from functools import lru_cache
 
 from annotator.document import Document
 from annotator.systems.base import Setup, strongest
-from annotator.text import Candidates, Language, candidates
+from annotator.text import Language
+from annotator.text.extraction import Candidates, candidates
 from annotator.text.normaliser import normalise
-from annotator.text.sources import Synset, senses, synsets
+from annotator.text.sources import TOPS, Synset, senses, synsets
 from annotator.text.tokens import WORD, around_image, fold
 
 KINDS = {
@@ -20,7 +21,6 @@ KINDS = {
 }
 """WordNet's files of nouns, with their numbers. The first eight hold what a camera can see."""
 _VISIBLE_KINDS = list(KINDS.values())[:8]
-_TOPS = 3
 _COARSE = ("n07124340", "n06718862", "n06717170", "n07157273")
 """The synsets of obscenity, ethnic slur, disparagement and slang."""
 _SENSES_FOLLOWED = 2
@@ -57,7 +57,7 @@ def meaning(word: str) -> Meaning:
     other_uses = sum(one.uses + 0.5 for one in others)
     found = [one.synset for one in nouns]
     # The most general nouns, such as "person" and "food", are filed apart from their kinds.
-    kinds = [KINDS.get(one.names[0]) if one.kind == _TOPS else one.kind for one in found]
+    kinds = [KINDS.get(one.names[0]) if one.kind == TOPS else one.kind for one in found]
 
     def share(chosen: list[bool]) -> float:
         return float(sum(use for use, ok in zip(uses, chosen, strict=True) if ok) / sum(uses))

@@ -12,9 +12,8 @@ from scipy.sparse.csgraph import connected_components
 
 from annotator.document import Document
 from annotator.fusion import Settings, cues
-from annotator.fusion.cues import grammar_cues
 from annotator.fusion.gallery import Description, Gallery, Matches
-from annotator.fusion.memory import Floats, Memory, Recollection, Table
+from annotator.fusion.memory import Floats, Memory, Recollection, Table, description_of
 from annotator.fusion.pages import Reading
 from annotator.systems.base import Setup, strongest
 from annotator.text.tokens import WORD, fold, paragraphs
@@ -23,7 +22,7 @@ from annotator.vision.embeddings import Embeddings
 _CUES = {
     "systems": cues.system_cues,
     "position": cues.position_cues,
-    "grammar": grammar_cues,
+    "grammar": cues.grammar_cues,
     "wordnet": cues.meaning_cues,
 }
 _SUGGESTIONS = 30
@@ -125,7 +124,11 @@ def _paragraph_lengths(document: Document) -> dict[str, int]:
 
 
 def memory_of(pages: Sequence[Page]) -> Memory:
-    return Memory.of([page.reading for page in pages], [page.keywords for page in pages])
+    return Memory(
+        Table.of([dict.fromkeys(page.keywords, 1.0) for page in pages]),
+        Table.of([description_of(page.reading) for page in pages]),
+        Table.of([page.reading.nearness for page in pages]),
+    )
 
 
 def cross_fitted(

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from annotator import Progress, quiet
 from annotator.cache import built_once
 from annotator.knowledge.build import write_default
-from annotator.knowledge.manifest import FORMAT, read_manifest
-from annotator.knowledge.postings import Postings, hashed, term_counts
+from annotator.knowledge.postings import FORMAT, Postings, hashed, read_manifest, term_counts
 from annotator.text.normaliser import normalise
 
 _WORDS = """
@@ -32,9 +31,7 @@ _WORDS = """
     ticket toe tongue tooth town train tray tree trousers umbrella wall watch wheel whip whistle
     window wing wire worm
 """
-
 PICTURE_WORDS = tuple(_WORDS.split())
-
 
 Matrix = NDArray[np.float64]
 Ids = NDArray[np.uint32]
@@ -73,12 +70,9 @@ def shared_counts(lists: Sequence[Ids]) -> Matrix:
     if sum(map(len, lists)) > 10 * sum(map(len, samples)):
         sampled = np.unique(np.concatenate(samples))
         lists = [common(ids, sampled) for ids in lists]
-    counts: Matrix = dot_products(_ones(samples), _ones(lists)) * np.array(scales)[:, None]
+    rows, columns = ([Vector(ids, np.ones(len(ids))) for ids in side] for side in (samples, lists))
+    counts: Matrix = dot_products(rows, columns) * np.array(scales)[:, None]
     return counts
-
-
-def _ones(lists: Sequence[Ids]) -> list[Vector]:
-    return [Vector(ids, np.ones(len(ids))) for ids in lists]
 
 
 def _stacked(vectors: Sequence[Vector], ids: Ids, width: int) -> Any:

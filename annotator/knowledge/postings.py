@@ -1,15 +1,18 @@
-"""An inverted index on disk: for each term, the documents that have it, and a weight for each.
+"""A knowledge base on disk: inverted indexes, and the `index.json` that says what they hold.
 
+An index has, for each term, the documents that have it and a weight for each.
 A term is the lemma of a content word, known by a 64-bit hash. So building and reading need no
 vocabulary in memory, however large the corpus.
 """
 
 import hashlib
+import json
 import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -52,7 +55,7 @@ RECORDS_IN_MEMORY = 1_000_000
 
 _RECORD = np.dtype([("term", "<u8"), ("document", "<u4"), ("weight", "<f4")])
 _COLUMNS = {"terms": "<u8", "sizes": "<u4", "documents": "<u4", "weights": "<f4"}
-_BITS_PER_SPLIT = 4
+_PILE_BITS = 10
 
 
 class Postings:
@@ -92,7 +95,6 @@ class PostingsWriter:
         """`best` keeps only so many documents for each term: those of greatest weight."""
         self.documents = 0
         self._stem, self._weighted, self._best = stem, weighted, best
-        self._spill = stem.with_suffix(".spill")
         self._terms, self._documents, self._weights = array("Q"), array("I"), array("f")
 
     def add(self, weights: Mapping[int, float]) -> None:
@@ -106,31 +108,32 @@ class PostingsWriter:
     def finish(self) -> Iterator[float]:
         """Write the index, yielding the share that is done."""
         self._flush()
-        total, done = self._spill.stat().st_size // _RECORD.itemsize, 0
         with ExitStack() as stack:
-            files = {
-                column: stack.enter_context(self._stem.with_suffix(f".{column}").open("wb"))
-                for column in _COLUMNS
-            }
-            for part in _parts(self._spill, shift=64 - _BITS_PER_SPLIT):
-                records = self._best_of_each_term(part)
+            paths = (self._stem.with_suffix(f".{column}") for column in _COLUMNS)
+            files = [stack.enter_context(path.open("wb")) for path in paths]
+            piles = sorted(self._stem.parent.glob(f"{self._stem.name}.spill*"))
+            for done, pile in enumerate(piles, 1):
+                records = self._best_of_each_term(np.fromfile(pile, _RECORD))
+                pile.unlink()
                 # Documents arrive in order and every step keeps it, so a stable sort is enough.
                 records = records[np.argsort(records["term"], kind="stable")]
                 terms, sizes = np.unique(records["term"], return_counts=True)
                 weights = records["weight"] if self._weighted else np.empty(0)
                 columns = (terms, sizes, records["document"], weights)
-                for (column, kind), values in zip(_COLUMNS.items(), columns, strict=True):
-                    files[column].write(values.astype(kind).tobytes())
-                done += len(part)
-                yield done / max(total, 1)
+                for file, kind, values in zip(files, _COLUMNS.values(), columns, strict=True):
+                    file.write(values.astype(kind).tobytes())
+                yield done / len(piles)
 
     def _flush(self) -> None:
-        records = np.empty(len(self._terms), _RECORD)
-        records["term"], records["document"] = self._terms, self._documents
-        records["weight"] = self._weights
-        with self._spill.open("ab") as spill:
-            spill.write(self._best_of_each_term(records).tobytes())
-        del self._terms[:], self._documents[:], self._weights[:]
+        """Deal the records into files by their terms' first bits, so that each fits in memory."""
+        records = np.rec.fromarrays([self._terms, self._documents, self._weights], dtype=_RECORD)
+        kept = self._best_of_each_term(np.asarray(records))
+        kept = kept[np.argsort(kept["term"], kind="stable")]
+        piles, starts = np.unique(kept["term"] >> (64 - _PILE_BITS), return_index=True)
+        for pile, part in zip(piles, np.split(kept, starts)[1:], strict=True):
+            with self._stem.with_suffix(f".spill{pile:04}").open("ab") as file:
+                file.write(part.tobytes())
+        self._terms, self._documents, self._weights = array("Q"), array("I"), array("f")
 
     def _best_of_each_term(self, records: NDArray[np.void]) -> NDArray[np.void]:
         if self._best is None:
@@ -141,22 +144,54 @@ class PostingsWriter:
         return records[np.sort(order[rank < self._best])]
 
 
-def _parts(spill: Path, shift: int) -> Iterator[NDArray[np.void]]:
-    """The file's records in parts that fit in memory, by ascending term. It is then deleted.
+class KnowledgeError(Exception):
+    """A knowledge base cannot be built or read. The message says why, and is meant for the user."""
 
-    A larger file is dealt into smaller ones by the next bits of the term, until none are left.
-    """
-    if shift < 0 or spill.stat().st_size <= RECORDS_IN_MEMORY * _RECORD.itemsize:
-        yield np.fromfile(spill, _RECORD)
-        spill.unlink()
-        return
-    piles = [spill.with_name(f"{spill.name}{digit:x}") for digit in range(2**_BITS_PER_SPLIT)]
-    with spill.open("rb") as source:
-        while len(records := np.fromfile(source, _RECORD, RECORDS_IN_MEMORY)):
-            digits = (records["term"] >> shift) % len(piles)
-            for digit, pile in enumerate(piles):
-                with pile.open("ab") as target:
-                    target.write(records[digits == digit].tobytes())
-    spill.unlink()
-    for pile in piles:
-        yield from _parts(pile, shift - _BITS_PER_SPLIT)
+
+FORMAT = "1.1"
+"""The layout and the way of indexing, then the normaliser that made the terms."""
+
+_NAME = "index.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: str
+    articles: int
+    concepts: int
+    rarest_idf: float | None
+    """The idf of a word that the base's frequency list lacks; None if it has no list."""
+    sizes: dict[str, int]
+    """Of each array's file, in bytes."""
+    sha256: str
+    """Of all the arrays."""
+
+
+def write_manifest(folder: Path, articles: int, concepts: int, rarest_idf: float | None) -> None:
+    digest, sizes = hashlib.sha256(f"{FORMAT} {rarest_idf}".encode()), {}
+    for path in sorted(folder.iterdir()):
+        sizes[path.name] = path.stat().st_size
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    manifest = Manifest(FORMAT, articles, concepts, rarest_idf, sizes, digest.hexdigest())
+    (folder / _NAME).write_text(json.dumps(asdict(manifest), indent=2), encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / _NAME).is_file():
+        raise KnowledgeError(f"{folder} is not a knowledge base: it has no {_NAME}.")
+    advice = "Delete the folder and build it again."
+    try:
+        fields = json.loads((folder / _NAME).read_bytes())
+        if fields["format"] != FORMAT:
+            raise KnowledgeError(
+                f"The knowledge base in {folder} has format {fields['format']}, "
+                f"and this version reads format {FORMAT}. {advice}"
+            )
+        manifest = Manifest(**fields)
+    except (ValueError, KeyError, TypeError) as error:
+        raise KnowledgeError(f"{folder / _NAME} is damaged. {advice}") from error
+    for name, size in manifest.sizes.items():
+        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+            raise KnowledgeError(f"{folder / name} is missing or incomplete. {advice}")
+    return manifest

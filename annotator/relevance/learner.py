@@ -1,7 +1,7 @@
 """Learning a relevance model, tuning it on dev, and annotating a page with it."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields
 from itertools import product
 from weakref import WeakKeyDictionary
@@ -59,11 +59,13 @@ FEWEST_TRAIN = 30
 FEWEST_DEV = 10
 _HELD_OUT_SHARE = 0.2
 
+OptionsOf = Callable[[Setup], Options]
 _estimators: WeakKeyDictionary[Model, Estimator] = WeakKeyDictionary()
 
 
-def learn(lesson: Lesson, setup: Setup, options: Options) -> Model:
+def learn(options_of: OptionsOf, lesson: Lesson, setup: Setup) -> Model:
     """Train on the lesson's train items, and tune on its dev items."""
+    options = options_of(setup)
     train = _read(lesson.train, setup, options, lesson.progress, "Reading training items")
     train_hashes = {item.sha256 for item in train}
     if len(train_hashes) < FEWEST_TRAIN:
@@ -103,8 +105,9 @@ def learn(lesson: Lesson, setup: Setup, options: Options) -> Model:
     return Model(arrays, chosen, frozenset(train_hashes | {item.sha256 for item in dev}))
 
 
-def rank(document: Document, setup: Setup, options: Options) -> Ranking:
+def rank(options_of: OptionsOf, document: Document, setup: Setup) -> Ranking:
     """The words that are likeliest given the page, and the training images that weighed most."""
+    options = options_of(setup)
     model = setup.model_for(document, asdict(options))
     if model not in _estimators:
         _estimators[model] = Estimator(model.arrays, options)

@@ -4,20 +4,11 @@ Words are multiple-Bernoulli, the document adds to the captions, and LDA re-rank
 """
 
 from dataclasses import replace
+from functools import partial
 
-from annotator.document import Document, Ranking
-from annotator.model import Model
 from annotator.relevance import CUTOFF, IMAGE, LDA, Options, learner
-from annotator.systems.base import ANY_TEXT, Lesson, Parameter, Setup, System
+from annotator.systems.base import ANY_TEXT, Parameter, Setup, System
 from annotator.vision.regions import region_features
-
-
-def learn(lesson: Lesson, setup: Setup) -> Model:
-    return learner.learn(lesson, setup, _options(setup))
-
-
-def rank(document: Document, setup: Setup) -> Ranking:
-    return learner.rank(document, setup, _options(setup))
 
 
 def _options(setup: Setup) -> Options:
@@ -26,11 +17,11 @@ def _options(setup: Setup) -> Options:
     return options if options.document else replace(options, lda=False)
 
 
-SYSTEM = System(
+SYSTEM: System = System(
     name="extmodel",
     summary="Words from the page and from look-alike images' captions, re-ranked by topic.",
-    rank=rank,
-    learn=learn,
+    rank=partial(learner.rank, _options),
+    learn=partial(learner.learn, _options),
     prepare=region_features,
     parameters={
         "cutoff": CUTOFF,

@@ -4,35 +4,22 @@ A page gets the words of the training captions, each weighed by how alike the tw
 """
 
 from dataclasses import replace
+from functools import partial
 
-from annotator.document import Document, Ranking
-from annotator.model import Model
 from annotator.relevance import CUTOFF, IMAGE, LDA, Options, learner
-from annotator.systems.base import Lesson, Setup, System
+from annotator.systems.base import Setup, System
 from annotator.vision.regions import region_features
-
-
-def learn(lesson: Lesson, setup: Setup) -> Model:
-    return learner.learn(lesson, setup, _options(setup))
-
-
-def rank(document: Document, setup: Setup) -> Ranking:
-    return learner.rank(document, setup, _options(setup))
 
 
 def _options(setup: Setup) -> Options:
     return Options("multinomial", document=False, **SYSTEM.settings(setup.parameters))
 
 
-SYSTEM = System(
+SYSTEM: System = System(
     name="lavrenko03",
     summary="Words from the captions of the training images that look most alike.",
-    rank=rank,
-    learn=learn,
+    rank=partial(learner.rank, _options),
+    learn=partial(learner.learn, _options),
     prepare=region_features,
-    parameters={
-        "cutoff": CUTOFF,
-        "image": IMAGE,
-        "lda": replace(LDA, default=False),
-    },
+    parameters={"cutoff": CUTOFF, "image": IMAGE, "lda": replace(LDA, default=False)},
 )

@@ -4,22 +4,14 @@ Importing this package is cheap. The tagger and WordNet load when they are first
 """
 
 from annotator.text.captions import repeats, withhold_caption
-from annotator.text.extraction import (
-    Candidate,
-    Candidates,
-    alt_keywords,
-    candidates,
-    text_keywords,
-)
+from annotator.text.extraction import alt_keywords, candidates, text_keywords
 from annotator.text.languages import ENGLISH, Language, UnknownLanguage, get_language, normalise
-from annotator.text.normaliser import NORMALISER_VERSION, head, split_keywords
+from annotator.text.normaliser import NORMALISER_VERSION, split_keywords
 from annotator.text.wordnet import conveyed, conveys, synonyms
 
 __all__ = [
     "ENGLISH",
     "NORMALISER_VERSION",
-    "Candidate",
-    "Candidates",
     "Language",
     "UnknownLanguage",
     "alt_keywords",
@@ -27,7 +19,6 @@ __all__ = [
     "conveyed",
     "conveys",
     "get_language",
-    "head",
     "normalise",
     "repeats",
     "split_keywords",

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
-from types import MappingProxyType
 from typing import NamedTuple
 
 from annotator.document import Document, WordClasses
@@ -158,9 +157,7 @@ def _candidates(document: Document, word_classes: WordClasses, language: Languag
     for mention in (*before, *caption, *after):
         by_word.setdefault(mention.word, []).append(mention)
     return Candidates(
-        words=MappingProxyType(
-            {word: _candidate(found, image_place) for word, found in by_word.items()}
-        ),
+        words={word: _candidate(found, image_place) for word, found in by_word.items()},
         length=length,
         image_place=image_place,
         caption_places=range(image_place, caption_end),

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from annotator.cache import built_once
-from annotator.knowledge import Knowledge, KnowledgeError, build_knowledge, corpora, postings
+from annotator.knowledge import Knowledge, KnowledgeError, build_knowledge, postings
+from annotator.knowledge.build import _prose
 from annotator.knowledge.postings import Postings, PostingsWriter
 from tests.annotator.small_knowledge import ARTICLES, json_lines
 from tests.outside import shared
@@ -58,7 +59,7 @@ def test_nested_footnotes_tables_and_pictures_stay_out_of_a_dumps_text():
         "== Breeds<ref>heading note</ref> ==\n<blockquote>A [[poodle|toy<ref>link note</ref>]] dog"
         "<ref>quoted note</ref>[[File:a.jpg|picture]]</blockquote><div>\n{|\n|cell\n|}\n</div>"
     )
-    assert corpora._prose(markup).split() == ["Breeds", "A", "toy", "dog"]
+    assert _prose(markup).split() == ["Breeds", "A", "toy", "dog"]
 
 
 def test_a_real_dump_builds(tmp_path):
@@ -97,7 +98,7 @@ BAD_FILES = [
 
 @pytest.mark.parametrize(("name", "content", "cause"), BAD_FILES, ids=[bad[2] for bad in BAD_FILES])
 def test_bad_input_is_named_and_leaves_nothing(tmp_path, monkeypatch, name, content, cause):
-    monkeypatch.setattr(corpora, "LONGEST_LINE", 1000)
+    monkeypatch.setattr("annotator.knowledge.build.LONGEST_LINE", 1000)
     with pytest.raises(KnowledgeError, match=f"{name}.*{cause}"):
         build(tmp_path, name, content)
     assert [path.name for path in tmp_path.iterdir()] == [name]

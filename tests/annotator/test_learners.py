@@ -92,10 +92,11 @@ def test_neither_the_lessons_order_nor_dev_keywords_change_the_model(setup, taug
 def test_another_process_learns_and_ranks_the_same(taught):
     script = f"""
 from annotator.knowledge import load_knowledge
-from annotator.systems.fusion import Setup, learn, rank
+from annotator.systems.base import Setup
+from annotator.systems.fusion import SYSTEM
 from tests.annotator.lessons import EXAMPLES, lesson, page
-model = learn(lesson(EXAMPLES), Setup(load_knowledge()))
-print(ascii(rank(page({UNSEEN.caption!r}, 100), Setup(load_knowledge(), model=model))))
+model = SYSTEM.learn(lesson(EXAMPLES), Setup(load_knowledge()))
+print(ascii(SYSTEM.rank(page({UNSEEN.caption!r}, 100), Setup(load_knowledge(), model=model))))
 """
     environment = os.environ | {"PYTHONHASHSEED": "7", "OMP_NUM_THREADS": "3"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)

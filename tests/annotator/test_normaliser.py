@@ -15,13 +15,13 @@ from annotator.text import (
     conveys,
     forms,
     get_language,
-    head,
     normalise,
     normaliser,
     split_keywords,
     synonyms,
     text_keywords,
 )
+from annotator.text.normaliser import head
 from annotator.text.sources import senses, synset
 from tests.outside import shared
 
