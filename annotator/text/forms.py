@@ -52,13 +52,13 @@ def plurals(version: int) -> dict[str, str]:
     """Each plural with its singular. What must stay as it is may map to itself."""
     if version == 1:
         return _stored("normaliser-1", "plurals.json", _first_plurals)
-    return plurals(1) | _stored("plurals-2", "changes.json", _changed_plurals)
+    return plurals(1) | _stored("normaliser-2-plurals", "changes.json", _changed_plurals)
 
 
 @cache
 def spellings() -> dict[str, str]:
     """Compounds, closed or with spaces for their hyphens, each with the spelling that counts."""
-    return _stored("spellings-2", "spellings.json", _spellings)
+    return _stored("normaliser-2-spellings", "spellings.json", _spellings)
 
 
 def _stored(folder: str, name: str, make: Callable[[], dict[str, str]]) -> dict[str, str]:
@@ -210,7 +210,8 @@ def _changed_plurals() -> dict[str, str]:
 
 _SETTLED_SPELLINGS = """
     back|yard, cell phone, close-up, e-bike, flip-flop, hard hat, high chair, high school, hot dog,
-    note|book, shower|head, smart|phone, sun|flower, v-neck, wet suit, wi-fi, wine glass, x-ray
+    ice cream cone, note|book, shower|head, smart|phone, sun|flower, v-neck, wet suit, wi-fi,
+    wine glass, x-ray
 """
 """Compounds that WordNet lacks, or that the rules would leave apart. A bar is a closed joint."""
 _OTHER_THINGS = """
@@ -229,11 +230,8 @@ def _spellings() -> dict[str, str]:
 
     frequency, nouns = get_frequency_dict("en"), sources.entries("noun")
     other_things = set(_OTHER_THINGS.split())
-    table = {
-        word.replace("-", " "): word  # "snow-covered"
-        for word in sources.entries("adj")
-        if "-" in word and word.endswith(("ed", "ing"))
-    }
+    hyphenated = (word.split("-") for word in sources.entries("adj") if "-" in word)
+    table = {" ".join(words): "-".join(words) for words in hyphenated if not _is_phrase(words)}
     for noun in nouns:
         spaced = noun.replace("-", " ")
         words, closed = spaced.split(" "), spaced.replace(" ", "")
@@ -241,18 +239,14 @@ def _spellings() -> dict[str, str]:
             if frequency.get(noun, 0) >= _LEAST_FREQUENCY and noun not in other_things:
                 table |= {split: noun for split in _splits(noun) if split not in nouns}
             continue
-        best = noun
-        if spaced in nouns or (
-            spaced != noun and (_are_plain_nouns(words) or _is_number(words[0]))
-        ):
-            best = spaced
+        best = spaced if spaced in nouns or _is_phrase(words) else noun
         if closed in frequency and closed not in other_things and _is_closed_form(closed, noun):
             is_common = frequency.get(closed, 0) >= _COMMON_FREQUENCY
             is_first = closed in nouns and _is_listed_first(closed, noun)
             if is_first or (is_common and (closed in nouns or _are_plain_nouns(words))):
                 best = closed
             table[closed] = table[spaced] = best
-        elif "-" in best:
+        elif "-" in best or spaced in table:
             table[spaced] = best
     for best in _listed(_SETTLED_SPELLINGS):
         spaced = re.sub("[|-]", " ", best)
@@ -293,9 +287,7 @@ def _are_plain_nouns(words: Sequence[str]) -> bool:
     if not all(word in nouns and word in tags and len(word) > 2 for word in words):
         return False
     is_noun = tags[words[0]].startswith(("NN", "VB")) and not _is_adjective(words[0])
-    return (
-        is_noun and words[0] not in ("self", "half") and tags[words[-1]] not in ("IN", "RB", "RP")
-    )
+    return is_noun and tags[words[-1]] not in ("IN", "RB", "RP")
 
 
 def _is_adjective(word: str) -> bool:
@@ -303,8 +295,11 @@ def _is_adjective(word: str) -> bool:
     return is_oftener or sources.usual_tags().get(word) == "JJ"
 
 
-def _is_number(word: str) -> bool:
-    return sources.usual_tags().get(word) == "CD"
+def _is_phrase(words: list[str]) -> bool:
+    """Whether they are as usual with no hyphen, as "blue collar" and "dark green" are."""
+    first, *rest = (sources.usual_tags().get(word, "") for word in words)
+    is_modifier = first.startswith(("NN", "JJ", "CD", "VBG")) and words[0] not in ("self", "half")
+    return is_modifier and rest in (["NN"], ["NNS"], ["JJ"]) and len(words[0]) > 2
 
 
 def _is_listed_first(closed: str, compound: str) -> bool:

@@ -21,7 +21,10 @@ _ARTICLES = re.compile(
     r"^(?:(?:an?|the) (?!(?:cappella|capella|la|priori|posteriori|hague)\b|\w(?: \w)*$)(?=\w))+"
 )
 _JOINING_WORDS = _PREPOSITIONS | {"a", "an", "the"}
-_PREFIXES = frozenset(("anti", "co", "de", "ex", "multi", "neo", "non", "pre", "re", "semi", "un"))
+_PREFIXES = {
+    *("afro", "all", "anti", "co", "cross", "de", "ex", "mid", "multi", "neo", "non", "pre"),
+    *("pro", "quasi", "re", "self", "semi", "socio", "sub", "un"),
+}
 _LONGEST_COMPOUND = 4
 
 
@@ -77,8 +80,9 @@ def tidy(folded: str) -> str:
 
 
 def _respelt(keyword: str) -> str:
-    """Each known compound in its one spelling, and spaces for the other hyphens between words."""
-    pieces, place = _WORD_BREAK.split(keyword), 0
+    """Each known compound in its one spelling, and spaces for the hyphens that are not needed."""
+    pieces = _WORD_BREAK.split(" ".join(map(_unhyphenated, keyword.split(" "))))
+    place = 0
     while place < len(pieces):
         for end in range(min(place + 2 * _LONGEST_COMPOUND - 1, len(pieces)), place, -2):
             words, breaks = pieces[place:end:2], pieces[place + 1 : end : 2]
@@ -88,13 +92,15 @@ def _respelt(keyword: str) -> str:
             if spelling and not (is_open and _JOINING_WORDS.intersection(words)):
                 pieces[place:end] = [spelling]
                 break
-        if pieces[place + 1 : place + 2] == ["-"]:
-            before, after = pieces[place], pieces[place + 2]
-            is_bound = before in _PREFIXES or _JOINING_WORDS.intersection((before, after))
-            if not is_bound and min(len(before), len(after)) > 1 and (before + after).isalpha():
-                pieces[place + 1] = " "
         place += 2
     return "".join(pieces)
+
+
+def _unhyphenated(word: str) -> str:
+    parts = word.split("-")
+    is_bound = parts[0] in _PREFIXES or _JOINING_WORDS.intersection(parts)
+    are_words = all(len(part) > 1 and part.isalpha() for part in parts)
+    return " ".join(parts) if are_words and not is_bound else word
 
 
 def _singular(keyword: str, version: int) -> str:

@@ -161,6 +161,7 @@ def test_ways_to_write_one_thing_count_as_the_first(ways):
         *("blinds", "safety glasses", "blue jeans", "sanders", "bleachers", "swim trunks"),
         *("black bird", "blackbird", "green house", "greenhouse", "green light", "round table"),
         *("car pet", "pig tail", "bull head", "blue collar", "walk in snow", "covid-19"),
+        *("twenty-five", "self-care", "15-year-old", "well-to-do", "well-known"),
     ],
 )
 def test_what_would_become_another_thing_stays_as_typed(word):
