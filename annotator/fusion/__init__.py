@@ -1,9 +1,11 @@
-"""The learnt ranker behind `fusion` and `fusion-vision`."""
+"""The learnt ranker behind `fusion` and `fusion-vision`. Only its settings load at first."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from annotator.systems.base import Parameter
+from annotator.document import Document, Ranking
+from annotator.model import Model
+from annotator.systems.base import Lesson, Parameter, Setup
 
 Settings = Mapping[str, Any]
 
@@ -49,3 +51,15 @@ VISION = {
     ),
     **WORDS_TO_MATCH,
 }
+
+
+def learn(name: str, lesson: Lesson, setup: Setup) -> Model:
+    from annotator.fusion import learner  # scipy is too slow to import for a list of names
+
+    return learner.learn(name, lesson, setup)
+
+
+def rank(name: str, document: Document, setup: Setup) -> Ranking:
+    from annotator.fusion import learner
+
+    return learner.rank(name, document, setup)

@@ -3,15 +3,14 @@
 from functools import partial
 
 from annotator import fusion
-from annotator.fusion import learner
 from annotator.systems.base import System
 from annotator.vision.embeddings import embed_picture, missing
 
 SYSTEM = System(
     name="fusion-vision",
     summary="Learns from your gold as fusion does, and also looks at the picture.",
-    rank=partial(learner.rank, "fusion-vision"),
-    learn=partial(learner.learn, "fusion-vision"),
+    rank=partial(fusion.rank, "fusion-vision"),
+    learn=partial(fusion.learn, "fusion-vision"),
     learns_from_any_gold=True,
     version=3,
     parameters=fusion.TEXT | fusion.VISION | fusion.ENDING,

@@ -2,13 +2,14 @@
 
 from annotator import fusion
 from annotator.document import Document, Ranking
-from annotator.fusion import gallery
-from annotator.fusion.pages import read
 from annotator.systems.base import Setup, System, best_first
 from annotator.vision.embeddings import embed_picture, load_embeddings, missing
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
+    from annotator.fusion import gallery  # too slow to import for a list of names
+    from annotator.fusion.pages import read
+
     if document.picture is None:
         return Ranking(())
     settings = SYSTEM.settings(setup.parameters)
