@@ -18,9 +18,18 @@ Turn = tuple[int, list[str], str]
 class Scripted:
     """One person, on one kept-alive connection. Subclasses say how to take part."""
 
-    def __init__(self, link: str, name: str, *, patient: bool = False, pause: float = 0) -> None:
+    def __init__(
+        self,
+        link: str,
+        name: str,
+        *,
+        patient: bool = False,
+        pause: float = 0,
+        words: Sequence[str] = WORDS[:40],
+    ) -> None:
         address = urlsplit(link)
         self.link, self.name, self.pause = address.path, name, pause
+        self.words = words
         self.patient = patient
         """Sends again when the server is away or says "try again", for two minutes at most."""
         self.connection = HTTPConnection(address.netloc, timeout=120)
@@ -35,7 +44,7 @@ class Scripted:
         turn = self.next_turn()
         while turn and go_on():
             assignment, candidates, address = turn
-            keywords = candidates[:5] or self.draw.sample(WORDS[:40], 5)
+            keywords = candidates[:5] or self.draw.sample(self.words, 5)
             began = time.perf_counter()
             self.answer(address, "tick" if candidates else "keyword", keywords)
             self.acknowledged[assignment] = keywords

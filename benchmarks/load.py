@@ -1,8 +1,9 @@
 """Answers a second, beside Potato on the same job; and 500 people arriving at once.
 
-    python -m benchmarks.load [--potato PYTHON SCRIPT]
+    python -m benchmarks.load [--potato PYTHON SCRIPT] [--language TAG]
 
-PYTHON has potato-annotation installed, and SCRIPT is the load script for it.
+PYTHON has potato-annotation installed, and SCRIPT is the load script for it. With a language,
+people type thousands of its inflected words, so compare `--language es` with `--language en`.
 """
 
 import argparse
@@ -17,9 +18,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import requests
+from wordfreq import top_n_list
 
+from annotator.text import normalise
 from benchmarks import synthetic
-from benchmarks.crowd import Scripted, ThroughApi, ThroughPages, acknowledged, all_at_once
+from benchmarks.crowd import WORDS, Scripted, ThroughApi, ThroughPages, acknowledged, all_at_once
 from benchmarks.installation import Installation, eventually
 
 PEOPLE, IMAGES, EACH = 20, 180, 45
@@ -31,7 +34,10 @@ WAYS: dict[str, type[Scripted]] = {"api": ThroughApi, "pages": ThroughPages}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--potato", nargs=2, metavar=("PYTHON", "SCRIPT"))
-    potato = parser.parse_args().potato
+    parser.add_argument("--language", metavar="TAG")
+    arguments = parser.parse_args()
+    potato, language = arguments.potato, arguments.language or "en"
+    words = inflected_words(language) if arguments.language else WORDS[:40]
     peer = {task: time_potato(potato, task) for task in TASKS} if potato else {}
     with tempfile.TemporaryDirectory() as scratch, Installation(Path(scratch)) as site:
         site.serve()
@@ -39,17 +45,23 @@ def main() -> None:
         print("| task | through | answers a second | p95 ms | Potato | times Potato |")
         print("|---|---|---|---|---|---|")
         for way, kind in WAYS.items():
-            make_study(site, way)
+            make_study(site, way, language)
             for task in TASKS:
                 link = site.open_task(way, task, "--images", EACH)
-                people = [kind(link, f"{task}{n}") for n in range(PEOPLE)]
+                people = [kind(link, f"{task}{n}", words=words) for n in range(PEOPLE)]
                 with watching(researcher, f"{site.url}/studies/{way}/results/?gold={task}"):
                     seconds = all_at_once(people)
                 check_five_each(site, way, task, people)
                 rate = IMAGES * 5 / seconds
                 beside = f"{peer[task]:.1f} | {rate / peer[task]:.1f}" if peer else "- | -"
                 print(f"| {task} | {way} | {rate:.0f} | {p95(people) * 1000:.0f} | {beside} |")
-        rush(site)
+        rush(site, language, words)
+
+
+def inflected_words(language: str) -> list[str]:
+    """One for each keyword, so that no answer repeats itself."""
+    forms = {normalise(word, language): word for word in top_n_list(language, 20_000)}
+    return [word for keyword, word in forms.items() if word.isalpha() and keyword != word]
 
 
 def time_potato(command: Sequence[str], task: str) -> float:
@@ -57,12 +69,14 @@ def time_potato(command: Sequence[str], task: str) -> float:
     return float(json.loads(printed.splitlines()[-1])["per_second"])
 
 
-def make_study(site: Installation, name: str) -> None:
-    site.run("import_items", name, synthetic.write_items(site.folder / "items", IMAGES))
+def make_study(site: Installation, name: str, language: str = "en") -> None:
+    items = synthetic.write_items(site.folder / "items", IMAGES)
+    site.run("import_items", name, items, "--language", language)
     for system in (0, 1):
         run = synthetic.write_run(site.folder / "run.csv", IMAGES, system)
         site.run("import_run", name, f"system{system}", run)
-    site.run("evaluate", name, "--gold", "alt")
+    if language == "en":
+        site.run("evaluate", name, "--gold", "alt")
 
 
 @contextmanager
@@ -84,10 +98,10 @@ def watching(researcher: requests.Session, dashboard: str) -> Iterator[None]:
         watcher.result()
 
 
-def rush(site: Installation) -> None:
-    make_study(site, "rush")
+def rush(site: Installation, language: str, words: Sequence[str]) -> None:
+    make_study(site, "rush", language)
     link = site.open_task("rush", "intuition", "--images", 2)
-    people = [ThroughPages(link, f"p{n}") for n in range(RUSH)]
+    people = [ThroughPages(link, f"p{n}", words=words) for n in range(RUSH)]
 
     def arrive(place: int) -> None:
         time.sleep(max(0, began + place * RUSH_SECONDS / RUSH - time.perf_counter()))
