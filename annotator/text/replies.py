@@ -58,7 +58,7 @@ _WORD = re.compile(
     rf"|[{_THAI_AND_KIN}]{{1,8}}|[^\s{_HAN}{_HIRAGANA}{_KATAKANA}{_THAI_AND_KIN}]+"
 )
 _BETWEEN = re.compile(rf"(?<!\S)#(?=\w)|, and | and (?=(?:an?|the) )|(?<=[{_HAN}])\s(?=[{_HAN}])")
-_ARTICLE = re.compile(r"(?i)^(?:an?|the) (?!(?:cappella|la|priori|posteriori|hague)\b)(?=\W*\w)")
+ARTICLE = re.compile(r"(?i)^(?:an?|the) (?!(?:cappella|la|priori|posteriori|hague)\b)(?=\W*\w)")
 # "I" before a word in -i is the Italian article.
 _NO_KEYWORD = re.compile(
     r"(?i)[!?。؟|{}\[\]()=→]|(?<!\d):|:(?!\d)|\s[-–—]\s|^#+\s|\w{3}\.\s|\s\d+[.)]\D|\s0\.\d+$"
@@ -134,7 +134,7 @@ def one_keyword(entry: str, language: Language = ENGLISH) -> str:
         raise NotUnderstood(entry, "has an entry that is not one keyword")
     bare = _MARKER.sub("", text).lstrip("*_'\"“‘")
     if language.version == 1:  # Later normalisers drop an article, from people's words too.
-        bare = _ARTICLE.sub("", bare)
+        bare = ARTICLE.sub("", bare)
     return (
         "" if text.endswith((":", "：")) else language.normalise(bare) or language.normalise(text)
     )
@@ -193,7 +193,7 @@ def _in_plain_list(text: str) -> list[str] | None:
         shapes.add((kind, line.startswith(("  ", "\t"))))
         # Where there are signs of a sentence, an entry must be short.
         stop, lone = body.endswith("."), not marker and len(parts) == len(lines) == 1
-        wordy = len(parts) > 1 and (_ARTICLE.match(body) or _length(body) > 3 * len(parts))
+        wordy = len(parts) > 1 and (ARTICLE.match(body) or _length(body) > 3 * len(parts))
         most_words = 2 if stop and lone else 3 if stop or lone or wordy else 6
         if not all(_is_keyword(part, most_words) for part in parts):
             return None

@@ -10,7 +10,7 @@ from typing import IO, Literal, NamedTuple
 from urllib.parse import unquote
 
 from annotator.document import WordClasses
-from annotator.text import ENGLISH, Language, replies
+from annotator.text import Language, replies
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
 from goldstd.files.findings import ITEM, Findings, checked_text
@@ -178,8 +178,8 @@ def read_runs(
     findings: Findings,
     system: str,
     caption: str,
-    word_classes: WordClasses = "nouns",
-    language: Language = ENGLISH,
+    word_classes: WordClasses,
+    language: Language,
     other_script: bool = False,
 ) -> RunFile:
     """`system` and `caption` name the file's run, or choose among its runs if it has several."""

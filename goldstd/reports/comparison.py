@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from annotator.text import ENGLISH, Language, conveyed
+from annotator.text import Language, conveyed
 from annotator.text.tokens import paragraphs
 from evaluation.answers import Edits, edited
 from goldstd.reports.choices import GOLD_NAMES, PEOPLES_GOLDS
@@ -118,7 +118,7 @@ def system_row(
     edits: Edits,
     error: str = "",
     *,
-    language: Language = ENGLISH,
+    language: Language,
 ) -> SystemRow:
     """`ranked` is None if the run does not cover the image. It is scored against `gold`."""
     if ranked is None:
@@ -174,7 +174,7 @@ def words_table(
     golds: Sequence[GoldRow],
     gold: str,
     k: int,
-    spelt: Callable[[str], str] = str,
+    spelt: Callable[[str], str],
 ) -> dict[str, Any]:
     """The context of compare/_words.html."""
     systems, golds = as_spelt(systems, golds, spelt)

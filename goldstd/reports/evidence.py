@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from annotator.text import ENGLISH, Language
-from annotator.text.replies import one_keyword
+from annotator.text.replies import ARTICLE
 from evaluation.answers import Edits
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted, listed
@@ -105,10 +105,8 @@ class Evidence:
 
 def article_warning(evidence: Evidence) -> str:
     """Normaliser 1 keeps people's articles and drops a system's. A merge mends that."""
-    words = {word for item in evidence.items for word in item.votes}
-    kept = [word for word in words if word.startswith(("a ", "an ", "the "))]
-    kept = sorted(word for word in kept if one_keyword(word, evidence.language) != word)
-    if not kept or not evidence.runs:
+    items = evidence.items if evidence.runs and evidence.language.version == 1 else ()
+    if not (kept := sorted(filter(ARTICLE.match, {word for i in items for word in i.votes}))):
         return ""
     return (
         f"This study keeps the article of {counted(len(kept), 'keyword')}, such as “{kept[0]}”, "

@@ -12,7 +12,7 @@ from goldstd.golds.tasks import ListedGold, listed_golds
 from goldstd.jobs.derived import Latest
 from goldstd.models import Gold, Run, Split, Study, Task
 from goldstd.reports.comparison import ImageScore, image_score
-from goldstd.runs.current import current_among, current_runs, display_name, in_table_order
+from goldstd.runs.current import current_runs, display_name, in_table_order
 
 MEASURES = {"f": "F", "precision": "Precision", "recall": "Recall"}
 ORDERS = {"highest": "Highest first", "lowest": "Lowest first"}
@@ -48,10 +48,6 @@ class Selection:
     minus: Run | None
     measure: str
     order: str
-
-    @property
-    def sorted_by(self) -> list[Run]:
-        return [run for run in (self.system, self.minus) if run]
 
 
 def select(study: Study, query: ImageQuery, rows: Sequence[str] = ()) -> Selection:
@@ -140,7 +136,8 @@ class Gallery:
         self.study, self.selection = study, selection
         self.latest, golds = listed_golds(study, selection.gold)
         self._golds = {gold.item: gold for gold in golds if selection.split in ("", gold.split)}
-        self._scores = [(run, self._scores_of(run)) for run in selection.sorted_by]
+        sorted_by = filter(None, (selection.system, selection.minus))
+        self._scores = [(run, self._scores_of(run)) for run in sorted_by]
         self.order = sorted(self._golds, key=lambda item: self._place(self._golds[item]))
 
     def rows(self, pks: Sequence[int]) -> list[GalleryImage]:
@@ -203,7 +200,9 @@ class Search:
     def __init__(
         self, study: Study, query: str, by: str = "", *, before_rule: bool = False
     ) -> None:
-        runs = {f"system:{run.system}": run for run in _searchable_runs(study)}
+        # Each system's run that saw the captions, or its only one.
+        current = [*current_runs(study, Gold.CAPTION), *current_runs(study, Gold.CONTEXT)]
+        runs = {f"system:{run.system}": run for run in in_table_order(current)}
         self.sources = {f"gold:{gold}": Gold(gold).label for gold in study.golds}
         self.sources |= {source: display_name(run.system) for source, run in runs.items()}
         self.by = by or f"gold:{likeliest_gold(study)}"
@@ -212,32 +211,32 @@ class Search:
         if self.by not in self.sources:
             raise Refusal(f"There is no “{by[:70]}” to search. Choose {', '.join(self.sources)}.")
         self.study, self.run, self.before_rule = study, runs.get(self.by), before_rule
-        self.latest, self.has_words = Latest(None, up_to_date=True), False
+        self.latest, edits, spelt = Latest(None, up_to_date=True), edits_of(study), spellings(study)
 
-        language, spelt = study.language, spellings(study)
-        parts, edits = _parts(query, language), edits_of(study)
-        wanted = {edits.get(one, one) for words in parts for one in _phrases(words, language)}
+        # For each keyword, by item, its votes or its rank.
         found: dict[str, dict[int, int]] = defaultdict(dict)
         dropped: Counter[str] = Counter()
         best = min if self.run else max
         for item, word, number, is_dropped in self._occurrences():
-            self.has_words = True
-            if (keyword := edits.get(word, word)) and keyword in wanted:
+            if keyword := edits.get(word, word):
                 dropped[keyword] += is_dropped
                 if before_rule or not is_dropped:
                     found[keyword][item] = best(number, found[keyword].get(item, number))
+        self.has_words = bool(dropped)
 
-        known = {*dropped, *edits}
-        typed = [phrase for words in parts for phrase in _cut(words, known, language)]
+        typed = list(_phrases(query, {*dropped, *edits}, study.language))
         self.struck_out = [phrase for phrase in typed if not edits.get(phrase, phrase)]
         keys = dict.fromkeys(key for phrase in typed if (key := edits.get(phrase, phrase)))
-        # For each keyword, by item, its votes or its rank.
         self._found = {spelt(key): found[key] for key in keys}
         self.keywords = [
             {"keyword": spelt(key), "images": len(found[key]), "dropped": dropped[key]}
             for key in keys
         ]
-        self.hits = self._ranked()
+        weights = defaultdict(list)
+        for images in self._found.values():
+            for item, number in images.items():
+                weights[item].append(1 / number if self.run else number)
+        self.hits = sorted(weights, key=lambda pk: (-len(weights[pk]), -sum(weights[pk]), pk))
 
     def rows(self, pks: Sequence[int]) -> list[SearchHit]:
         items, unit = thumbnails(self.study, pks), "rank" if self.run else "votes"
@@ -262,45 +261,17 @@ class Search:
             yield from ((gold.item, word, votes, False) for word, votes in gold.keywords.items())
             yield from ((gold.item, word, votes, True) for word, votes in gold.dropped.items())
 
-    def _ranked(self) -> list[int]:
-        matched: Counter[int] = Counter()
-        weights: dict[int, float] = defaultdict(float)
-        for found in self._found.values():
-            matched.update(found.keys())
-            for item, number in found.items():
-                weights[item] += 1 / number if self.run else number
-        return sorted(matched, key=lambda item: (-matched[item], -weights[item], item))
 
-
-def _searchable_runs(study: Study) -> list[Run]:
-    """Each system's run that saw the captions, or its only one."""
-    runs = list(study.runs.all())
-    current = [*current_among(runs, study, Gold.CAPTION), *current_among(runs, study, Gold.CONTEXT)]
-    return in_table_order({run.system: run for run in current}.values())
-
-
-def _parts(query: str, language: Language) -> list[list[str]]:
-    """The words of each stretch between commas."""
-    check_storable(query, "The search")
-    if len(query) <= LONGEST_QUERY:
-        parts = [list(filter(language.normalise, part.split())) for part in split_keywords(query)]
-        if sum(map(len, parts)) <= MOST_WORDS:
-            return parts
-    raise Refusal(f"Search for {MOST_WORDS} words at most, in {LONGEST_QUERY} characters.")
-
-
-def _phrases(words: Sequence[str], language: Language) -> Iterator[str]:
-    for end in range(1, len(words) + 1):
-        yield from (language.normalise(" ".join(words[start:end])) for start in range(end))
-
-
-def _cut(words: Sequence[str], known: Collection[str], language: Language) -> Iterator[str]:
+def _phrases(query: str, known: Collection[str], language: Language) -> Iterator[str]:
     """Longest keywords first, so that "sore throat doctor" needs no comma."""
-    start = 0
-    while start < len(words):
-        for end in range(len(words), start, -1):
-            phrase = language.normalise(" ".join(words[start:end]))
-            if end == start + 1 or phrase in known:
-                yield phrase
-                start = end
-                break
+    check_storable(query, "The search")
+    stretches = split_keywords(query[:LONGEST_QUERY])
+    parts = [list(filter(language.normalise, part.split())) for part in stretches]
+    if len(query) > LONGEST_QUERY or sum(map(len, parts)) > MOST_WORDS:
+        raise Refusal(f"Search for {MOST_WORDS} words at most, in {LONGEST_QUERY} characters.")
+    for words in parts:
+        while words:
+            starts = {n: language.normalise(" ".join(words[:n])) for n in range(1, len(words) + 1)}
+            length = max((n for n in starts if starts[n] in known), default=1)
+            yield starts[length]
+            del words[:length]

@@ -52,9 +52,9 @@ def compare(
     """A learner's training images are named only if `viewer` may open their study."""
     edits, job, latest = edits_of(study), None, derived.Latest(None, up_to_date=True)
     names = [Gold.CONTEXT.value, Gold.INTUITION.value]
-    if study.language.is_english and is_tagged(study, item):
-        names += [Gold.CAPTION.value, Gold.ALT.value]
-    elif study.language.is_english:
+    if (texts := [name for name in study.golds if name not in names]) and is_tagged(study, item):
+        names += texts
+    elif texts:
         job = derived.read(study, tag_texts).job or derived.refresh(study, tag_texts)
     rules = {name: rule_of(study, name) for name in names}
     golds: dict[str, ItemGold] = {}
@@ -111,10 +111,9 @@ def _neighbours(output: Output, study: Study, viewer: User) -> list[Neighbour]:
     items = Item.objects.filter(image_sha256__in=hashes, study__in=Study.objects.visible_to(viewer))
     rows = items.values_list("image_sha256", "study__name", "pk")
     best_last = sorted(rows, key=lambda row: (row[1] == study.name, -row[2]))
-    studies = {sha256: name for sha256, name, _ in best_last}
-    ids = {sha256: pk for sha256, _, pk in best_last}
+    places = {sha256: (name, pk) for sha256, name, pk in best_last}
     return [
-        Neighbour(studies.get(n["sha256"]), ids.get(n["sha256"]), n["weight"], n["words"])
+        Neighbour(*places.get(n["sha256"], (None, None)), n["weight"], n["words"])
         for n in output.neighbours
     ]
 

@@ -47,39 +47,24 @@ def page_evidence(
         by_first_word[language.normalise(spelling.split(" ")[0])].append(spelling)
     mentioned, candidates = set[str | None](), set[str | None]()
     for text in (document.title, document.caption, document.text):
-        written = set(WORD.findall(text))
-        leads = {
-            w
-            for w in written
-            if not by_first_word.keys().isdisjoint(_forms(w, word_classes, language))
-        }
+        forms = {word: _forms(word, word_classes, language) for word in set(WORD.findall(text))}
+        leads = {word for word in forms if not by_first_word.keys().isdisjoint(forms[word])}
         for sentence in (each for part in paragraphs(text) for each in sentences(part)):
-            if leads.isdisjoint(words := WORD.findall(sentence)):
-                continue
-            spelt = _spellings_in(words, by_first_word, word_classes, language)
-            found = {edits.get(spelling, spelling) for spelling in spelt}
+            words = WORD.findall(sentence)
+            found = {
+                edits.get(spelling, spelling)
+                for n, word in enumerate(words)
+                if word in leads
+                for form in forms[word]
+                for spelling in by_first_word.get(form, ())
+                for written in [words[n : n + spelling.count(" ") + 1]]
+                if spelling in (form, language.normalise(" ".join(written)))
+            }
             mentioned |= found
             if not found <= candidates:
                 tagged = mentions(tag(sentence), word_classes, language)
                 candidates |= {edits.get(mention.word, mention.word) for mention in tagged}
-    return PageEvidence(
-        frozenset(word for word in gold if word in mentioned or word in candidates),
-        frozenset(word for word in gold if word in candidates),
-    )
-
-
-def _spellings_in(
-    words: Sequence[str],
-    by_first_word: Mapping[str, Sequence[str]],
-    word_classes: WordClasses,
-    language: Language,
-) -> Iterator[str]:
-    for place, word in enumerate(words):
-        for form in _forms(word, word_classes, language):
-            for spelling in by_first_word.get(form, ()):
-                written = words[place : place + spelling.count(" ") + 1]
-                if spelling == form or language.normalise(" ".join(written)) == spelling:
-                    yield spelling
+    return PageEvidence(frozenset(gold & (mentioned | candidates)), frozenset(gold & candidates))
 
 
 @lru_cache(maxsize=200_000)
@@ -145,7 +130,8 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
     finished = list(study.runs.filter(state=Run.State.DONE))
     runs = {run.system: run for run in current_among(finished, study, runs_for or gold)}
     shown = {run.system for run in finished if not run.hidden}
-    shown -= {run.system for run in suiting(finished, study, gold)}
+    suitable = suiting(finished, study, gold)
+    shown -= {run.system for run in suitable}
     rounds = _judged_rounds(study, scored) if gold == Gold.CONTEXT else []
     items = list(_items(study, choices, scored, list(runs.values()), rounds, edits))
     if "errors" in choices.analyses and study.language.is_english:  # It needs the tagger.
@@ -170,7 +156,7 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
         language=study.language,
         left_out={item.key: item.left_out.label for item in by_key if item.left_out},
         unscored=tuple(map(display_name, sorted(shown))),
-        hidden_runs=sum(run.hidden for run in suiting(finished, study, gold)),
+        hidden_runs=sum(run.hidden for run in suitable),
         edits=edits,
         pool_depths=tuple(round_.depth for round_ in rounds),
         simulated=study.simulated,

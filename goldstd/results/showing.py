@@ -1,8 +1,8 @@
 """A report's sections ready for a template, and its files as responses."""
 
 import re
-from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from html import escape
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -18,7 +18,15 @@ from goldstd.reports.render.output import WHY_EMPTY, exhibits, files, zipped
 from goldstd.reports.render.summary import summary_files, summary_name
 from goldstd.reports.render.wording import methods_paragraph, saved_name, scope
 from goldstd.reports.types import Report
-from goldstd.reports.verdict import FIGURES, ROUNDING, Summary, SystemSummary, percent
+from goldstd.reports.verdict import (
+    FIGURES,
+    ROUNDING,
+    Example,
+    Summary,
+    SystemSummary,
+    Word,
+    percent,
+)
 from goldstd.results.tasks import draw
 
 
@@ -151,7 +159,7 @@ def _content(cell: Cell, links: Links | None) -> str:
     return content + (f"<sup>{escape(cell.marks)}</sup>" if cell.marks else "")
 
 
-def summary_context(summary: Summary) -> dict[str, Any]:
+def summary_context(summary: Summary, spelt: Callable[[str], str]) -> dict[str, Any]:
     """The rows and examples of results/summary.html."""
 
     def place(row: SystemSummary) -> str:
@@ -167,6 +175,9 @@ def summary_context(summary: Summary) -> dict[str, Any]:
         interval = f"({100 * ends[0]:.0f}–{100 * ends[1]:.0f})" if ends else ""
         return "not known" if share is None else percent(share), interval
 
+    def words(example: Example, system: str) -> list[Word]:
+        return [replace(word, text=spelt(word.text)) for word in example.words[system]]
+
     rows, names = summary.systems, {row.system: row.name for row in summary.systems}
     # A system's name may be a common word, so it is set apart from the sentence around it.
     any_name = "|".join(map(re.escape, sorted(names.values(), key=len, reverse=True))) or "(?!)"
@@ -175,7 +186,7 @@ def summary_context(summary: Summary) -> dict[str, Any]:
         "verdict": re.split(rf"(?<![\w.])({any_name})(?![\w%])", summary.verdict),
         "rows": [(row, place(row), [figure(row, name) for name in FIGURES]) for row in rows],
         "examples": [
-            (each.item, [(names[system], each.words[system]) for system in summary.pair])
+            (each.item, [(names[system], words(each, system)) for system in summary.pair])
             for each in summary.examples
         ],
     }

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from goldstd.core.errors import Refusal
-from goldstd.golds.edits import rules_for
+from goldstd.golds.edits import rules_for, spellings
 from goldstd.jobs import derived
 from goldstd.models import Derived, Gold, Split, Study, Task
 from goldstd.recruit.prolific.returns import statuses_note
@@ -119,16 +119,12 @@ def tabs(study: Study, section: str, asked: Asked) -> list[tuple[str, str, bool]
     links = []
     for question, slugs in TABS.items():
         query = {"split": asked.get("split", [])} if "summary" in slugs else asked
-        links.append(
-            (
-                question,
-                reverse("results", args=[study.name, slugs[0]])
-                + "?"
-                + urlencode(query, doseq=True),
-                section in slugs,
-            )
-        )
+        links.append((question, _address(study, slugs[0], query), section in slugs))
     return links
+
+
+def _address(study: Study, section: str, query: Asked) -> str:
+    return f"{reverse('results', args=[study.name, section])}?{urlencode(query, doseq=True)}"
 
 
 def navigation(study: Study, choices: Choices, asked: Asked, systems: int) -> dict[str, Any]:
@@ -154,10 +150,6 @@ def navigation(study: Study, choices: Choices, asked: Asked, systems: int) -> di
         "of_a_tab": _OF_A_TAB,
         "is_adjusted": bool(asked.keys() - {"gold", "where", *_OF_A_TAB}),
     }
-
-
-def _has(study: Study, column: str) -> bool:
-    return study.items.exclude(**{column: ""}).exists()
 
 
 def menus(
@@ -191,13 +183,15 @@ def field_menus(
     study: Study, choices: Choices, fields: Mapping[str, Sequence[str]]
 ) -> dict[str, Any]:
     """`fields` has each one's commonest values, as the last report found them."""
-    conditions = [
-        (field, [value for value in values if (field, value) not in choices.where])
-        for field, values in fields.items()
-        if len(values) > 1 and "=" not in field
-    ]
     varied = [field for field, values in fields.items() if len(values) > 1]
-    others = [name for name, column in COLUMNS.items() if name != "split" and _has(study, column)]
+    conditions = [
+        (field, [value for value in fields[field] if (field, value) not in choices.where])
+        for field in varied
+        if "=" not in field
+    ]
+    others = [
+        n for n in COLUMNS if n != "split" and study.items.exclude(**{COLUMNS[n]: ""}).exists()
+    ]
     names = dict.fromkeys(filter(None, [*varied, *others, choices.by]))
     return {"conditions": conditions, "fields": list(names)}
 
@@ -267,9 +261,8 @@ _STEPS = {
 
 def summary_asked(study: Study, query: QueryDict) -> dict[str, Any]:
     """The arguments of its job."""
-    _, split = _first_with_results(study, query.get("split"))
     query = query.copy()
-    query["split"] = split
+    _, query["split"] = _first_with_results(study, query.get("split"))
     return summary_arguments(study, read(Summarising, query)) | {"drawn": True}
 
 
@@ -293,7 +286,7 @@ def _summary(request: HttpRequest, study: Study) -> HttpResponse:
         step = _STEPS.get(summary.missing)
         if summary.missing in ("ticks", "top-up") and unfilled.filter(task=Task.CONTEXT).exists():
             step = ("Collect the remaining ticks", "collect")
-        context |= summary_context(summary) | {
+        context |= summary_context(summary, spellings(study)) | {
             "step": step,
             "chart": latest.build.data["svgs"].get("summary"),
             "is_unfinished": unfilled.filter(answered__gt=0).exists(),
@@ -400,7 +393,7 @@ def images(request: HttpRequest, study: Study) -> HttpResponse:
         "rows": [(image, items.get(image.item)) for image in page],
         "query": urlencode(showing | {"from": query.urlencode()}),
         "tab": TITLES[tab],
-        "back": reverse("results", args=[study.name, tab]) + "?" + urlencode(back, doseq=True),
+        "back": _address(study, tab, back),
     }
     return render(request, "results/images.html", context)
 

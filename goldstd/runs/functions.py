@@ -1,13 +1,11 @@
 """A researcher's own Python function as a system. Only the command line may call this."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
-
-from django.utils import timezone
 
 from annotator.document import Document
 from annotator.systems import NAMES
@@ -21,7 +19,7 @@ from goldstd.jobs.unsettled import check_settled
 from goldstd.models import CaptionMode, Item, Output, Run, Study
 from goldstd.runs import annotating, returned
 from goldstd.runs.annotating import document_of
-from goldstd.runs.labels import create_run, fingerprint
+from goldstd.runs.labels import ask_for, create_run, fingerprint
 
 Function = Callable[[Document], object]
 
@@ -35,15 +33,18 @@ def run_function(study: Study, spec: str, name: str, progress: Progress) -> list
     if name.lower() in NAMES:
         raise Refusal(f"“{name}” is a built-in system. Give your function another name in tables.")
     # While a run is unfinished, items cannot change. The real runs are known only by their words.
-    digest = fingerprint(name, spec)
-    unfinished = create_run(study, name, fingerprint=digest, parameters={"function": spec})
+    own = {"function": spec}
+    unfinished = create_run(study, name, fingerprint=fingerprint(name, spec), parameters=own)
     placeholder = study.runs.filter(pk=unfinished.pk)
     try:
         outputs = _outputs(study, spec, progress)
         with study_transaction(study.pk):
             if not placeholder.delete()[0]:
                 raise Refusal(f"{unfinished} was deleted meanwhile, so the items may have changed.")
-            runs = [_create(study, name, spec, mode, made) for mode, made in outputs.items()]
+            runs = []
+            for mode, made in outputs.items():
+                digest = fingerprint(name, spec, mode, [(item.key, made[item]) for item in made])
+                runs.append(ask_for(study, name, fingerprint=digest, caption=mode, parameters=own))
     finally:
         placeholder.delete()
     for run, made in zip(runs, outputs.values(), strict=True):
@@ -100,12 +101,3 @@ def _call(function: Function, document: Document, language: Language) -> dict[st
     except (Exception, SystemExit) as error:  # One item must not cost all the others.
         return {"error": made_storable(describe(error))[:1000]}
     return {"raw": raw, "words": words}
-
-
-def _create(
-    study: Study, name: str, spec: str, mode: str, outputs: Mapping[Item, dict[str, Any]]
-) -> Run:
-    digest = fingerprint(name, spec, mode, [(item.key, made) for item, made in outputs.items()])
-    run = create_run(study, name, fingerprint=digest, caption=mode, parameters={"function": spec})
-    Run.objects.filter(pk=run.pk).update(asked_for=timezone.now(), hidden=False)
-    return run

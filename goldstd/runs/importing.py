@@ -54,9 +54,7 @@ class RunImport:
 
 def start_run_import(study: Study, given: RunImport) -> Job:
     check_columns(given.columns, FIELDS)
-    options: dict[str, Any] = {"caption": given.caption, "skip_unknown": given.skip_unknown}
-    options |= {"columns": list(given.columns)} if given.columns else {}
-    options |= {"other_script": True} if given.other_script else {}
+    options = {name: value for name, value in vars(given).items() if name not in ("name", "file")}
     system = check_system_name(given.name)
     return enqueue_with_file(run_job, study, given.file, MAX_TEXT_BYTES, system=system, **options)
 

@@ -8,6 +8,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.utils import timezone
+
 from annotator.systems import NAMES
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal
@@ -70,6 +72,14 @@ def create_run(study: Study, system: str, **fields: Any) -> Run:
             return same
         check_distinct(study, [system])
         return study.runs.create(system=system, label=next_label(study, system), **fields)
+
+
+def ask_for(study: Study, system: str, **fields: Any) -> Run:
+    """The same, and it becomes its system's latest run (rule 12)."""
+    run = create_run(study, system, **fields)
+    latest = {"asked_for": timezone.now(), "hidden": False, "parameters": fields["parameters"]}
+    Run.objects.filter(pk=run.pk).update(**latest)
+    return run
 
 
 _USING_RUNS = ("runs.systems", "runs.retry", "runs.pool", "exchange.run", "versions.freeze")

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.utils import timezone
-
 from annotator.systems import get_system
 from annotator.systems.base import Progress, System
 from annotator.text.replies import is_other_script
@@ -16,11 +14,10 @@ from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import CaptionMode, Gold, Run, Study, Task
 from goldstd.runs import annotating
-from goldstd.runs.annotating import settings_of
+from goldstd.runs.annotating import TrainingSet, settings_of, training_set
 from goldstd.runs.current import suitability
-from goldstd.runs.labels import create_run, fingerprint
+from goldstd.runs.labels import ask_for, fingerprint
 from goldstd.runs.request import VLM, RunRequest, check_language, knowledge_named, unasked
-from goldstd.runs.training import TrainingSet, training_set
 
 _MOST_NAMED = 10
 
@@ -69,9 +66,7 @@ def _training_study(study: Study, request: RunRequest) -> Study:
     if other != study and other.simulated and from_people:
         raise Refusal(f"The answers in “{other}” are simulated, so they stay in that study.")
     if other.language.code != study.language.code:
-        raise Refusal(
-            f"“{other}” is in {other.language.name}, so its models do not suit."
-        )
+        raise Refusal(f"“{other}” is in {other.language.name}, so its models do not suit.")
     # Only on this copy: the labels must be the kind of word that this study scores.
     other.word_classes, other.normaliser = study.word_classes, study.normaliser
     return other
@@ -123,10 +118,10 @@ class _Planner:
         telling = {**settings, "parameters": {n: v for n, v in parameters.items() if n not in PACE}}
         decisive = [name, telling, self.study.normaliser, mode, model, learning, self.items_digest]
         fields = {**settings, **learning, "caption": mode, "fingerprint": fingerprint(decisive)}
-        run = create_run(self.study, name, **fields)
-        row = Run.objects.filter(pk=run.pk)
-        row.update(asked_for=timezone.now(), hidden=False, parameters=parameters)
-        row.filter(state=Run.State.FAILED).update(state=Run.State.RUNNING, error="")
+        run = ask_for(self.study, name, **fields)
+        Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(
+            state=Run.State.RUNNING, error=""
+        )
         self.plan.runs.append(run.pk)
         return run
 

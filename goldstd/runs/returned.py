@@ -5,12 +5,12 @@ from itertools import islice
 
 from annotator.document import Keyword, Ranking
 from annotator.systems.base import MAX_KEYWORDS
-from annotator.text import ENGLISH, Language
+from annotator.text import Language
 from annotator.text.replies import listed_keywords, one_keyword, word_in
 from goldstd.core.errors import made_storable
 
 
-def read(given: object, language: Language = ENGLISH) -> tuple[str, list[str]]:
+def read(given: object, language: Language) -> tuple[str, list[str]]:
     """What it wrote, and its keywords. A string is a reply, and each entry of a list one keyword.
 
     It raises `NotUnderstood` (rule 19), or a TypeError for any other shape.

@@ -16,7 +16,7 @@ from goldstd.core.errors import Refusal
 from goldstd.jobs.execution import Progress, describe, job_kind, progress_of
 from goldstd.jobs.queue import Kind, Steps, enqueue
 from goldstd.models import Item, Job, Run, Study
-from goldstd.runs import annotating, replies, training
+from goldstd.runs import annotating, replies
 from goldstd.runs import pools as pools  # Declares the job that freezes pools.
 from goldstd.runs.endpoints import check_allowed
 from goldstd.runs.labels import fingerprint
@@ -97,7 +97,7 @@ def learn(job: Job, run_ids: list[int], teacher: int, model: str) -> None:
     source = Study.objects.get(pk=teacher)
     source.word_classes, source.normaliser = run.word_classes, job.study.normaliser
     try:
-        trained = training.train(
+        trained = annotating.train(
             run, source, model, lambda stage, *n: report(f"{run.system}: {stage}", *n)
         )
     except (CannotLearn, ModelUnavailable, Refusal) as error:

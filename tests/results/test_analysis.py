@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.document import Document
-from annotator.text import candidates
+from annotator.text import ENGLISH, candidates
 from benchmarks.manifest import examples, read_manifest
 from goldstd.core.errors import Refusal
 from goldstd.golds import edits
@@ -110,7 +110,7 @@ def test_before_any_ticks_no_word_is_wrong(study):
 def test_the_words_on_a_page_are_found_in_any_form():
     page = Document("Wine Glasses", "Two 10-year-old children held cups of tea.", "The dog's bowl.")
     gold = {"wine glass", "child", "year", "cup of tea", "dog", "tea cup", "hild"}
-    assert gold - page_evidence(page, gold, "nouns", {}).mentioned == {"tea cup", "hild"}
+    assert gold - page_evidence(page, gold, "nouns", {}, ENGLISH).mentioned == {"tea cup", "hild"}
 
 
 @pytest.mark.parametrize("word_classes", ["nouns", "content"])
@@ -120,7 +120,10 @@ def test_tagging_some_sentences_finds_what_tagging_all_does(word_classes):
         page = candidates(example.document, word_classes)
         every = {*page.words, *page.title}
         gold = example.keywords | set(sorted(every)[::9])
-        assert page_evidence(example.document, gold, word_classes, {}).candidates == gold & every
+        assert (
+            page_evidence(example.document, gold, word_classes, {}, ENGLISH).candidates
+            == gold & every
+        )
 
 
 def test_two_systems_meet_image_by_image(report):
