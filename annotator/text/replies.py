@@ -110,7 +110,8 @@ def listed_keywords(
         raise NotUnderstood(reply)
     # The most words in an entry, by the number of entries: "Too blurry", "Sadly, it is dark".
     most_words = {1: 1 if is_json else 0, 2: 6 if is_json else 2}.get(len(entries))
-    if several and most_words is not None and max(map(_length, entries)) > most_words:
+    is_doubtful = several and not _MARKER.match(text)
+    if is_doubtful and most_words is not None and max(map(_length, entries)) > most_words:
         raise NotUnderstood(reply, "may be a remark, being too short for a list of keywords")
     return list(dict.fromkeys(filter(None, (one_keyword(entry, language) for entry in entries))))
 

@@ -42,24 +42,21 @@ def page_evidence(
 
     Tagging is slow, so a sentence is tagged only if it has a gold word not yet found a candidate.
     """
-    by_first_word = defaultdict(list)
-    for spelling in {*gold, *(word for word, into in edits.items() if into in gold)}:
-        by_first_word[language.normalise(spelling.split(" ")[0])].append(spelling)
+    wanted = {*gold, *(word for word, into in edits.items() if into in gold)}
+    # A keyword may be written with a space more, as "rainforest" is in "rain forest".
+    starts = {word[:end] for word in wanted for end in range(1, len(word) + 1)}
+    starts |= {language.normalise(word.split(" ")[0]) for word in wanted}
+    lengths = range(2, max((word.count(" ") for word in wanted), default=0) + 3)
     mentioned, candidates = set[str | None](), set[str | None]()
     for text in (document.title, document.caption, document.text):
         forms = {word: _forms(word, word_classes, language) for word in set(WORD.findall(text))}
-        leads = {word for word in forms if not by_first_word.keys().isdisjoint(forms[word])}
+        leads = {word for word in forms if not starts.isdisjoint(forms[word])}
         for sentence in (each for part in paragraphs(text) for each in sentences(part)):
-            words = WORD.findall(sentence)
-            found = {
-                edits.get(spelling, spelling)
-                for n, word in enumerate(words)
-                if word in leads
-                for form in forms[word]
-                for spelling in by_first_word.get(form, ())
-                for written in [words[n : n + spelling.count(" ") + 1]]
-                if spelling in (form, language.normalise(" ".join(written)))
-            }
+            words, written = WORD.findall(sentence), set[str]()
+            for n in (n for n, word in enumerate(words) if word in leads):
+                written |= forms[words[n]]
+                written |= {language.normalise(" ".join(words[n : n + m])) for m in lengths}
+            found = {edits.get(word, word) for word in written & wanted}
             mentioned |= found
             if not found <= candidates:
                 tagged = mentions(tag(sentence), word_classes, language)

@@ -69,7 +69,7 @@ def test_previous_and_next_from_a_hit_stay_in_the_search(pets, researcher, visit
         f"/studies/pets/images/{pets[key].pk}/" for key in ("bird", "cat")
     ]
     assert "3 of 3" in researcher.get(following).text
-    assert "“nest” is on 1 image" in researcher.get(back).text
+    assert "“<bdi>nest</bdi>” is on 1 image" in researcher.get(back).text
 
 
 def test_a_run_is_searched_as_the_study_is_now_with_no_job(study, pets, find):

@@ -80,7 +80,7 @@ def test_a_refused_parameter_is_left_out_and_the_run_records_it(
 
     def answer(request):
         refused = [message for name, message in errors.items() if name in request.body]
-        return refusal(400, refused[0]) if refused else completion("dog")
+        return refusal(400, refused[0]) if refused else completion("- dog")
 
     server.answer = answer
     job = ask(max_tokens=50, temperature=0.5, concurrency=1)
@@ -99,7 +99,7 @@ def test_a_refused_parameter_is_left_out_and_the_run_records_it(
 def test_one_items_error_that_names_a_parameter_changes_no_other_request(study, server, ask):
     add_items(study, 3)
     too_long = refusal(400, "max_tokens is too large for this input")
-    server.answer = lambda request: too_long if request.number < 2 else completion("dog")
+    server.answer = lambda request: too_long if request.number < 2 else completion("- dog")
     ask(max_tokens=50, concurrency=1)
     assert (study.runs.get().failures, study.runs.get().usage["refused"]) == (1, [])
 
@@ -114,7 +114,7 @@ def test_one_items_error_that_names_a_parameter_changes_no_other_request(study, 
 )
 def test_a_limit_is_waited_out_however_it_is_sent(study, server, ask, limit):
     add_items(study, 3)
-    server.answer = lambda request: limit if request.number == 1 else completion("dog")
+    server.answer = lambda request: limit if request.number == 1 else completion("- dog")
     ask()
     assert study.runs.get().covered == 3
 
@@ -126,7 +126,7 @@ def test_time_in_the_queue_of_a_server_that_takes_one_at_a_time_does_not_count(s
     def answer(request):
         with turn:
             time.sleep(0.5)
-        return completion("dog")
+        return completion("- dog")
 
     server.answer = answer
     ask(timeout=2)
@@ -151,7 +151,7 @@ def test_a_reply_that_was_stored_without_a_schema_is_not_paid_for_again(study, s
 
 def test_each_model_and_prompt_has_its_own_row_which_outlasts_renaming(study, server, ask):
     add_items(study, 1)
-    server.answer = lambda request: completion(request.body["model"][-5:])
+    server.answer = lambda request: completion("- " + request.body["model"][-5:])
     ask(model="llava")
     ask(model="google/gemma")
     ask(model="llava", prompt="Name things.")
@@ -172,7 +172,7 @@ def test_queued_requests_and_names_that_look_alike_get_rows_of_their_own(study, 
 
 def test_a_stopped_retry_keeps_the_failures(study, server, ask, work, monkeypatch, researcher):
     add_items(study, 3)
-    server.answer = lambda request: completion("I see no image" if request.number else "dog")
+    server.answer = lambda request: completion("I see no image" if request.number else "- dog")
     ask(concurrency=1)
 
     def stopped(*given, **named):
@@ -184,7 +184,7 @@ def test_a_stopped_retry_keeps_the_failures(study, server, ask, work, monkeypatc
         work(retry_failures(study.runs.get()))
     page = researcher.get("/studies/pets/systems/runs/seer-1/").text
     assert (page.count("I see no image"), "Try the failed items again" in page) == (2, True)
-    server.answer = lambda _: completion("dog")
+    server.answer = lambda _: completion("- dog")
     work(retry_failures(study.runs.get()))
     assert (study.runs.get().covered, study.runs.get().failures, study.replies.count()) == (3, 0, 5)
 

@@ -37,7 +37,7 @@ def test_a_ranked_row_loses_its_dress_and_the_original_is_kept(study):
     assert output.words == ["cat", "vitamin a"]
     assert output.raw == "1. A cat\n**vitamin a**\nthe cats\nHere you go:"
     assert (result["given"], result["added"], result["skipped"]) == (4, 2, 2)
-    assert "articles were taken off" in " ".join(result["warnings"])
+    assert "numbering and emphasis were taken off" in " ".join(result["warnings"])
 
 
 @pytest.mark.parametrize(

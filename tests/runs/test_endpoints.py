@@ -84,7 +84,7 @@ def test_requests_go_side_by_side_and_no_more_than_was_set(study, server, ask):
 
     def answer(request):
         together.wait()
-        return completion("dog", seconds=0.01)
+        return completion("- dog", seconds=0.01)
 
     server.answer = answer
     job = ask(concurrency=3)
@@ -120,7 +120,7 @@ def test_a_stopped_run_keeps_the_replies_that_were_on_their_way(study, server):
 @pytest.mark.django_db(transaction=True)
 def test_two_commands_at_once_pay_once(study, server):
     add_items(study, 6)
-    server.answer = lambda _: completion("dog", seconds=0.2)
+    server.answer = lambda _: completion("- dog", seconds=0.2)
 
     def run(_):
         try:
@@ -139,7 +139,9 @@ def test_retry_after_is_obeyed(study, server, ask, as_date):
 
     def answer(request):
         wait = formatdate(time.time() + 2, usegmt=True) if as_date else "1"
-        return completion("dog") if request.number else refusal(429, "Slow down", retry_after=wait)
+        return (
+            completion("- dog") if request.number else refusal(429, "Slow down", retry_after=wait)
+        )
 
     server.answer = answer
     ask(concurrency=1)
@@ -152,7 +154,7 @@ def test_retry_after_is_obeyed(study, server, ask, as_date):
     [
         (refusal(400, "The image is unsafe"), "answered 400: “The image is unsafe”"),
         (refusal(500, "Out of memory", retry_after="0.01"), "answered 500: “Out of memory”"),
-        (completion("dog", seconds=60), "no reply within 2 seconds"),
+        (completion("- dog", seconds=60), "no reply within 2 seconds"),
         (Response(b"<html>Log in</html>"), "not a chat completion: “<html>Log in"),
         (Response({"choices": []}), "not a chat completion"),
         (Response(b"\xff\x00"), "not a chat completion"),
@@ -162,7 +164,7 @@ def test_retry_after_is_obeyed(study, server, ask, as_date):
         (completion("**Clothing:** suit, tie"), "not a plain list of keywords: “**Clothing:**"),
         (completion("dog, " * 10_000_000), "more than the limit of 2 MB"),
         (completion("dog, " * 30_000), "longer than the limit of 100,000 characters"),
-        (replace(completion("dog"), trickle=0.5), "no reply within 2 seconds"),
+        (replace(completion("- dog"), trickle=0.5), "no reply within 2 seconds"),
         (Response({"error": {"message": "Flagged", "code": 403}}), "answered 403: “Flagged”"),
         (completion(42), "not a chat completion"),
         (completion(None, finish="length"), "empty reply. Raise max_tokens."),
@@ -173,13 +175,13 @@ def test_one_item_fails_alone_and_only_it_is_asked_again(
 ):
     add_items(study, 2)
     odd = add_item(study, "odd", text="A unicorn.")
-    server.answer = lambda request: response if "unicorn" in request.text else completion("dog")
+    server.answer = lambda request: response if "unicorn" in request.text else completion("- dog")
     timeout = 2 if "no reply within" in reason else 120
     assert reason in ask(sees="both", timeout=timeout).result["warnings"][0]
     run = study.runs.get()
     assert (run.state, run.covered, run.failures) == ("done", 2, 1)
     server.received.clear()
-    server.answer = lambda _: completion("unicorn")
+    server.answer = lambda _: completion("- unicorn")
     work(retry_failures(run))
     assert (len(server.received), run.outputs.get(item=odd).words) == (1, ["unicorn"])
 
@@ -189,7 +191,7 @@ def test_odd_replies_are_stored_and_pointed_out(study, server, ask):
     replies = [
         completion("I'm sorry, I can't."),
         completion("dog, ball, gra", finish="length"),
-        Response({"choices": [{"message": {"content": "cat\x00, \ud800"}}], "usage": "many"}),
+        Response({"choices": [{"message": {"content": "- cat\x00, \ud800"}}], "usage": "many"}),
     ]
     server.answer = lambda request: replies[request.number]
     warnings = " ".join(ask().result["warnings"])
@@ -221,7 +223,7 @@ def test_a_wrong_key_or_model_fails_at_once_with_the_servers_reason(study, serve
     is_fatal = response.status not in (400, 403) or "credit" in str(response.body)
     assert len(server.received) == (1 if is_fatal else 8)
     assert study.runs.get().state == "failed"
-    server.answer = lambda _: completion("dog")
+    server.answer = lambda _: completion("- dog")
     assert ask().result["runs"] == ["seer-1"]
 
 
@@ -254,7 +256,10 @@ def test_a_key_that_the_server_repeats_is_stored_nowhere(study, server, ask, mon
         add_stored_item(study, key)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    replies = [completion(f"Title: {KEY}\nKeywords: dog"), refusal(400, f"Bad request with {KEY}")]
+    replies = [
+        completion(f"Title: {KEY}\nKeywords:\n- dog"),
+        refusal(400, f"Bad request with {KEY}"),
+    ]
     server.answer = lambda request: replies[request.number]
     assert "Bad request with [key]" in ask().result["warnings"][0]
     kept = [unzipped(exported(study, "bundle")), list(study.jobs.values()), caplog.text]

@@ -76,7 +76,7 @@ def test_the_readmes_three_commands_and_then_a_new_prompt_and_a_function(site, p
 @pytest.mark.slow
 def test_ctrl_c_keeps_the_replies_that_were_on_their_way(site):
     site.run("import_items", "mine", "photos")
-    site.model.answer = lambda _: completion("dog", seconds=2)
+    site.model.answer = lambda _: completion("- dog", seconds=2)
     run = ["run_systems", "mine", "--system=vlm", f"--set=endpoint={site.model.url}"]
     process = site.start(*run, "--set=concurrency=2")
     eventually(lambda: len(site.model.received) >= 2)

@@ -38,7 +38,7 @@ def change(client, name, **form):
 def vendors(researcher, server, settings):
     settings.GOLDSTD_ENDPOINTS = []
     with ModelServer(KEYS[0]) as one, ModelServer(KEYS[1]) as two:
-        two.answer = lambda _: completion("cat")
+        two.answer = lambda _: completion("- cat")
         send(researcher, name="One", address=one.url + "/", model="owl-1", key=one.key)
         send(researcher, name="Two", address=two.url, model="labs/hawk", key=f" {two.key}\n")
         yield one, two
@@ -190,8 +190,8 @@ def test_no_byte_that_leaves_holds_a_key(
         completion(f"dog, {key}"),
         refusal(400, f"Bad request with {quote(key, safe='')}"),
         Response(json.dumps({"detail": key}).replace("/", "\\/").encode(), 400),
-        completion("dog", finish=f"error {key}"),
-        Response(completion("dog").body | {"model": key}),
+        completion("- dog", finish=f"error {key}"),
+        Response(completion("- dog").body | {"model": key}),
     ]
     vendors[0].answer = lambda request: echoes[request.number % 5]
     pages = [change(researcher, "One", test="") for _ in echoes]

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from zlib import crc32
 
-from annotator.text import get_language
+from annotator.text import base_forms, get_language
 from goldstd.core.wording import counted, listed, plural
 from goldstd.reports.types import Report, Span
 
@@ -215,7 +215,7 @@ def _normalising(report: Report) -> list[str]:
         how = "case, spacing and the head noun's number"
     elif language.is_english:
         how = "case, accents, spacing, hyphens, a leading article and the head noun's number"
-    elif language.code in ("de", "es", "fr", "it", "pl", "pt", "ru"):
+    elif language.code in base_forms.LANGUAGES:
         how = "case, spacing and Unicode form, and nouns were reduced to their base form"
     else:
         how = "case, spacing, Unicode form and optional marks, but not for inflection"
