@@ -98,8 +98,11 @@ def _hand_out(
     now = timezone.now()
     ends = now + timedelta(minutes=minutes)
     person = (study_id, participant_id, task)
-    ballot_id = promised = images_left and _keep_promise(participant_id, task, ends)
-    if not promised:
+    ballot_id = promised = images_left and sql.use_promise(participant_id, task)
+    if promised:
+        # Only when they have aged a little: most people ask again within seconds.
+        sql.renew_promises(participant_id, task, ends, if_before=ends - timedelta(seconds=10))
+    else:
         share = sql.least_claimed(*person, images_left or 1, unpromised=bool(images_left))
         # Someone who is slow keeps their seat and their share until another would go short.
         if len(share) < (images_left or 1) and free_lapsed(study_id):
@@ -136,14 +139,6 @@ def _any_seat(study_id: int, participant_id: int, task: str) -> int | None:
             return None
         free(Assignment.objects.filter(pk=held.assignment_id))
     return any_seat[0]
-
-
-def _keep_promise(participant_id: int, task: str, lapses: datetime) -> int | None:
-    """Take the next ballot from those promised to them, and renew the other promises."""
-    if ballot_id := sql.use_promise(participant_id, task):
-        # Only when they have aged a little: most people ask again within seconds.
-        sql.renew_promises(participant_id, task, lapses, if_before=lapses - timedelta(seconds=10))
-    return ballot_id
 
 
 # A ballot's counts, worked out afresh. Call these inside `study_transaction`.

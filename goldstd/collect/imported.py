@@ -46,11 +46,8 @@ def add_answers(
         keep_apart(study, simulated)
         ballots = _ballots_for(study, answers)
         people = {answer.participant.pk for answer in answers}
-        theirs = {"ballot__in": set(ballots), "participant__in": people}
-        stored = {
-            (answer.ballot_id, answer.participant_id): answer.keywords
-            for answer in Answer.objects.filter(**theirs)
-        }
+        theirs = Answer.objects.filter(ballot__in=set(ballots), participant__in=people)
+        stored = {(each.ballot_id, each.participant_id): each.keywords for each in theirs}
         outcomes, new = [], []
         for answer, ballot in zip(answers, ballots, strict=True):
             earlier = stored.get((ballot.pk, answer.participant.pk))
@@ -61,7 +58,24 @@ def add_answers(
             else:
                 same = sorted(earlier) == sorted(answer.keywords)
                 outcomes.append(Outcome.ALREADY_THERE if same else Outcome.CLASHES)
-        _store(new, simulated, source)
+        assignments = answered((ballot, answer.participant) for answer, ballot in new)
+        Answer.objects.bulk_create(
+            Answer(
+                assignment=assignment,
+                ballot=ballot,
+                participant=answer.participant,
+                status=Answer.Status.COUNTED,
+                keywords=answer.keywords,
+                shown_words=answer.shown_words,
+                typed=answer.typed,
+                description=answer.description,
+                imported=True,
+                source=source,
+                simulated=simulated,
+            )
+            for (answer, ballot), assignment in zip(new, assignments, strict=True)
+        )
+        settle(ballot.pk for _, ballot in new)
     return outcomes
 
 
@@ -131,13 +145,11 @@ def keep_apart(study: Study, simulated: bool) -> None:
 def _ballots_for(study: Study, answers: Sequence[OutsideAnswer]) -> list[Ballot]:
     existing = Ballot.objects.filter(item__in={answer.item.pk for answer in answers})
     known = {(b.item_id, b.task, b.round): b for b in existing.defer("words")}
-    missing = []
     for answer in answers:
         if (key := (answer.item.pk, answer.task, answer.round)) not in known:
             words: list[str] | None = [] if answer.task == Task.INTUITION else None
             known[key] = new_ballot(study, answer.item, answer.task, words, answer.round)
-            missing.append(known[key])
-    Ballot.objects.bulk_create(missing)
+    Ballot.objects.bulk_create(ballot for ballot in known.values() if not ballot.pk)
     return [known[answer.item.pk, answer.task, answer.round] for answer in answers]
 
 
@@ -150,29 +162,6 @@ def answered(pairs: Iterable[tuple[Ballot, Participant]]) -> list[Assignment]:
         unique_fields=["ballot", "participant"],
         update_fields=["state", "lease_ends"],
     )
-
-
-def _store(
-    new: Sequence[tuple[OutsideAnswer, Ballot]], simulated: bool, source: AnswerImport | None
-) -> None:
-    assignments = answered((ballot, answer.participant) for answer, ballot in new)
-    Answer.objects.bulk_create(
-        Answer(
-            assignment=assignment,
-            ballot=ballot,
-            participant=answer.participant,
-            status=Answer.Status.COUNTED,
-            keywords=answer.keywords,
-            shown_words=answer.shown_words,
-            typed=answer.typed,
-            description=answer.description,
-            imported=True,
-            source=source,
-            simulated=simulated,
-        )
-        for (answer, ballot), assignment in zip(new, assignments, strict=True)
-    )
-    settle(ballot.pk for _, ballot in new)
 
 
 def descriptions_notice(study: Study) -> str:

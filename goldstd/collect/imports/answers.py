@@ -43,8 +43,8 @@ SCRIPT_ADVICE = "If these answers are meant, import them again and say so."
 @dataclass(frozen=True)
 class AnswersImport:
     file: File[bytes] = option(
-        help="A table (CSV, Excel, JSON Lines or Parquet), Label Studio's JSON export, or COCO's, "
-        "Flickr's or Karpathy's captions.",
+        help="A table (CSV, Excel, JSON Lines or Parquet), Label Studio's JSON export or, in an "
+        "English study, COCO's, Flickr's or Karpathy's captions.",
         positional=True,
     )
     field: str = option(
@@ -70,11 +70,7 @@ class AnswersImport:
         "They are marked as simulated everywhere, and the study then takes no real ones.",
         label="A program made these answers",
     )
-    other_script: bool = option(
-        False,
-        "Such as Chinese characters in an English study.",
-        label="Answers in another script than the study's are meant",
-    )
+    other_script: bool = option(False, label="Accept another script than the study's")
     skip_unknown: bool = option(False, label="Skip items that are not in this study")
     columns: Sequence[str] = columns_option("participant=WorkerId")
 
@@ -97,36 +93,28 @@ def answers_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any
 
 
 def import_answers(
-    study: Study,
-    stream: IO[bytes],
-    name: str,
-    progress: Progress,
-    *,
-    simulated: bool = False,
-    skip_unknown: bool = False,
-    field: str = "",
-    columns: Sequence[str] = (),
-    new_people: bool = False,
-    server: int = 0,
-    other_script: bool = False,
-    job: Job | None = None,
+    study: Study, stream: IO[bytes], name: str, progress: Progress, **options: Any
 ) -> dict[str, Any]:
-    """All that one `job` adds, however often it is stopped and finished, can be undone as one."""
+    """The options are `AnswersImport`'s, and perhaps a `job`.
+
+    All that one job adds, however often it is stopped and finished, can be undone as one.
+    """
+    job, asked = options.pop("job", None), AnswersImport(File(stream), **options)
     (language := study.language).prepare()
     findings, people, erased = Findings(name, progress), People(study), Erased(study)
-    items = ItemFinder(study, skip_unknown=skip_unknown)
-    chosen = check_columns(columns, FIELDS)
+    items = ItemFinder(study, skip_unknown=asked.skip_unknown)
+    chosen = check_columns(asked.columns, FIELDS)
     if (tasks := label_studio_tasks(stream, findings)) is not None:
         if chosen.keys() - {"item"}:
             raise Refusal(f"{name} is Label Studio's, where only the item can be chosen.")
         item_in = chosen.get("item", [""])[0]
-        read = read_label_studio(tasks, items, findings, field, item_in, server)
+        read = read_label_studio(tasks, items, findings, asked.field, item_in, asked.server or 1)
     elif is_coco(opening(stream)):
         if chosen:
             raise Refusal(f"{name} is a COCO file, which has no columns to choose.")
         read = read_captions(read_json(stream, name, findings.note), items, findings)
     else:
-        read = read_answer_table(stream, items, findings, columns, people.id_of)
+        read = read_answer_table(stream, items, findings, asked.columns, people.id_of)
 
     answers, rejected = [], []
     for given in read:
@@ -145,12 +133,13 @@ def import_answers(
         elif _may_come_in(given, erased, findings):
             answers.append(answer)
     marked, excluded = _check_marks(answers, findings)
+    simulated = asked.simulated or marked
     findings.refuse_if_any()
-    if not other_script:
+    if not asked.other_script:
         _check_script(answers, name, language)
-    if answers and tasks and not server:
+    if answers and tasks and not asked.server:
         check_one_server(study, answers, findings)
-    if not new_people:
+    if not asked.new_people:
         check_newcomers(study, [a for a in answers if a.participant not in people.known], name)
     excluded_now = _exclude_rejected(study, rejected, answers, people, findings)
     if not answers and not excluded_now:
@@ -172,7 +161,7 @@ def import_answers(
                 person = people.person(a.participant, excluded=a.participant in excluded)
                 said = (a.task, a.keywords, a.shown, a.round, a.typed, a.description)
                 new.append(OutsideAnswer(items_of[a.item_id], person, *said))
-            stored = imported.add_answers(study, new, simulated=simulated or marked, source=source)
+            stored = imported.add_answers(study, new, simulated=simulated, source=source)
             # A round that nobody has answered yet keeps its item from passing for finished.
             rounds = sorted({(a.item_id, number) for a in batch for number in a.rounds or []})
             unanswered = [new_ballot(study, items_of[i], "context", None, n) for i, n in rounds]
@@ -298,8 +287,7 @@ def _point_out(
 
 
 def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dict[str, Any]:
-    added, known = outcomes[Outcome.ADDED], outcomes[Outcome.ALREADY_THERE]
-    clashes = outcomes[Outcome.CLASHES]
+    added, known, clashes = (outcomes[each] for each in Outcome)
     summary = f"Imported {counted(added, 'simulated answer' if study.simulated else 'answer')}."
     others = {"Already there": known, "Left out for clashing with a stored answer": clashes}
     others["Skipped"] = findings.skipped
