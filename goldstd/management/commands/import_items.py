@@ -75,7 +75,7 @@ def study_to_import_into(title: str, settings: dict[str, Any], tag: str | None =
     except ValidationError as error:
         name, messages = next(iter(error.message_dict.items()))
         raise Refusal(f"{_option(name)}: {messages[0]}") from None
-    return new_study(title, **settings, **language)
+    return new_study(title, **settings | language)
 
 
 def _option(setting: str) -> str:
