@@ -30,7 +30,7 @@ EVERYTHING_SAID = """() => [
 def english_only_words():
     """The words of our English pages, less the few that are Spanish too."""
     said = " ".join(map(english, messages(catalogue("es").read_bytes())))
-    return set(re.findall("[a-z]+", said.lower())) - {"a", "no", "me", "has", "ip", "prolific"}
+    return set(re.findall("[a-z]+", said.lower())) - {"a", "no", "me", "singular", "plural"}
 
 
 def chinese_answers():
@@ -99,7 +99,7 @@ class Person:
 def test_from_consent_to_catalogue_with_no_english_word(live, phone, tag, tmp_path):
     answers = ANSWERS[tag]()
     study = create_study("Museum", language_tag=tag, people_per_item=1)
-    items = add_items(study, 2)
+    add_items(study, 2)
     open_intuition(study)
     questions.replace_questions(study, questions.from_lines(f"{QUESTION[tag]}\n- 18–40\n- 41+"))
     terms = {"kind": "prolific", "images_per_person": 2, "comprehension_check": True}
@@ -135,9 +135,9 @@ def test_from_consent_to_catalogue_with_no_english_word(live, phone, tag, tmp_pa
     person.press("Send")
     expect(phone.locator("#code")).to_be_visible()
 
-    open_context(study, dict.fromkeys(items, answers[0]))
+    open_context(study, {each.ballot.item: each.keywords for each in Answer.objects.all()})
     begin("context")
-    ticked(answers[0][1])
+    phone.locator(".pool input").first.check()
     person.press("Send")
     pass_check(ticked)
     ticked(person.local("None of these"))
