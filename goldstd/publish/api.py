@@ -1,22 +1,26 @@
-"""The API of versions, releases, read-only links, exports and bundles."""
+"""The API of versions, releases, read-only links, exports and bundles.
+
+A file is downloaded by one function, whether a page or a program asks for it.
+"""
+
+from io import BytesIO
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from goldstd.core.options import filled
 from goldstd.models import Job, ShareLink, Study, Version
+from goldstd.publish import versions as stored
 from goldstd.publish.exports.formats import ExportRequest
 from goldstd.publish.exports.jobs import export_file, export_jobs, start_export
 from goldstd.publish.freezing import NewVersion, start_freezing
 from goldstd.publish.releases import jobs as releases
 from goldstd.publish.releases.details import Details, NewLink
 from goldstd.publish.restoring import BundleFile, restoring_jobs, start_restoring
-from goldstd.publish.versions import delete_version
-from goldstd.publish.views import report_of, version_response
 from goldstd.results.showing import download
+from goldstd.web.access import study_page
 from goldstd.web.routes import JobSerializer, Routes
 
 
@@ -82,19 +86,27 @@ def get_version(study: Study, name: str) -> Version:
 @versions("DELETE versions/<str:name>/")
 def remove_version(study: Study, name: str) -> None:
     """Delete it, with its releases and their links."""
-    delete_version(get_version(study, name))
+    stored.delete_version(get_version(study, name))
 
 
 @versions("GET versions/<str:name>/file/", media="application/json")
-def get_version_file(study: Study, name: str) -> FileResponse:
+@study_page("golds/versions/<str:name>/file/", "version-file")
+def get_version_file(request: HttpRequest, study: Study, name: str) -> FileResponse:
     """The golds and scores, in the very bytes that the checksum is of."""
-    return version_response(get_version(study, name))
+    version = get_version(study, name)
+    file = BytesIO(stored.version_bytes(version))
+    return FileResponse(file, as_attachment=True, filename=stored.file_name(version))
 
 
 @versions("GET versions/<str:name>/<slug:gold>/files/<str:file>")
-def get_version_exhibit(study: Study, name: str, gold: str, file: str) -> HttpResponse:
+@study_page("golds/versions/<str:name>/<slug:gold>/files/<str:file>", "version-exhibit")
+def get_version_exhibit(
+    request: HttpRequest, study: Study, name: str, gold: str, file: str
+) -> HttpResponse:
     """A frozen table, chart or methods paragraph, by the dashboard's name; or `all.zip`."""
-    return download(report_of(get_version(study, name), gold), file)
+    if not (report := stored.report_of(get_version(study, name), gold)):
+        raise Http404("This version has no scores against that gold.")
+    return download(report, file)
 
 
 @versions("POST versions/<str:name>/releases/")
@@ -104,7 +116,8 @@ def make_a_release(study: Study, name: str, given: Details) -> Job:
 
 
 @versions("GET releases/<int:pk>/file/", media="application/zip")
-def get_release_file(study: Study, pk: int) -> FileResponse:
+@study_page("golds/releases/<int:pk>/file/", "release-file")
+def get_release_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
     """The zip that this job made."""
     return releases.zip_to_serve(get_object_or_404(releases.release_jobs(study), pk=pk)).response()
 
@@ -118,9 +131,7 @@ def list_shares(study: Study, name: str) -> QuerySet[ShareLink]:
 @shares("POST versions/<str:name>/shares/", status=202)
 def share_a_version(study: Study, name: str, given: NewLink) -> ShareLink:
     """Make a link that anyone can read the version's release by."""
-    return releases.start_sharing(
-        get_version(study, name), filled(Details, vars(given)), given.name
-    )[0]
+    return releases.start_sharing(get_version(study, name), given, given.name)[0]
 
 
 @shares("GET versions/<str:name>/shares/<int:pk>/")
@@ -154,7 +165,8 @@ def get_export(study: Study, pk: int) -> Job:
 
 
 @exports("GET exports/<int:pk>/file/")
-def get_export_file(study: Study, pk: int) -> FileResponse:
+@study_page("exchange/exports/<int:pk>/file/", "export-file")
+def get_export_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
     """A finished export's file. A format of several files comes as a zip."""
     return export_file(get_export(study, pk)).response()
 

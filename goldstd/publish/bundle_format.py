@@ -1,28 +1,25 @@
-"""What a bundle carries, table by table, and reading one that anyone may have written.
+"""What a bundle carries, table by table, and writing one.
 
 The names here are the format. To add one, raise `VERSION` and list it in `ADDED`. An older bundle's
 rows then get the field's default. A bundle leaves out what is worked out again, what belongs to an
 installation (accounts, jobs, payments), live secrets, and the ids and names that lead to people.
 """
 
-import hashlib
-import json
-import math
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.db.models import Model, QuerySet
+from django.core.files.storage import default_storage
+from django.db.models import FileField, Model, Q, QuerySet
 
 from goldstd import models
-from goldstd.core.errors import Refusal, is_storable
-from goldstd.files.folders import MAX_UNPACKED_BYTES, ZipFolder
-from goldstd.models import Study
-from goldstd.publish.headers import language_in, too_new
+from goldstd.files.folders import MAX_ZIP_BYTES
+from goldstd.golds.derive import WITHDRAWN, anyone_left, unused_edits, unused_words
+from goldstd.models import Run, Study, Task
+from goldstd.publish.exports import files
+from goldstd.publish.exports.source import Source
 
 FORMAT, VERSION = "goldstd-bundle", 3
 
@@ -175,171 +172,106 @@ def in_version(name: str, version: int) -> bool:
     return not any(name in names.split() for since, names in ADDED.items() if since > version)
 
 
-_MAX_HEADER_BYTES = 1_000_000
-_MAX_LINE_BYTES = 4_000_000
-_FILE_NAME = re.compile(r"files/([0-9a-f]{64})(\.[A-Za-z0-9]{1,8})?")
+_ABOUT = (
+    "A whole goldstd study: items, runs, ballots, answers, edits and frozen versions. Restore it "
+    "with `goldstd import_bundle FILE`. People appear only under pseudonyms, and it holds no "
+    "link, completion code or withdrawn answer. It is a private copy: it has the original image "
+    "files with their metadata, those that were held back, and people's replies to questions."
+)
 
 
-class Bundle:
-    """Opening one reads only its list of files and its header, so that is quick."""
-
-    def __init__(self, stream: IO[bytes], name: str) -> None:
-        self.name = name
-        self._zip = ZipFolder(stream, name)
-        not_a_bundle = Refusal(
-            f"{name} is not a goldstd bundle, or is cut short. "
-            "`goldstd export STUDY --format bundle` makes one."
+def write_bundle(source: Source, path: Path) -> None:
+    _pack(source, folder := path.with_name("unpacked"))
+    files.write_card(source, folder, [_ABOUT])
+    files.zip_folder(folder, path)
+    if path.stat().st_size > MAX_ZIP_BYTES:
+        source.warnings.append(
+            f"This bundle is larger than the {MAX_ZIP_BYTES // 10**9} GB that can be imported. "
+            "To move or back up this study, copy the whole installation."
         )
-        # Some browsers unpack a download, and zipping it again puts it all in a folder.
-        headers = [
-            path for path in self._zip.names() if re.fullmatch(r"([^/]+/)?bundle\.json", path)
-        ]
-        if len(headers) != 1:
-            raise not_a_bundle
-        self._top = headers[0].removesuffix("bundle.json")
-        with self.blaming("bundle.json"):
-            header = _parsed(self._zip.read(headers[0], _MAX_HEADER_BYTES))
-        if header.get("format") != FORMAT or type(header.get("version")) is not int:
-            raise not_a_bundle
-        if header["version"] > VERSION:
-            raise too_new(name, f"version {header['version']}", VERSION)
-        language = language_in(header, name)
-        self._version: int = header["version"]
-        expected = {table.name for table in TABLES if in_version(table.name, self._version)}
-        with self.blaming("bundle.json"):
-            self.study = _checked_row(header.get("study"), self._fields(STUDY))
-            self.study |= {"language_tag": language.tag, "normaliser": language.version}
-            self.sizes: dict[str, int] = header.get("tables", {})
-            if not isinstance(self.sizes, dict) or set(self.sizes) != expected:
-                raise Refusal("it does not list the tables of its version")
-            if not all(type(size) is int and 0 <= size < 10**9 for size in self.sizes.values()):
-                raise Refusal("a table's number of rows is not a count")
-        self.sizes = {table.name: self.sizes.get(table.name, 0) for table in TABLES}
-
-    @contextmanager
-    def blaming(self, where: str) -> Iterator[None]:
-        try:
-            yield
-        except Damaged:
-            raise
-        except Refusal as refusal:
-            raise Damaged(
-                f"{self.name} is damaged, so nothing was imported. Export it again. "
-                f"({where}: {str(refusal).rstrip('.')}.)"
-            ) from None
-
-    def rows(self, table: Table) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each row with the number of its line."""
-        if not in_version(table.name, self._version):
-            return
-        fields, number = self._fields(table), 0
-        with (
-            self.blaming(table.path),
-            self._zip.open(self._find(table.path), MAX_UNPACKED_BYTES) as file,
-        ):
-            for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
-                if number > self.sizes[table.name]:
-                    break
-                with self.blaming(f"{table.path}, line {number}"):
-                    row = _checked_row(_parsed(line), fields)
-                yield number, row
-            if number != self.sizes[table.name]:
-                raise Refusal(f"it should have {self.sizes[table.name]:,} rows")
-
-    def file(self, name: str, max_bytes: int) -> bytes:
-        if not (named := _FILE_NAME.fullmatch(name)):
-            raise Refusal("a file is not named by its checksum")
-        content = self._zip.read(self._find(name), max_bytes)
-        if hashlib.sha256(content).hexdigest() != named[1]:
-            raise Refusal(f"{name} does not match its checksum")
-        return content
-
-    def _fields(self, table: Table) -> list[Any]:
-        return [f for f in table.fields if in_version(f"{table.name}.{f.name}", self._version)]
-
-    def _find(self, name: str) -> str:
-        if not (found := self._zip.find(name, self._top)):
-            raise Refusal(f"{name} is missing")
-        return found
 
 
-class Damaged(Refusal):
-    """Says where in the bundle."""
+def _pack(source: Source, folder: Path) -> None:
+    going_in, taught = _going_in(source), _taught_by_leavers(source.study)
+    lines: dict[type[Model], dict[int, int]] = {}
+
+    def records(table: Table) -> Iterator[dict[str, Any]]:
+        rows = table.rows(source.study).filter(going_in.get(table.name, Q()))
+        rows, fields = rows.order_by(table.people_by or "pk", "pk"), table.fields
+        ids = rows.values_list("pk", flat=True)
+        lines[table.model] = {pk: line for line, pk in enumerate(ids, start=1)}
+        for done, row in enumerate(rows.values(*table.carried.split()).iterator(200)):
+            if done % 200 == 0:
+                source.progress(f"Writing {table.name}", done, len(ids))
+            if table.name == "outputs" and row["run"] in taught:
+                row["neighbours"] = []
+            yield {field.name: packed(table, field, row[field.name]) for field in fields}
+
+    def packed(table: Table, field: Any, value: Any) -> Any:
+        if isinstance(value, datetime):
+            time = value.astimezone(UTC)
+            return f"{time.date()}T00:00:00+00:00" if table.people_by else time.isoformat()
+        if field.is_relation:
+            # A run may use a model that belongs to another study.
+            return lines[field.related_model].get(value)
+        return _packed_file(value, folder) if isinstance(field, FileField) and value else value
+
+    for table in TABLES:
+        files.write_json_lines(folder / table.path, records(table), sort_keys=True)
+    [study] = records(STUDY)
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        **source.language,
+        "study": study,
+        "tables": {table.name: len(lines[table.model]) for table in TABLES},
+    }
+    files.write_json(folder / "bundle.json", header)
 
 
-def _checked_row(row: Any, fields: list[Any]) -> dict[str, Any]:
-    if odd := {field.name for field in fields} ^ set(row if isinstance(row, dict) else ()):
-        raise Refusal(f"the field {min(odd)[:40]!a} is missing or unknown")
-    return {field.name: _checked_value(field, row[field.name]) for field in fields}
+def _going_in(source: Source) -> dict[str, Q]:
+    """By table, the rows that are carried, where that is not all of them (rule 18)."""
+    finished = source.study.runs.exclude(state=Run.State.RUNNING)
+    return {
+        "models": ~Q(runs__in=_taught_by_leavers(source.study)),
+        "runs": Q(pk__in=finished),
+        "outputs": Q(run__in=finished),
+        "pooled_runs": Q(run__in=finished),
+        "assignments": ~Q(participant__in=WITHDRAWN),
+        "answers": ~Q(participant__in=WITHDRAWN),
+        "question_replies": ~Q(participant__in=WITHDRAWN),
+        "reports": ~Q(assignment__participant__in=WITHDRAWN),
+        "gold_edits": ~Q(pk__in=unused_edits(source.study)),
+        "versions": Q(pk__in=list(_versions(source))),
+    }
 
 
-def _parsed(text: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        value = None
-    if not isinstance(value, dict):
-        raise Refusal("not one whole JSON object")
-    return value
+def _taught_by_leavers(study: Study) -> list[int]:
+    """Runs whose models and neighbours may list the keywords of someone who has left."""
+    taught = study.runs.filter(learnt_from__in=Task.values)
+    return list(taught.values_list("pk", flat=True)) if anyone_left(study) else []
 
 
-_DEEPEST = 100
-_TYPES: dict[str, list[type]] = {"Boolean": [bool], "Float": [float, int], "JSON": [list, dict]}
-"""By the kind of field. Any other holds a text, or a whole number."""
+def _versions(source: Source) -> Iterator[int]:
+    """A version's file never changes, so one with a leaver's words stays behind whole."""
+    from goldstd.publish.versions import counts_a_leaver, read_version  # pydantic is slow to load.
+
+    study = source.study
+    for version in study.versions.order_by("pk"):
+        frozen = read_version(version) if anyone_left(study) else None
+        edited = [*frozen.merged, *frozen.spellings] if frozen else []
+        if counts_a_leaver(version) or unused_words(study, edited, study.items.all()):
+            source.warnings.append(
+                f"Left out the version {version}, which may have the words of someone who has "
+                "withdrawn or been erased. Freeze a new one."
+            )
+        else:
+            yield version.pk
 
 
-def _are_words(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(word, str) for word in value)
-
-
-def _are_neighbours(value: Any) -> bool:
-    return isinstance(value, list) and all(
-        isinstance(each, dict)
-        and isinstance(each.get("sha256"), str)
-        and isinstance(each.get("weight"), float | int)
-        and _are_words(each.get("words"))
-        for each in value
-    )
-
-
-_SHAPES: dict[str, Callable[[Any], bool]] = {
-    **dict.fromkeys(["doubts", "refused", "choices"], _are_words),
-    **dict.fromkeys(["words", "keywords", "typed", "shown_words", "former_labels"], _are_words),
-    **dict.fromkeys(["cutoffs", "wrong_choices"], lambda value: isinstance(value, list)),
-    "neighbours": _are_neighbours,
-}
-"""By a JSON field's name. Any other holds an object."""
-
-
-def _checked_value(field: Any, value: Any) -> Any:
-    if value is None and field.null:
-        return None
-    kind = field.get_internal_type().removesuffix("Field")
-    types = _TYPES.get(kind, [int if field.is_relation or "Integer" in kind else str])
-    shape = _SHAPES.get(field.name, lambda value: isinstance(value, dict))
-    if type(value) not in types or (kind == "JSON" and not shape(value)):
-        raise Refusal(f"{field.name} holds the wrong kind of value")
-    if not _is_storable(value):
-        raise Refusal(f"{field.name} holds a value that cannot be stored")
-    choices = [choice for choice, _ in field.flatchoices]
-    if choices and value not in choices and not (field.blank and value == ""):
-        raise Refusal(f"{field.name} is none of {', '.join(sorted(choices))}")
-    try:
-        field.run_validators(value)
-    except ValidationError as error:
-        raise Refusal(f"{field.name}: {error.messages[0].rstrip('.')}") from None
-    if kind != "DateTime":
-        return value
-    with suppress(ValueError, OverflowError):
-        if (time := datetime.fromisoformat(value)).tzinfo:
-            return time.astimezone(UTC)
-    raise Refusal(f"{field.name} is not a time with its zone")
-
-
-def _is_storable(value: Any, depth: int = 0) -> bool:
-    if isinstance(value, str):
-        return is_storable(value)
-    if isinstance(value, list | dict):
-        parts = [*value, *value.values()] if isinstance(value, dict) else value
-        return depth < _DEEPEST and all(_is_storable(part, depth + 1) for part in parts)
-    return not isinstance(value, float) or math.isfinite(value)
+def _packed_file(stored: str, folder: Path) -> str:
+    """Named by its content, so that it is kept once and can be checked."""
+    file = Path(default_storage.path(stored))
+    name = f"files/{files.sha256_of(file)}{file.suffix}"
+    files.copy(file, folder / name)
+    return name

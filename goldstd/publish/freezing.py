@@ -24,9 +24,9 @@ from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.queue import enqueue
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Answer, Gold, Job, Link, Run, Split, Study, Task, Version
-from goldstd.publish import version_file
-from goldstd.publish.exports.files import as_json, fields_in
+from goldstd.publish.exports.files import as_json, fields_in, in_lines
 from goldstd.publish.exports.source import Source, reading
+from goldstd.publish.version_file import FORMAT, STRUCK_OUT, Answered, GoldEntry, SplitName, digest
 from goldstd.publish.versions import clean_name, marks_of
 from goldstd.recruit.prolific.returns import read_statuses_first, recorded_pay
 from goldstd.recruit.questions import choice_counts
@@ -113,10 +113,10 @@ def freeze(study: Study, name: str, scoring: dict[str, str], progress: Progress)
         }
         _check_has_scores(golds, scoring["split"])
         head = _head(source, name, version.frozen, edits)
-        content, pages = (
-            version_file.laid_out(head, golds, _items(source, edits)),
-            _pages_file(source),
-        )
+        content = in_lines(head | {"golds": golds, "items": _items(source, edits)}).encode()
+        # What scoring does not need: a line on how the study was run, then one for each item.
+        rows = [_methods(source), *(fields_in(item, _OF_AN_ITEM) for item in source.items)]
+        pages = "".join(as_json(row) + "\n" for row in rows).encode()
         answered = [each for task in Task.values for each in source.golds(task).values()]
         people = {source.pseudonyms[vote.person] for each in answered for vote in each.answers}
         if choice_counts(study):  # They are also of people who answered only unfinished images.
@@ -172,7 +172,7 @@ def _head(source: Source, name: str, frozen: datetime, edits: Edits) -> dict[str
     study = source.study
     struck = [word for word, into in edits.items() if into is None]
     return {
-        "format": version_file.FORMAT,
+        "format": FORMAT,
         "study": study.name,
         "title": study.title,
         "version": name,
@@ -182,12 +182,10 @@ def _head(source: Source, name: str, frozen: datetime, edits: Edits) -> dict[str
         "word_classes": study.word_classes,
         "people_per_item": study.people_per_item,
         "merged": {word: into for word, into in sorted(source.edits.items()) if into},
-        "spellings": source.spellings(source.words(source.current_runs)),
+        "spellings": source.spellings,
         # Not spelt out: a keyword may have been struck out to keep it from being published.
         "struck_out": len(struck),
-        "struck_out_sha256": sorted(
-            version_file.digest(word, study.name, frozen) for word in struck
-        ),
+        "struck_out_sha256": sorted(digest(word, study.name, frozen) for word in struck),
         "runs": {
             run.label: {
                 "system": run.system,
@@ -213,9 +211,9 @@ def _gold(source: Source, choices: Choices) -> dict[str, Any]:
     pools = {item.key: item.pooled for each in [evidence, *others] for item in each.items}
     found = source.golds(gold).values()
     entries = [
-        version_file.GoldEntry(
+        GoldEntry(
             item=each.key,
-            split=cast(version_file.SplitName, each.split),
+            split=cast(SplitName, each.split),
             keywords=dict(each.keywords),
             judged=None if each.judged is None else sorted(each.judged),
             dropped=dict(each.dropped),
@@ -239,13 +237,13 @@ def _gold(source: Source, choices: Choices) -> dict[str, Any]:
         "runs": [run.label for run in current_runs(study, gold)],
         "unscored": evidence.unscored,
         "hidden_runs": evidence.hidden_runs,
-        "other_splits": {each.choices.split: asdict(_answered(each)) for each in others},
+        "other_splits": {each.choices.split: _answered(each) for each in others},
     }
 
 
-def _answered(evidence: Evidence) -> version_file.Answered:
+def _answered(evidence: Evidence) -> dict[str, Any]:
     without_runs = Marking(replace(evidence, runs={}))
-    return version_file.Answered(agreement(without_runs), facts_of(evidence), evidence.collecting)
+    return asdict(Answered(agreement(without_runs), facts_of(evidence), evidence.collecting))
 
 
 def _items(source: Source, edits: Edits) -> Iterator[dict[str, Any]]:
@@ -286,16 +284,7 @@ def _grouping_fields(study: Study) -> dict[str, dict[str, str]]:
 def _publishable(words: list[str], edits: Edits) -> list[str]:
     """A word that is struck out keeps its place, because the cut at k comes before the edits."""
     ranked = enumerate(words[:DEEPEST], start=1)
-    return [
-        word if edits.get(word, word) else f"{version_file.STRUCK_OUT}{rank}"
-        for rank, word in ranked
-    ]
-
-
-def _pages_file(source: Source) -> bytes:
-    """What scoring does not need: a line on how the study was run, then a line for each item."""
-    rows = [_methods(source), *(fields_in(item, _OF_AN_ITEM) for item in source.items)]
-    return "".join(as_json(row) + "\n" for row in rows).encode()
+    return [word if edits.get(word, word) else f"{STRUCK_OUT}{rank}" for rank, word in ranked]
 
 
 def _methods(source: Source) -> dict[str, Any]:

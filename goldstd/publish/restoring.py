@@ -1,4 +1,4 @@
-"""Restoring a bundle so that its study appears whole, or not at all.
+"""Restoring a bundle that anyone may have written, so that its study appears whole or not at all.
 
 A job needs a study, so one is made first, with no owner and under a name that nobody can type. It
 gets its real name and owner in the last step. After a failure it is emptied, and kept for a while
@@ -6,13 +6,18 @@ only to hold the job's error.
 """
 
 import hashlib
+import json
+import math
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -22,10 +27,10 @@ from django.utils import timezone
 
 from goldstd.collect.assignments import settle
 from goldstd.core.database import batches, study_transaction
-from goldstd.core.errors import Conflict, Refusal, check_storable
+from goldstd.core.errors import Conflict, Refusal, check_storable, is_storable
 from goldstd.core.options import option
 from goldstd.core.wording import counted
-from goldstd.files.folders import MAX_ZIP_BYTES
+from goldstd.files.folders import MAX_UNPACKED_BYTES, MAX_ZIP_BYTES, ZipFolder
 from goldstd.files.scratch import delete_folder
 from goldstd.golds.edits import check_suits
 from goldstd.items.images import MAX_IMAGE_BYTES
@@ -33,17 +38,182 @@ from goldstd.items.storage import store_image
 from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.uploads import enqueue_with_file, file_name, uploaded
 from goldstd.models import Answer, Assignment, Ballot, Item, Job, Study, Task
-from goldstd.publish.bundle_format import TABLES, Bundle, Table
+from goldstd.publish.bundle_format import FORMAT, STUDY, TABLES, VERSION, Table, in_version
+from goldstd.publish.version_file import language_in, too_new
 from goldstd.reports.voting import Rule
 from goldstd.web.access import study_name
 
 # Two hyphens in a row never come out of `study_name`.
 _UNFINISHED = "restoring--"
 MAX_FILE_BYTES = 500_000_000
+_MAX_HEADER_BYTES = 1_000_000
+_MAX_LINE_BYTES = 4_000_000
+_HEADER = re.compile(r"([^/]+/)?bundle\.json")
+_FILE_NAME = re.compile(r"files/([0-9a-f]{64})(\.[A-Za-z0-9]{1,8})?")
 _KEEP_FAILURES = timedelta(hours=1)
 
 Ids = dict[type[Model], list[int]]
 """For each table that has been read, the id that each of its lines got."""
+
+
+class Bundle:
+    """Opening one reads only its list of files and its header, so that is quick."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self.name = name
+        self._zip = ZipFolder(stream, name)
+        not_a_bundle = Refusal(
+            f"{name} is not a goldstd bundle, or is cut short. "
+            "`goldstd export STUDY --format bundle` makes one."
+        )
+        # Some browsers unpack a download, and zipping it again puts it all in a folder.
+        headers = list(filter(_HEADER.fullmatch, self._zip.names()))
+        if len(headers) != 1:
+            raise not_a_bundle
+        self._top = headers[0].removesuffix("bundle.json")
+        with self.blaming("bundle.json"):
+            header = _parsed(self._zip.read(headers[0], _MAX_HEADER_BYTES))
+        if header.get("format") != FORMAT or type(header.get("version")) is not int:
+            raise not_a_bundle
+        if header["version"] > VERSION:
+            raise too_new(name, f"version {header['version']}", VERSION)
+        language = language_in(header, name)
+        self._version: int = header["version"]
+        expected = {table.name for table in TABLES if in_version(table.name, self._version)}
+        with self.blaming("bundle.json"):
+            self.study = _checked_row(header.get("study"), self._fields(STUDY))
+            self.study |= {"language_tag": language.tag, "normaliser": language.version}
+            self.sizes: dict[str, int] = header.get("tables", {})
+            if not isinstance(self.sizes, dict) or set(self.sizes) != expected:
+                raise Refusal("it does not list the tables of its version")
+            if not all(type(size) is int and 0 <= size < 10**9 for size in self.sizes.values()):
+                raise Refusal("a table's number of rows is not a count")
+        self.sizes = {table.name: self.sizes.get(table.name, 0) for table in TABLES}
+
+    @contextmanager
+    def blaming(self, where: str) -> Iterator[None]:
+        try:
+            yield
+        except Damaged:
+            raise
+        except Refusal as refusal:
+            raise Damaged(
+                f"{self.name} is damaged, so nothing was imported. Export it again. "
+                f"({where}: {str(refusal).rstrip('.')}.)"
+            ) from None
+
+    def rows(self, table: Table) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each row with the number of its line."""
+        if not in_version(table.name, self._version):
+            return
+        fields, number = self._fields(table), 0
+        with (
+            self.blaming(table.path),
+            self._zip.open(self._find(table.path), MAX_UNPACKED_BYTES) as file,
+        ):
+            for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
+                if number > self.sizes[table.name]:
+                    break
+                with self.blaming(f"{table.path}, line {number}"):
+                    row = _checked_row(_parsed(line), fields)
+                yield number, row
+            if number != self.sizes[table.name]:
+                raise Refusal(f"it should have {self.sizes[table.name]:,} rows")
+
+    def file(self, name: str, max_bytes: int) -> bytes:
+        if not (named := _FILE_NAME.fullmatch(name)):
+            raise Refusal("a file is not named by its checksum")
+        content = self._zip.read(self._find(name), max_bytes)
+        if hashlib.sha256(content).hexdigest() != named[1]:
+            raise Refusal(f"{name} does not match its checksum")
+        return content
+
+    def _fields(self, table: Table) -> list[Any]:
+        return [f for f in table.fields if in_version(f"{table.name}.{f.name}", self._version)]
+
+    def _find(self, name: str) -> str:
+        if not (found := self._zip.find(name, self._top)):
+            raise Refusal(f"{name} is missing")
+        return found
+
+
+class Damaged(Refusal):
+    """Says where in the bundle."""
+
+
+def _checked_row(row: Any, fields: list[Any]) -> dict[str, Any]:
+    if odd := {field.name for field in fields} ^ set(row if isinstance(row, dict) else ()):
+        raise Refusal(f"the field {min(odd)[:40]!a} is missing or unknown")
+    return {field.name: _checked_value(field, row[field.name]) for field in fields}
+
+
+def _parsed(text: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise Refusal("not one whole JSON object")
+
+
+_DEEPEST = 100
+_TYPES: dict[str, list[type]] = {"Boolean": [bool], "Float": [float, int], "JSON": [list, dict]}
+"""By the kind of field. Any other holds a text, or a whole number."""
+
+
+def _are_words(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(word, str) for word in value)
+
+
+def _are_neighbours(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(each, dict)
+        and isinstance(each.get("sha256"), str)
+        and isinstance(each.get("weight"), float | int)
+        and _are_words(each.get("words"))
+        for each in value
+    )
+
+
+_SHAPES: dict[str, Callable[[Any], bool]] = {
+    **dict.fromkeys(["doubts", "refused", "choices"], _are_words),
+    **dict.fromkeys(["words", "keywords", "typed", "shown_words", "former_labels"], _are_words),
+    **dict.fromkeys(["cutoffs", "wrong_choices"], lambda value: isinstance(value, list)),
+    "neighbours": _are_neighbours,
+}
+"""By a JSON field's name. Any other holds an object."""
+
+
+def _checked_value(field: Any, value: Any) -> Any:
+    if value is None and field.null:
+        return None
+    kind = field.get_internal_type().removesuffix("Field")
+    types = _TYPES.get(kind, [int if field.is_relation or "Integer" in kind else str])
+    shape = _SHAPES.get(field.name, lambda value: isinstance(value, dict))
+    if type(value) not in types or (kind == "JSON" and not shape(value)):
+        raise Refusal(f"{field.name} holds the wrong kind of value")
+    if not _is_storable(value):
+        raise Refusal(f"{field.name} holds a value that cannot be stored")
+    choices = [choice for choice, _ in field.flatchoices]
+    if choices and value not in choices and not (field.blank and value == ""):
+        raise Refusal(f"{field.name} is none of {', '.join(sorted(choices))}")
+    try:
+        field.run_validators(value)
+    except ValidationError as error:
+        raise Refusal(f"{field.name}: {error.messages[0].rstrip('.')}") from None
+    if kind != "DateTime":
+        return value
+    with suppress(ValueError, OverflowError):
+        if (time := datetime.fromisoformat(value)).tzinfo:
+            return time.astimezone(UTC)
+    raise Refusal(f"{field.name} is not a time with its zone")
+
+
+def _is_storable(value: Any, depth: int = 0) -> bool:
+    if isinstance(value, str):
+        return is_storable(value)
+    if isinstance(value, list | dict):
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        return depth < _DEEPEST and all(_is_storable(part, depth + 1) for part in parts)
+    return not isinstance(value, float) or math.isfinite(value)
 
 
 @dataclass(frozen=True)

@@ -226,6 +226,7 @@ class RunOptions:
     name: str = option("", "The run's, if not its file's. In a file of several, the one to score.")
     skip_unknown: bool = option(False, "Skip items that are not in the release.")
     caption_withheld: bool = option(False, "Its system did not see the captions.")
+    other_script: bool = option(False, "Accept keywords in another script than the release's.")
     columns: Sequence[str] = columns_option("item=Photo")
 
 
@@ -238,20 +239,14 @@ def runs_of_file(
         words = list(read_run(stream, findings, how.columns))
     several = len({word.run.system for word in words}) > 1
     name = how.name or (EVERY_SYSTEM if several else file.stem[:LONGEST_NAME])
-    runs = new_runs(frozen, words, findings, name, gold, how.skip_unknown)
-    if how.caption_withheld or all(word.run.caption == "withheld" for word in words):
-        runs = [replace(run, caption="withheld") for run in runs]
-    return runs, findings.warnings()
+    withheld = how.caption_withheld or all(word.run.caption == "withheld" for word in words)
+    how = replace(how, name=name, caption_withheld=withheld)
+    return new_runs(frozen, words, findings, gold, how)
 
 
 def new_runs(
-    frozen: Frozen,
-    words: Iterable[RankedWord],
-    findings: Findings,
-    name: str,
-    gold: str,
-    skip_unknown: bool,
-) -> list[NewRun]:
+    frozen: Frozen, words: Iterable[RankedWord], findings: Findings, gold: str, how: RunOptions
+) -> tuple[list[NewRun], list[str]]:
     entries = [record.entry for record in frozen.records.values()]
     known = [KnownItem(e.item, e.blind_id or e.item, e.image_name, e.image_sha256) for e in entries]
     # An id that the release replaced finds its item still, as does the file that it was made from.
@@ -260,20 +255,15 @@ def new_runs(
     study, time = frozen.study, frozen.frozen
     words = (w._replace(item=ids.get(digest(w.item, study, time), w.item)) for w in words)
     # Format 1 lists only the items that have a gold.
-    items = ItemNames(enumerate(known, 1), skip_unknown=skip_unknown or frozen.format == 1)
-    caption = caption_mode(gold)
-    found = read_runs(words, items, findings, name, caption, frozen.word_classes, frozen.language)
-    for outputs in found.runs.values():
+    items = ItemNames(enumerate(known, 1), skip_unknown=how.skip_unknown or frozen.format == 1)
+    reading = caption_mode(gold), frozen.word_classes, frozen.language, how.other_script
+    found = read_runs(words, items, findings, how.name, *reading)
+    runs, namesakes = [], Counter(run.system for run in found.runs)
+    said = "unknown" if gold == "caption" else "seen"
+    for run, outputs in found.runs.items():
         if all(output.error for output in outputs):
             findings.refuse_as_empty("reply that was understood")
-    namesakes = Counter(run.system for run in found.runs)
-    return [
-        NewRun(
-            f"{run.system} (taught on {run.learnt_from})"
-            if namesakes[run.system] > 1
-            else run.system,
-            {known[each.item_id - 1].key: each.words for each in outputs if not each.error},
-            "unknown" if gold == "caption" else "seen",
-        )
-        for run, outputs in found.runs.items()
-    ]
+        taught = f" (taught on {run.learnt_from})" if namesakes[run.system] > 1 else ""
+        read = {known[each.item_id - 1].key: each.words for each in outputs if not each.error}
+        runs.append(NewRun(run.system + taught, read, "withheld" if how.caption_withheld else said))
+    return runs, findings.warnings()

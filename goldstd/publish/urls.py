@@ -9,5 +9,5 @@ pages = [
     path("import-bundle/", views.import_bundle, name="import-bundle"),
     path("import-bundle/<int:pk>/", views.restoring, name="restoring"),
 ]
-study_pages = pages_in(views)
+study_pages = pages_in(views, api)
 api_root = [*api.versions.urls, *api.shares.urls, *api.exports.urls, *api.bundles.urls]

@@ -1,11 +1,11 @@
-"""A version's file: what it holds, writing one, and reading one that anyone may have written.
+"""A version's file: what it holds, and reading one that anyone may have written.
 
 docs/golds.md describes the fields. Those with a default came after format 1.
 """
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -13,9 +13,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, InstanceOf, TypeAdapter, ValidationError
 
-from annotator.text import Language
+from annotator.text import NORMALISER_VERSION, Language, UnknownLanguage, get_language
 from goldstd.core.errors import Refusal
-from goldstd.publish.headers import damaged, language_in, too_new
 from goldstd.reports.choices import DEEPEST, MOST_CUTOFFS, OPTIONS
 from goldstd.reports.types import Agreement, Facts, Report
 
@@ -118,6 +117,7 @@ class FrozenGold:
     runs: Annotated[list[str], Field(max_length=500)] = field(default_factory=list)
     unscored: list[Text] = field(default_factory=list)
     hidden_runs: int = 0
+    from_descriptions: bool = False
     other_splits: dict[str, Answered] = field(default_factory=dict)
 
     @property
@@ -160,7 +160,7 @@ class Frozen:
     spellings: dict[Text, Text] = field(default_factory=dict)
 
     def spelt(self, keyword: str) -> str:
-        return self.spellings.get(keyword, keyword)
+        return self.spellings.get(keyword) or self.language.spelt(keyword)
 
     @cached_property
     def records(self) -> dict[str, Record]:
@@ -213,26 +213,6 @@ def digest(word: str, study: str, frozen: datetime) -> str:
     return hashlib.sha256(f"{salt} {word}".encode()).hexdigest()
 
 
-def laid_out(
-    head: dict[str, Any], golds: dict[str, dict[str, Any]], items: Iterable[dict[str, Any]]
-) -> bytes:
-    """The file's bytes: one JSON document, with a line for each item."""
-
-    def members(value: dict[str, Any]) -> str:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False)[1:-1]
-
-    def lines(entries: Iterable[dict[str, Any]]) -> str:
-        return '"items": [' + ",".join("\n{" + members(each) + "}" for each in entries) + "\n]"
-
-    parts = []
-    for name, gold in golds.items():
-        rest = {key: value for key, value in gold.items() if key != "items"}
-        parts.append(f'"{name}": {{{lines(gold["items"])},\n{members(rest)}}}')
-    return (
-        "{" + members(head) + ',\n"golds": {' + ",\n".join(parts) + "},\n" + lines(items) + "}\n"
-    ).encode()
-
-
 def parse_version(content: bytes, name: str) -> Frozen:
     other = Refusal(f"{name} is neither a release nor the file of a frozen version.")
     if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
@@ -255,6 +235,30 @@ def parse_version(content: bytes, name: str) -> Frozen:
     for fault in _contradictions(frozen):
         raise damaged(name, fault)
     return frozen
+
+
+def language_in(head: dict[str, Any], name: str) -> Language:
+    """Of a version or a bundle. Those from before studies had a language are English."""
+    tag, normaliser = head.get("language", "en"), head.get("normaliser")
+    if not isinstance(tag, str) or type(normaliser) is not int or normaliser < 1:
+        raise damaged(name, "it does not name its language and normaliser")
+    if normaliser > NORMALISER_VERSION:
+        raise too_new(name, f"normaliser {normaliser}", NORMALISER_VERSION)
+    try:
+        return get_language(tag, normaliser)
+    except UnknownLanguage:
+        raise damaged(name, f"its language, {tag[:40]!a}, is unknown") from None
+
+
+def damaged(name: str, how: str) -> Refusal:
+    return Refusal(f"{name} is damaged: {how}. Get another copy.")
+
+
+def too_new(name: str, has: str, newest: int) -> Refusal:
+    return Refusal(
+        f"{name} was made by a newer goldstd: it has {has}, and this one reads up to "
+        f"{newest}. Upgrade goldstd to open it."
+    )
 
 
 def _contradictions(frozen: Frozen) -> Iterator[str]:

@@ -6,7 +6,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
 from django.db.models import Min, Q
@@ -17,10 +16,9 @@ from goldstd.core.wording import listed
 from goldstd.files.scratch import delete_folder
 from goldstd.golds.derive import WITHDRAWN
 from goldstd.models import Answer, Study, Task, Version
+from goldstd.publish.version_file import Frozen, parse_version
+from goldstd.reports.types import Report
 from goldstd.reports.voting import counted_as
-
-if TYPE_CHECKING:
-    from goldstd.publish.version_file import Frozen
 
 
 def clean_name(typed: str) -> str:
@@ -50,11 +48,14 @@ def version_bytes(version: Version) -> bytes:
     return read_checked(version, str(version.file.name), version.sha256)
 
 
-def read_version(version: Version) -> "Frozen":
-    # Exporting a bundle seldom needs it, and pydantic is slow to load.
-    from goldstd.publish.version_file import parse_version
-
+def read_version(version: Version) -> Frozen:
     return parse_version(version_bytes(version), file_name(version))
+
+
+def report_of(version: Version, gold: str) -> Report | None:
+    """Some versions hold a report on no items, where the gold had none in the scored split."""
+    report = version.summary["golds"].get(gold, {}).get("report")
+    return Report.from_json(report) if report and report["items"] else None
 
 
 def read_checked(version: Version, name: str, sha256: str | None) -> bytes:

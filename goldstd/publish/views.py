@@ -1,11 +1,11 @@
 """The pages of versions, releases, read-only links, exports and bundles."""
 
-from io import BytesIO
-from pathlib import PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
@@ -16,9 +16,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from goldstd.core.addresses import address_warning
-from goldstd.core.options import filled, options_of
+from goldstd.core.options import options_of
+from goldstd.files.folders import DiskFolder
 from goldstd.jobs.queue import living_workers
-from goldstd.models import Gold, Job, ShareLink, Study, Version
+from goldstd.models import Gold, Job, ShareLink, Study
+from goldstd.publish import api
 from goldstd.publish import versions as stored
 from goldstd.publish.exports.formats import FORMATS, ExportRequest
 from goldstd.publish.exports.jobs import export_file, export_jobs, start_export
@@ -29,15 +31,13 @@ from goldstd.publish.releases.public_copy import examples
 from goldstd.publish.restoring import BundleFile, restoring_jobs, start_restoring
 from goldstd.reports.choices import OPTIONS
 from goldstd.reports.render.output import SECTIONS, charts_of
-from goldstd.reports.types import Report
 from goldstd.reports.voting import Rule
-from goldstd.results.showing import download, section_context
+from goldstd.results.showing import section_context
 from goldstd.results.tasks import latest_charts
 from goldstd.web.access import researcher, researchers_only, study_page
 from goldstd.web.forms import ActionForm, read, refusals_on
 
 PER_PAGE = 50
-RECENT_EXPORTS = 40
 _CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css",
@@ -62,12 +62,11 @@ def versions(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(f"{request.path}?job={job.pk}")
     latest = study.jobs.filter(kind=freeze_version.name).order_by("-pk").first()
     is_news = latest and (not latest.finished or request.GET.get("job") == str(latest.pk))
-    listed = study.versions.defer("summary").order_by("-frozen", "-pk")
     context = {
         "study": study,
         "form": form,
         "job": latest if is_news else None,
-        "page": Paginator(listed, PER_PAGE).get_page(request.GET.get("page")),
+        "page": Paginator(api.list_versions(study), PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "golds/versions.html", context)
 
@@ -75,10 +74,10 @@ def versions(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page("golds/versions/<str:name>/", "version")
 def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     found = get_object_or_404(study.versions, name=name)
-    golds = [found.summary["golds"][gold] | {"gold": gold} for gold in Gold]
+    golds = [found.summary["golds"][gold] | {"gold": Gold(gold)} for gold in study.golds]
     for each in golds:
         each["rule"] = each["rule"] and Rule.parse(each["rule"])
-        each["is_scored"] = _is_scored(found, each["gold"])
+        each["is_scored"] = stored.report_of(found, each["gold"]) is not None
     context = {
         "study": study,
         "version": found,
@@ -97,7 +96,8 @@ def version_section(
     request: HttpRequest, study: Study, name: str, gold: str, section: str
 ) -> HttpResponse:
     found = get_object_or_404(study.versions, name=name)
-    sections = {"keywords": "Keywords"} | (SECTIONS if _is_scored(found, gold) else {})
+    report = stored.report_of(found, gold)
+    sections = {"keywords": "Keywords"} | (SECTIONS if report else {})
     if section not in sections or not found.summary["golds"].get(gold, {}).get("items"):
         raise Http404
     context = {
@@ -107,7 +107,7 @@ def version_section(
         "sections": sections,
         "section": section,
     }
-    if section == "keywords":
+    if not report or section == "keywords":
         frozen = stored.read_version(found)
         page = Paginator(frozen.golds[gold].items, PER_PAGE).get_page(request.GET.get("page"))
         # As pairs: in a template, a keyword could hide a method of the dictionary.
@@ -119,20 +119,12 @@ def version_section(
     else:
         address = reverse("version-exhibit", args=[study.name, name, gold, "-"])
         context["download_base"] = address.removesuffix("-")
-        context |= _section(study, report_of(found, gold), section)
+        has_charts = section != "publish" and charts_of(report, section)
+        latest = latest_charts(study, report) if has_charts else None
+        context["drawing"] = None if latest and latest.build else latest
+        svgs = latest.build.data if latest and latest.build else {}
+        context |= section_context(report, section, svgs)
     return render(request, "golds/version_section.html", context)
-
-
-@study_page("golds/versions/<str:name>/file/", "version-file")
-def version_file(request: HttpRequest, study: Study, name: str) -> FileResponse:
-    return version_response(get_object_or_404(study.versions, name=name))
-
-
-@study_page("golds/versions/<str:name>/<slug:gold>/files/<str:file>", "version-exhibit")
-def version_exhibit(
-    request: HttpRequest, study: Study, name: str, gold: str, file: str
-) -> HttpResponse:
-    return download(report_of(get_object_or_404(study.versions, name=name), gold), file)
 
 
 @study_page("golds/versions/<str:name>/delete/", "version-delete", post=True)
@@ -140,32 +132,6 @@ def delete_version(request: HttpRequest, study: Study, name: str) -> HttpRespons
     stored.delete_version(get_object_or_404(study.versions, name=name))
     messages.success(request, f"Version “{name}” is deleted.")
     return redirect("versions", study.name)
-
-
-def version_response(version: Version) -> FileResponse:
-    file = BytesIO(stored.version_bytes(version))
-    return FileResponse(file, as_attachment=True, filename=stored.file_name(version))
-
-
-def report_of(version: Version, gold: str) -> Report:
-    if not _is_scored(version, gold):
-        raise Http404("This version has no scores against that gold.")
-    return Report.from_json(version.summary["golds"][gold]["report"])
-
-
-def _is_scored(version: Version, gold: str) -> bool:
-    """Some versions hold a report on no items, where the gold had none in the scored split."""
-    report = version.summary["golds"].get(gold, {}).get("report")
-    return bool(report and report["items"])
-
-
-def _section(study: Study, report: Report, slug: str) -> dict[str, Any]:
-    if slug == "publish" or not charts_of(report, slug):
-        return section_context(report, slug, {})
-    latest = latest_charts(study, report)
-    if not latest.build:
-        return section_context(report, slug, {}) | {"drawing": latest}
-    return section_context(report, slug, latest.build.data)
 
 
 class ReleaseForm(ActionForm):
@@ -181,7 +147,7 @@ def release(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     version = get_object_or_404(study.versions, name=name)
     form = ReleaseForm(request.POST or None, initial=_last_typed(study))
     if form.is_valid():
-        details, whom = filled(Details, form.cleaned_data), form.given.name
+        details, whom = form.given, form.given.name
         with refusals_on(form):
             # Enter presses neither button, and makes a link if one has been named.
             if (request.POST.get("make") or (whom and "link")) == "link":
@@ -238,11 +204,6 @@ def released(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return render(request, "release/released.html", context)
 
 
-@study_page("golds/releases/<int:pk>/file/", "release-file")
-def release_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
-    return releases.zip_to_serve(get_object_or_404(releases.release_jobs(study), pk=pk)).response()
-
-
 @study_page("golds/versions/<str:name>/shares/<int:pk>/revoke/", "share-revoke", post=True)
 def revoke_link(request: HttpRequest, study: Study, name: str, pk: int) -> HttpResponse:
     version = get_object_or_404(study.versions, name=name)
@@ -262,11 +223,12 @@ def shared(request: HttpRequest, code: str, page: str = "index.html") -> HttpRes
     if not releases.is_ready(link):
         releases.renew(link)
         return render(request, "release/not_ready.html", status=503)
-    if not (file := releases.open_shared(link, page)):
+    folder = DiskFolder(Path(default_storage.path(link.folder)))
+    if not (name := folder.find(page)):
         raise Http404
-    kind = _CONTENT_TYPES.get(PurePosixPath(page).suffix, "text/plain; charset=utf-8")
+    kind = _CONTENT_TYPES.get(Path(name).suffix, "text/plain; charset=utf-8")
     headers = {"X-Robots-Tag": "noindex, nofollow", "Referrer-Policy": "no-referrer"}
-    return FileResponse(file, content_type=kind, headers=headers)
+    return FileResponse((folder.top / name).open("rb"), content_type=kind, headers=headers)
 
 
 class BundleForm(ActionForm):
@@ -275,10 +237,9 @@ class BundleForm(ActionForm):
 
 @study_page("exchange/", "exchange")
 def exports(request: HttpRequest, study: Study) -> HttpResponse:
-    recent = list(export_jobs(study).exclude(state=Job.State.FAILED)[:RECENT_EXPORTS])
-    formats = []
+    formats, jobs = [], export_jobs(study).exclude(state=Job.State.FAILED)
     for name, kind in FORMATS.items():
-        job = next((job for job in recent if job.arguments["format"] == name), None)
+        job = jobs.filter(arguments__format=name).first()
         is_offered = job and (not job.finished or export_file(job).exists())
         formats.append({"name": name, "format": kind, "newest": job if is_offered else None})
     context = {"study": study, "formats": formats, "has_items": study.items.exists()}
@@ -296,11 +257,6 @@ def export(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     context = {"study": study, "job": job, "format": FORMATS[job.arguments["format"]]}
     context |= {"file_name": (file := export_file(job)).download_name, "is_stored": file.exists()}
     return render(request, "exchange/export.html", context)
-
-
-@study_page("exchange/exports/<int:pk>/file/", "export-file")
-def download_export(request: HttpRequest, study: Study, pk: int) -> FileResponse:
-    return export_file(get_object_or_404(export_jobs(study), pk=pk)).response()
 
 
 @researchers_only

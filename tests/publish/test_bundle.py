@@ -12,9 +12,9 @@ from goldstd.collect.assignments import next_assignment
 from goldstd.collect.participants import participant_for
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Derived, Item, Study
-from goldstd.publish.bundle_format import STUDY, TABLES, Bundle
+from goldstd.publish.bundle_format import STUDY, TABLES
 from goldstd.publish.exports.formats import FORMATS
-from goldstd.publish.restoring import start_restoring, unpack
+from goldstd.publish.restoring import Bundle, start_restoring, unpack
 from goldstd.web.access import create_study
 from tests.publish.helping import (
     FIXTURE,
@@ -39,7 +39,7 @@ FIELDS_LEFT_OUT = {
     "rounds": "runs",
     "participants": "platform_id",
     "ballots": "picture answered taken claimed lot",
-    "assignments": "lease_ends",
+    "assignments": "lease_ends asked_about_script",
     "answer_imports": "job",
     "gold_edits": "made_by undone_by",
     "links": "code state completion_code no_consent_code failed_attention_code return_url",

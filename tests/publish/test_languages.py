@@ -110,7 +110,8 @@ def test_exports_name_the_language_and_carry_the_spellings(museum):
     for name in FORMATS.keys() - {"runs", "crowd-kit"}:
         content = exported(museum, name)
         text = b"".join(unzipped(content).values()) if content.startswith(b"PK") else content
-        assert b"es-MX" in text and b"normaliser" in text
+        assert b"es-MX" in text
+        assert b"normaliser" in text
         assert ("México".encode() in text) == (name not in ("answers", "inputs", "trec"))
         assert ("Lucía".encode() in text) == (name == "bundle")
     card = unzipped(exported(museum, "imagefolder"))["README.md"].decode()
@@ -153,3 +154,11 @@ def test_a_newer_normaliser_or_an_unknown_language_is_refused(earlier, tmp_path,
     (tmp_path / "v1.json").write_text(json.dumps(json.loads(version) | change))
     with pytest.raises(Refusal, match=cause):
         goldstd.load(tmp_path / "v1.json")
+
+
+def test_a_run_in_another_script_is_scored_only_on_request(museum, tmp_path):
+    (tmp_path / "v1.json").write_bytes(version_bytes(frozen(museum)))
+    release, words = goldstd.load(tmp_path / "v1.json"), {"fiesta": ["год", "машина", "дом"]}
+    with pytest.raises(Refusal, match="another script than Spanish"):
+        release.score(words)
+    assert counts(release.score(words, other_script=True).report.as_json(), "mine") == (0, 3, 3)

@@ -138,8 +138,9 @@ def ask(study, people):
     choices = [mark("commonchoice"), mark("rarechoice")]
     chosen = study.questions.create(text=mark("question"), choices=choices, place=0)
     typed = study.questions.create(text="Where do you live?", place=1)
-    for person in study.participants.filter(platform_id__regex=mark("importedid") + "[01]"):
-        chosen.replies.create(participant=person, text=choices[0])
+    for person in study.participants.filter(platform_id__startswith=mark("importedid")):
+        text = choices[0] if person.platform_id[-2] in "01" else ""
+        chosen.replies.create(participant=person, text=text)
     chosen.replies.create(participant=people["keyword"], text=choices[1])
     for place, person in people.items():
         stays = place in ("keyword", "excluded")

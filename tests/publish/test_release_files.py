@@ -80,8 +80,8 @@ def test_the_golds_have_their_votes_and_rule(study, small, tmp_path):
     set_rules(study, {"intuition": Rule(2)})
     with (released(frozen(study), tmp_path) / "data/golds.csv").open() as file:
         assert list(csv.reader(file))[1:] == [
-            ["dog", "test", "intuition", "dog", "5", "true", "at-least-2", "false"],
-            ["dog", "test", "intuition", "ball", "1", "false", "at-least-2", "false"],
+            ["dog", "test", "intuition", "dog", "5", "true", "at-least-2", "false", "dog"],
+            ["dog", "test", "intuition", "ball", "1", "false", "at-least-2", "false", "ball"],
         ]
 
 

@@ -87,7 +87,7 @@ def test_checksums_cannot_lead_out_of_the_folder(copy, run):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("goldstd-release.sha256", "the limit for it is 20 MB"),
+        ("goldstd-release.sha256", "larger than the limit of 20 MB"),
         ("version.json", "unpacks to 120 MB"),
     ],
 )

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from django.core.files.storage import default_storage
-from django.db.models.fields.files import FieldFile
 from django.http import FileResponse
 
 from annotator.text import Language
@@ -23,6 +22,7 @@ from goldstd.files.tables import write_table
 from goldstd.models import Item, Job
 from goldstd.publish.exports.source import Source
 
+PAGE = "title text caption alt paragraphs_before_image"
 ATTRIBUTION = "licence credit source_url"
 _PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp")
 
@@ -37,12 +37,28 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]])
     write_text(path, out.getvalue())
 
 
-def write_json_lines(path: Path, rows: Iterable[Any]) -> None:
-    write_text(path, "".join(as_json(row) + "\n" for row in rows))
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, as_json(value, indent=2) + "\n")
 
 
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+def write_json_lines(path: Path, rows: Iterable[Any], **layout: Any) -> None:
+    write_text(path, "".join(as_json(row, **layout) + "\n" for row in rows))
+
+
+def as_json(value: Any, **layout: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, **layout)
+
+
+def in_lines(document: dict[str, Any]) -> str:
+    """As JSON, with a line for each member, and for each item, also within the golds."""
+    members = []
+    for name, value in document.items():
+        if name == "items":
+            text = "[" + ",".join(f"\n{as_json(item)}" for item in value) + "\n]"
+        else:
+            text = in_lines(value) if name in ("golds", *GOLDS) else as_json(value)
+        members.append(f'"{name}": {text}')
+    return "{\n" + ",\n".join(members) + "\n}"
 
 
 def in_key_order(value: Any) -> Any:
@@ -55,14 +71,14 @@ def fields_in(row: object, names: str) -> dict[str, Any]:
 
 
 def write_item_table(
-    source: Source, path: Path, columns: Sequence[str], rows: Iterable[tuple[Item, list[Any]]]
+    source: Source, path: Path, columns: str, rows: Iterable[tuple[Item, list[Any]]]
 ) -> None:
     """A CSV that ends each row with the simulated mark, the credits and the language.
 
     The credits are on each item's first row. If keywords were extracted from descriptions, a last
     column says so on the table's first.
     """
-    head = [*columns, "simulated", *ATTRIBUTION.split(), *source.language]
+    head = [*columns.split(), "simulated", *ATTRIBUTION.split(), *source.language]
     notes = {"note": source.descriptions_notice} if source.descriptions_notice else {}
     simulated, language = as_json(source.study.simulated), source.language.values()
     lines, previous = [], None
@@ -75,9 +91,9 @@ def write_item_table(
     write_csv(path, [*head, *notes], lines)
 
 
-def copy_stored(file: FieldFile, path: Path) -> None:
+def copy(source: str | Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(file.path, path)
+    shutil.copyfile(source, path)
 
 
 def files_in(folder: Path) -> list[str]:
@@ -90,11 +106,9 @@ def zip_folder(folder: Path, path: Path) -> None:
         for name in files_in(folder):
             entry = zipfile.ZipInfo(name)
             entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            entry.file_size = (folder / name).stat().st_size
             if not name.endswith(_PICTURES):
                 entry.compress_type = zipfile.ZIP_DEFLATED
-            with (folder / name).open("rb") as file, archive.open(entry, "w") as member:
-                shutil.copyfileobj(file, member)
+            archive.writestr(entry, (folder / name).read_bytes())
 
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&~$]")
@@ -121,7 +135,7 @@ def write_card(source: Source, folder: Path, parts: Sequence[str], front_matter:
         "## Language",
         language_sentence(study.language),
         "## Gold rules",
-        table(["gold", "made of", "rule"], ([g, GOLDS[g], source.rules[g]] for g in GOLDS)),
+        table(["gold", "made of", "rule"], ([g, GOLDS[g], source.rules[g]] for g in study.golds)),
         f"People per image and task: {study.people_per_item}. {edits}",
         source.descriptions_notice,
         *source.warnings,

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from django.utils.text import slugify
-
 from goldstd.core.errors import Refusal
 from goldstd.core.options import option
 from goldstd.models import CaptionMode
+from goldstd.publish.bundle_format import write_bundle
 from goldstd.publish.exports import tables
-from goldstd.publish.exports.bundle import write_bundle
 from goldstd.publish.exports.images import write_imagefolder, write_inputs
 from goldstd.publish.exports.source import Source
 
@@ -27,8 +25,6 @@ class Format:
     """Whether it can mark, and so include, golds whose ballots are not full."""
     has_text_golds: bool = False
     """Whether it holds the golds of captions and alt texts, which are tagged beforehand."""
-    withholds: bool = False
-    """Whether it can withhold the captions."""
     if_empty: str = ""
     """What the study lacks, if the export can come out empty."""
 
@@ -76,7 +72,6 @@ FORMATS = {
         "Inputs",
         "Images and texts for a system of your own, without alt text or golds.",
         write_inputs,
-        withholds=True,
     ),
     "trec": Format(
         "TREC",
@@ -118,9 +113,8 @@ class ExportRequest:
     )
 
     def __post_init__(self) -> None:
-        if self.withholds and not self.kind.withholds:
-            able = ", ".join(name for name, kind in FORMATS.items() if kind.withholds)
-            raise Refusal(f"Captions can be withheld only from: {able}.")
+        if self.withholds and self.format != "inputs":
+            raise Refusal("Captions can be withheld only from: inputs.")
         # A catalogue always has them.
         if self.provisional and not self.kind.provisional and self.format != "catalogue":
             able = ", ".join(name for name, kind in FORMATS.items() if kind.provisional)
@@ -143,8 +137,3 @@ class ExportRequest:
         if self.withholds:
             return f"{self.format}-withheld"
         return f"{self.format}-provisional" if self.provisional else self.format
-
-    @property
-    def file_name(self) -> str:
-        stem = self.variant.replace(self.format, slugify(self.kind.title), 1)
-        return stem + (self.kind.suffix or ".zip")

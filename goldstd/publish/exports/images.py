@@ -85,7 +85,7 @@ def write_inputs(source: Source, folder: Path) -> None:
     for item in source.each_item():
         records.append(record := input_record(item, source.withhold_captions))
         # Not the original, whose name and metadata may hold the caption or the alt text.
-        files.copy_stored(item.shown_image, folder / record["image"])
+        files.copy(item.shown_image.path, folder / record["image"])
     files.write_json_lines(folder / "items.jsonl", records)
     mode = "withheld" if source.withhold_captions else "seen"
     back = (
@@ -157,14 +157,9 @@ def write_imagefolder(source: Source, folder: Path) -> None:
     for item, golds in source.with_golds():
         image, suffix = without_metadata(item.read_image())
         file = folder / _FOLDERS[item.split] / (image_stem(item.image_sha256) + suffix)
-        file.parent.mkdir(exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(image)
-        record = {
-            "file_name": file.name,
-            **_record(source, item, golds),
-            "simulated": source.study.simulated,
-        }
-        splits[file.parent.name].append(record)
+        splits[file.parent.name].append({"file_name": file.name} | _record(source, item, golds))
     _write_metadata(source, folder, splits)
     sizes = [[split, len(splits[split])] for split in _FOLDERS.values() if split in splits]
     parts = [_ABOUT_IMAGEFOLDER, "## Splits", files.table(["split", "items"], sizes)]
@@ -184,9 +179,8 @@ def _write_metadata(source: Source, folder: Path, splits: dict[str, list[dict[st
         from pyarrow import parquet
 
         for split, rows in splits.items():
-            parquet.write_table(
-                pyarrow.Table.from_pylist(rows), folder / split / "metadata.parquet"
-            )
+            table = pyarrow.Table.from_pylist(rows)
+            parquet.write_table(table, folder / split / "metadata.parquet")
         return
     if dated:
         source.warnings.append(
@@ -203,19 +197,14 @@ def _record(source: Source, item: Item, golds: dict[str, ItemGold]) -> dict[str,
     The loader guesses each field's type from a split's first rows, and refuses splits that differ.
     Usually only the test split has people's keywords.
     """
-    record = {"id": item.key} | files.fields_in(
-        item, "title text caption alt paragraphs_before_image"
-    )
+    record = {"id": item.key, **files.fields_in(item, files.PAGE)}
     for name, gold in golds.items():
         record[f"{name}_keywords"] = "; ".join(gold.keywords)
         record[f"{name}_spellings"] = "; ".join(map(source.spelt, gold.keywords))
         record[f"{name}_votes"] = "; ".join(map(str, gold.keywords.values()))
         record[f"{name}_status"] = gold.left_out or ("complete" if gold.full else "provisional")
-    return (
-        record
-        | files.fields_in(item, files.ATTRIBUTION)
-        | {"extra": files.as_json(files.in_key_order(item.extra))}
-    )
+    rest = {"extra": files.as_json(item.extra, sort_keys=True), "simulated": source.study.simulated}
+    return record | files.fields_in(item, files.ATTRIBUTION) | rest
 
 
 def _front_matter(source: Source) -> str:

@@ -1,11 +1,11 @@
 """Making an export, as a job. Only the newest of each kind keeps its file."""
 
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.text import slugify
 
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted
@@ -35,7 +35,9 @@ def export_jobs(study: Study) -> QuerySet[Job]:
 def export_file(job: Job) -> JobFile:
     study, request = job.study, ExportRequest(**job.arguments)
     folder = f"{study.folder}/exports/{request.variant}"
-    return JobFile(job, folder, kept_out(study), f"{study.name}-{request.file_name}")
+    stem = request.variant.replace(request.format, slugify(request.kind.title), 1)
+    name = f"{study.name}-{stem}{request.kind.suffix or '.zip'}"
+    return JobFile(job, folder, kept_out(study), name)
 
 
 @job_kind("exchange.export", "Exporting", page="export")
@@ -63,7 +65,7 @@ def export_job(job: Job, **options: Any) -> dict[str, Any]:
 
 
 def write_export(study: Study, request: ExportRequest, path: Path, progress: Progress) -> Source:
-    """Write the format's file at `path`, or the zip of its folder."""
+    """Write the format's file at `path`, or the zip of its folder, which is made beside it."""
     if request.kind.has_text_golds:
         store_text_golds(study, progress)
     with reading(study, progress) as source:
@@ -76,9 +78,8 @@ def write_export(study: Study, request: ExportRequest, path: Path, progress: Pro
         if request.kind.suffix:
             request.kind.write(source, path)
         else:
-            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-                request.kind.write(source, Path(folder))
-                source.progress("Packing", 0, 0)
-                write_checksums(Path(folder), request.format)
-                zip_folder(Path(folder), path)
+            request.kind.write(source, folder := path.with_name("unpacked"))
+            source.progress("Packing", 0, 0)
+            write_checksums(folder, request.format)
+            zip_folder(folder, path)
     return source

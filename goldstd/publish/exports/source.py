@@ -66,14 +66,12 @@ class Source:
     def spelt(self) -> Callable[[str], str]:
         return spellings(self.study)
 
-    def spellings(self, words: dict[int, dict[Run, list[str]]]) -> dict[str, str]:
-        """Of the golds' and these runs' keywords, those that are not shown in normal form."""
-        keywords = {word for runs in words.values() for ranked in runs.values() for word in ranked}
-        for name in Gold.values:
-            for gold in self.golds(name).values():
-                keywords.update(gold.votes, gold.judged or ())
-        kept = sorted(word for word in keywords if self.edits.get(word, word))
-        return {word: self.spelt(word) for word in kept if self.spelt(word) != word}
+    @cached_property
+    def spellings(self) -> dict[str, str | None]:
+        """Those that the researcher chose, but for keywords that are struck out."""
+        chosen, edits = self.study.gold_edits.exclude(spelling=""), edits_of(self.study)
+        words = sorted(chosen.filter(undone=None).values_list("word", flat=True))
+        return edits_in_use(self.study, {w: self.spelt(w) for w in words if edits.get(w, w)})
 
     @cached_property
     def items(self) -> list[Item]:

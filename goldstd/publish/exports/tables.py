@@ -15,11 +15,10 @@ from goldstd.publish.exports import files
 from goldstd.publish.exports.source import Source
 from goldstd.reports.voting import ItemGold
 
-_GOLD_COLUMNS = ("item", "gold", "keyword", "votes", "split", "complete", "spelling", "gold_rule")
-_ANSWER_COLUMNS = ("item", "participant", "task", "keyword", "status")
-_ANSWER_PLACES = ("round", "order", "rounds", "shown", "gold_rule")
-_RUN_COLUMNS = ("item", "system", "caption", "rank", "keyword", "run", "learnt_from", "gold_rule")
-_TICK_COLUMNS = ("task", "worker", "label", "item", "keyword", "complete", "gold_rule")
+_GOLD_COLUMNS = "item gold keyword votes split complete spelling gold_rule"
+_ANSWER_COLUMNS = "item participant task keyword status round order rounds shown gold_rule"
+_RUN_COLUMNS = "item system caption rank keyword run learnt_from gold_rule"
+_TICK_COLUMNS = "task worker label item keyword complete gold_rule"
 _CATALOGUE_COLUMNS = "item file_name keywords votes people complete title caption gold_rule"
 
 
@@ -44,7 +43,7 @@ def write_catalogue(source: Source, path: Path) -> None:
             files.as_json(complete[-1]),
         ]
         rows.append((item, [*cells, item.title, item.caption, rule]))
-    files.write_item_table(source, path, _CATALOGUE_COLUMNS.split(), rows)
+    files.write_item_table(source, path, _CATALOGUE_COLUMNS, rows)
     # Without the mark, Excel reads the file in the computer's own code page.
     path.write_bytes(codecs.BOM_UTF8 + path.read_bytes())
     if short := complete.count(False):
@@ -68,6 +67,7 @@ def write_golds(source: Source, path: Path) -> None:
 def write_answers(source: Source, path: Path) -> None:
     """The answers as they were typed or ticked, in the form that `import_answers` reads."""
     answers, rounds, rows = source.answers(), defaultdict(list), []
+    described = " description" if source.descriptions_notice else ""
     for ballot in source.study.ballots.filter(task=Task.CONTEXT).order_by("round"):
         rounds[ballot.item_id].append(str(ballot.round))
     for item in source.each_item():
@@ -76,14 +76,11 @@ def write_answers(source: Source, path: Path) -> None:
             its_rounds = "+".join(rounds[item.pk]) if answer.task == Task.CONTEXT else ""
             place = [answer.status, answer.round, answer.order, its_rounds]
             shown = "" if answer.shown is None else files.as_json(answer.shown)
-            described = [answer.description] if source.descriptions_notice else []
+            last = [source.rules[answer.task], *([answer.description] if described else [])]
             for word in answer.keywords or [""]:
-                rows.append(
-                    (item, [*who, word, *place, shown, source.rules[answer.task], *described])
-                )
+                rows.append((item, [*who, word, *place, shown, *last]))
                 shown = ""  # Once for each answer is enough, and a pool is long.
-    last = ("description",) if source.descriptions_notice else ()
-    files.write_item_table(source, path, _ANSWER_COLUMNS + _ANSWER_PLACES + last, rows)
+    files.write_item_table(source, path, _ANSWER_COLUMNS + described, rows)
 
 
 def write_runs(source: Source, path: Path) -> None:
@@ -128,9 +125,7 @@ _SETTINGS = (
     "people_per_item keywords_per_answer cutoffs pool_depth word_classes annotated show_text"
 )
 _OF_A_RUN = "label system caption version seed knowledge learnt_from"
-_OF_AN_ITEM = (
-    f"image_sha256 split title text caption alt paragraphs_before_image {files.ATTRIBUTION}"
-)
+_OF_AN_ITEM = f"image_sha256 split {files.PAGE} {files.ATTRIBUTION}"
 
 
 def write_json(source: Source, path: Path) -> None:
@@ -145,7 +140,7 @@ def write_json(source: Source, path: Path) -> None:
         "settings": files.fields_in(study, _SETTINGS),
         "gold_rules": source.rules,
         "edits": source.edits,
-        "spellings": source.spellings(words),
+        "spellings": source.spellings,
         "runs": [_run(source, run) for run in source.runs],
     }
     items = (
@@ -160,9 +155,7 @@ def write_json(source: Source, path: Path) -> None:
         }
         for item, golds in source.with_golds()
     )
-    top = "".join(f"{files.as_json(key)}: {files.as_json(value)},\n" for key, value in head.items())
-    lines = ",".join(f"\n{files.as_json(item)}" for item in items)
-    files.write_text(path, f'{{\n{top}"items": [{lines}\n]\n}}\n')
+    files.write_text(path, files.in_lines(head | {"items": items}) + "\n")
 
 
 def _run(source: Source, run: Run) -> dict[str, Any]:
@@ -212,15 +205,14 @@ def write_trec(source: Source, folder: Path) -> None:
             cut = {key: top_words(ranked, k, source.edits) for key, ranked in whole.items()}
             files.write_text(folder / f"runs-at-{k}" / name, _ranking(cut, run))
     rows = ((item, [item.key, trec_field(item.key), item.split]) for item in source.items)
-    files.write_item_table(source, folder / "items.csv", ["item", "query", "split"], rows)
+    files.write_item_table(source, folder / "items.csv", "item query split", rows)
     source.is_empty = not qrels and not names
     if bool(qrels) != bool(names):
         lacking = "run" if qrels else "finished gold standard"
         source.warnings.append(f"The study has no {lacking} yet, so there is nothing to score.")
     runs = [[names[run], run.label, ", ".join(golds)] for run, golds in source.current_runs.items()]
-    files.write_card(
-        source, folder, [_ABOUT_TREC, files.table(["file", "run", "score it against"], runs)]
-    )
+    listing = files.table(["file", "run", "score it against"], runs)
+    files.write_card(source, folder, [_ABOUT_TREC, listing])
 
 
 def _file_names(runs: list[Run]) -> dict[Run, str]:

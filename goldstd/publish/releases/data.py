@@ -64,8 +64,8 @@ def _copy_picture(public: PublicCopy, each: Released, folder: Path) -> None:
     for table in (study.items.only("study", "shown_image", "thumbnail"), study.former_pictures):
         for kept in table.filter(image_sha256=each.item.image_sha256).order_by("pk")[:1]:
             with suppress(FileNotFoundError):  # Its item has just been removed.
-                files.copy_stored(kept.shown_image, folder / f"data/images/{each.picture}")
-                return files.copy_stored(kept.thumbnail, folder / f"thumbnails/{each.picture}")
+                files.copy(kept.shown_image.path, folder / f"data/images/{each.picture}")
+                return files.copy(kept.thumbnail.path, folder / f"thumbnails/{each.picture}")
     raise Conflict(
         f"The stored picture of “{each.item.key}” is missing. Restore it from a backup, or leave "
         "out the images."

@@ -46,7 +46,7 @@ class Entry:
 
 class Datasheet:
     def __init__(self, public: PublicCopy) -> None:
-        details, reports = public.details, public.frozen.reports
+        details, reports = public.details, public.frozen.reports.values()
 
         def of_authors(title: str, typed: str, missing: str) -> Entry:
             return Entry(title, [BLIND]) if details.anonymous else _typed(title, typed, missing)
@@ -76,10 +76,7 @@ class Datasheet:
             ],
             "Scores": [
                 Entry("Runs", list(_runs(public)) or ["It holds no runs."]),
-                *(
-                    Entry(f"Method for {report.gold_name}", [methods_paragraph(report)])
-                    for report in reports.values()
-                ),
+                *(Entry(f"Method for {r.gold_name}", [methods_paragraph(r)]) for r in reports),
             ],
         }
         self._entries = {each.title: each for part in self.sections.values() for each in part}
@@ -239,9 +236,8 @@ def _who(name: str, task: dict[str, Any]) -> str:
         told.append(f"People came {listed(ways)}.")
     if task["dates"]:
         first, last = task["dates"]
-        told.append(
-            f"They answered {f'on {first}' if first == last else f'from {first} to {last}'}."
-        )
+        when = f"on {first}" if first == last else f"from {first} to {last}"
+        told.append(f"They answered {when}.")
     if task["median_seconds"]:
         told.append(f"The median answer took {counted(round(task['median_seconds']), 'second')}.")
     if task["imported"]:
@@ -323,13 +319,12 @@ def bibtex(public: PublicCopy) -> str:
         f"{escape(a.family)}, {escape(a.given)}" if a.given else f"{{{escape(a.family)}}}"
         for a in details.named
     ]
+    note = f"Version {head.version}" + (", simulated answers" if head.simulated else "")
     fields = {
         "author": " and ".join(authors) or f"{{{byline(public)}}}",
         "title": f"{{{escape(public.frozen.title)}}}",
         "year": head.frozen.year,
-        "note": escape(
-            f"Version {head.version}" + (", simulated answers" if head.simulated else "")
-        ),
+        "note": escape(note),
         "doi": details.doi,
         "url": details.url,
     }

@@ -4,12 +4,11 @@ import re
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from goldstd.core.errors import Refusal
 from goldstd.core.options import add_flags, filled, option, options_of
 
-_OTHERS = "Any other release has them."
 _SPDX = (
     "CC-BY-4.0 CC-BY-SA-4.0 CC-BY-NC-4.0 CC-BY-NC-SA-4.0 CC-BY-ND-4.0 CC-BY-NC-ND-4.0 CC0-1.0 "
     "ODbL-1.0 ODC-By-1.0 PDDL-1.0 CDLA-Permissive-2.0 MIT Apache-2.0"
@@ -26,7 +25,7 @@ def _text(label: str, help_text: str) -> Any:
     return option("", help_text, label=label, longest=5000, metavar="TEXT", rows=3)
 
 
-def _option(label: str, help_text: str) -> Any:
+def _option(label: str, help_text: str = "Any other release has them.") -> Any:
     return option(False, help_text, label=label)
 
 
@@ -64,9 +63,9 @@ class Details:
         "Leave out the authors, for blind review",
         "Also their contact and address, the study's name and title, and the parts below.",
     )
-    keep_names: bool = _option("Keep the version's and systems' names in a blind review", _OTHERS)
-    keep_settings: bool = _option("Keep the prompts and models in a blind review", _OTHERS)
-    keep_consent: bool = _option("Keep the consent and instructions in a blind review", _OTHERS)
+    keep_names: bool = _option("Keep the version's and systems' names in a blind review")
+    keep_settings: bool = _option("Keep the prompts and models in a blind review")
+    keep_consent: bool = _option("Keep the consent and instructions in a blind review")
     no_images: bool = _option("Leave out the images", "The golds and scores stay.")
     no_texts: bool = _option(
         "Leave out the texts", "Titles, page texts, captions and alt texts. Their keywords stay."
@@ -75,15 +74,15 @@ class Details:
         "Leave out the image and texts of each item with no licence", "Its keywords stay."
     )
 
-    def cleaned(self) -> Self:
+    def cleaned(self) -> "Details":
         """The same however it was typed, and without what a blind review must not see."""
-        texts: dict[str, Any] = {}
+        given: dict[str, Any] = {}
         for each in options_of(Details):
+            given[each.name] = typed = getattr(self, each.name)
             if each.longest:
-                typed = getattr(self, each.name).strip()
-                lines = [" ".join(line.split()) for line in typed.splitlines()]
-                texts[each.name] = ("\n" if each.rows else " ").join(lines)
-        clean = replace(self, **texts, fields=sorted(set(self.fields)))
+                lines = [" ".join(line.split()) for line in typed.strip().splitlines()]
+                given[each.name] = ("\n" if each.rows else " ").join(lines)
+        clean = replace(Details(**given), fields=sorted(set(self.fields)))
         if clean.address and not clean.url:
             raise Refusal(
                 f"“{clean.address[:80]}” is neither a DOI, such as 10.5281/zenodo.123, nor a web "

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db.models import F, Q, QuerySet
@@ -29,15 +29,6 @@ ZIPS_KEPT = 3
 
 def is_ready(link: ShareLink) -> bool:
     return default_storage.exists(link.folder) and not counts_a_leaver(link.version)
-
-
-def open_shared(link: ShareLink, name: str) -> IO[bytes] | None:
-    folder = Path(default_storage.path(link.folder)).resolve()
-    try:
-        file = (folder / name).resolve()
-        return file.open("rb") if file.is_relative_to(folder) else None
-    except OSError:
-        return None
 
 
 def revoke(link: ShareLink) -> None:

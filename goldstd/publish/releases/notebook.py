@@ -93,8 +93,7 @@ class Verdict:
     """Every figure. `report.as_json()` is what `score --format json` prints with no gold."""
 
     def to_pandas(self) -> "DataFrame":
-        table = summary_table(self.report)
-        if not table:
+        if not (table := summary_table(self.report)):
             raise Refusal(self.report.verdict)
         return _frame(table).assign(**dict.fromkeys(table.flags, True))
 
@@ -222,6 +221,7 @@ class Release:
         analysis: str | Iterable[str] = (),
         skip_unknown: bool = False,
         caption_withheld: bool = False,
+        other_script: bool = False,
     ) -> Scores:
         """Score a system beside the released runs, or those alone. The options are `evaluate`'s.
 
@@ -232,9 +232,8 @@ class Release:
         cutoffs, analyses = ",".join(map(str, _several(k))), _several(analysis)
         typed = Scoring(gold, split, average, matching, rule, cutoffs, where=subset, by=by)
         choices = replace(typed, baseline=baseline, analysis=analyses).choices()
-        new, warnings = self._runs(system, name, choices, skip_unknown)
-        if caption_withheld:
-            new = [replace(run, caption="withheld") for run in new]
+        how = RunOptions(name, skip_unknown, caption_withheld, other_script)
+        new, warnings = self._runs(system, choices, how)
         report = report_for(self._opened, choices, new)
         cautions = [Caution("run", text) for text in warnings]
         return Scores(replace(report, warnings=[*report.warnings, *cautions]))
@@ -249,42 +248,37 @@ class Release:
         k: int | None = None,
         where: Mapping[str, object] | None = None,
         skip_unknown: bool = False,
+        other_script: bool = False,
     ) -> Verdict:
         """Which is better, of the released runs and this system, which is given as to `score`."""
         typed = {"split": split, "k": k and str(k), "where": _conditions(where)}
         given = filled(Summarising, typed | {"most_rejected": most_rejected})
-        new, warnings = self._runs(system, name, given.choices(), skip_unknown)
+        how = RunOptions(name, skip_unknown, other_script=other_script)
+        new, warnings = self._runs(system, given.choices(), how)
         found = summary_of(self._frozen, given, new)
-        return Verdict(
-            replace(found, warnings=[*self._opened.warnings, *found.warnings, *warnings])
-        )
+        warnings = [*self._opened.warnings, *found.warnings, *warnings]
+        return Verdict(replace(found, warnings=warnings))
 
     def _runs(
-        self, system: System | None, name: str, choices: Choices, skip_unknown: bool
+        self, system: System | None, choices: Choices, how: RunOptions
     ) -> tuple[list[NewRun], list[str]]:
-        gold = choices.gold
-        new: list[NewRun] = []
-        warnings: list[str] = []
+        frozen, gold = self._frozen, choices.gold
+        if system is None:
+            return [], []
         if isinstance(system, str | os.PathLike):
-            how = RunOptions(name, skip_unknown)
-            new, warnings = runs_of_file(self._frozen, Path(system).expanduser(), gold, how)
-        elif callable(system):
-            own = getattr(system, "__name__", "")
-            name = name or (own[:LONGEST_NAME] if own.isidentifier() else "mine")
-            new, warnings = self._called(system, name, choices)
-        elif system is not None:
-            findings = RunFindings("the dictionary")
-            new = new_runs(
-                self._frozen, _rows(system), findings, name or "mine", gold, skip_unknown
-            )
-            warnings = findings.warnings()
-        return new, warnings
+            return runs_of_file(frozen, Path(system).expanduser(), gold, how)
+        if callable(system):
+            return self._called(system, choices, how)
+        how = replace(how, name=how.name or "mine")
+        return new_runs(frozen, _rows(system), RunFindings("the dictionary"), gold, how)
 
     def _called(
-        self, function: Callable[[Document], object], name: str, choices: Choices
+        self, function: Callable[[Document], object], choices: Choices, how: RunOptions
     ) -> tuple[list[NewRun], list[str]]:
         """Its words are read as `run_systems --function` reads them."""
-        name, items = check_system_name(name), self.items(choices.split, choices.gold)
+        own = getattr(function, "__name__", "")
+        name = check_system_name(how.name or (own[:LONGEST_NAME] if own.isidentifier() else "mine"))
+        items = self.items(choices.split, choices.gold)
         inputs = self._opened.inputs(caption_mode(choices.gold))
         given = [inputs.get(item.id, Input()) for item in items]
         if given and not any(each.image or each.text is not None for each in given):
@@ -307,7 +301,8 @@ class Release:
             "image": sum(not each.image for each in given),
             "text": sum(each.text is None for each in given),
         }
-        return [NewRun(name, words, caption_mode(choices.gold))], failed + [
+        caption = "withheld" if how.caption_withheld else caption_mode(choices.gold)
+        return [NewRun(name, words, caption)], failed + [
             f"The release leaves out the {part} of {counted(count, 'item')}, so {name} saw none."
             for part, count in lacking.items()
             if count

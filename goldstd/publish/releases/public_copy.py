@@ -15,10 +15,17 @@ from goldstd.core.wording import counted
 from goldstd.files.names import image_stem
 from goldstd.golds.derive import edits_in_use
 from goldstd.models import Gold, Item, Study, Version
-from goldstd.publish import version_file
-from goldstd.publish.exports.files import GOLDS, fields_in
+from goldstd.publish.exports.files import GOLDS, fields_in, in_lines
 from goldstd.publish.releases.details import Details
 from goldstd.publish.scoring import evidence_of, report_on
+from goldstd.publish.version_file import (
+    Frozen,
+    FrozenGold,
+    ItemEntry,
+    Record,
+    digest,
+    parse_version,
+)
 from goldstd.publish.versions import read_checked, read_version
 from goldstd.recruit.prolific.returns import recorded_pay
 from goldstd.reports import types
@@ -33,7 +40,7 @@ TEXTS = ("title", "text", "caption", "alt")
 _BUILT_IN = {*NAMES, *map(display_name, NAMES)}
 
 
-def _read_pages(version: Version, frozen: version_file.Frozen) -> tuple[dict[str, Any], list[Item]]:
+def _read_pages(version: Version, frozen: Frozen) -> tuple[dict[str, Any], list[Item]]:
     """How the study was run, and its items as they were frozen, less any that are held back."""
     if not version.material:
         # It has only their ids, and the study knows what those were made from.
@@ -63,19 +70,11 @@ def _not_held_back(study: Study, items: list[Item]) -> list[Item]:
     shown = items_not_held_back(study).values("pk")
     held = dict(study.items.exclude(pk__in=shown).values_list("key", "image_sha256"))
     # A picture that was removed while it was held back is in neither table.
-    pictures = {
-        sha256
-        for table in (study.items, study.former_pictures)
-        for sha256 in table.values_list("image_sha256", flat=True)
-    }
+    tables = study.items, study.former_pictures
+    pictures = {""}.union(*(table.values_list("image_sha256", flat=True) for table in tables))
     pictures -= set(held.values())
-    return [
-        item
-        for item in items
-        if (item.image_sha256 in pictures or not item.image_sha256)
-        and not item.held_back
-        and item.key not in held
-    ]
+    items = [item for item in items if not item.held_back and item.key not in held]
+    return [item for item in items if item.image_sha256 in pictures]
 
 
 def _our_fields(item: Item) -> dict[str, str]:
@@ -149,7 +148,7 @@ def public_names(version: Version, details: Details) -> tuple[str, str]:
 class Released:
     item: Item
     """As it was frozen, under its public id. Its texts may be used only if it `has_texts`."""
-    record: version_file.Record
+    record: Record
     picture: str | None
     """The name of its image's file, unless that is left out."""
     has_texts: bool
@@ -172,11 +171,11 @@ class PublicCopy:
         digits = len(str(len(systems)))
         self.aliases = {name: f"system{n:0{digits}}" for n, name in enumerate(systems, 1)}
 
-        golds = {name: self._gold(name, gold) for name, gold in self._stored.golds.items()}
+        golds = {name: self._gold(gold) for name, gold in self._stored.golds.items()}
         order = {key: number for number, key in enumerate(sorted(self._ids))}
         entries = [vars(self._item(item, order[item.key])) for item in items]
-        self.file = version_file.laid_out(self._head(), golds, entries)
-        self.frozen = version_file.parse_version(self.file, "version.json")
+        self.file = in_lines(self._head() | {"golds": golds, "items": entries}).encode()
+        self.frozen = parse_version(self.file, "version.json")
         self.items = [self._released(item) for item in items]
         self.sizes = {gold: n for gold in Gold.values if (n := len(self.frozen.golds[gold].items))}
         """How many items have each gold, for the golds that any has."""
@@ -190,7 +189,7 @@ class PublicCopy:
         return max((each.items for each in absent if each.reason == LeftOut.HELD_BACK), default=0)
 
     def made_of(self, gold: str) -> str:
-        if self.version.summary["golds"][gold].get("from_descriptions"):
+        if self.frozen.golds[gold].from_descriptions:
             return "what people said of the image, with keywords extracted from their descriptions"
         return GOLDS[gold]
 
@@ -224,28 +223,18 @@ class PublicCopy:
             "frozen": head.frozen.isoformat(timespec="seconds"),
             "language": head.language.tag,
             "normaliser": head.language.version,
-            **fields_in(head, "simulated word_classes people_per_item"),
+            **fields_in(head, "simulated word_classes people_per_item struck_out"),
             "merged": edits_in_use(study, head.merged),
-            "spellings": self._spellings(),
-            "struck_out": head.struck_out,
+            "spellings": edits_in_use(study, head.spellings),
             "struck_out_sha256": sorted(
-                version_file.digest(word, self._study, head.frozen)
+                digest(word, self._study, head.frozen)
                 for word in struck
-                if version_file.digest(word, head.study, head.frozen) in head.struck_out_sha256
+                if digest(word, head.study, head.frozen) in head.struck_out_sha256
             ),
             "runs": {self.run(name): self._renamed(asdict(r)) for name, r in head.runs.items()},
         }
 
-    def _spellings(self) -> dict[str, str]:
-        """Without the keywords that only held-back images have."""
-        keywords: set[str] = set()
-        for record in (self._stored.records[key] for key in self._ids):
-            keywords.update(*record.entry.runs.values())
-            for gold in record.golds.values():
-                keywords.update(gold.votes, gold.judged or ())
-        return {word: spelt for word, spelt in self._stored.spellings.items() if word in keywords}
-
-    def _gold(self, name: str, gold: version_file.FrozenGold) -> dict[str, Any]:
+    def _gold(self, gold: FrozenGold) -> dict[str, Any]:
         entries = [
             replace(entry, item=self._ids[entry.item], pooled=self._by_run(entry.pooled)).as_json()
             for entry in gold.items
@@ -255,13 +244,11 @@ class PublicCopy:
         absent = Counter({each.reason: each.items for each in gold.left_out})
         return {
             "items": entries,
-            "rule": gold.rule,
+            **fields_in(gold, "rule from_descriptions hidden_runs"),
             "left_out": left_out_counts(absent + Counter({LeftOut.HELD_BACK.value: held})),
-            "from_descriptions": bool(self.version.summary["golds"][name].get("from_descriptions")),
             "report": gold.report and self._report(gold.report),
             "runs": list(map(self.run, gold.runs)),
             "unscored": [] if self.details.hides_names else gold.unscored,
-            "hidden_runs": gold.hidden_runs,
             "other_splits": {s: self._renamed(asdict(a)) for s, a in gold.other_splits.items()},
         }
 
@@ -296,12 +283,12 @@ class PublicCopy:
         report = replace(report, warnings=[*warnings(public, scores), *cautions])
         return self._renamed(report.as_json())
 
-    def _item(self, item: Item, order: int) -> version_file.ItemEntry:
+    def _item(self, item: Item, order: int) -> ItemEntry:
         entry, public = self._stored.records[item.key].entry, item.blind_key
         file, frozen = PureWindowsPath(item.image_name), self._stored.frozen
         former = [item.key, file.name] if file.stem == item.key else [item.key]
         chosen = {name: item.extra[name] for name in self.details.fields if name in item.extra}
-        return version_file.ItemEntry(
+        return ItemEntry(
             item=public,
             split=entry.split,
             blind_id=public,
@@ -312,9 +299,7 @@ class PublicCopy:
             left_out=entry.left_out,
             runs=self._by_run(entry.runs),
             order=order,
-            known_as=[
-                version_file.digest(n, self._study, frozen) for n in former if public != item.key
-            ],
+            known_as=[digest(n, self._study, frozen) for n in former if public != item.key],
         )
 
     def _by_run(self, words: Mapping[str, list[str]]) -> dict[str, list[str]]:

@@ -15,8 +15,8 @@ from annotator.document import Document, Picture
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted
 from goldstd.files.folders import ZipFolder
-from goldstd.publish.headers import damaged, too_new
-from goldstd.publish.version_file import Text, parse_version
+from goldstd.files.text import check_size
+from goldstd.publish.version_file import Text, damaged, parse_version, too_new
 
 FORMAT = 2
 
@@ -124,8 +124,7 @@ class Opened:
         self._checksums = {m[2]: m[1] for m in found if m and ".." not in m[2].split("/")}
         if not found or len(self._checksums) < len(found):
             raise damaged(self.name, f"{CHECKSUMS} is missing or cannot be read")
-        needed = {ABOUT, VERSION}
-        needed |= {name for name in self._checksums if name.startswith(DATA)}
+        needed = {ABOUT, VERSION, *(name for name in self._checksums if name.startswith(DATA))}
         for name in sorted(needed):
             self.read(name)
         others = [name for name in self._checksums if name not in needed]
@@ -142,16 +141,10 @@ class Opened:
 
 
 def _from_folder(folder: Path, name: str) -> bytes | None:
-    file = folder / name
-    if not file.is_file():
+    if not (file := folder / name).is_file():
         return None
-    _check_size(file, name, file.stat().st_size)
+    check_size(file.stat().st_size, str(file), _LARGEST.get(name, LARGEST_FILE))
     return file.read_bytes()
-
-
-def _check_size(shown: Path, name: str, size: int) -> None:
-    if size > (most := _LARGEST.get(name, LARGEST_FILE)):
-        raise Refusal(f"{shown} has {size // MB:,} MB, and the limit for it is {most // MB:,} MB.")
 
 
 def _zip_reader(path: Path, archive: ZipFolder) -> Reader:
@@ -164,12 +157,11 @@ def _zip_reader(path: Path, archive: ZipFolder) -> Reader:
     def read(name: str) -> bytes | None:
         if not (found := archive.find(str(top / name))):
             return None
-        _check_size(path / name, name, archive.size(found))
         if unpacked > max(100 * MB, MOST_PACKED * path.stat().st_size):
             raise Refusal(
                 f"{path} unpacks to {unpacked // MB:,} MB, past the limit of {MOST_PACKED} "
                 "times its size. If you trust it, unzip it and give the folder."
             )
-        return archive.read(found, LARGEST_FILE)
+        return archive.read(found, _LARGEST.get(name, LARGEST_FILE))
 
     return read

@@ -1,7 +1,5 @@
 """Writing a release, with a site that works from disk. The same details give the same bytes."""
 
-import json
-import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import cached_property, partial
@@ -85,11 +83,10 @@ class Site:
 
     def write(self, progress: Progress) -> None:
         public, folder, sheet = self.public, self.folder, self.sheet
-        (folder / "static").mkdir(parents=True)
-        (folder / reading.VERSION).write_bytes(public.file)
         write_data(public, folder, progress)
+        (folder / reading.VERSION).write_bytes(public.file)
         for name in _STATIC:
-            shutil.copyfile(str(finders.find(name)), self.folder / "static" / name)
+            files.copy(str(finders.find(name)), folder / "static" / name)
         reports = self.public.frozen.reports
         for done, report in enumerate(reports.values()):
             progress("Drawing the results", done, len(reports))
@@ -109,9 +106,9 @@ class Site:
             "details": asdict(public.details),
             "not_stated": sheet.missing,
         }
+        files.write_json(folder / reading.ABOUT, about)
+        files.write_json(folder / "croissant.json", croissant(public, sheet, folder))
         texts = {
-            reading.ABOUT: _indented(about),
-            "croissant.json": _indented(croissant(public, sheet, folder)),
             "CITATION.cff": citation_file(public),
             "README.md": self._readme(),
             ".nojekyll": "",
@@ -191,9 +188,7 @@ class Site:
                 (folder / name).write_bytes(write())
         sections = _sections(report)
         for slug, title in sections.items():
-            svgs = {
-                chart.name: draw(chart, "svg").decode() for chart in output.charts_of(report, slug)
-            }
+            svgs = {c.name: draw(c, "svg").decode() for c in output.charts_of(report, slug)}
             self._page(
                 f"results/{report.gold}/{slug}.html",
                 "results",
@@ -292,7 +287,8 @@ def _leaderboard(public: PublicCopy, report: Report) -> dict[str, Any]:
     scores = [score for score in report.scores if score.k == k]
     scores.sort(key=lambda s: (s.system in report.unranked, -(s.f or 0)))
     ranked = [score for score in scores if score.system not in report.unranked]
-    top = max((end for s in scores for end in (s.f or 0, *(s.intervals.f or ()))), default=0) or 1
+    points = {s.system: (s.f or 0, *(s.intervals.f or ())) for s in scores}
+    top = max(map(max, points.values()), default=0) or 1
     rows = [
         {
             "name": report.labels[score.system],
@@ -300,9 +296,7 @@ def _leaderboard(public: PublicCopy, report: Report) -> dict[str, Any]:
             "figures": [percent(value).text for value in (score.precision, score.recall)],
             "f": percent(score.f).text,
             "interval": " to ".join(percent(end).text for end in score.intervals.f or ()),
-            "drawn": [
-                f"{3 + 94 * x / top:.1f}%" for x in (score.f or 0, *(score.intervals.f or ()))
-            ],
+            "drawn": [f"{3 + 94 * x / top:.1f}%" for x in points[score.system]],
             "judged": judged_cell(score).text,
             "images": score.items,
         }
@@ -317,7 +311,3 @@ def _leaderboard(public: PublicCopy, report: Report) -> dict[str, Any]:
         "is_partial": any(score.items != report.items for score in scores),
         "sections": list(_sections(report).items()),
     }
-
-
-def _indented(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
