@@ -222,11 +222,14 @@ def test_the_preview_asks_them_and_stores_nothing(study, researcher):
     assert not QuestionReply.objects.exists()
 
 
-def test_the_default_consent_comes_to_mention_replies_and_an_edited_one_stays(study):
+def test_the_default_consent_comes_to_mention_replies_and_an_edited_one_stays(study, researcher):
     earlier = current_consent(study).text
     ask(study)
     assert "We store your replies" in current_consent(study).text
     assert study.consents.get(version=1).text == earlier
+    collect = reverse("collect", args=[study.name])
+    assert "general consent text" in researcher.get(collect).text
     revise_consent(study, "Our own words.")
+    assert "general consent text" not in researcher.get(collect).text
     ask(study, "Age?")
     assert current_consent(study).text == "Our own words."

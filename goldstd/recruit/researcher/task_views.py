@@ -75,7 +75,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
         "kinds": [*Link.Kind.choices, *Link.Platform.choices],
         "job": job if job and job.state != Job.State.DONE else None,
         "silent_on_pasting": texts.is_silent_on_pasting(study),
-        "consent_is_default": not study.consents.filter(version__gt=1).exists(),
+        "consent_is_default": texts.is_default(texts.current_consent(study)),
     }
     return render(request, "recruit/researcher/collect.html", context)
 
