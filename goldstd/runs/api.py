@@ -23,6 +23,7 @@ class SystemRow(TypedDict):
     name: str
     summary: str
     learns: bool
+    any_language: bool
     reads: Sequence[str]
     missing: str
     parameters: dict[str, Parameter]
@@ -93,6 +94,7 @@ def list_systems() -> list[SystemRow]:
             name=system.name,
             summary=system.summary,
             learns=bool(system.learn),
+            any_language=system.any_language,
             reads=system.reads,
             missing=system.missing(),
             parameters=dict(system.parameters),

@@ -1,15 +1,19 @@
 """Systems and their results in a study that is not in English, or is of normaliser 1."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 
 from annotator.vlm.prompts import LIST_PROMPT
 from benchmarks.model_server import completion
 from goldstd.core.errors import Refusal
-from goldstd.golds.edits import merge
+from goldstd.golds.edits import merge_pairs
 from goldstd.models import Output
 from goldstd.reports.render.wording import methods_paragraph
+from goldstd.results.browsing import ImageQuery, select
+from goldstd.results.image import compare, comparison_files
 from goldstd.runs.planning import plan_runs
 from goldstd.runs.request import RunRequest, checked
 from goldstd.web.access import create_study
@@ -135,7 +139,7 @@ def test_people_and_systems_lose_their_articles_alike(study, user, normaliser):
     if normaliser == 1:  # Its scores stay as they were, until the researcher merges.
         assert counts(score_of(report, system)) == (0, 2, 2)
         assert "2 keywords, such as “a dog”" in warning(report, "articles")
-        merge(study, [("a dog", "dog"), ("the beach", "beach")], user)
+        merge_pairs(study, [("a dog", "dog"), ("the beach", "beach")], user)
         report = report_of(study, "intuition")
     assert counts(score_of(report, system)) == (2, 2, 2)
     assert not warning(report, "articles")
@@ -147,3 +151,19 @@ def test_search_finds_a_keyword_in_any_script(study, api, work):
     query = {"q": "كَلْب، قط", "by": "system:mine"}
     [hit] = api.get(f"/api/v1/studies/{study.name}/search/", query).json()["results"]
     assert [match["keyword"] for match in hit["matches"]] == ["كلب"]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_an_images_table_in_arabic_and_chinese_is_set_by_pdflatex(study, tmp_path):
+    [item] = add_items(speaking(study, "ar"), 1)
+    answer(item, "intuition", *[["كلب", "狗"]] * 5)
+    add_run(study, "mine", {item: ["كلب", "草地"]})
+    files = comparison_files(study, compare(study, item, select(study, ImageQuery())))
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    table = next(iter(files))
+    assert "كلب" in files[table].decode()
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text(rf"{start}\input{{{table}}}\end{{document}}")
+    latex = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"]
+    assert subprocess.run(latex, cwd=tmp_path, check=False).returncode == 0
