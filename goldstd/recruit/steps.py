@@ -18,7 +18,7 @@ from goldstd.core.errors import Refusal
 from goldstd.core.options import option
 from goldstd.golds.edits import spellings
 from goldstd.models import Assignment, Briefing, Enrolment, Link, Report, Study, Task
-from goldstd.recruit.texts import wrong_answers
+from goldstd.recruit.texts import briefing_for, wrong_answers
 from goldstd.recruit.visits import Visit, finish, has_withdrawn, run_out
 
 COMPREHENSION_TRIES = 2
@@ -86,8 +86,9 @@ def comprehension_options(briefing: Briefing, seed: int) -> list[str]:
     return random.Random(seed).sample(options, len(options))
 
 
-def finish_briefing(visit: Visit, briefing: Briefing, choice: str) -> None:
+def finish_briefing(visit: Visit, choice: str) -> None:
     """Let them start, if the link asks no question or this is its answer."""
+    briefing = briefing_for(visit.enrolment().link.study, visit.task)
     if visit.comprehension_check and choice not in comprehension_options(briefing, 0):
         raise Refusal(_("Please choose one of the answers."))
     waiting = Enrolment.objects.filter(pk=visit.enrolment_id, briefed=False, outcome="")

@@ -63,7 +63,9 @@ def marked(tmp_path_factory):
 
 
 def test_the_eleven_languages_are_there():
-    assert {*"es de fr it pt pl ru tr ar zh-hans ja".split()} <= {*TRANSLATIONS}
+    assert {"es", "de", "fr", "it", "pt", "pl", "ru", "tr", "ar", "zh-hans", "ja"} <= {
+        *TRANSLATIONS
+    }
 
 
 @pytest.mark.parametrize("folder", FOLDERS)

@@ -165,7 +165,7 @@ def test_the_api_asks_about_the_script_once_and_not_about_one_foreign_word(study
 
 
 def test_candidates_are_shown_as_spelt_and_stored_as_normal_forms(study):
-    open_context(speaking(study, "de"), dict.fromkeys(add_items(study, 2), ["hund", "ipad"]))
+    open_context(speaking(study, "de"), {item: ["hund", "ipad"] for item in add_items(study, 2)})
     spell(study, "iPad")
     link = save_link(Link(study=study, task="context"))
     visitor = Visitor(link, "p1", start=False).press("Ich willige ein").press("Beginnen")

@@ -17,22 +17,19 @@ from django.templatetags.static import static
 from django.urls import get_script_prefix, reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from goldstd.collect.assignments import Handout
 from goldstd.core.errors import Refusal
-from goldstd.models import Assignment, Briefing, Enrolment, Link, Study, Task
+from goldstd.models import Assignment, Enrolment, Link, Study, Task
 from goldstd.recruit import links
 from goldstd.recruit.steps import comprehension_options
-from goldstd.recruit.texts import may_be_example, written_out
+from goldstd.recruit.texts import briefing_for, may_be_example, written_out
 from goldstd.recruit.visits import Visit, code_for
 
 _HEADERS = {"Cache-Control": "private, no-cache", "X-Robots-Tag": "noindex"}
-
-
-class Screen(HttpResponse):
-    """A page that was written for participants."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,8 @@ class Screens:
     def show(self, template: str, status: int = 200, **values: Any) -> HttpResponse:
         # Without the request, so that no session is read and no cookie is set.
         page = render_to_string(f"recruit/participant/{template}.html", self.frame | values)
-        return Screen(page, status=status, headers=_HEADERS)
+        headers = {**_HEADERS, "Content-Language": get_language()}
+        return HttpResponse(page, status=status, headers=headers)
 
     def notice(self, heading: str, text: object, status: int = 200, **values: Any) -> HttpResponse:
         return self.show("notice", status, heading=heading, text=text, **values)
@@ -77,9 +75,8 @@ class Screens:
     def declined(self, link: Link) -> HttpResponse:
         return self.show("declined", **_hand_in(link, link.no_consent_code))
 
-    def instructions(
-        self, enrolment: Enrolment, briefing: Briefing, error: object = ""
-    ) -> HttpResponse:
+    def instructions(self, enrolment: Enrolment, error: object = "") -> HttpResponse:
+        briefing = briefing_for(enrolment.link.study, enrolment.link.task)
         item = briefing.example_item
         image = may_be_example(item) and f"{self.home}example/" if item else static("example.svg")
         asks = enrolment.link.comprehension_check and not enrolment.briefed

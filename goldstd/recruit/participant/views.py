@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Concatenate
 
 from django.db import OperationalError
@@ -18,29 +18,22 @@ from goldstd.collect.answers import NoSuchAssignment
 from goldstd.collect.assignments import Handout, find_assignment
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.models import Link
-from goldstd.recruit import joining, questions, steps, visits
+from goldstd.recruit import joining, questions, steps, texts, visits
 from goldstd.recruit.joining import BadId, checked_id
-from goldstd.recruit.participant.screens import Entries, Screen, Screens, image_path, image_response
-from goldstd.recruit.steps import AttentionCheck
-from goldstd.recruit.texts import (
-    TRANSLATIONS,
-    briefing_for,
-    current_consent,
-    may_be_example,
-    page_language,
-)
+from goldstd.recruit.participant.screens import Entries, Screens, image_path, image_response
 from goldstd.recruit.visits import UNKNOWN, Visit
 from goldstd.web.forms import read
 
 Handler = Callable[[HttpRequest], HttpResponse]
 VisitView = Callable[Concatenate[HttpRequest, Visit, Screens, ...], HttpResponse | None]
+Step = Handout | steps.AttentionCheck
 _ANSWER_FIELDS = ("keyword", "tick", "none")
 
 
 def open_link(code: str) -> Link | None:
     """The link, in whose language the rest of this request is answered."""
     if link := Link.objects.select_related("study").filter(code=code).first():
-        translation.activate(page_language(link.study.language_tag))
+        translation.activate(texts.page_language(link.study.language_tag))
         link.study.language.prepare()
     return link
 
@@ -49,12 +42,12 @@ def open_visit(token: str) -> Visit | None:
     """Likewise. Where the database cannot tell the language, the token's end does."""
     _activate_language_of(token)
     if visit := visits.find_visit(token):
-        translation.activate(page_language(visit.language_tag))
+        translation.activate(texts.page_language(visit.language_tag))
     return visit
 
 
 def _activate_language_of(token: str) -> None:
-    if (language := token.partition("-")[2]) in TRANSLATIONS:
+    if (language := token.partition("-")[2]) in texts.TRANSLATIONS:
         translation.activate(language)
 
 
@@ -64,13 +57,15 @@ def language_middleware(get_response: Handler) -> Handler:
     def respond(request: HttpRequest) -> HttpResponse:
         try:
             response = get_response(request)
-            if response.status_code >= 400 and not isinstance(response, Screen):
+            if response.status_code >= 400 and "Content-Language" not in response:
                 if request.path_info.startswith("/take-part/"):
                     _activate_language_of(request.path_info.split("/")[2])
                 advice = _("Please go back and try again. Everything that you sent before is safe.")
                 if request.path_info.startswith(("/join/", "/take-part/")):
                     response.content = Screens().notice(_("That did not work"), advice).content
-                elif response.status_code >= 500 and translation.get_language() in TRANSLATIONS:
+                elif (
+                    response.status_code >= 500 and translation.get_language() in texts.TRANSLATIONS
+                ):
                     response.content = json.dumps({"detail": advice})
             return response
         finally:
@@ -84,7 +79,7 @@ def language_middleware(get_response: Handler) -> Handler:
 def join(request: HttpRequest, code: str) -> HttpResponse:
     screens = Screens()
     if not (link := open_link(code)):
-        return screens.show("unknown", 404, translations=TRANSLATIONS)
+        return screens.show("unknown", 404, translations=texts.TRANSLATIONS)
     if "decline" in request.POST:
         return screens.declined(link)
     # A link with a placeholder in it may have had the real id added at its end.
@@ -132,7 +127,7 @@ def _admit(request: HttpRequest, link: Link, platform_id: str) -> HttpResponse:
     if token:
         return HttpResponseRedirect(reverse("take-part", args=[token]), status=303)
     joining.check_admits(link)
-    consent = current_consent(link.study)
+    consent = texts.current_consent(link.study)
     return Screens().show("consent", link=link, consent=consent, participant=platform_id)
 
 
@@ -173,9 +168,9 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
     if not visit.briefed:
         if due := questions.due_questions(visit):
             return screens.show("questions", questions=due)
-        return _instructions(visit, screens)
+        return screens.instructions(visit.enrolment())
     match step := steps.next_step(visit):
-        case Handout() | AttentionCheck():
+        case Handout() | steps.AttentionCheck():
             return _task(visit, screens, step, Entries())
         case steps.Halt.PAUSED | steps.Halt.WAITING:
             paused = step is steps.Halt.PAUSED
@@ -196,19 +191,18 @@ def reply(request: HttpRequest, visit: Visit, screens: Screens) -> None:
 @visit_view
 def instructions(request: HttpRequest, visit: Visit, screens: Screens) -> HttpResponse | None:
     if request.method != "POST":
-        return None if visit.finished else _instructions(visit, screens)
-    briefing = briefing_for(visit.enrolment().link.study, visit.task)
+        return None if visit.finished else screens.instructions(visit.enrolment())
     try:
-        steps.finish_briefing(visit, briefing, request.POST.get("choice", ""))
+        steps.finish_briefing(visit, request.POST.get("choice", ""))
     except Refusal as refusal:
-        return _instructions(visit, screens, refusal)
+        return screens.instructions(visit.enrolment(), refusal)
     return None
 
 
 @visit_view
 def example(request: HttpRequest, visit: Visit, screens: Screens) -> HttpResponse:
-    item = briefing_for(visit.enrolment().link.study, visit.task).example_item
-    if not item or not may_be_example(item):
+    item = texts.briefing_for(visit.enrolment().link.study, visit.task).example_item
+    if not item or not texts.may_be_example(item):
         raise Http404
     return image_response(str(item.shown_image.name))
 
@@ -273,31 +267,22 @@ def withdraw(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespon
     return None
 
 
-def _instructions(visit: Visit, screens: Screens, error: object = "") -> HttpResponse:
-    enrolment = visit.enrolment()
-    return screens.instructions(enrolment, briefing_for(enrolment.link.study, visit.task), error)
-
-
 def _task(
-    visit: Visit,
-    screens: Screens,
-    step: Handout | AttentionCheck,
-    entries: Entries,
-    error: object = "",
+    visit: Visit, screens: Screens, step: Step, entries: Entries, error: object = ""
 ) -> HttpResponse:
     """An image, or an attention check."""
-    values: dict[str, Any] = {"answered": visit.answered, "images": visit.images}
-    if isinstance(step, Handout):
-        values |= {
-            "assignment": str(step.id),
-            "draft": step.secret,
-            "image": image_path(step),
-            "text": steps.page_text(visit, step),
-            "api": reverse("assignment-answer", args=[step.id]),
-            "may_stop": steps.may_stop(visit),
-            "spelt": steps.spelling(visit),
-        }
-    else:
-        values["check"] = step
     visit.language.prepare()
-    return screens.task(visit.task, visit, step.candidates, entries, error, **values)
+    page = partial(screens.task, visit.task, visit, step.candidates, entries, error)
+    if not isinstance(step, Handout):
+        return page(check=step, answered=visit.answered, images=visit.images)
+    return page(
+        steps.spelling(visit),
+        answered=visit.answered,
+        images=visit.images,
+        assignment=str(step.id),
+        draft=step.secret,
+        image=image_path(step),
+        text=steps.page_text(visit, step),
+        api=reverse("assignment-answer", args=[step.id]),
+        may_stop=steps.may_stop(visit),
+    )

@@ -59,13 +59,13 @@ def _show(
         case "questions":
             return screens.show("questions", questions=asked)
         case "instructions" if not sent:
-            return screens.instructions(_enrolment(link), briefing)
+            return screens.instructions(_enrolment(link))
         case "instructions":
             if not link.comprehension_check or form.get("choice") == briefing.right_answer:
                 return ""
             if "second_try" in form:
                 return screens.ending(_enrolment(link, outcome=Outcome.FAILED_COMPREHENSION))
-            return screens.instructions(_enrolment(link, wrong_choices=[""]), briefing)
+            return screens.instructions(_enrolment(link, wrong_choices=[""]))
         case "example" if briefing.example_item:
             return image_response(str(briefing.example_item.shown_image.name))
         case "start" | "answer":
