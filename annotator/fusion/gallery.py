@@ -193,25 +193,18 @@ class Gallery:
         return directions
 
 
-@dataclass(frozen=True)
-class Description:
-    words: Sequence[str]
-
-    def suggestions(self, count: int) -> list[str]:
-        return list(self.words[:count])
-
-    def columns(self, words: Sequence[str]) -> Columns:
-        ranks = by_rank(self.words)
-        return {
-            "described": [word in ranks for word in words],
-            "described rank": column(words, ranks),
-            "hypernym of described": column(words, hypernyms_of(ranks)),
-        }
+def description_cues(words: Sequence[str], described: Sequence[str]) -> Columns:
+    ranks = by_rank(described)
+    return {
+        "described": [word in ranks for word in words],
+        "described rank": column(words, ranks),
+        "hypernym of described": column(words, hypernyms_of(ranks)),
+    }
 
 
 def descriptions(
     pictures: Sequence[Picture], setup: Setup, learning: Progress | None = None
-) -> list[Description]:
+) -> list[list[str]]:
     """While `learning`, they are made in batches. That is quicker, and rounds differently."""
     prompt, tokens = prompts.CAPTION_PROMPT, prompts.LOCAL_TOKENS
     questions = [Question("", local.MODELS[0], prompt, one, tokens, 0, 0) for one in pictures]
@@ -230,4 +223,4 @@ def descriptions(
         Path(draft.name).replace(files[question])
         if learning:
             learning("Describing the images in words", done, len(new))
-    return [Description(json.loads(files[question].read_text())) for question in questions]
+    return [json.loads(files[question].read_text()) for question in questions]

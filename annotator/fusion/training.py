@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from annotator.document import Document
 from annotator.fusion import Settings, cues
-from annotator.fusion.gallery import Description, Gallery, Matches
+from annotator.fusion.gallery import Gallery, Matches, description_cues
 from annotator.fusion.memory import Floats, Memory, Recollection, Table, description_of
 from annotator.fusion.pages import Reading
 from annotator.systems.base import Setup, strongest
@@ -34,7 +34,7 @@ class Page:
     reading: Reading
     image: Floats | None
     """Its SigLIP vector, for `fusion-vision`."""
-    description: Description | None = None
+    description: list[str] | None = None
     keywords: frozenset[str] = frozenset()
     """Of a training page."""
 
@@ -51,7 +51,7 @@ def describe(
     page: Page, memory: Memory, gallery: Gallery | None, setup: Setup, settings: Settings
 ) -> Rows:
     reading = page.reading
-    sources: list[Recollection | Matches | Description] = []
+    sources: list[Recollection | Matches] = []
     if settings["memory"]:
         sources.append(memory.recall(reading))
     if gallery and page.image is not None:
@@ -59,12 +59,11 @@ def describe(
             sources.append(gallery.match(reading, page.image, settings))
         if settings["neighbours"]:
             sources.append(gallery.recall(reading, page.image))
-    if page.description:
-        sources.append(page.description)
 
     proposed = list(reading.nearness)
     if settings["beyond_page"]:
         proposed += [word for source in sources for word in source.suggestions(_SUGGESTIONS)]
+        proposed += (page.description or [])[:_SUGGESTIONS]
         proposed += strongest(reading.hypernyms, _SUGGESTIONS if settings["wordnet"] else 0)
     words = list(dict.fromkeys(proposed))
     if not words:
@@ -78,6 +77,8 @@ def describe(
         columns |= memory.rate_cues(words)
     for source in sources:
         columns |= source.columns(words)
+    if page.description is not None:
+        columns |= description_cues(words, page.description)
     return Rows(words, list(columns), np.array(list(columns.values()), dtype=np.float32).T)
 
 

@@ -8,8 +8,10 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from io import BufferedIOBase
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from annotator import Progress, quiet
@@ -44,6 +46,7 @@ def gloss_articles(progress: Progress) -> Iterator[str]:
 LONGEST_LINE = 10_000_000
 """In bytes. Wikipedia allows an article a fifth of this."""
 
+_UNPACKERS: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open}
 _NOT_PROSE_TAGS = ("ref", "table", "gallery")
 _NOT_PROSE_LINK = re.compile(r"(?i)\s*(file|image|category):")
 _EXAMPLE = '{"title": "Tiger", "text": "The tiger is..."}'
@@ -61,8 +64,9 @@ def read_articles(source: Path, progress: Progress) -> Iterator[str]:
             f"{source.name}: cannot tell what this is from its name. Give a Wikipedia dump (.xml) "
             "or JSON Lines (.jsonl), either also as .bz2 or .gz, or word frequencies (.tsv)."
         )
+    unpack = _UNPACKERS.get(source.suffix.lower(), nullcontext)
     try:
-        with source.open("rb") as raw, _unpacked(raw, name) as stream:
+        with source.open("rb") as raw, unpack(raw) as stream:
             for article in read(stream, source.name):
                 progress("Reading articles", raw.tell(), size)
                 yield article
@@ -71,12 +75,6 @@ def read_articles(source: Path, progress: Progress) -> Iterator[str]:
     except (OSError, zlib.error) as error:
         raise KnowledgeError(f"{source.name} cannot be read: {error}.") from error
     progress("Reading articles", size, size)
-
-
-def _unpacked(raw: BufferedIOBase, name: str) -> BufferedIOBase:
-    if name.endswith(".bz2"):
-        return bz2.BZ2File(raw)
-    return gzip.GzipFile(fileobj=raw) if name.endswith(".gz") else raw
 
 
 def _json_articles(stream: BufferedIOBase, name: str) -> Iterator[str]:

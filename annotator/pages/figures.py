@@ -36,12 +36,17 @@ _NOT_CAPTION = (
 
 
 @dataclass(frozen=True)
-class Figure:
-    node: LexborNode
+class PageImage:
     addresses: tuple[str, ...]
+    """Every version that the page offers, best first, as written: relative, absolute or data:."""
     caption: str
     alt: str
+    paragraphs_before: int = 0
     preview: str = ""
+    """The one of the addresses that may only stand in until a script loads the picture."""
+
+
+Figure = tuple[LexborNode, PageImage]
 
 
 def find_figures(tree: LexborHTMLParser) -> list[Figure]:
@@ -64,16 +69,15 @@ def find_figures(tree: LexborHTMLParser) -> list[Figure]:
         elif _is_emblem(image, addresses[0], alt):
             continue
         text = _caption_text(caption) if caption else ""
-        _add(figures, Figure(image, addresses, text, alt, preview_of(image)))
+        _add(figures, image, PageImage(addresses, text, alt, preview=preview_of(image)))
     erase_text(captions.values())
     # What stands in for several pictures is a version of none.
-    uses = Counter(figure.preview for figure in figures if figure.preview)
-    return [
-        replace(each, addresses=tuple(a for a in each.addresses if a != each.preview), preview="")
-        if uses[each.preview] > 1
-        else each
-        for each in figures
-    ]
+    uses = Counter(each.preview for _, each in figures if each.preview)
+    for index, (node, each) in enumerate(figures):
+        if uses[each.preview] > 1:
+            others = tuple(address for address in each.addresses if address != each.preview)
+            figures[index] = node, replace(each, addresses=others, preview="")
+    return figures
 
 
 def _parse_escaped_noscripts(tree: LexborHTMLParser) -> None:
@@ -83,18 +87,16 @@ def _parse_escaped_noscripts(tree: LexborHTMLParser) -> None:
             node.inner_html = markup
 
 
-def _add(figures: list[Figure], figure: Figure) -> None:
+def _add(figures: list[Figure], node: LexborNode, new: PageImage) -> None:
     """A picture that the page repeats, as in a `<noscript>`, is one figure."""
-    for index, known in enumerate(figures):
-        if set(known.addresses) & set(figure.addresses) - {known.preview, figure.preview}:
-            figures[index] = replace(
-                figure if figure.caption and not known.caption else known,
-                addresses=tuple(dict.fromkeys(known.addresses + figure.addresses)),
-                alt=known.alt or figure.alt,
-                preview=known.preview or figure.preview,
-            )
+    for index, (first, known) in enumerate(figures):
+        if set(known.addresses) & set(new.addresses) - {known.preview, new.preview}:
+            addresses = tuple(dict.fromkeys(known.addresses + new.addresses))
+            caption, alt = known.caption or new.caption, known.alt or new.alt
+            joined = PageImage(addresses, caption, alt, preview=known.preview or new.preview)
+            figures[index] = first if caption == known.caption else node, joined
             return
-    figures.append(figure)
+    figures.append((node, new))
 
 
 def declared_sides(image: LexborNode) -> list[int]:

@@ -2,14 +2,14 @@
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import ftfy
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
-from annotator.pages.figures import find_figures
+from annotator.pages.figures import PageImage, find_figures
 from annotator.pages.layout import Layout, erase_boxes, teaser_cards
 from annotator.pages.markup import ancestors, attribute, erase_text, letters, text_of, tidy
 
@@ -115,17 +115,6 @@ class UnreadablePage(ValueError):
 
 
 @dataclass(frozen=True)
-class PageImage:
-    addresses: tuple[str, ...]
-    """Every version that the page offers, best first, as written: relative, absolute or data:."""
-    caption: str
-    alt: str
-    paragraphs_before: int
-    preview: str = ""
-    """The one of the addresses that may only stand in until a script loads the picture."""
-
-
-@dataclass(frozen=True)
 class Page:
     title: str
     text: str
@@ -145,20 +134,13 @@ def read_page(html: bytes, content_type: str | None = None) -> Page:
     figures = find_figures(tree)
     cards = teaser_cards(tree)
     erase_boxes(tree, cards.values())
-    not_text = {"", letters(title), *(letters(figure.alt) for figure in figures)}
+    not_text = {"", letters(title), *(letters(image.alt) for _, image in figures)}
     paragraphs = [text for text in main_paragraphs(tree) if letters(text) not in not_text]
     layout = Layout(tree, paragraphs, headline)
     images = tuple(
-        PageImage(
-            each.addresses,
-            each.caption,
-            each.alt,
-            layout.paragraphs_before(each.node),
-            each.preview,
-        )
-        for each in figures
-        if layout.is_content(each.node)
-        and not any(node.mem_id in cards for node in ancestors(each.node))
+        replace(image, paragraphs_before=layout.paragraphs_before(node))
+        for node, image in figures
+        if layout.is_content(node) and not any(each.mem_id in cards for each in ancestors(node))
     )
 
     kept = "".join([title, *paragraphs, *(image.caption + image.alt for image in images)])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,11 @@ class Captioned:
 
 
 def fit(train: Sequence[Captioned], options: Options, seed: int) -> Arrays:
-    words = _vocabulary(train, options.cutoff)
+    seen: Counter[str] = Counter()
+    for item in train:
+        seen.update(item.caption)
+        seen.update(item.page.counts)
+    words = sorted(word for word, count in seen.items() if count >= options.cutoff)
     columns = {word: column for column, word in enumerate(words)}
     captions = _table([dict.fromkeys(item.caption, 1) for item in train], columns)
     if not captions.nnz:
@@ -143,22 +148,11 @@ def _pack(name: str, table: csr_array) -> dict[str, NDArray[Any]]:
     return {f"{name}_{part}": array for part, array in parts.items()}
 
 
-def _vocabulary(train: Sequence[Captioned], cutoff: int) -> list[str]:
-    seen: Counter[str] = Counter()
-    for item in train:
-        seen.update(item.caption)
-        seen.update(item.page.counts)
-    return sorted(word for word, count in seen.items() if count >= cutoff)
-
-
 def _table(rows: Sequence[Mapping[str, int]], columns: Mapping[str, int]) -> csr_array:
-    counts, indices, starts = [], [], [0]
-    for row in rows:
-        for word in sorted(row):
-            if word in columns:
-                counts.append(row[word])
-                indices.append(columns[word])
-        starts.append(len(indices))
+    known = [sorted(row.keys() & columns.keys()) for row in rows]
+    counts = [row[word] for row, words in zip(rows, known, strict=True) for word in words]
+    indices = [columns[word] for words in known for word in words]
+    starts = [0, *accumulate(map(len, known))]
     return csr_array((counts, indices, starts), shape=(len(rows), len(columns)), dtype=np.int32)
 
 

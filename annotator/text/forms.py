@@ -5,7 +5,7 @@ Studies keep their normaliser, so a released table never changes: a new version 
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -262,7 +262,8 @@ def _is_closed_form(closed: str, compound: str) -> bool:
         return False
     if own := sources.synsets(closed, "n"):
         return own[0] in sources.synsets(compound, "n")
-    lists = [sources.usual_tags(), plurals(1), *map(sources.entries, ("verb", "adj", "adv"))]
+    other_classes = map(sources.entries, ("verb", "adj", "adv"))
+    lists: list[Container[str]] = [sources.usual_tags(), plurals(1), *other_classes]
     return len(closed) > 3 and not any(closed in each or closed.title() in each for each in lists)
 
 

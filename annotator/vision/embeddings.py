@@ -88,7 +88,16 @@ def missing() -> str:
     """What must be installed or put right before SigLIP can run; empty if nothing."""
     if not (find_spec("torch") and find_spec("transformers")):
         return 'The vision extra is missing. In your clone, run: pip install ".[vision]"'
-    return _folder_fault(_source())
+    source = _source()
+    folder = Path(source).expanduser()
+    means_a_folder = folder.is_dir() or folder.is_absolute() or source.startswith(".")
+    lacking = [name for name in _FILES if not (folder / name).is_file()]
+    if means_a_folder and lacking:
+        return (
+            f"{MODEL_VARIABLE} names the folder {source}, which has no {', '.join(lacking)}. "
+            f"Copy the files of {DEFAULT_MODEL} there, or unset the variable to download them."
+        )
+    return ""
 
 
 class Embeddings:
@@ -136,18 +145,6 @@ def embed_picture(picture: Picture) -> Vectors:
 
 def _source() -> str:
     return os.environ.get(MODEL_VARIABLE, "").strip() or DEFAULT_MODEL
-
-
-def _folder_fault(source: str) -> str:
-    folder = Path(source).expanduser()
-    means_a_folder = folder.is_dir() or folder.is_absolute() or source.startswith(".")
-    lacking = [name for name in _FILES if not (folder / name).is_file()]
-    if not (means_a_folder and lacking):
-        return ""
-    return (
-        f"{MODEL_VARIABLE} names the folder {source}, which has no {', '.join(lacking)}. "
-        f"Copy the files of {DEFAULT_MODEL} there, or unset the variable to download them."
-    )
 
 
 @cache
