@@ -18,7 +18,7 @@ _WORD_BREAK = re.compile(r"([ -])")
 _PREPOSITIONS = frozenset(("of", "in", "on", "with", "at", "for", "from", "under"))
 # Before single letters alone, "a" is a letter too.
 _ARTICLES = re.compile(
-    r"^(?:(?:an?|the) (?!(?:cappella|capella|la|priori|posteriori|hague)\b|\w(?: \w)*$)(?=\w))+"
+    r"^(?:(?:an?|the) (?!(?:cappella|capella|la|priori|posteriori|hague)\b|\w(?: \w){,9}$)(?=\w))+"
 )
 _JOINING_WORDS = _PREPOSITIONS | {"a", "an", "the"}
 _PREFIXES = {
