@@ -147,9 +147,9 @@ def test_answers_and_runs_come_back_with_the_same_scores(study, setup):
     set_rules(copy, {"context": Rule.parse(study.gold_rules.get().rule)})
 
     answers = exported(study, "answers")
-    run_in(copy, exported(study, "runs"), "all")
+    run_in(copy, exported(study, "runs"), "all", other_script=True)
     if Answer.objects.exists():
-        answers_in(copy, answers)
+        answers_in(copy, answers, other_script=True)
         assert copy.simulated == study.simulated
     assert table(exported(copy, "answers")) == table(answers)
     assert figures(copy) == figures(study)
