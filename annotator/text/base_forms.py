@@ -104,13 +104,15 @@ def _table(code: str) -> sqlite3.Connection:
     """Its number is raised whenever a row would change, and the normaliser's with it."""
 
     def build(folder: Path) -> None:
-        # In a process of its own: a dictionary takes up to 700 MB, and would hold up every thread.
+        # In a process of its own: a dictionary takes hundreds of MB, and would hold up all threads.
         script = f"import sys, {__name__} as module; module.write_table(*sys.argv[1:])"
         root = Path(__file__).parents[2]
         subprocess.run([sys.executable, "-c", script, code, folder], cwd=root, check=True)
 
     path = built_once(f"base-forms-2-{code}", build).resolve() / "words.sqlite3"
-    return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False)
+    # Threads may share a connection, but since Python 3.12 not its cached statements.
+    address = f"{path.as_uri()}?immutable=1"
+    return sqlite3.connect(address, uri=True, check_same_thread=False, cached_statements=0)
 
 
 def write_table(code: str, folder: str) -> None:

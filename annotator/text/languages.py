@@ -18,15 +18,13 @@ COMMON_TAGS = """
 """.split()  # noqa: SIM905
 """What a form suggests, and the first to be offered in place of an unknown tag."""
 
+# Those that are far from the English name.
 _OWN_NAMES = {
     "deutsch": "de",
     "español": "es",
-    "castellano": "es",
     "français": "fr",
-    "italiano": "it",
     "nederlands": "nl",
     "polski": "pl",
-    "português": "pt",
     "türkçe": "tr",
     "русский": "ru",
     "العربية": "ar",
@@ -198,7 +196,7 @@ def _names() -> dict[str, str]:
 
     names = {
         entry["Subtag"]: entry["Description"][0].partition(" (")[0]
-        for entry in parse_registry()
+        for entry in parse_registry()  # type: ignore[no-untyped-call]
         if "Subtag" in entry and entry.get("Scope") not in ("special", "private-use")
     }
     return names | {"el": "Greek", "Hans": "Simplified", "Hant": "Traditional"}

@@ -37,6 +37,7 @@ def test_a_tag_is_read_however_it_is_spelt(typed, tag, name):
     ("typed", "near"),
     [
         *pairs("sp>es spanish>es Español>es espanol>es jp>ja cn>zh Yoruba>yo es-toolongapart>es"),
+        *pairs("italiano>it português>pt polski>pl"),
         *((typed, "en") for typed in ("", "und", "x-mine", "qaa", "zxx", "../..", "9" * 500)),
     ],
 )
