@@ -129,13 +129,10 @@ EXAMPLES = 2
 
 def warnings(evidence: Evidence, scores: Sequence[types.TestedScore]) -> list[types.Caution]:
     """A `kind` is for scripts, and for the page to add a link."""
-    found = [*_about_pools(evidence, scores), *_about_coverage(evidence)]
-    return [types.Caution(kind, text) for kind, text in found]
+    return [types.Caution(kind, text) for kind, text in _warnings(evidence, scores)]
 
 
-def _about_pools(
-    evidence: Evidence, scores: Sequence[types.TestedScore]
-) -> Iterator[tuple[str, str]]:
+def _warnings(evidence: Evidence, scores: Sequence[types.TestedScore]) -> Iterator[tuple[str, str]]:
     short = [score for score in scores if score.judged is not None and score.judged < 1]
     if short:
         systems = {score.system for score in short}
@@ -158,9 +155,6 @@ def _about_pools(
     if waiting and not evidence.choices.provisional:
         text = f"A top-up is under way for {counted(waiting, 'item')}. Each counts once it is full."
         yield "topping_up", text
-
-
-def _about_coverage(evidence: Evidence) -> Iterator[tuple[str, str]]:
     for system, run in evidence.runs.items():
         missed = [item.key for item in evidence.items if system not in item.ranked]
         examples = ", ".join(missed[:EXAMPLES]) + (", …" if len(missed) > EXAMPLES else "")
@@ -188,7 +182,7 @@ def build_report(evidence: Evidence) -> types.Report:
     """The same evidence gives the same report. It names no person."""
     evidence = chosen(evidence)
     choices, marking = evidence.choices, Marking(evidence)
-    scores = systems.scores(marking)
+    scores = [systems.tested(marking, score) for score in systems.with_intervals(marking)]
     majority_scores, majority_relevant = systems.under_three_votes(marking)
     return types.Report(
         study=evidence.study,

@@ -100,10 +100,6 @@ def runs(marking: Marking) -> list[types.ScoredRun]:
     ]
 
 
-def scores(marking: Marking) -> list[types.TestedScore]:
-    return [_tested(marking, score) for score in with_intervals(marking)]
-
-
 def with_intervals(marking: Marking) -> list[types.BoundedScore]:
     cells = [(system, k) for system in marking.marked for k in marking.at_k]
     bounds = intervals([marking.at_k[k][s] for s, k in cells], marking.average, seed=SEED)
@@ -118,7 +114,7 @@ def _score(marking: Marking, system: str, k: int, tally: Tally) -> types.ScoreAt
     return types.ScoreAtK(**vars(score), system=system, run=marking.labels[system], k=k)
 
 
-def _tested(marking: Marking, score: types.BoundedScore) -> types.TestedScore:
+def tested(marking: Marking, score: types.BoundedScore) -> types.TestedScore:
     system, k = score.system, score.k
     tally, judged = marking.at_k[k][system], _judged(marking, system, k)
     baselines = {name: other.at(k) for name, other in marking.baselines.items() if name != system}

@@ -111,11 +111,9 @@ def _neighbours(output: Output, study: Study, viewer: User) -> list[Neighbour]:
     items = Item.objects.filter(image_sha256__in=hashes, study__in=Study.objects.visible_to(viewer))
     rows = items.values_list("image_sha256", "study__name", "pk")
     best_last = sorted(rows, key=lambda row: (row[1] == study.name, -row[2]))
-    places = {sha256: (name, pk) for sha256, name, pk in best_last}
-    return [
-        Neighbour(*places.get(n["sha256"], (None, None)), n["weight"], n["words"])
-        for n in output.neighbours
-    ]
+    places: dict[str, tuple[str | None, int | None]] = dict.fromkeys(hashes, (None, None))
+    places |= {sha256: (name, pk) for sha256, name, pk in best_last}
+    return [Neighbour(*places[n["sha256"]], n["weight"], n["words"]) for n in output.neighbours]
 
 
 def comparison_files(study: Study, compared: ComparedImage) -> dict[str, bytes]:

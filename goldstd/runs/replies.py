@@ -29,9 +29,9 @@ from goldstd.jobs.execution import Progress, Superseded, job_kind, progress_of
 from goldstd.jobs.queue import enqueue, key_of
 from goldstd.models import CaptionMode, Item, Job, Output, Reply, Run, Split, Study
 from goldstd.runs.annotating import document_of, items_left, readable, store, system_of
-from goldstd.runs.endpoints import check_allowed, stored_key
+from goldstd.runs.endpoints import stored_key
 from goldstd.runs.labels import fingerprint
-from goldstd.runs.request import VLM, RunRequest, checked
+from goldstd.runs.request import VLM, RunRequest, allowed, checked
 
 Outcomes = Mapping[Question, Reply | str]
 """A reply, or why there is none."""
@@ -247,7 +247,7 @@ IMAGES = 5
 
 def start_try(study: Study, request: RunRequest) -> Job:
     """The job keeps the request as it was typed, so that its page can offer it for editing."""
-    _allowed_try(study, request)
+    allowed(checked_try(study, request))
     asked = {"request": asdict(request)}
     return enqueue(try_job, study, key=key_of(try_job, asked), **asked)
 
@@ -262,16 +262,10 @@ def checked_try(study: Study, request: RunRequest) -> RunRequest:
     return checked(study, replace(request, systems=[VLM]))
 
 
-def _allowed_try(study: Study, request: RunRequest) -> RunRequest:
-    request = checked_try(study, request)
-    for variant in request.variants():
-        check_allowed(variant.parameters)
-    return request
-
-
 @job_kind("runs.try", "Trying the prompts", page="model-tried")
 def try_job(job: Job, request: dict[str, Any]) -> dict[str, Any]:
-    return try_prompts(job.study, _allowed_try(job.study, RunRequest(**request)), progress_of(job))
+    asked = allowed(checked_try(job.study, RunRequest(**request)))
+    return try_prompts(job.study, asked, progress_of(job))
 
 
 def try_prompts(study: Study, request: RunRequest, progress: Progress) -> dict[str, Any]:

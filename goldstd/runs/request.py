@@ -26,6 +26,7 @@ from goldstd.files.names import LONGEST_NAME, check_system_name
 from goldstd.golds.edits import check_offered
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Endpoint, Gold, Study
+from goldstd.runs.endpoints import check_allowed
 from goldstd.runs.labels import check_distinct, is_free
 
 
@@ -178,6 +179,13 @@ def checked(study: Study, request: RunRequest) -> RunRequest:
     elif request.prompts or request.models:
         raise Refusal(f"Only {VLM} takes prompts and models.")
     check_distinct(study, [variant.name for variant in request.variants() if variant.name])
+    return request
+
+
+def allowed(request: RunRequest) -> RunRequest:
+    """A checked request, if the site may call its models (rule 17)."""
+    for variant in request.variants() if VLM in request.systems else ():
+        check_allowed(variant.parameters)
     return request
 
 

@@ -21,7 +21,7 @@ from goldstd.runs import pools as pools  # Declares the job that freezes pools.
 from goldstd.runs.endpoints import check_allowed
 from goldstd.runs.labels import fingerprint
 from goldstd.runs.planning import Plan, outcome, plan_runs
-from goldstd.runs.request import VLM, RunRequest, checked
+from goldstd.runs.request import VLM, RunRequest, allowed, checked
 
 logger = logging.getLogger(__name__)
 
@@ -30,11 +30,7 @@ Step = tuple[Kind, dict[str, Any]]
 
 
 def start_runs(study: Study, request: RunRequest) -> Job:
-    request = checked(study, request)
-    if VLM in request.systems:
-        for variant in request.variants():
-            check_allowed(variant.parameters)
-    arguments = asdict(request)
+    arguments = asdict(allowed(checked(study, request)))
     # An unfinished job serves for the same request, but not once there are other items.
     key = fingerprint(arguments, study.items.aggregate(Count("pk"), Max("pk")))
     return enqueue(run_systems, study, key=f"runs {key}", request=arguments)
