@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from functools import cache, lru_cache
 
 from annotator.text import base_forms, normaliser
-from annotator.text.tokens import visible
+from annotator.text.tokens import PUNCTUATION, visible
 
 COMMON_TAGS = """
     en ar bn ca zh-Hans zh-Hant cs da nl fi fr de el he hi hu id it ja ko nb fa pl pt pt-BR ro ru
@@ -44,9 +44,6 @@ _SCRIPTS = {
     "pa": "Guru Arab",
     **dict.fromkeys(("az", "bs", "kk", "sr", "uz"), "Latn Cyrl"),
 }
-_PUNCTUATION = str.maketrans(
-    dict.fromkeys("‘’‛ʼ`´′", "'") | dict.fromkeys("‐‑‒–−", "-") | {"™": "", "_": " "}
-)
 _ALL = ""
 # The languages, what they may write, and what it is counted as.
 _SPELLING = (
@@ -144,7 +141,7 @@ def _normalise(code: str, version: int, typed: str) -> str:
 
 def _fold(typed: str, code: str) -> str:
     """Without the differences that the language's readers pass over. Accents are not such."""
-    text = unicodedata.normalize("NFKC", typed.translate(_PUNCTUATION))
+    text = unicodedata.normalize("NFKC", typed.translate(PUNCTUATION))
     if code in ("az", "crh", "gag", "tr"):
         text = text.replace("I", "ı")
     text = "".join(one if one in "\u200c\u200d" else visible(one) for one in text.lower())

@@ -6,12 +6,11 @@ from functools import lru_cache
 
 from annotator.document import Document
 
-_PLAIN = str.maketrans(
-    dict.fromkeys("‘’‛ʼ`´′", "'")
-    | dict.fromkeys("‐‑‒–−", "-")
-    # Unicode gives these letters no decomposition into a plain letter and an accent.
-    | {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "™": "", "_": " "}
+PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’‛ʼ`´′", "'") | dict.fromkeys("‐‑‒–−", "-") | {"™": "", "_": " "}
 )
+# Unicode gives these letters no decomposition into a plain letter and an accent.
+_PLAIN = PUNCTUATION | str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
 # In other scripts a combining mark makes another letter, so only Latin letters lose theirs.
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 
