@@ -37,7 +37,13 @@ _ONLY_OF_NOUNS = ("ami", "ach", "om", "ością", "ами", "ями", "тью", "
 # Words that would join another thing, and as `form>base` those that the rules get wrong.
 _SETTLED = {
     "de": """alpen chips eltern grille jeans laute links pommes regen reifen shorts sieben wagen
-        weste gabeln>gabel jungen>junge jungs>junge lichter>licht strassen>strasse""",
+        weste gabeln>gabel jungen>junge jungs>junge lichter>licht strassen>strasse
+        arme>arm beete>beet berufe>beruf filme>film gewächse>gewächs gewürze>gewürz gräber>grab
+        hufe>huf importe>import körner>korn muslime>muslim pedale>pedal romane>roman zelte>zelt
+        zwecke>zweck zwillinge>zwilling jobs>job decken>decke eichen>eiche fackeln>fackel
+        gemeinden>gemeinde hallen>halle kappen>kappe krähen>krähe krallen>kralle listen>liste
+        locken>locke ranken>ranke regeln>regel schalen>schale scheren>schere schrauben>schraube
+        spinnen>spinne stimmen>stimme strecken>strecke tasten>taste zeugen>zeuge""",
     "es": """andes anteojos baleares bolos celos cortafuegos damas esposas filipinas gafas gracias
         ingles lentes medias palomitas prismáticos vaqueros ases>as sándwiches>sándwich""",
     "fr": """alpes cannes ciseaux courses échecs jumelles lunettes menottes paris pâtes philippines
