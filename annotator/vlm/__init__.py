@@ -45,12 +45,15 @@ class Question:
     seed: int
     schema: str = ""
     """A JSON schema for the reply, which a server may refuse or ignore."""
+    words: tuple[str, ...] = ()
+    """Words to judge. The local model is asked `text` about each, in place of `{word}`."""
 
     @property
     def key(self) -> str:
         decisive = {**vars(self), "picture": self.picture and self.picture.sha256}
-        if not self.schema:  # Stored replies have their keys without it.
-            del decisive["schema"]
+        for later in ("schema", "words"):
+            if not decisive[later]:  # Stored replies have their keys without it.
+                del decisive[later]
         return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
 
     def image(self) -> Image.Image:
