@@ -131,6 +131,7 @@ def learn_and_annotate(manifest: Path, images: list[Path], times: int) -> Cost:
 
     def job() -> None:
         setup = Setup(load_knowledge(), "content")
+        assert extmodel.SYSTEM.learn
         with (images[0].parent / "model.npz").open("w+b") as file:
             extmodel.SYSTEM.learn(Lesson(train, dev, f_at_10), setup).save(file)
             size = file.tell()

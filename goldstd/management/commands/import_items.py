@@ -59,7 +59,7 @@ class Command(GoldstdCommand):
 
 def study_to_import_into(title: str, settings: dict[str, Any], tag: str | None = None) -> Study:
     """A new study with these settings, or the one of that name if it has them too."""
-    language = {} if tag is None else {"language_tag": tag}
+    language: dict[str, Any] = {} if tag is None else {"language_tag": tag}
     if study := study_called(title):
         if differing := [name for name in settings if getattr(study, name) != settings[name]]:
             raise Refusal(
