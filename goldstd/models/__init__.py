@@ -12,5 +12,5 @@ from goldstd.models.jobs import Derived, Job, Worker
 from goldstd.models.links import Briefing, Consent, Invitation, Link
 from goldstd.models.prolific import PaymentList, ProlificStudy, Submission
 from goldstd.models.releases import FormerPicture, ShareLink
-from goldstd.models.runs import Endpoint, Output, Reply, Round, Run, TrainedModel
+from goldstd.models.runs import Endpoint, Judge, Judgement, Output, Reply, Round, Run, TrainedModel
 from goldstd.models.studies import CaptionMode, Gold, Split, Study, Task

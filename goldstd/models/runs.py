@@ -124,6 +124,34 @@ class Output(models.Model):
         indexes = [models.Index(fields=["run"], condition=~models.Q(error=""), name="failed_items")]
 
 
+class Judge(models.Model):
+    """A model or function that ticks words. The one asked for last is current."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="judges", db_index=False)
+    name = models.CharField(max_length=200)
+    parameters = models.JSONField(default=dict)
+    # Of all that decides its ticks.
+    fingerprint = models.CharField(max_length=64)
+    asked_for = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "fingerprint"], name="judge_once")]
+
+
+class Judgement(models.Model):
+    """A judge's ticks for one item. They are never an answer (rule 21)."""
+
+    judge = models.ForeignKey(Judge, models.CASCADE, related_name="judgements", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="judgements")
+    # Whether each word fits, by its normal form. One that is absent is unjudged, not rejected.
+    fits = models.JSONField(default=dict)
+    # Why some words are unjudged, with the reply if there was one.
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["judge", "item"], name="judged_once")]
+
+
 class Round(models.Model):
     """Which runs were pooled into the context ballots of one round, and how deep."""
 

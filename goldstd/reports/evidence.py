@@ -64,6 +64,23 @@ class RunEvidence:
     learnt_from: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class JudgedImage:
+    ranked: Mapping[str, Sequence[str]]
+    """As in `ItemEvidence`, for the image may have no answers."""
+    fits: Mapping[str, bool]
+    """For each word that the judge gave a verdict on, before the edits."""
+
+
+@dataclass(frozen=True)
+class JudgeEvidence:
+    """A model's ticks, which only the summary reads (rule 21)."""
+
+    name: str
+    images: Mapping[str, JudgedImage]
+    """By key: those of the split that it has judged, and that are not held back."""
+
+
 @dataclass(frozen=True)
 class Evidence:
     study: str
@@ -92,6 +109,10 @@ class Evidence:
     """What the marks of significance refer to, even if they are not among the chosen rows."""
     other: "Evidence | None" = None
     """The other gold that people gave. Read only to compare the two, or for its ticks."""
+    sample: Set[str] | None = None
+    """In GScontext, if a sample was drawn: the keys in it, answered or not."""
+    judge: JudgeEvidence | None = None
+    """In GScontext, for the summary."""
 
     def only(self, keys: Collection[str]) -> Self:
         """The evidence on a subset of the items."""
