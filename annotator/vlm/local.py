@@ -1,7 +1,8 @@
 """An open model on this machine's processor. Only here is PyTorch imported, and late."""
 
+import json
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import groupby, islice
 from operator import attrgetter
@@ -11,6 +12,9 @@ from annotator.vision.embeddings import ModelUnavailable
 from annotator.vlm import GoOn, NoReply, Outcomes, Question, Reply
 
 MODELS = ("HuggingFaceTB/SmolVLM-500M-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct")
+JUDGE_PROMPT = "Does the image show {word}?"
+_LEAST_LOG_ODDS = 0.0
+"""Of yes against no, for a word to fit. It and the prompt were chosen on COCO's train2017."""
 BATCH = 16
 _IMAGES_KEPT = 500
 # SmolVLM would otherwise enlarge each image, and look at up to 17 tiles of it.
@@ -35,11 +39,15 @@ def ask(questions: Iterable[Question], go_on: GoOn, *, in_batches: bool) -> Outc
     rows, wording = BATCH if in_batches else 1, attrgetter("model", "text")
     for (name, _), alike in groupby(sorted(questions, key=wording), wording):
         network = _load(name)
+        prepare = network.embed if in_batches else network.encode
         while go_on() and (batch := list(islice(alike, rows))):
             encoded = {}
             for question in batch:
                 try:
-                    encoded[question] = (network.embed if in_batches else network.encode)(question)
+                    if not question.words:
+                        encoded[question] = prepare(question)
+                    elif go_on():
+                        yield question, network.judge(question)
                 except (OSError, ValueError, RuntimeError) as error:
                     yield question, NoReply(f"{type(error).__name__}: {error}")
             if encoded:
@@ -60,6 +68,7 @@ class _Network:
         # A processor without bfloat16 instructions emulates them, many times more slowly.
         has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
         self._name = name
+        self._tiling = _ONE_TILE if name in MODELS else {"do_image_splitting": False}
         self._seen: dict[str, Any] = {}
         self._processor: Any = AutoProcessor.from_pretrained(name, local_files_only=not download)
         self._model: Any = AutoModelForImageTextToText.from_pretrained(
@@ -77,7 +86,7 @@ class _Network:
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
-            processor_kwargs=_ONE_TILE if self._name in MODELS else {"do_image_splitting": False},
+            processor_kwargs=dict(self._tiling),
         ).to(self._model.dtype)
 
     def embed(self, question: Question) -> Any:
@@ -95,6 +104,40 @@ class _Network:
             embedded[tokens == model.config.image_token_id] = self._seen[image]
         mask = given["attention_mask"]
         return {"input_ids": tokens, "inputs_embeds": embedded, "attention_mask": mask}
+
+    def judge(self, question: Question) -> Reply:
+        """Which words fit, as a JSON object."""
+        verdicts = {word: odds > _LEAST_LOG_ODDS for word, odds in self.log_odds(question).items()}
+        return Reply(json.dumps(verdicts), self._name, None, None, cut_off=False)
+
+    def log_odds(self, question: Question) -> dict[str, float]:
+        """The image is read once. Each word goes on from there, alone (rule 9)."""
+        import torch
+        from transformers import DynamicCache
+
+        model, processor = self._model, self._processor
+        if model.config.model_type != "idefics3":
+            raise ModelUnavailable(
+                f"The model “{self._name}” cannot judge on this machine: only SmolVLM can. "
+                "Serve it at an endpoint, or leave the model out."
+            )
+        content = [{"type": "image"}, {"type": "text", "text": question.text}]
+        before, after = processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        ).split(" {word}")
+        opening = processor(question.image(), before, return_tensors="pt", **self._tiling)
+        tokens = partial(processor.tokenizer.encode, add_special_tokens=False)
+        (yes,), (no,) = tokens(" Yes"), tokens(" No")
+        cache, odds = DynamicCache(), {}
+        # The cache goes by its place, since versions of transformers differ on its name.
+        with torch.inference_mode():
+            model.model(opening["input_ids"], None, None, cache, None, opening["pixel_values"])
+            for word in question.words:
+                rest = tokens(f" {word}", split_special_tokens=True) + tokens(after)
+                logits = model(torch.tensor([rest]), None, None, cache, logits_to_keep=1).logits
+                cache.crop(-len(rest))
+                odds[word] = float(logits[0, -1, yes] - logits[0, -1, no])
+        return odds
 
     def generate(self, asked: Question, inputs: Sequence[Any], rows: int) -> list[Reply]:
         import torch
