@@ -34,6 +34,7 @@ class Reply(models.Model):
     cut_off = models.BooleanField(default=False)
     # The parameters of the request that the server would not take, such as "temperature".
     refused = models.JSONField(default=list)
+    judge = models.ForeignKey("Judge", models.SET_NULL, null=True, related_name="replies")
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -125,17 +126,24 @@ class Output(models.Model):
 
 
 class Judge(models.Model):
-    """A model or function that ticks words. The one asked for last is current."""
+    """A model or function that ticks words."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="judges", db_index=False)
     name = models.CharField(max_length=200)
     parameters = models.JSONField(default=dict)
     # Of all that decides its ticks.
     fingerprint = models.CharField(max_length=64)
-    asked_for = models.DateTimeField(default=timezone.now)
+    # When it was last through all the images. Until then, nothing reads its ticks (rule 14).
+    finished = models.DateTimeField(null=True)
+    # Why its last go ended early.
+    error = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "fingerprint"], name="judge_once")]
+
+    @classmethod
+    def current(cls, study: Study) -> "Judge | None":
+        return study.judges.exclude(finished=None).order_by("finished", "pk").last()
 
 
 class Judgement(models.Model):
