@@ -18,7 +18,7 @@ LEAST_SHOWN = 0.95
 MARGIN, ROUNDING = 0.02, 1e-9
 
 Outcome = Literal["nothing", "unchecked", "alone", "best", "trade-off", "close", "none-left"]
-Step = Literal["", "images", "runs", "answers", "ticks", "top-up"]
+Step = Literal["", "images", "runs", "answers", "ticks", "top-up", "sample"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,27 @@ class SystemSummary:
     coverage: float | None
     rejected: float | None
     intervals: dict[str, tuple[float, float] | None]
+    people_rejected: float | None = None
+    judge_rejected: float | None = None
+    """The judge's opinion. None unless it saw 95% of the words, on the images that it judged."""
+    corrected: bool = False
+    """Whether `rejected` and its interval are the corrected estimate, and not people's alone."""
+
+
+@dataclass(frozen=True)
+class JudgeSummary:
+    name: str
+    images: int
+    sample: int
+    """The images of the random sample that people have checked."""
+    agreement: float | None = None
+    """How often its verdict on a word is that of the other people, when one is left out."""
+    people_agreement: float | None = None
+    """How often that one person's is."""
+    sample_needed: int | None = None
+    """For a correction, if the sample is smaller."""
+    sample_enough: int | None = None
+    """For intervals at most 1.25 times as wide as if people checked every image."""
 
 
 @dataclass(frozen=True)
@@ -70,9 +91,13 @@ class Summary:
     split: str
     k: int
     items: int
-    """Those that have answers, and that all of `systems` cover."""
+    """Those that have answers or a judge's ticks, and that all of `systems` cover."""
     typed_items: int
     ticked_items: int
+    sample: int | None = None
+    """How many images were drawn at random for people to check."""
+    sample_seed: int | None = None
+    judge: JudgeSummary | None = None
     verdict: str = ""
     outcome: Outcome = "nothing"
     missing: Step = ""
