@@ -1,12 +1,13 @@
 """Making ballots, opening and closing a task, holding items back, and how far a task has come."""
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import MD5, Coalesce, Concat
 
 from goldstd.core.database import batches, study_transaction
 from goldstd.core.errors import Refusal
@@ -18,15 +19,39 @@ _PICTURE = Coalesce("duplicate_of", "pk", output_field=BigIntegerField())
 _OPEN = Q(offered=True) | Q(set_aside=True)
 
 
-def annotated_items(study: Study) -> QuerySet[Item]:
-    """The items of the splits that people annotate, without their texts."""
-    return study.items.filter(split__in=study.annotated_splits).only("study", "duplicate_of")
+def annotated_items(study: Study, task: str = Task.INTUITION) -> QuerySet[Item]:
+    """The items that the task covers, without their texts. Only context can have a sample."""
+    items = study.items.filter(split__in=study.annotated_splits).only("study", "duplicate_of")
+    if task == Task.CONTEXT and study.sample_size:
+        return items.alias(drawn=_lot(study)).filter(drawn__lte=study.sample_cutoff)
+    return items
 
 
-def items_to_show(study: Study) -> QuerySet[Item]:
+def items_to_show(study: Study, task: str = Task.INTUITION) -> QuerySet[Item]:
     """Those of them that are not held back."""
-    shown = items_not_held_back(study).filter(split__in=study.annotated_splits)
-    return shown.only("study", "duplicate_of")
+    return annotated_items(study, task) & items_not_held_back(study)
+
+
+def draw_sample(study: Study, size: int) -> None:
+    """Draw or enlarge the context task's sample. Call it inside `study_transaction`.
+
+    An item that comes later has the same chance as the others had, so the sample stays random.
+    """
+    if size == study.sample_size:
+        return
+    if not study.sample_size:
+        study.sample_seed = secrets.randbelow(10**9)
+    elif size < (drawn := items_to_show(study, Task.CONTEXT).count()):
+        raise Refusal(f"The sample has {drawn:,} images already. It can be enlarged, never cut.")
+    lots = sorted(items_to_show(study).values_list(_lot(study), flat=True))
+    cutoff = lots[size - 1] if size < len(lots) else "f" * 32
+    study.sample_size, study.sample_cutoff = size, max(cutoff, study.sample_cutoff)
+    study.save(update_fields=["sample_seed", "sample_size", "sample_cutoff"])
+
+
+def _lot(study: Study) -> MD5:
+    """An item's place in the draw. Both databases have this hash, and nothing rests on secrecy."""
+    return MD5(Concat(Value(f"{study.sample_seed} "), "key"))
 
 
 def items_not_held_back(study: Study) -> QuerySet[Item]:
@@ -94,7 +119,7 @@ def add_intuition_ballots(study: Study) -> None:
 def without_ballot(study: Study, task: str) -> QuerySet[Item]:
     """The annotated items that have no ballot of the task that could be handed out."""
     ready = study.ballots.filter(task=task, words__isnull=False)
-    return annotated_items(study).exclude(pk__in=ready.values("item"))
+    return annotated_items(study, task).exclude(pk__in=ready.values("item"))
 
 
 def left_out(study: Study, task: str) -> int:
@@ -102,7 +127,7 @@ def left_out(study: Study, task: str) -> int:
     if not is_open(study, task):
         return 0
     asked = in_use(study.ballots.filter(task=task)).values("item")
-    return annotated_items(study).exclude(pk__in=asked).count()
+    return annotated_items(study, task).exclude(pk__in=asked).count()
 
 
 def open_intuition(study: Study) -> None:
@@ -118,7 +143,7 @@ def offer(study: Study, task: str) -> None:
         study.refresh_from_db()
         check_real(study)
         ballots = study.ballots.filter(task=task, words__isnull=False)
-        shown = Q(item__in=items_to_show(study).values("pk"))
+        shown = Q(item__in=items_to_show(study, task).values("pk"))
         ballots.filter(shown, offered=False).update(offered=True, set_aside=False)
         ballots.filter(~shown, set_aside=False).update(offered=False, set_aside=True)
 

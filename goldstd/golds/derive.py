@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from annotator.document import WordClasses
 from annotator.text import Language, alt_keywords, repeats, text_keywords
 from evaluation.answers import Edits, edited_ranks
-from goldstd.collect.ballots import in_use, items_not_held_back
+from goldstd.collect.ballots import annotated_items, in_use, items_not_held_back
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import made_storable
 from goldstd.golds.edits import check_suits, edits_of, rule_of
@@ -135,8 +135,13 @@ def unions(
     else:
         golds = text_golds(study, items, gold, edits)
     shown = set(items_not_held_back(study).filter(pk__in=items).values_list("pk", flat=True))
+    others = annotated_items(study).exclude(pk__in=annotated_items(study, gold))
+    undrawn = set(others.filter(pk__in=items).values_list("pk", flat=True))
     for g in golds:
-        yield g if g.item in shown else ItemGold(g.item, g.key, g.split, LeftOut.HELD_BACK)
+        if g.item not in shown:
+            yield ItemGold(g.item, g.key, g.split, LeftOut.HELD_BACK)
+        else:
+            yield ItemGold(g.item, g.key, g.split, LeftOut.NOT_SAMPLED) if g.item in undrawn else g
 
 
 def _ballots_by_item(

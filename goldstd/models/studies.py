@@ -130,6 +130,12 @@ class Study(models.Model):
         "A late answer is kept.",
     )
 
+    # The context task's random sample, if it has one: the items whose lot is at most the cut-off.
+    # The size is the one asked for last. Items that come or go later move the true size.
+    sample_seed = models.PositiveIntegerField(null=True, editable=False)
+    sample_size = models.PositiveBigIntegerField(default=0, editable=False)
+    sample_cutoff = models.CharField(max_length=32, blank=True, editable=False)
+
     # Its answers were made by a program. It never holds real ones (rule 11).
     simulated = models.BooleanField(default=False, editable=False)
     # Rises with every change that can move a score, so stored results know when they are stale.

@@ -53,7 +53,7 @@ STUDY = Table(
     "study",
     Study,
     "name title created people_per_item keywords_per_answer cutoffs pool_depth word_classes"
-    " annotated show_text lease_minutes simulated",
+    " annotated show_text lease_minutes simulated sample_seed sample_size sample_cutoff",
     study="pk",
 )
 # A table refers only to itself and to those above it.
@@ -79,6 +79,8 @@ TABLES = (
     Table(
         "outputs", models.Output, "run item error words neighbours raw reply", study="run__study"
     ),
+    Table("judges", models.Judge, "name parameters fingerprint asked_for"),
+    Table("judgements", models.Judgement, "judge item fits error", study="judge__study"),
     Table("rounds", models.Round, "number depth frozen"),
     Table("pooled_runs", models.Round.runs.through, "round run", study="round__study"),
     Table(
@@ -162,7 +164,8 @@ ADDED = {
     " replies runs.hidden runs.former_labels runs.usage outputs.raw outputs.reply"
     " answer_imports answers.source participants.undone_for"
     " links.platform links.id_parameter",
-    3: "replies.refused gold_edits.spelling questions question_replies",
+    3: "replies.refused gold_edits.spelling questions question_replies"
+    " judges judgements study.sample_seed study.sample_size study.sample_cutoff",
 }
 """The tables and fields that each version brought."""
 

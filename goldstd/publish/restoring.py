@@ -178,6 +178,7 @@ _SHAPES: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(["words", "keywords", "typed", "shown_words", "former_labels"], _are_words),
     **dict.fromkeys(["cutoffs", "wrong_choices"], lambda value: isinstance(value, list)),
     "neighbours": _are_neighbours,
+    "fits": lambda value: isinstance(value, dict) and set(map(type, value.values())) <= {bool},
 }
 """By a JSON field's name. Any other holds an object."""
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from goldstd.collect import ballots
+from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.execution import job_kind, progress_of
 from goldstd.jobs.queue import enqueue
@@ -14,10 +15,12 @@ from goldstd.runs import pools
 INTUITION_JOB = "open-intuition"
 
 
-def open_task(study: Study, task: str) -> Job:
+def open_task(study: Study, task: str, sample: int | None = None) -> Job:
     """Queue the making of its ballots. Opening again adds the items imported since."""
     if task == Task.CONTEXT:
-        return pools.open_context(study)
+        return pools.open_context(study, sample=sample)
+    if sample is not None:
+        raise Refusal("Only the context task takes a sample: coverage needs people's own keywords.")
     ballots.check_can_open(study)
     return enqueue(open_intuition_task, study, key=INTUITION_JOB)
 

@@ -17,7 +17,7 @@ from evaluation.answers import Edits
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted, listed
 from goldstd.reports.choices import Choices
-from goldstd.reports.voting import Vote
+from goldstd.reports.voting import LeftOut, Vote
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,17 +111,30 @@ class Evidence:
     """The other gold that people gave. Read only to compare the two, or for its ticks."""
     sample: Set[str] | None = None
     """In GScontext, if a sample was drawn: the keys in it, answered or not."""
+    sample_seed: int | None = None
     judge: JudgeEvidence | None = None
     """In GScontext, for the summary."""
 
     def only(self, keys: Collection[str]) -> Self:
         """The evidence on a subset of the items."""
-        wanted = set(keys)
+        wanted, judge = set(keys), self.judge
+        if judge:
+            judge = replace(judge, images={k: v for k, v in judge.images.items() if k in wanted})
         return replace(
             self,
             items=tuple(item for item in self.items if item.key in wanted),
             left_out={key: why for key, why in self.left_out.items() if key in wanted},
+            sample=None if self.sample is None else wanted & self.sample,
+            judge=judge,
         )
+
+    def sampled(self, seed: int | None) -> Self:
+        """With the sample that this seed drew, if any: all that is not left out of it."""
+        if seed is None:
+            return self
+        outside = (LeftOut.NOT_SAMPLED.label, LeftOut.HELD_BACK.label)
+        waiting = {key for key, why in self.left_out.items() if why not in outside}
+        return replace(self, sample=waiting | {item.key for item in self.items}, sample_seed=seed)
 
 
 def article_warning(evidence: Evidence) -> str:

@@ -19,6 +19,7 @@ class LeftOut(StrEnum):
     label: str
 
     NOT_ASKED = "not_asked", "that nobody was asked about"
+    NOT_SAMPLED = "not_sampled", "outside the random sample"
     UNANSWERED = "unanswered", "with no answer yet"
     UNFILLED = "unfilled", "still short of answers"
     NO_CAPTION = "no_caption", "with no caption"

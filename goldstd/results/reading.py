@@ -16,14 +16,17 @@ from annotator.text.extraction import mentions
 from annotator.text.tagging import lemma, tag
 from annotator.text.tokens import WORD, fold, paragraphs, sentences
 from evaluation.answers import Edits, edited
+from goldstd.collect.ballots import items_not_held_back
 from goldstd.core.database import snapshot
 from goldstd.golds.derive import item_golds, store_text_golds
 from goldstd.golds.edits import check_offered, check_suits, edits_of, rule_of
-from goldstd.models import CaptionMode, Gold, Round, Run, Study
+from goldstd.models import CaptionMode, Gold, Judge, Round, Run, Study
 from goldstd.reports.choices import PEOPLES_GOLDS, Choices
 from goldstd.reports.evidence import (
     Evidence,
     ItemEvidence,
+    JudgedImage,
+    JudgeEvidence,
     PageEvidence,
     RunEvidence,
     as_value,
@@ -32,7 +35,7 @@ from goldstd.reports.evidence import (
 )
 from goldstd.reports.voting import ItemGold, Rule
 from goldstd.runs.annotating import document_of
-from goldstd.runs.current import current_among, display_name, suiting
+from goldstd.runs.current import current_among, current_runs, display_name, suiting
 
 
 def page_evidence(
@@ -114,7 +117,30 @@ def read_both_golds(study: Study, choices: Choices) -> list[Evidence]:
     """For the summary. Both have the runs that are pooled: a learner may have one for each gold."""
     with snapshot():
         now, golds = Study.objects.get(pk=study.pk), PEOPLES_GOLDS
-        return [read_in_snapshot(now, replace(choices, gold=g), Gold.CONTEXT) for g in golds]
+        both = [read_in_snapshot(now, replace(choices, gold=g), Gold.CONTEXT) for g in golds]
+        return [both[0], replace(both[1], judge=_judge(now, choices.split))]
+
+
+def current_judge(study: Study) -> Judge | None:
+    return study.judges.order_by("asked_for", "pk").last()
+
+
+def _judge(study: Study, split: str) -> JudgeEvidence | None:
+    if not (judge := current_judge(study)):
+        return None
+    outputs = {run.system: _outputs(run, split) for run in current_runs(study, Gold.CONTEXT)}
+    rows = judge.judgements.filter(item__in=items_not_held_back(study).filter(split=split))
+    images = {
+        key: JudgedImage({s: words[pk] for s, words in outputs.items() if pk in words}, fits)
+        for key, pk, fits in sorted(rows.values_list("item__key", "item", "fits"))
+        if fits
+    }
+    return JudgeEvidence(judge.name, images) if images else None
+
+
+def sample_seed(study: Study, split: str) -> int | None:
+    """A split that people do not annotate has no sample."""
+    return study.sample_seed if split in study.annotated_splits else None
 
 
 def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evidence:
@@ -162,7 +188,7 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
         word_classes=study.word_classes,
         fields=fields_of(study, choices),
         other=other,
-    )
+    ).sampled(sample_seed(study, split) if gold == Gold.CONTEXT else None)
 
 
 def _with_pages(

@@ -49,9 +49,36 @@ class Pooling:
         return cls(frozenset(record.runs.values_list("pk", flat=True)), record.depth)
 
 
-def open_context(study: Study, runs: Sequence[Run] | None = None) -> Job:
-    """Freeze a pool for each annotated item that has none, and offer the context ballots."""
-    return _start(study, _chosen(study, runs), is_top_up=False)
+def open_context(study: Study, runs: Sequence[Run] | None = None, sample: int | None = None) -> Job:
+    """Freeze a pool for each annotated item that has none, and offer the context ballots.
+
+    `sample` draws so many items, or enlarges the sample. Without it, a sample stays as it is.
+    """
+    with study_transaction(study.pk):
+        study.refresh_from_db()
+        pooling = _with_earlier(study, _chosen(study, runs))
+        if sample is not None:
+            _check_can_sample(study, pooling, sample)
+            ballots.draw_sample(study, sample)
+        return _start(study, pooling, is_top_up=False)
+
+
+def _check_can_sample(study: Study, pooling: Pooling, size: int) -> None:
+    if size < 1:
+        raise Refusal("A sample needs at least one image.")
+    unasked = ballots.without_ballot(study, Task.CONTEXT)
+    to_pool = Output.objects.filter(run__in=pooling.run_ids, item__in=unasked).exclude(words=[])
+    if not study.sample_size and study.rounds.exists() and not to_pool.exists():
+        raise Refusal("The context task was opened on every image, so it is too late for a sample.")
+
+
+def _with_earlier(study: Study, pooling: Pooling) -> Pooling:
+    """An image that joins a sample is shown with every run that the others were shown with."""
+    if not study.sample_size:
+        return pooling
+    every = [pooling, *map(Pooling.of, study.rounds.all())]
+    run_ids = frozenset(pk for each in every for pk in each.run_ids)
+    return Pooling(run_ids, max(each.depth for each in every))
 
 
 def reopen_context(study: Study) -> Job:
@@ -67,7 +94,7 @@ def top_up(study: Study, runs: Sequence[Run] | None = None) -> Job:
 
 
 def preview(study: Study, runs: Sequence[Run]) -> Preview:
-    items = list(ballots.items_to_show(study).order_by("pk")[: PREVIEWED_ITEMS + 1])
+    items = list(ballots.items_to_show(study, Task.CONTEXT).order_by("pk")[: PREVIEWED_ITEMS + 1])
     sample = items[:PREVIEWED_ITEMS]
     pools = _new_words(_chosen(study, runs), sample)
     for ballot in _wanting_a_pool(study).filter(item__in=sample).select_related("item"):
@@ -86,7 +113,7 @@ def runs_labelled(study: Study, labels: Sequence[str]) -> list[Run]:
 
 def first_pooling(study: Study) -> Pooling:
     first = study.rounds.order_by("frozen", "number").first()
-    return Pooling.of(first) if first else _chosen(study, None)
+    return _with_earlier(study, Pooling.of(first)) if first else _chosen(study, None)
 
 
 def _chosen(study: Study, runs: Sequence[Run] | None) -> Pooling:
@@ -102,7 +129,7 @@ def _chosen(study: Study, runs: Sequence[Run] | None) -> Pooling:
 
 def _start(study: Study, pooling: Pooling, *, is_top_up: bool) -> Job:
     asked = {"run_ids": sorted(pooling.run_ids), "depth": pooling.depth, "is_top_up": is_top_up}
-    key = key_of(freeze, asked)
+    key = key_of(freeze, asked | {"sample": study.sample_size})
     ballots.check_can_open(study, besides=unsettled_jobs(study).filter(key=key).first())
     if not pooling.run_ids:
         raise Refusal("The context task shows the systems' words. Run or choose a system first.")
@@ -130,11 +157,25 @@ def freeze(job: Job, run_ids: list[int], depth: int, is_top_up: bool) -> dict[st
     last_round = max((r.number for r in study.rounds.all() if Pooling.of(r) == pooling), default=0)
     if is_top_up and pooled.filter(round__lt=last_round).exists():
         opened, count = f"Top-up round {last_round}", pooled.filter(round=last_round).count()
+    elif study.sample_size:
+        count = pooled.filter(offered=True).values("item").distinct().count()
+    summary = f"{opened} is open, with {counted(count, 'image')}. {sample_notice(study)}"
     return {
-        "summary": f"{opened} is open, with {counted(count, 'image')}.",
+        "summary": summary.rstrip(),
         "warnings": pool_warnings(study, pooling),
         "ballots": count,
     }
+
+
+def sample_notice(study: Study) -> str:
+    """Empty without a sample."""
+    if not study.sample_size:
+        return ""
+    drawn, every = (ballots.items_to_show(study, task) for task in (Task.CONTEXT, Task.INTUITION))
+    return (
+        f"The random sample has {drawn.count():,} of the {counted(every.count(), 'image')}, "
+        f"drawn with seed {study.sample_seed}."
+    )
 
 
 def add_pools(study: Study, pooling: Pooling, progress: Progress, *, is_top_up: bool) -> None:
@@ -145,10 +186,8 @@ def add_pools(study: Study, pooling: Pooling, progress: Progress, *, is_top_up: 
             progress("Pooling for imported answers", 0, 0)
             _complete_imported(study, pooling, number, batch)
 
-    wanted = (
-        ballots.annotated_items(study) if is_top_up else ballots.without_ballot(study, Task.CONTEXT)
-    )
-    items, done = list(wanted.order_by("pk").defer("text")), 0
+    wanted = ballots.annotated_items if is_top_up else ballots.without_ballot
+    items, done = list(wanted(study, Task.CONTEXT).order_by("pk").defer("text")), 0
     for page in batches(items):
         progress("Pooling", done, len(items))
         _add_to_rounds(study, pooling, _new_words(pooling, page))
@@ -156,25 +195,31 @@ def add_pools(study: Study, pooling: Pooling, progress: Progress, *, is_top_up: 
 
 
 def pool_warnings(study: Study, pooling: Pooling) -> list[str]:
-    annotated = {"item__split__in": study.annotated_splits}
-    items = ballots.annotated_items(study).count()
+    asked = ballots.annotated_items(study, Task.CONTEXT)
+    items = asked.count()
     runs = study.runs.filter(pk__in=pooling.run_ids).order_by("pk")
     warnings = [
         f"{run.label} does not cover {items - covered:,} of the {counted(items, 'item')}, "
         "so their pools lack its words."
         for run in runs
-        if (covered := run.outputs.filter(error="", **annotated).count()) < items
+        if (covered := run.outputs.filter(error="", item__in=asked).count()) < items
     ]
     if late := runs.filter(rounds=None):
         warnings.append(
             f"The pools were already frozen, so the words of {listed(late)} were not added. "
             "A top-up adds them."
         )
-    if empty := items - _ballots(study).filter(**annotated).values("item").distinct().count():
+    if empty := items - _ballots(study).filter(item__in=asked).values("item").distinct().count():
         warnings.append(
             f"No pooled run has a word for {counted(empty, 'item')}, so "
             f"nobody is asked about {plural(empty, 'it', 'them')}. Run a system that covers "
             f"{plural(empty, 'it', 'them')}, then open a top-up."
+        )
+    others = ballots.items_to_show(study).exclude(pk__in=asked)
+    if ticked := others.filter(pk__in=_ballots(study).exclude(answered=0).values("item")).count():
+        warnings.append(
+            f"GScontext now leaves out the ticks of {counted(ticked, 'image')} outside the random "
+            "sample. They are kept, and count again if a larger sample draws them."
         )
     return warnings
 
@@ -182,7 +227,8 @@ def pool_warnings(study: Study, pooling: Pooling) -> list[str]:
 def _complete_imported(study: Study, pooling: Pooling, number: int, batch: list[Ballot]) -> None:
     """Give ballots with too few imported answers their round's pool, so that people fill them."""
     record = study.rounds.filter(number=number).first()
-    new = _new_words(Pooling.of(record) if record else pooling, [ballot.item for ballot in batch])
+    pooled = _with_earlier(study, Pooling.of(record)) if record else pooling
+    new = _new_words(pooled, [ballot.item for ballot in batch])
     with study_transaction(study.pk):
         given = [give_pool(ballot, new.get(ballot.item, set())) for ballot in batch]
         if any(given) and not record:
@@ -225,7 +271,7 @@ def _ballots(study: Study) -> QuerySet[Ballot]:
 
 
 def _wanting_a_pool(study: Study) -> QuerySet[Ballot]:
-    imported = Q(words__isnull=True, item__split__in=study.annotated_splits)
+    imported = Q(words__isnull=True, item__in=ballots.annotated_items(study, Task.CONTEXT))
     # An undone import's ballot of the first round is used again, and its later ones are left.
     wanted = Q(round=1) | Q(pk__in=_ballots(study))
     return study.ballots.filter(imported, wanted, task=Task.CONTEXT, answered__lt=F("seats"))

@@ -21,6 +21,7 @@ class Command(GoldstdCommand):
             choices=["generic", "prolific", "open", *Link.Platform.values],
         ),
         images: int | None = option(None, "Images a person; else no set number.", metavar="N"),
+        sample: int | None = option(None, "For context: so many random images.", metavar="N"),
         id_parameter: str = option("", "Where a platform puts the id.", metavar="NAME"),
         return_url: str = option("", "Where people go at the end; {id} and {code} are filled in."),
     ) -> None:
@@ -31,7 +32,7 @@ class Command(GoldstdCommand):
         if warning := language_warning(found):
             self.stderr.write(warning)
         link = default_link(found, task, kind, images, **terms)
-        if summary := self.wait_for(open_task(found, task)).get("summary"):
+        if summary := self.wait_for(open_task(found, task, sample)).get("summary"):
             self.stderr.write(summary)
         if link.state == Link.State.PAUSED:
             self.stderr.write("This link is paused. Resume it on the study's Collect page.")

@@ -114,9 +114,8 @@ class Source:
             yield item, {name: self.golds(name)[item.pk] for name in names}
         for name in sorted(set(names) & set(Task.values)):
             short = [each for each in self.golds(name).values() if not each.full]
-            if count := sum(
-                each.left_out not in (LeftOut.NOT_ASKED, LeftOut.HELD_BACK) for each in short
-            ):
+            unasked = (LeftOut.NOT_ASKED, LeftOut.NOT_SAMPLED, LeftOut.HELD_BACK)
+            if count := sum(each.left_out not in unasked for each in short):
                 self.warnings.append(
                     f"The {name} gold of {counted(count, 'item')} is still short of answers, and "
                     + ("is marked as not complete." if self.provisional else "is left out.")
