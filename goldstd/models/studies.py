@@ -163,6 +163,12 @@ class Study(models.Model):
         return Split.values if self.annotated == self.Annotated.ALL else self.annotated.split("+")
 
     @property
+    def sample_seeds(self) -> dict[str, int]:
+        """By split: one that people do not annotate has no sample."""
+        seed = self.sample_seed
+        return {} if seed is None else dict.fromkeys(self.annotated_splits, seed)
+
+    @property
     def folder(self) -> str:
         """Where its files are in storage. Deleting the study deletes the folder."""
         return f"studies/{self.uid.hex}"

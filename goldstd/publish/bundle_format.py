@@ -66,8 +66,12 @@ TABLES = (
         " key_is_given",
     ),
     Table("models", models.TrainedModel, "fingerprint system chosen file created"),
+    Table("judges", models.Judge, "name parameters fingerprint finished error"),
+    Table("judgements", models.Judgement, "judge item fits error", study="judge__study"),
     Table(
-        "replies", models.Reply, "key text model prompt_tokens reply_tokens cut_off refused created"
+        "replies",
+        models.Reply,
+        "key text model prompt_tokens reply_tokens cut_off refused created judge",
     ),
     Table(
         "runs",
@@ -79,8 +83,6 @@ TABLES = (
     Table(
         "outputs", models.Output, "run item error words neighbours raw reply", study="run__study"
     ),
-    Table("judges", models.Judge, "name parameters fingerprint asked_for"),
-    Table("judgements", models.Judgement, "judge item fits error", study="judge__study"),
     Table("rounds", models.Round, "number depth frozen"),
     Table("pooled_runs", models.Round.runs.through, "round run", study="round__study"),
     Table(
@@ -165,7 +167,7 @@ ADDED = {
     " answer_imports answers.source participants.undone_for"
     " links.platform links.id_parameter",
     3: "replies.refused gold_edits.spelling questions question_replies"
-    " judges judgements study.sample_seed study.sample_size study.sample_cutoff",
+    " judges judgements replies.judge study.sample_seed study.sample_size study.sample_cutoff",
 }
 """The tables and fields that each version brought."""
 

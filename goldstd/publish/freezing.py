@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from itertools import chain
 from statistics import median
 from typing import Any, cast
 
@@ -23,7 +24,7 @@ from goldstd.golds.edits import edits_of
 from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.queue import enqueue
 from goldstd.jobs.unsettled import check_settled
-from goldstd.models import Answer, Gold, Job, Link, Run, Split, Study, Task, Version
+from goldstd.models import Answer, Gold, Job, Judge, Link, Run, Split, Study, Task, Version
 from goldstd.publish.exports.files import as_json, fields_in, in_lines
 from goldstd.publish.exports.source import Source, reading
 from goldstd.publish.version_file import FORMAT, STRUCK_OUT, Answered, GoldEntry, SplitName, digest
@@ -113,7 +114,9 @@ def freeze(study: Study, name: str, scoring: dict[str, str], progress: Progress)
         }
         _check_has_scores(golds, scoring["split"])
         head = _head(source, name, version.frozen, edits)
-        content = in_lines(head | {"golds": golds, "items": _items(source, edits)}).encode()
+        judge = Judge.current(study)
+        head["judge"] = judge and _unless_a_place(judge.name)
+        content = in_lines(head | {"golds": golds, "items": _items(source, edits, judge)}).encode()
         # What scoring does not need: a line on how the study was run, then one for each item.
         rows = [_methods(source), *(fields_in(item, _OF_AN_ITEM) for item in source.items)]
         pages = "".join(as_json(row) + "\n" for row in rows).encode()
@@ -181,6 +184,7 @@ def _head(source: Source, name: str, frozen: datetime, edits: Edits) -> dict[str
         **source.language,
         "word_classes": study.word_classes,
         "people_per_item": study.people_per_item,
+        "sample_seeds": study.sample_seeds,
         "merged": {word: into for word, into in sorted(source.edits.items()) if into},
         "spellings": source.spellings,
         # Not spelt out: a keyword may have been struck out to keep it from being published.
@@ -246,9 +250,13 @@ def _answered(evidence: Evidence) -> dict[str, Any]:
     return asdict(Answered(agreement(without_runs), facts_of(evidence), evidence.collecting))
 
 
-def _items(source: Source, edits: Edits) -> Iterator[dict[str, Any]]:
+def _items(source: Source, edits: Edits, judge: Judge | None) -> Iterator[dict[str, Any]]:
     fields, words = _grouping_fields(source.study), source.words(source.current_runs)
+    fits = dict(judge.judgements.values_list("item", "fits")) if judge else {}
     for item, golds in source.with_golds():
+        runs = {run.label: _publishable(ranked, edits) for run, ranked in words[item.pk].items()}
+        # The judge may also have seen words that are struck out, or whose run is not frozen.
+        judged = sorted(set(chain(*runs.values())).intersection(fits.get(item.pk, ())))
         yield {
             "item": item.key,
             "split": item.split,
@@ -258,9 +266,8 @@ def _items(source: Source, edits: Edits) -> Iterator[dict[str, Any]]:
             "has_caption": bool(item.caption),
             "fields": fields[item.key],
             "left_out": {name: gold.left_out for name, gold in golds.items() if gold.left_out},
-            "runs": {
-                run.label: _publishable(ranked, edits) for run, ranked in words[item.pk].items()
-            },
+            "runs": runs,
+            "judge_fits": {word: fits[item.pk][word] for word in judged},
         }
 
 
@@ -346,12 +353,14 @@ def _run(run: Run) -> dict[str, Any]:
     return {
         "built_in": run.built_in,
         "settings": {
-            name: "(not released)" if _is_a_place(str(value)) else value
+            name: _unless_a_place(value)
             for name, value in sorted(settings.items())
             if value not in (None, "")
         },
     }
 
 
-def _is_a_place(text: str) -> bool:
-    return "://" in text or text.startswith(("/", "~", "\\", ".")) or text[1:3] in (":\\", ":/")
+def _unless_a_place(value: object) -> object:
+    text = str(value)
+    is_path = text.startswith(("/", "~", "\\", ".")) or text[1:3] in (":\\", ":/")
+    return "(not released)" if is_path or "://" in text else value

@@ -17,7 +17,7 @@ from goldstd.publish.releases.reading import Opened, caption_mode
 from goldstd.publish.version_file import STRUCK_OUT, Frozen, FrozenGold, digest
 from goldstd.reports.build import build_report
 from goldstd.reports.choices import DEEPEST, OPTIONS, Choices, Summarising
-from goldstd.reports.evidence import Evidence, ItemEvidence, RunEvidence
+from goldstd.reports.evidence import Evidence, ItemEvidence, JudgedImage, JudgeEvidence, RunEvidence
 from goldstd.reports.summary import summarise
 from goldstd.reports.types import Caution, Report
 from goldstd.reports.verdict import Summary
@@ -49,17 +49,20 @@ def evidence_of(
     cutoffs = tuple(sorted(set(choices.cutoffs or frozen.cutoffs)))
     runs, added = _runs(frozen, frozen.golds[runs_for or choices.gold], new)
     reasons = {absence.reason: absence.label for absence in gold.left_out}
-    items, left_out, fields = [], {}, {}
+    items, left_out, fields, judged, lists = [], {}, {}, {}, []
     records = [each for each in frozen.records.values() if each.entry.split == choices.split]
     for record in sorted(records, key=lambda record: (record.entry.order, record.entry.item)):
         key = record.entry.item
         if record.entry.fields:
             fields[key] = record.entry.fields
+        words = record.entry.runs | {
+            label: list(run.words[key]) for label, run in added.items() if key in run.words
+        }
+        ranked = {s: words[run.label] for s, run in runs.items() if run.label in words}
+        lists += ranked.values()
+        if record.entry.judge_fits and choices.gold == runs_for:
+            judged[key] = JudgedImage(ranked, record.entry.judge_fits)
         if entry := record.golds.get(choices.gold):
-            words = record.entry.runs | {
-                label: list(run.words[key]) for label, run in added.items() if key in run.words
-            }
-            ranked = {s: words[run.label] for s, run in runs.items() if run.label in words}
             by_votes = (word for word, votes in entry.votes.items() if votes >= rule.votes)
             item = ItemEvidence(
                 key=key,
@@ -87,13 +90,14 @@ def evidence_of(
         left_out=left_out,
         unscored=gold.unscored,
         hidden_runs=gold.hidden_runs,
-        edits=_edits(frozen, (words for item in items for words in item.ranked.values())),
+        edits=_edits(frozen, lists),
         simulated=frozen.simulated,
         collecting=bool(answered and answered.collecting),
         word_classes=frozen.word_classes,
         fields=fields,
         other=other,
-    )
+        judge=JudgeEvidence(frozen.judge, judged) if frozen.judge and judged else None,
+    ).sampled(frozen.sample_seeds.get(choices.split) if choices.gold == "context" else None)
 
 
 def summary_of(frozen: Frozen, given: Summarising, new: Sequence[NewRun] = ()) -> Summary:

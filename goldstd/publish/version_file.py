@@ -81,6 +81,8 @@ class ItemEntry:
     """In a release, its place among the study's own ids, on which seeded tests depend."""
     known_as: list[str] = field(default_factory=list)
     """In a release that replaced its id, digests by which a run that has the study's finds it."""
+    judge_fits: dict[Text, bool] = field(default_factory=dict)
+    """A model's verdicts on its runs' words. They are in no gold (rule 21)."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,9 @@ class Frozen:
     runs: dict[Name, FrozenRun] = field(default_factory=dict)
     items: list[ItemEntry] = field(default_factory=list)
     spellings: dict[Text, Text] = field(default_factory=dict)
+    sample_seeds: dict[str, int] = field(default_factory=dict)
+    """For each split in which GScontext is of a random sample, the seed that drew it."""
+    judge: Name | None = None
 
     def spelt(self, keyword: str) -> str:
         return self.spellings.get(keyword) or self.language.spelt(keyword)

@@ -121,12 +121,8 @@ def read_both_golds(study: Study, choices: Choices) -> list[Evidence]:
         return [both[0], replace(both[1], judge=_judge(now, choices.split))]
 
 
-def current_judge(study: Study) -> Judge | None:
-    return study.judges.order_by("asked_for", "pk").last()
-
-
 def _judge(study: Study, split: str) -> JudgeEvidence | None:
-    if not (judge := current_judge(study)):
+    if not (judge := Judge.current(study)):
         return None
     outputs = {run.system: _outputs(run, split) for run in current_runs(study, Gold.CONTEXT)}
     rows = judge.judgements.filter(item__in=items_not_held_back(study).filter(split=split))
@@ -136,11 +132,6 @@ def _judge(study: Study, split: str) -> JudgeEvidence | None:
         if fits
     }
     return JudgeEvidence(judge.name, images) if images else None
-
-
-def sample_seed(study: Study, split: str) -> int | None:
-    """A split that people do not annotate has no sample."""
-    return study.sample_seed if split in study.annotated_splits else None
 
 
 def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evidence:
@@ -188,7 +179,7 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
         word_classes=study.word_classes,
         fields=fields_of(study, choices),
         other=other,
-    ).sampled(sample_seed(study, split) if gold == Gold.CONTEXT else None)
+    ).sampled(study.sample_seeds.get(split) if gold == Gold.CONTEXT else None)
 
 
 def _with_pages(

@@ -17,6 +17,7 @@ from goldstd.publish.version_file import Frozen
 
 GOLD_COLUMNS = "item split gold keyword votes correct gold_rule simulated spelling"
 RUN_COLUMNS = "item system caption rank keyword run learnt_from"
+JUDGE_COLUMNS = "item split keyword model_ticked model"
 
 
 def write_data(public: PublicCopy, folder: Path, progress: Progress) -> None:
@@ -32,6 +33,11 @@ def write_data(public: PublicCopy, folder: Path, progress: Progress) -> None:
     files.write_csv(folder / reading.GOLDS, GOLD_COLUMNS.split(), _gold_rows(public.frozen))
     files.write_csv(folder / reading.RUNS, RUN_COLUMNS.split(), _run_rows(public.frozen))
     files.write_csv(folder / reading.EDITS, ("keyword", "counts_as"), public.frozen.merged.items())
+    if judge := public.frozen.judge:
+        entries = public.frozen.items
+        ticks = ((e, word, fits) for e in entries for word, fits in e.judge_fits.items())
+        rows = ([e.item, e.split, word, files.as_json(fits), judge] for e, word, fits in ticks)
+        files.write_csv(folder / reading.JUDGE, JUDGE_COLUMNS.split(), rows)
 
 
 def _item(public: PublicCopy, each: Released) -> dict[str, Any]:
@@ -132,8 +138,11 @@ _COLUMNS = {
     "rank": "1 is the system's best word.",
     "run": "The run's label.",
     "learnt_from": "The gold that the system was taught on, if any.",
+    "model_ticked": "Whether a model, and no person, found that the word fits. It is in no gold.",
+    "model": "The model that judged.",
 }
-_TYPES = {"votes": "Integer", "rank": "Integer", "correct": "Boolean", "simulated": "Boolean"}
+_TYPES = {"votes": "Integer", "rank": "Integer"}
+_TYPES |= dict.fromkeys(["correct", "simulated", "model_ticked"], "Boolean")
 _ITEM_COLUMNS = "id split image title text caption alt licence credit source_url simulated"
 _PERSONAL = (
     "It holds no participant's name, id or single answer: only keywords with their counts of "
@@ -154,6 +163,8 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
     }
     if not head.runs:
         del tables[reading.RUNS]
+    if head.judge:
+        tables[reading.JUDGE] = _described(JUDGE_COLUMNS, "")
     dates = [d for task in public.methods["tasks"].values() for d in task["dates"]]
     fields = {
         "@context": _CONTEXT,

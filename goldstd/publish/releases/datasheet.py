@@ -14,6 +14,7 @@ from goldstd.core.wording import counted, listed, plural
 from goldstd.models import Gold, Split, Task
 from goldstd.publish.exports.files import language_sentence
 from goldstd.publish.releases.public_copy import PublicCopy, replies
+from goldstd.publish.releases.reading import JUDGE
 from goldstd.reports.render.formats import escape
 from goldstd.reports.render.wording import methods_paragraph
 from goldstd.reports.voting import Rule
@@ -76,6 +77,7 @@ class Datasheet:
             ],
             "Scores": [
                 Entry("Runs", list(_runs(public)) or ["It holds no runs."]),
+                *_judge(public),
                 *(Entry(f"Method for {r.gold_name}", [methods_paragraph(r)]) for r in reports),
             ],
         }
@@ -137,6 +139,8 @@ def _gold_standard(public: PublicCopy, gold: str) -> str:
     told = f"{Gold(gold).label}, for {counted(public.sizes[gold], 'image')}: {made_of}."
     if frozen.rule:
         told += f" Its rule is {Rule.parse(frozen.rule).label}."
+    if gold == Gold.CONTEXT and (seeds := public.frozen.sample_seeds):
+        told += f" People were asked about a random sample, drawn with seed {max(seeds.values())}."
     if absent := [f"{each.items:,} {each.label}" for each in frozen.left_out]:
         told += f" It leaves out {listed(absent)}."
     return told
@@ -181,6 +185,16 @@ def _runs(public: PublicCopy) -> Iterator[str]:
             is_hidden = is_blind and not isinstance(value, int | float)
             facts.append(f"{name} = {'(not released)' if is_hidden else value}")
         yield f"{run.name} (run {label}): {'; '.join(facts)}."
+
+
+def _judge(public: PublicCopy) -> Iterator[Entry]:
+    if sizes := [len(entry.judge_fits) for entry in public.frozen.items if entry.judge_fits]:
+        told = (
+            f"A model, {public.frozen.judge}, judged {counted(sum(sizes), 'word')} of the runs, on "
+            f"{counted(len(sizes), 'image')}. Its ticks are in {JUDGE}. Only the summary uses "
+            "them: they are in no gold, agreement figure or count of people."
+        )
+        yield Entry("A model's ticks", [told])
 
 
 def _people(public: PublicCopy) -> list[Entry]:

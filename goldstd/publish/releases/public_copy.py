@@ -88,7 +88,7 @@ def _our_fields(item: Item) -> dict[str, str]:
 
 def examples(version: Version) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """For the form: the first few values of each part, and of each of the items' columns."""
-    methods, items = _read_pages(version, read_version(version))
+    methods, items = _read_pages(version, frozen := read_version(version))
 
     def first(values: Iterable[str], count: int = 3) -> list[str]:
         return [value for value in dict.fromkeys(values) if value not in ("", NONE)][:count]
@@ -105,7 +105,7 @@ def examples(version: Version) -> tuple[dict[str, list[str]], dict[str, list[str
         "texts": of_items(TEXTS, 1),
         "attribution": of_items(["credit", "licence", "source_url"]),
         "images": [counted(len(items), "image")],
-        "names": [version.name, *_named_systems(version, methods)],
+        "names": [version.name, *_named_systems(version, methods), *filter(None, [frozen.judge])],
         "settings": [
             f"{label}: {name} = {value}"
             for label, run in methods["runs"].items()
@@ -223,7 +223,8 @@ class PublicCopy:
             "frozen": head.frozen.isoformat(timespec="seconds"),
             "language": head.language.tag,
             "normaliser": head.language.version,
-            **fields_in(head, "simulated word_classes people_per_item struck_out"),
+            **fields_in(head, "simulated word_classes people_per_item struck_out sample_seeds"),
+            "judge": head.judge and ("model1" if self.details.hides_names else head.judge),
             "merged": edits_in_use(study, head.merged),
             "spellings": edits_in_use(study, head.spellings),
             "struck_out_sha256": sorted(
@@ -300,6 +301,7 @@ class PublicCopy:
             runs=self._by_run(entry.runs),
             order=order,
             known_as=[digest(n, self._study, frozen) for n in former if public != item.key],
+            judge_fits=entry.judge_fits,
         )
 
     def _by_run(self, words: Mapping[str, list[str]]) -> dict[str, list[str]]:

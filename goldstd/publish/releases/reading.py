@@ -26,6 +26,7 @@ CHECKSUMS = "goldstd-release.sha256"
 
 DATA = "data/"
 ITEMS, GOLDS, RUNS, EDITS = "data/items.jsonl", "data/golds.csv", "data/runs.csv", "data/edits.csv"
+JUDGE = "data/model-ticks.csv"
 INPUTS = {"seen": f"{DATA}inputs.jsonl", "withheld": f"{DATA}inputs-caption-withheld.jsonl"}
 
 

@@ -50,6 +50,7 @@ _FILES = {
     reading.ITEMS: "each item with its licence, credit and golds",
     reading.GOLDS: "each keyword with its votes, and the gold rule",
     reading.RUNS: "the ranked keywords of the systems here",
+    reading.JUDGE: "a model's ticks, which no person gave and no gold counts",
     reading.EDITS: "keywords that were merged into others",
     reading.VERSION: "the frozen version, from which scores are worked out",
     "croissant.json": "a description for data set tools",
@@ -70,7 +71,8 @@ class Site:
 
     @property
     def listing(self) -> dict[str, str]:
-        absent = [name for name in reading.INPUTS.values() if not (self.folder / name).exists()]
+        optional = [*reading.INPUTS.values(), reading.JUDGE]
+        absent = [name for name in optional if not (self.folder / name).exists()]
         return {name: holds for name, holds in _FILES.items() if name not in absent}
 
     @cached_property

@@ -1,0 +1,150 @@
+"""The context task's random sample."""
+
+import hashlib
+import itertools
+from collections import Counter
+
+import pytest
+
+from goldstd.collect import ballots
+from goldstd.core.errors import Refusal
+from goldstd.recruit.planning import plan
+from goldstd.recruit.tasks import open_task
+from goldstd.reports.choices import Choices
+from goldstd.results.reading import read_evidence
+from goldstd.runs import pools
+from goldstd.studies.changes import change_settings
+from tests.factories import add_items, add_run, answer
+
+
+@pytest.fixture(autouse=True)
+def seeds(monkeypatch):
+    numbers = itertools.count(7)
+    monkeypatch.setattr("goldstd.collect.ballots.secrets.randbelow", lambda _: next(numbers))
+
+
+@pytest.fixture
+def items(study):
+    made = add_items(study, 20)
+    add_run(study, "one", dict.fromkeys(made, ["dog"]))
+    return made
+
+
+def lot(key, seed=7):
+    return hashlib.md5(f"{seed} {key}".encode()).hexdigest()
+
+
+def first(items, count):
+    return set(sorted((item.key for item in items), key=lot)[:count])
+
+
+def offered(study, **filters):
+    rows = study.ballots.filter(task="context", offered=True, **filters)
+    return set(rows.values_list("item__key", flat=True))
+
+
+def ticked(study, **choices):
+    return read_evidence(study, Choices("context", **choices))
+
+
+def test_exactly_so_many_are_drawn_from_those_that_people_may_see(study, items, command):
+    add_items(study, 5, split="train")
+    held = first(items, 2)
+    ballots.hold_back(study, study.items.filter(key__in=held))
+    done = command("open_task", "pets", "context", "--sample", 6, "--images", 3)
+    assert offered(study) == first(items, 8) - held
+    assert "with 6 images. The random sample has 6 of the 18 images" in done.stderr
+    assert "seed 7" in done.stderr
+    assert "Places needed: 10" in done.stdout  # 6 images of 5 answers, 3 to a person
+    study.refresh_from_db()
+    assert (ballots.task_progress(study, "context").seats, ballots.left_out(study, "context")) == (
+        30,
+        0,
+    )
+    assert (ticked(study).sample, ticked(study).sample_seed) == (offered(study), 7)
+    assert ticked(study, split="train").sample is None
+
+
+def test_every_image_has_the_same_chance(study, items):
+    drawn = Counter()
+    for _ in range(200):
+        study.sample_size, study.sample_cutoff = 0, ""
+        ballots.draw_sample(study, 5)
+        drawn.update(ballots.items_to_show(study, "context").values_list("key", flat=True))
+    # Binomial, with a mean of 50 and a standard deviation of 6.1.
+    assert (drawn.total(), len(drawn)) == (1000, 20)
+    assert 30 <= min(drawn.values()) and max(drawn.values()) <= 70
+
+
+def test_a_sample_grows_only_when_a_larger_one_is_asked_for(study, items, work):
+    for size, expected in [(5, 5), (5, 5), (None, 5), (9, 9), (500, 20), (20, 20)]:
+        work(open_task(study, "context", size))
+        assert offered(study) == first(items, expected)
+        assert study.ballots.count() == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "task", "size", "cause"),
+    [
+        (5, "context", 4, "has 5 images already"),
+        (5, "context", 0, "at least one image"),
+        (5, "intuition", 6, "Only the context task"),
+        (None, "context", 5, "opened on every image"),
+    ],
+)
+def test_what_cannot_be_drawn_is_refused(study, items, work, before, task, size, cause):
+    work(open_task(study, "context", before))
+    with pytest.raises(Refusal, match=cause):
+        open_task(study, task, size)
+    study.refresh_from_db()
+    assert (study.sample_size, study.ballots.count()) == (before or 0, before or 20)
+
+
+def test_a_refused_opening_draws_nothing(study, command):
+    add_items(study, 3)
+    assert command("open_task", "pets", "context", "--sample", 2, check=False).returncode
+    study.refresh_from_db()
+    assert study.sample_seed is None
+
+
+def test_a_top_up_stays_inside_and_an_enlargement_has_its_words(study, items, work):
+    work(open_task(study, "context", 4))
+    late = add_run(study, "two", dict.fromkeys(items, ["cat"]))
+    work(pools.top_up(study, [late]))
+    assert offered(study, round=2) == first(items, 4)
+    study.runs.filter(pk=late.pk).update(hidden=True)
+    work(open_task(study, "context", 7))
+    new = study.ballots.filter(item__key__in=first(items, 7) - first(items, 4))
+    assert [ballot.words for ballot in new] == [["cat", "dog"]] * 3
+
+
+def test_images_that_come_later_are_drawn_by_the_same_lot(study, items, work):
+    dev = add_items(study, 20, split="dev")
+    add_run(study, "two", dict.fromkeys(dev, ["cat"]))
+    work(open_task(study, "context", 8))
+    cutoff = max(map(lot, first(items, 8)))
+    work(change_settings(study, {"annotated": "dev+test"}))
+    assert offered(study) == {item.key for item in items + dev if lot(item.key) <= cutoff}
+
+    later = add_items(study, 20)
+    add_run(study, "one", dict.fromkeys(items + later, ["dog"]))
+    drawn = {item.key for item in items + later if lot(item.key) <= cutoff}
+    assert ticked(study).sample == drawn > offered(study, item__split="test")
+    ballots.close_task(study, "context")
+    work(open_task(study, "context", 8))
+    assert offered(study, item__split="test") == drawn
+
+
+def test_ticks_on_chosen_images_count_only_once_they_are_drawn(study, items, work):
+    inside, outside = first(items, 1), first(items, 10) - first(items, 8)
+    for item in study.items.filter(key__in=inside | outside):
+        answer(item, "context", *[["dog"]] * 5)
+    assert (len(ticked(study).items), ticked(study).sample) == (3, None)
+    job = work(open_task(study, "context", 5))
+    assert "leaves out the ticks of 2 images" in job.result["warnings"][-1]
+    assert {item.key for item in ticked(study).items} == inside
+    reasons = Counter(ticked(study).left_out.values())
+    assert reasons == {"outside the random sample": 15, "with no answer yet": 4}
+    assert plan(study, "context", 1).answers_needed == 20
+    work(open_task(study, "context", 10))
+    assert {item.key for item in ticked(study).items} == inside | outside
