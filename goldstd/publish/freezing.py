@@ -221,10 +221,11 @@ def _gold(source: Source, choices: Choices) -> dict[str, Any]:
             keywords=dict(each.keywords),
             judged=None if each.judged is None else sorted(each.judged),
             dropped=dict(each.dropped),
-            people=len({vote.person for vote in each.answers}),
+            people=each.people,
             pooled={run: sorted(words) for run, words in sorted(pools.get(each.key, {}).items())},
             topping_up=each.topping_up,
             rejected=None if each.rejected is None else sorted(each.rejected),
+            seen_by={word: n for word, n in sorted(each.seen.items()) if n < each.people},
         )
         for each in found
         if not each.left_out

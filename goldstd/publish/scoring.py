@@ -71,6 +71,7 @@ def evidence_of(
                 ranked=ranked,
                 judged=None if entry.judged is None else frozenset(entry.judged),
                 rejected=frozen.rejected(entry),
+                seen=entry.seen,
                 pooled={label: frozenset(pool) for label, pool in entry.pooled.items()},
                 topping_up=entry.topping_up,
                 has_caption=record.entry.has_caption,

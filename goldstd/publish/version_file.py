@@ -53,10 +53,17 @@ class GoldEntry:
     pooled: dict[Text, list[Text]] = field(default_factory=dict)
     topping_up: bool = False
     rejected: list[Text] | None = None
+    seen_by: Votes = field(default_factory=dict)
+    """For a judged word that not all of its people saw, how many did."""
 
     @property
     def votes(self) -> dict[str, int]:
         return self.keywords | self.dropped
+
+    @property
+    def seen(self) -> dict[str, int]:
+        known = () if self.rejected is None else self.judged or ()
+        return {word: self.seen_by.get(word, self.people) for word in known}
 
     def as_json(self) -> dict[str, Any]:
         """Without the fields that are at their defaults."""

@@ -49,6 +49,8 @@ class ItemEvidence:
     has_caption: bool = False
     page: PageEvidence | None = None
     """Read only for the analysis of errors."""
+    seen: Mapping[str, int] = field(default_factory=dict)
+    """How many people saw each of the judged words, where that is known."""
 
     @property
     def answers(self) -> list[Vote]:

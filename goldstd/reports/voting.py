@@ -78,6 +78,8 @@ class ItemGold:
     """The words that people were shown. None where that is not known, and outside context."""
     rejected: frozenset[str] | None = None
     """Those of them that fewer than half of the people who saw them ticked."""
+    seen: Mapping[str, int] = field(default_factory=dict)
+    """How many people saw each of the judged words."""
 
     @property
     def provisional(self) -> bool:
@@ -87,6 +89,10 @@ class ItemGold:
     def dropped(self) -> dict[str, int]:
         """The votes of the keywords that the gold rule does not keep."""
         return {word: n for word, n in self.votes.items() if word not in self.keywords}
+
+    @property
+    def people(self) -> int:
+        return len({vote.person for vote in self.answers})
 
     @property
     def described(self) -> bool:
@@ -178,6 +184,7 @@ def gold_from_answers(
         answers=tuple(answers),
         judged=frozenset(saw) if is_known else None,
         rejected=frozenset(w for w in saw if 2 * votes.get(w, 0) < saw[w]) if is_known else None,
+        seen=saw if is_known else {},
     )
 
 

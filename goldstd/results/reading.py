@@ -251,6 +251,7 @@ def _items(
             },
             judged=item.judged,
             rejected=item.rejected,
+            seen=item.seen,
             pooled=_pooled(item, rounds, top_ups, outputs, edits),
             rounds=item.rounds,
             topping_up=item.topping_up,
