@@ -6,7 +6,8 @@ It knows a few forms that cannot be misread, and refuses all else.
 import ast
 import json
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from annotator.document import WordClasses
@@ -72,6 +73,7 @@ _FOREIGN_SENTENCE = re.compile(
     rf"|^[我这這]|[图圖]片?中|正在|[是有]一|です|ます|[てで]い[るた]|.[がは][{_HAN}{_KATAKANA}]"
 )
 _KEYS = re.compile(r"(?i)(?:key_?)?words?|tags?|labels?")
+_VERDICTS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class NotUnderstood(ValueError):
@@ -126,6 +128,23 @@ def described_keywords(
     if _REFUSAL.search(text) or not (words := alt_keywords(text, word_classes, language)):
         raise NotUnderstood(reply, "describes nothing")
     return words
+
+
+def verdicts(reply: str, words: Sequence[str], language: Language = ENGLISH) -> dict[str, bool]:
+    """Whether each word fits, if a JSON object plainly says so. Any other word is left out.
+
+    >>> verdicts('{"Dogs": true, "cat": "no", "sky": "maybe", "car": true}', ["dog", "cat", "sky"])
+    {'dog': True, 'cat': False}
+    """
+    try:
+        pairs = json.loads(_said(reply), object_pairs_hook=tuple)
+    except (ValueError, RecursionError):
+        return {}
+    said = defaultdict(list)
+    for name, value in pairs if isinstance(pairs, tuple) else ():
+        said[language.normalise(name)].append(_VERDICTS.get(str(value).lower()))
+    given = {word: set(said[language.normalise(word)]) for word in words}
+    return {word: True in each for word, each in given.items() if each in ({True}, {False})}
 
 
 def one_keyword(entry: str, language: Language = ENGLISH) -> str:

@@ -1,8 +1,9 @@
-"""From the settings of `vlm` to its questions, to whoever answers them, and to keywords."""
+"""From the settings of `vlm` or a judge to questions, to whoever answers them, and to keywords."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from annotator.document import Document, WordClasses
@@ -22,18 +23,16 @@ LIST_PROMPT = (
     "Reply with the keywords alone, separated by commas."
 )
 NAME_PROMPT = "Give one keyword for the image. Reply with the keyword alone."
+JUDGE_PROMPT = (
+    "For each word below, say whether it is a good keyword for this image. The words are in "
+    "{language} and in random order. Any number of them may fit, or none. Reply with a JSON "
+    "object alone, which has each word exactly as it is written here, with true or false."
+)
 PACE = ("concurrency", "timeout")
 """The settings that change no reply."""
 LOCAL_TOKENS = 32
 
-_SCHEMA = json.dumps(
-    {
-        "type": "object",
-        "properties": {"keywords": {"type": "array", "items": {"type": "string"}}},
-        "required": ["keywords"],
-        "additionalProperties": False,
-    }
-)
+_KEYWORDS = {"keywords": {"type": "array", "items": {"type": "string"}}}
 _ASKS_FOR_PROSE = re.compile(
     r"(?is)(?!.*\b(keyword|tag|list|comma|json|words?\b)).*\b(describe|caption)\b"
 )
@@ -46,7 +45,7 @@ def completed(settings: Mapping[str, Any], language: Language) -> dict[str, Any]
     if not language.is_english and not where and model in local.MODELS:
         raise ValueError(
             f"{model} knows only English, and this study is in {language.name}. "
-            "Give vlm an endpoint, or another model."
+            "Give an endpoint, or another model."
         )
     if not where and (fault := local.missing()):
         raise ValueError(fault)
@@ -89,8 +88,22 @@ def question_about(document: Document, settings: Mapping[str, Any], seed: int) -
         settings["max_tokens"],
         float(settings["temperature"]),
         seed if settings["temperature"] else 0,
-        _SCHEMA if settings["endpoint"] and settings["reply"] != "description" else "",
+        _schema(_KEYWORDS) if settings["endpoint"] and settings["reply"] != "description" else "",
     )
+
+
+def question_on(words: Sequence[str], document: Document, settings: Mapping[str, Any]) -> Question:
+    """For a judge: whether each of the words fits."""
+    question = replace(question_about(document, settings, 0), words=tuple(words))
+    if not question.endpoint:
+        return question
+    text = f"{question.text}\n\n{json.dumps(words, ensure_ascii=False)}"
+    return replace(question, text=text, schema=_schema({w: {"type": "boolean"} for w in words}))
+
+
+def _schema(properties: Mapping[str, Any]) -> str:
+    strict = {"required": list(properties), "additionalProperties": False}
+    return json.dumps({"type": "object", "properties": properties, **strict})
 
 
 def _page_text(document: Document, most_words: int) -> str:

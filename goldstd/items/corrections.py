@@ -113,6 +113,7 @@ def _changing(item: Item) -> Iterator[None]:
             raise Refusal("This item has been removed.") from None
         if reason := item.why_fixed():
             raise Conflict(reason)
+        item.judgements.all().delete()  # They outlast runs, but are of the item as it was.
         yield
 
 

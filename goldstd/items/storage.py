@@ -288,6 +288,7 @@ class Adder:
             item.doubts, item.title, item.caption, item.text, language=self._study.language
         )
         item.save()
+        item.judgements.all().delete()
         self._report.read_again += 1
         return item
 

@@ -11,7 +11,7 @@ from annotator.systems.base import Parameter
 from goldstd.core.database import study_transaction
 from goldstd.core.options import option
 from goldstd.models import Gold, Job, Output, Round, Run, Study
-from goldstd.runs import endpoints, labels, pools, replies, tasks
+from goldstd.runs import endpoints, judging, labels, pools, replies, tasks
 from goldstd.runs.current import current_runs
 from goldstd.runs.request import RunOptions, RunRequest
 from goldstd.web.routes import Routes
@@ -167,6 +167,15 @@ def list_run_keywords(study: Study, pk: int) -> QuerySet[Output]:
 def retry_run(study: Study, pk: int) -> Job:
     """Have another go at the items on which the system raised."""
     return tasks.retry_failures(get_run(study, pk))
+
+
+@api("GET judges/")
+def list_judges(study: Study) -> list[judging.JudgeRow]:
+    """The models and functions that have ticked words, the newest first."""
+    return list(judging.rows(study).values())
+
+
+api("POST judges/")(judging.start_judge)
 
 
 @api("GET rounds/", gives=RoundSerializer)

@@ -11,6 +11,7 @@ from goldstd.core.errors import Refusal
 from goldstd.models import Gold, Job, Study
 from goldstd.runs.annotating import text_in
 from goldstd.runs.endpoints import offered
+from goldstd.runs.judging import JudgeOptions
 from goldstd.runs.request import (
     MOST_MODELS,
     MOST_PROMPTS,
@@ -102,6 +103,27 @@ _OF_PAGES = ("sees", "text_words")
 _HERE = "here"
 
 
+def _places(study: Study) -> list[tuple[str, str]]:
+    runs_here = study.language.is_english and not local.missing()
+    places = [(_HERE, "On this machine")] if runs_here else []
+    for place in offered():
+        label = f"{place['name']} ({place['model']})" if place["model"] else place["name"]
+        places.append((place["address"], label))
+    return places
+
+
+class JudgeForm(ActionForm):
+    action = JudgeOptions
+
+    def __init__(self, study: Study, data: Any, earlier: dict[str, Any]) -> None:
+        super().__init__(data, initial=earlier if earlier.get("endpoint") else {})
+        self.places = _places(study)
+        self.fields["endpoint"] = forms.ChoiceField(label="Where it runs", choices=self.places)
+
+    def clean_endpoint(self) -> str:
+        return "" if self.cleaned_data["endpoint"] == _HERE else str(self.cleaned_data["endpoint"])
+
+
 class ModelForm(forms.Form):
     prefix = "model"
 
@@ -122,14 +144,10 @@ class ModelForm(forms.Form):
         for name, label in _LABELS.items():
             if self.has_text or name not in _OF_PAGES:
                 self.fields[name] = setting_field(label, get_system(VLM).parameters[name])
-        runs_here = study.language.is_english and not local.missing()
-        self.places = [(_HERE, "On this machine")] if runs_here else []
+        self.places = _places(study)
         if not study.language.is_english:
             self.fields["reply"].widget.choices = [("list", "list"), ("keyword", "keyword")]
             self.fields["reply"].help_text = "Choose “keyword” if you ask for only one or two."
-        for place in offered():
-            label = f"{place['name']} ({place['model']})" if place["model"] else place["name"]
-            self.places.append((place["address"], label))
         for number, (where, model) in enumerate(_MODEL_FIELDS, 1):
             is_first = number == 1
             self.fields[where] = forms.CharField(

@@ -1,4 +1,4 @@
-"""A model's replies, for a run or a try of prompts. Each is stored, so none is paid for twice."""
+"""A model's replies, for a run, a try or a judge. Each is stored, so none is paid for twice."""
 
 import signal
 import threading
@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 from django.db.models import Count, Q, QuerySet, Sum
 from filelock import FileLock, Timeout
 
+from annotator import vlm
 from annotator.cache import cache_folder
 from annotator.document import WordClasses
 from annotator.systems import get_system
@@ -67,14 +68,17 @@ def replies_to(
     progress: Progress,
     fault: Fault = lambda *_: "",
     is_proven: bool = False,
+    keep: Callable[[Question, Reply | str], None] = lambda *_: None,
 ) -> Outcomes:
     """The stored replies, and new ones for the rest. It raises if the model cannot be used.
 
-    Call it with the model's `turn`.
+    Call it with the model's `turn`. `keep` gets each outcome, in the transaction that stores it.
     """
     by_key = {question.key: question for question in questions}
     known = _stored(study.replies.all(), questions)
     outcomes: dict[Question, Reply | str] = {**known}
+    for each in known.items():
+        keep(*each)
     # By hash, so that the first few, on which an endpoint is judged, are a fair sample.
     new = [by_key[key] for key in sorted(by_key) if by_key[key] not in outcomes]
     if not new:
@@ -88,16 +92,18 @@ def replies_to(
     secret = stored_key(settings["endpoint"])
     with _stopping_gently(report) as go_on:
         for question, reply in ask(new, settings, go_on, fault, is_proven=is_proven, key=secret):
-            if isinstance(reply, NoReply):
-                outcomes[question] = made_storable(str(reply))
-                continue
-            texts = {"text": made_storable(reply.text), "model": made_storable(reply.model)}
-            key = question.key if "{" in reply.text else _bare_key(question)
             with study_transaction(study.pk, changes_results=False):
-                outcomes[question], _ = study.replies.get_or_create(
-                    key=key, defaults=vars(reply) | texts
-                )
+                outcomes[question] = _store(study, question, reply)
+                keep(question, outcomes[question])
     return outcomes
+
+
+def _store(study: Study, question: Question, reply: vlm.Reply | NoReply) -> Reply | str:
+    if isinstance(reply, NoReply):
+        return made_storable(str(reply))
+    texts = {"text": made_storable(reply.text), "model": made_storable(reply.model)}
+    key = question.key if "{" in reply.text else _bare_key(question)
+    return study.replies.get_or_create(key=key, defaults=vars(reply) | texts)[0]
 
 
 @contextmanager

@@ -208,7 +208,7 @@ def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> R
     variants: list[dict[str, Any]] = []
     for model, each in product(request.models or [{}], request.prompts or [{}]):
         chosen = model | {"prompt": each.get("prompt", given["prompt"])}
-        own = _completed(study, given | _checked_parameters(systems, chosen))
+        own = with_defaults(study, given | _checked_parameters(systems, chosen))
         short = " ".join(own["model"].rstrip("/").rpartition("/")[2].split())
         short = short[: LONGEST_NAME - 2] or VLM
         prefix = f"{short}-" if len(request.models) > 1 else ""
@@ -234,7 +234,8 @@ def _with_prompts(study: Study, request: RunRequest, systems: list[System]) -> R
     return replace(request, parameters=request.parameters | settings, prompts=variants, models=[])
 
 
-def _completed(study: Study, given: Mapping[str, Any]) -> dict[str, Any]:
+def with_defaults(study: Study, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of `vlm`, each spelt out."""
     try:
         own = completed(given, study.language)
     except ValueError as error:

@@ -17,6 +17,7 @@ from goldstd.jobs.execution import Progress, describe, job_kind, progress_of
 from goldstd.jobs.queue import Kind, Steps, enqueue
 from goldstd.models import Item, Job, Run, Study
 from goldstd.runs import annotating, replies
+from goldstd.runs import judging as judging  # Declares the judge's jobs.
 from goldstd.runs import pools as pools  # Declares the job that freezes pools.
 from goldstd.runs.endpoints import check_allowed
 from goldstd.runs.labels import fingerprint

@@ -12,9 +12,9 @@ from goldstd.collect.ballots import task_progress
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.wording import listed
 from goldstd.models import Gold, Run, Study, Task
-from goldstd.runs import annotating, labels, pools, tasks
+from goldstd.runs import annotating, judging, labels, pools, tasks
 from goldstd.runs.current import current_among, current_runs, in_table_order, unfinished_runs
-from goldstd.runs.forms import ModelForm, RunForm, VariantForm
+from goldstd.runs.forms import JudgeForm, ModelForm, RunForm, VariantForm
 from goldstd.runs.replies import start_try, tries
 from goldstd.runs.request import VLM, check_language, system_named
 from goldstd.web.access import study_page
@@ -197,6 +197,27 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
         "is_closed": rounds and not progress.is_open and not study.simulated,
     }
     return render(request, "runs/pool.html", context)
+
+
+@study_page("systems/judge/", "judge")
+def judge(request: HttpRequest, study: Study) -> HttpResponse:
+    job = study.jobs.filter(kind=judging.judge_job.name).order_by("pk").last()
+    form = JudgeForm(study, request.POST or None, job.arguments["settings"] if job else {})
+    if form.is_valid():
+        with refusals_on(form):
+            judging.start_judge(study, form.given)
+            return redirect("judge", study.name)
+    due = judging.words_due(study)
+    context = {
+        "study": study,
+        "form": form,
+        "job": job,
+        "depth": judging.depth(study),
+        "images": len(due),
+        "words": sum(map(len, due.values())),
+        "judges": judging.rows(study).values(),
+    }
+    return render(request, "runs/judge.html", context)
 
 
 @study_page("systems/model/", "model")

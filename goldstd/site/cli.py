@@ -24,6 +24,7 @@ Run a study
   run_systems      have the automatic systems, or your own, propose keywords
   runs             list the runs; rename, hide or delete some
   import_run       add keywords that a system proposed elsewhere
+  judge            have a model tick the systems' words, as people would
   plan             print how many people are needed, and what they will cost
   open_task        open a task to people, and print its link
   prolific         make a draft on Prolific, read its statuses, add places and approve
