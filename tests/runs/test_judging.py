@@ -1,7 +1,5 @@
 import json
-import subprocess
 import sys
-import threading
 from collections import Counter
 
 import pytest
@@ -14,10 +12,11 @@ from goldstd.items import corrections
 from goldstd.jobs import queue
 from goldstd.jobs.execution import execute
 from goldstd.models import Judge, Judgement, Study
-from goldstd.runs import judging, replies
+from goldstd.runs import judging
 from goldstd.studies.changes import change_settings
 from goldstd.studies.tasks import delete_study
 from tests.factories import add_item, add_items, add_run, jpeg
+from tests.installation import eventually
 
 RIGHT = {"dog": True, "cat": False, "ball": True}
 
@@ -314,3 +313,20 @@ def test_a_deleted_study_leaves_no_judge(study, user, items, by_endpoint, work):
     work()
     assert not Study.objects.exists()
     assert not Judge.objects.exists()
+
+
+@pytest.mark.slow
+def test_a_killed_judge_pays_for_no_stored_word_twice(live, study, server):
+    items = add_words(study, 12)
+    server.answer = lambda r: honest(r) if r.number != 5 else completion("never", seconds=600)
+    flags = ["judge", study.name, f"--set=endpoint={server.url}", "--set=concurrency=1"]
+    process = live.start(*flags)
+    eventually(lambda: len(server.received) == 6)
+    live.kill(process)
+    assert (Judgement.objects.count(), Judge.current(study)) == (5, None)
+    add_run(study, "gamma", {item: ["dog", "tree"] for item in items})
+    live.run(*flags)
+    # The sixth request was never answered.
+    paid = Counter(word for r in server.received if r.number != 5 for word in asked(r))
+    assert paid == dict.fromkeys([*RIGHT, "tree"], 12)
+    assert ticks(study) == [RIGHT | {"tree": True}] * 12
