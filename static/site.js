@@ -5,7 +5,7 @@
 //                              data-reload reloads the whole page once the twin stops refreshing.
 //   <form data-auto>           sent when a choice changes; its [data-manual] button is hidden. A menu
 //                              that is changed by keys shows the button, and waits for it or Enter.
-//   <input data-enter="ID">    Enter presses button ID, and not the form's first.
+//   <input data-enter="ID">    Enter presses button ID, and not the form's first. Changing it sends nothing.
 //   <form data-confirm="Q">    asks first, as does a <button data-confirm="Q">.
 //   <button data-copy="ID" hidden>  copies the text of element ID.
 
@@ -88,7 +88,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (!target.form?.matches("[data-auto]")) return;
+  if (!target.form?.matches("[data-auto]") || target.dataset.enter) return;
   if (target !== steered) return target.form.requestSubmit();
   for (const button of target.form.querySelectorAll("[data-manual]")) button.hidden = false;
 });

@@ -159,6 +159,7 @@ def change_settings(study: Study, settings: Mapping[str, Any]) -> Job | None:
             study.save(update_fields=["normaliser"])
             TextGold.objects.filter(item__study=study).delete()
             study.derived.all().delete()
+            study.judges.all().delete()
             texts.follow_language(study, language)
         if "people_per_item" in changed:
             _reseat(study)

@@ -13,6 +13,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.test import Client
+from django.utils.timezone import now
 from PIL import Image, PngImagePlugin
 
 from goldstd.collect import ballots
@@ -36,11 +37,12 @@ from tests.recruit.scripted import WORDS, Script
 
 PUBLIC = {"keyword", "givenid", "caption"}
 NAMED = {"studyname", "studytitle", "system", "prompt", "model", "consent", "instructions"}
-NAMED |= {"author", "contact", "ethics", "version"}
+NAMED |= {"author", "contact", "ethics", "version", "judgename"}
 COUNTED = {"question", "commonchoice"}
 WORKING = {"column", "columnname", "filename", "idfromname", "excluded", "checkpoint", "endpoint"}
 HELD = {f"{when}{part}" for when in ("heldbefore", "heldafter") for part in ("id", "text", "word")}
 PRIVATE_COPY = {"exif", "linkname", "answerfile", "reportnote", "reply", "rarechoice"}
+PRIVATE_COPY |= {"judgeaddress", "judgefunction", "judgeerror", "formerword"}
 NOWHERE = {"researcher", "platformid", "importedid", "volunteer", "completioncode", "returnurl"}
 NOWHERE |= {"prolificid", "sharename", "withdrawn", "withdrawnnote", "asked", "erased", "erasedid"}
 NOWHERE |= {"leaversreply"}
@@ -147,6 +149,16 @@ def ask(study, people):
         typed.replies.create(participant=person, text=mark("reply" if stays else "leaversreply"))
 
 
+def judge(study, items):
+    """It has also seen a word that no current run has, and both images that are held back."""
+    parameters = {"endpoint": f"https://{mark('judgeaddress')}.test"}
+    parameters["function"] = f"/{mark('judgefunction')}.py:fits"
+    made = study.judges.create(name=mark("judgename"), parameters=parameters, finished=now())
+    for n, item in enumerate(items):
+        word = mark({4: "heldbeforeword", 5: "heldafterword"}.get(n, "formerword"))
+        made.judgements.create(item=item, fits={"dog": True, word: False}, error=mark("judgeerror"))
+
+
 def export(study, name):
     return done(start_export(study, ExportRequest(name)))
 
@@ -175,6 +187,7 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     add_run(study, mark("system"), words, parameters=settings)
     people = collect(study, items)
     ask(study, people)
+    judge(study, items)
     edits.merge(study, [mark("asked"), mark("erased"), mark("heldbeforeword")], "dog", owner)
     edits.undo(edits.strike(study, [mark("withdrawn")], owner)[0], owner)
     ballots.hold_back(study, study.items.filter(pk=items[4].pk))
@@ -233,6 +246,6 @@ def test_nothing_private_is_in_any_release_link_or_export(django_user_model, tmp
     leaks = {where: marks - MAY_HOLD[where[1]] for where, marks in found.items()}
     assert {where: marks for where, marks in leaks.items() if marks} == {}
     assert all(marks >= PUBLIC for (name, _), marks in found.items() if name in ("zip", "link"))
-    assert found["zip", "release"] >= COUNTED
+    assert found["zip", "release"] >= COUNTED | {"judgename"}
     assert found["json", "working export"] >= PUBLIC | WORKING
     assert found["bundle", "bundle"] >= PUBLIC | WORKING | HELD | PRIVATE_COPY
