@@ -171,18 +171,22 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
     current = current_runs(study, Gold.CONTEXT)
     chosen = pools.runs_labelled(study, given.getlist("run")) if "chosen" in given else current
     rounds = study.rounds.order_by("number").prefetch_related("runs")
+    size = _sample_size(given.get("sample", ""))
     if request.method == "POST":
+        if "enlarge" in given:
+            return redirect(pools.open_context(study, sample=size or 0))
         if "chosen" not in given and "top_up" not in given:
             return redirect(pools.reopen_context(study))
         if "preview" in given and not {"freeze", "top_up"} & given.keys():
-            query = {"chosen": 1, "run": given.getlist("run")}
+            query = {"chosen": 1, "run": given.getlist("run"), "sample": [size] if size else []}
             return redirect(reverse("pool", args=[study.name], query=query))
         if given.get("depth", str(study.pool_depth)) != str(study.pool_depth):
             raise Conflict("The pool depth has changed. Check the list length, and try again.")
         if "freeze" in given and rounds and set(rounds[0].runs.all()) != set(chosen):
             raise Conflict("The pools have been frozen with other runs. A top-up can add yours.")
-        start = pools.top_up if "top_up" in given else pools.open_context
-        return redirect(start(study, chosen))
+        if "top_up" in given:
+            return redirect(pools.top_up(study, chosen))
+        return redirect(pools.open_context(study, chosen, size))
     progress = task_progress(study, Task.CONTEXT)
     context = {
         "study": study,
@@ -191,12 +195,20 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
         "chosen": chosen,
         "preview": pools.preview(study, chosen),
         "rounds": rounds,
+        "size": size,
+        "sample": pools.sample_notice(study),
         "unfinished": unfinished_runs(study),
         "has_text": bool(annotating.text_in(study)),
         "is_top_up": bool(rounds),
         "is_closed": rounds and not progress.is_open and not study.simulated,
     }
     return render(request, "runs/pool.html", context)
+
+
+def _sample_size(typed: str) -> int | None:
+    if typed and not (typed.isdecimal() and len(typed) < 10):
+        raise Refusal("Give the sample as a whole number of images.")
+    return int(typed) if typed else None
 
 
 @study_page("systems/judge/", "judge")

@@ -148,3 +148,25 @@ def test_ticks_on_chosen_images_count_only_once_they_are_drawn(study, items, wor
     assert plan(study, "context", 1).answers_needed == 20
     work(open_task(study, "context", 10))
     assert {item.key for item in ticked(study).items} == inside | outside
+
+
+def test_the_page_draws_and_enlarges_it(study, items, researcher, work):
+    address, form = "/studies/pets/systems/pool/", {"chosen": 1, "preview": 1, "run": "one-1"}
+    assert 'value="4"' in researcher.post(address, form | {"sample": 4}, follow=True).text
+    for bad in ("4.5", "-1", "0"):
+        researcher.post(address, form | {"sample": bad, "freeze": ""})
+    assert not study.jobs.exists()
+    researcher.post(address, form | {"sample": 4, "freeze": ""})
+    work()
+    assert offered(study) == first(items, 4)
+    researcher.post(address, {"sample": 6, "enlarge": ""})
+    work()
+    assert offered(study) == first(items, 6)
+    for page in (address, "/studies/pets/collect/"):
+        assert "6 of the 20 images, drawn with seed 7" in researcher.get(page).text
+
+
+def test_the_api_draws_it(study, items, api, work):
+    api.post("/api/v1/studies/pets/tasks/context/open/", {"sample": 3}, "json")
+    work()
+    assert offered(study) == first(items, 3)
