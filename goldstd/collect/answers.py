@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotator.text import Language, split_keywords
 from goldstd.collect import sql
-from goldstd.collect.assignments import recount, status_of
+from goldstd.collect.assignments import status_of
+from goldstd.collect.sql import recount
 from goldstd.core.errors import Conflict, Refusal, is_storable
 from goldstd.models import Task
 
@@ -94,17 +94,8 @@ def store_answer(
     if asked.simulated:
         raise Refusal(_("This study is a demonstration, and takes no participants."))
 
-    now = timezone.now()
-    sql.add_answer(
-        assignment_id,
-        asked.ballot_id,
-        participant_id,
-        status=status_of(excluded=asked.excluded, seat_left=asked.seat_left),
-        keywords=keywords,
-        typed=None if list(sent) == keywords else list(sent),
-        sent=now,
-        seconds=(now - asked.shown).total_seconds(),
-        pasted=pasted,
-    )
+    status = status_of(excluded=asked.excluded, seat_left=asked.seat_left)
+    typed = None if list(sent) == keywords else list(sent)
+    sql.add_answer(asked, status, keywords, typed, pasted=pasted)
     recount(asked.ballot_id)
     return True

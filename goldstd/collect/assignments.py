@@ -10,10 +10,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from goldstd.collect import sql
+from goldstd.collect.sql import recount
 from goldstd.core.database import study_transaction
 from goldstd.models import Answer, Assignment, Participant, Promise
-from goldstd.models.answers import new_secret
-from goldstd.models.ballots import draw_lot
 
 _BALLOTS_A_QUERY = 500
 IDLE_AFTER = timedelta(minutes=3)
@@ -110,11 +109,9 @@ def _hand_out(
         ballot_id = _deal(share, participant_id, task, ends) if share else _any_seat(*person)
     if not ballot_id:
         return None
-    secret = new_secret()
     # The study is locked. Were it not, the constraint on `taken` would refuse a seat too many.
-    words = sql.take_seat(ballot_id, draw_lot(), was_promised=bool(promised))
-    assignment_id = sql.add_assignment(ballot_id, participant_id, task, secret, now, ends)
-    return _handout(task, sql.Shown(assignment_id, secret, words))
+    shown = sql.take_seat(ballot_id, participant_id, task, now, ends, was_promised=bool(promised))
+    return _handout(task, shown)
 
 
 def _deal(share: list[int], participant_id: int, task: str, lapses: datetime) -> int:
@@ -126,7 +123,7 @@ def _deal(share: list[int], participant_id: int, task: str, lapses: datetime) ->
     someone who leaves keeps nobody waiting.
     """
     for ballot_id in share[1:]:
-        sql.promise(ballot_id, participant_id, task, lapses, draw_lot())
+        sql.promise(ballot_id, participant_id, task, lapses)
     return share[0]
 
 
@@ -142,10 +139,6 @@ def _any_seat(study_id: int, participant_id: int, task: str) -> int | None:
 
 
 # A ballot's counts, worked out afresh. Call these inside `study_transaction`.
-
-
-def recount(ballot_id: int) -> None:
-    sql.recount(ballot_id, draw_lot())
 
 
 def settle(ballot_ids: Iterable[int]) -> None:

@@ -8,16 +8,19 @@ import json
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from django.utils import timezone
+
 from annotator.text import Language, get_language
 from goldstd.core.database import run_sql
+from goldstd.models.answers import new_secret
+from goldstd.models.ballots import draw_lot
 
 # Both requests
 
 
 def visit(token: str) -> dict[str, Any] | None:
     """The fields of a `Visit`."""
-    rows = run_sql(
-        """
+    query = """
         SELECT e.id AS enrolment_id, e.participant_id, e.first_token = %(token)s AS has_first_token,
           e.briefed, e.answered, e.checks_passed + e.checks_failed AS checks_done, e.outcome,
           e.finished IS NOT NULL AS finished, p.excluded, l.study_id, l.task,
@@ -32,16 +35,14 @@ def visit(token: str) -> dict[str, Any] | None:
         JOIN goldstd_link l ON l.id = e.link_id
         JOIN goldstd_study s ON s.id = l.study_id
         WHERE e.first_token = %(token)s OR e.later_token = %(token)s
-        """,
-        token=token,
-    )
+    """
+    rows = run_sql(query, token=token)
     return rows[0] if rows else None
 
 
-def recount(ballot_id: int, lot: int) -> None:
+def recount(ballot_id: int) -> None:
     # A late answer can fill a seat that has since been leased to someone else.
-    run_sql(
-        """
+    query = """
         UPDATE goldstd_ballot SET lot = %(lot)s, (answered, taken, claimed) = (
           SELECT counted, seated, seated + promised FROM (
             SELECT counted, promised,
@@ -56,10 +57,8 @@ def recount(ballot_id: int, lot: int) -> None:
             ) counts
           ) seating)
         WHERE id = %(ballot)s
-        """,
-        ballot=ballot_id,
-        lot=lot,
-    )
+    """
+    run_sql(query, ballot=ballot_id, lot=draw_lot())
 
 
 # Handing out an assignment
@@ -91,15 +90,12 @@ class HeldSeat(NamedTuple):
 
 
 def open_assignment(person: int, task: str) -> Shown | None:
-    rows = run_sql(
-        """
+    query = """
         SELECT a.id, a.secret, b.words, b.offered FROM goldstd_assignment a
         JOIN goldstd_ballot b ON b.id = a.ballot_id
         WHERE a.participant_id = %(person)s AND a.task = %(task)s AND a.state = 'open'
-        """,
-        person=person,
-        task=task,
-    )
+    """
+    rows = run_sql(query, person=person, task=task)
     for row in rows:
         row["words"] = _list(row["words"])
     return Shown(**rows[0]) if rows else None
@@ -107,140 +103,103 @@ def open_assignment(person: int, task: str) -> Shown | None:
 
 def lease_minutes(person: int) -> int | None:
     """None for someone who is excluded."""
-    rows = run_sql(
-        """
+    query = """
         SELECT s.lease_minutes FROM goldstd_participant p JOIN goldstd_study s ON s.id = p.study_id
         WHERE p.id = %(person)s AND NOT p.excluded
-        """,
-        person=person,
-    )
+    """
+    rows = run_sql(query, person=person)
     return rows[0]["lease_minutes"] if rows else None
 
 
 def ballots_with_lapses(study_id: int, now: datetime) -> set[int]:
-    rows = run_sql(
-        """
+    query = """
         SELECT ballot_id FROM (
           SELECT ballot_id FROM goldstd_assignment WHERE lease_ends < %(now)s
           UNION ALL SELECT ballot_id FROM goldstd_promise WHERE lapses < %(now)s
         ) lapsed WHERE (SELECT study_id FROM goldstd_ballot WHERE id = ballot_id) = %(study)s
-        """,
-        study=study_id,
-        now=now,
-    )
+    """
+    rows = run_sql(query, study=study_id, now=now)
     return {row["ballot_id"] for row in rows}
 
 
 def least_claimed(
     study_id: int, person: int, task: str, most: int, *, unpromised: bool
 ) -> list[int]:
-    rows = run_sql(
-        f"""
+    query = f"""
         SELECT b.id FROM goldstd_ballot b
         WHERE b.study_id = %(study)s AND b.task = %(task)s AND b.taken < b.seats
           AND (b.claimed < b.seats OR NOT %(unpromised)s) AND {_SUITS_PERSON}
         ORDER BY b.claimed, b.lot LIMIT %(most)s
-        """,
-        study=study_id,
-        person=person,
-        task=task,
-        most=most,
-        unpromised=unpromised,
+    """
+    rows = run_sql(
+        query, study=study_id, person=person, task=task, most=most, unpromised=unpromised
     )
     return [row["id"] for row in rows]
 
 
-def promise(ballot_id: int, person: int, task: str, lapses: datetime, lot: int) -> None:
-    run_sql(
-        "INSERT INTO goldstd_promise (ballot_id, participant_id, task, lapses)"
-        " VALUES (%(ballot)s, %(person)s, %(task)s, %(lapses)s)",
-        ballot=ballot_id,
-        person=person,
-        task=task,
-        lapses=lapses,
-    )
-    run_sql(
-        "UPDATE goldstd_ballot SET claimed = claimed + 1, lot = %(lot)s WHERE id = %(ballot)s",
-        ballot=ballot_id,
-        lot=lot,
-    )
+def promise(ballot_id: int, person: int, task: str, lapses: datetime) -> None:
+    insert = """
+        INSERT INTO goldstd_promise (ballot_id, participant_id, task, lapses)
+        VALUES (%(ballot)s, %(person)s, %(task)s, %(lapses)s)
+    """
+    run_sql(insert, ballot=ballot_id, person=person, task=task, lapses=lapses)
+    update = "UPDATE goldstd_ballot SET claimed = claimed + 1, lot = %(lot)s WHERE id = %(ballot)s"
+    run_sql(update, ballot=ballot_id, lot=draw_lot())
 
 
 def use_promise(person: int, task: str) -> int | None:
     """Delete their first promise that can be kept, and give its ballot."""
-    rows = run_sql(
-        f"""
+    query = f"""
         DELETE FROM goldstd_promise WHERE id = (
           SELECT p.id FROM goldstd_promise p JOIN goldstd_ballot b ON b.id = p.ballot_id
           WHERE p.participant_id = %(person)s AND p.task = %(task)s AND b.taken < b.seats
             AND {_SUITS_PERSON} ORDER BY p.id LIMIT 1)
         RETURNING ballot_id
-        """,
-        person=person,
-        task=task,
-    )
+    """
+    rows = run_sql(query, person=person, task=task)
     return rows[0]["ballot_id"] if rows else None
 
 
 def renew_promises(person: int, task: str, lapses: datetime, if_before: datetime) -> None:
-    run_sql(
-        "UPDATE goldstd_promise SET lapses = %(lapses)s"
-        " WHERE participant_id = %(person)s AND task = %(task)s AND lapses < %(if_before)s",
-        person=person,
-        task=task,
-        lapses=lapses,
-        if_before=if_before,
-    )
+    update = """
+        UPDATE goldstd_promise SET lapses = %(lapses)s
+        WHERE participant_id = %(person)s AND task = %(task)s AND lapses < %(if_before)s
+    """
+    run_sql(update, person=person, task=task, lapses=lapses, if_before=if_before)
 
 
-def take_seat(ballot_id: int, lot: int, *, was_promised: bool) -> list[str]:
-    """Gives the ballot's words."""
-    [ballot] = run_sql(
-        "UPDATE goldstd_ballot SET taken = taken + 1, claimed = claimed + %(claim)s, lot = %(lot)s"
-        " WHERE id = %(ballot)s RETURNING words",
-        ballot=ballot_id,
-        claim=0 if was_promised else 1,
-        lot=lot,
-    )
-    return _list(ballot["words"])
-
-
-def add_assignment(
-    ballot_id: int, person: int, task: str, secret: str, now: datetime, lease_ends: datetime
-) -> int:
-    [assignment] = run_sql(
-        """
+def take_seat(
+    ballot_id: int, person: int, task: str, now: datetime, ends: datetime, *, was_promised: bool
+) -> Shown:
+    """Add an assignment, whose lease `ends`."""
+    update = """
+        UPDATE goldstd_ballot SET taken = taken + 1, claimed = claimed + %(claim)s, lot = %(lot)s
+        WHERE id = %(ballot)s RETURNING words
+    """
+    [ballot] = run_sql(update, ballot=ballot_id, claim=0 if was_promised else 1, lot=draw_lot())
+    insert = """
         INSERT INTO goldstd_assignment
           (ballot_id, participant_id, task, state, secret, shown, lease_ends)
-        VALUES (%(ballot)s, %(person)s, %(task)s, 'open', %(secret)s, %(now)s, %(lease_ends)s)
-        RETURNING id
-        """,
-        ballot=ballot_id,
-        person=person,
-        task=task,
-        secret=secret,
-        now=now,
-        lease_ends=lease_ends,
+        VALUES (%(ballot)s, %(person)s, %(task)s, 'open', %(secret)s, %(now)s, %(ends)s)
+        RETURNING id, secret
+    """
+    [assignment] = run_sql(
+        insert, ballot=ballot_id, person=person, task=task, secret=new_secret(), now=now, ends=ends
     )
-    return int(assignment["id"])
+    return Shown(**assignment, words=_list(ballot["words"]))
 
 
 def held_seat(study_id: int, person: int, task: str, idle_since: datetime) -> HeldSeat | None:
     """A seat that the person could take but for someone's lease: an idle one, if there is any."""
-    rows = run_sql(
-        f"""
+    query = f"""
         SELECT held.id AS assignment_id, held.shown < %(idle_since)s AND NOT EXISTS (
           SELECT 1 FROM goldstd_answer WHERE participant_id = held.participant_id) AS is_idle
         FROM goldstd_assignment held JOIN goldstd_ballot b ON b.id = held.ballot_id
         WHERE held.lease_ends IS NOT NULL AND b.study_id = %(study)s AND b.task = %(task)s
           AND b.answered < b.seats AND {_SUITS_PERSON}
         ORDER BY is_idle DESC, held.shown LIMIT 1
-        """,
-        study=study_id,
-        person=person,
-        task=task,
-        idle_since=idle_since,
-    )
+    """
+    rows = run_sql(query, study=study_id, person=person, task=task, idle_since=idle_since)
     return HeldSeat(**rows[0]) if rows else None
 
 
@@ -248,6 +207,8 @@ def held_seat(study_id: int, person: int, task: str, idle_since: datetime) -> He
 
 
 class ToAnswer(NamedTuple):
+    id: int
+    participant_id: int
     task: str
     shown: datetime
     ballot_id: int
@@ -264,20 +225,18 @@ class ToAnswer(NamedTuple):
 def to_answer(person: int, assignment_id: int) -> ToAnswer | None:
     if assignment_id >= 2**63:
         return None
-    rows = run_sql(
-        """
-        SELECT a.task, a.shown, a.ballot_id, b.words AS pool, b.answered < b.seats AS seat_left,
-          p.excluded, s.keywords_per_answer, s.simulated, s.language_tag, s.normaliser,
+    query = """
+        SELECT a.id, a.participant_id, a.task, a.shown, a.ballot_id, b.words AS pool, p.excluded,
+          b.answered < b.seats AS seat_left,
+          s.keywords_per_answer, s.simulated, s.language_tag, s.normaliser,
           (SELECT keywords FROM goldstd_answer WHERE assignment_id = a.id) AS earlier
         FROM goldstd_assignment a
         JOIN goldstd_ballot b ON b.id = a.ballot_id
         JOIN goldstd_participant p ON p.id = a.participant_id
         JOIN goldstd_study s ON s.id = b.study_id
         WHERE a.id = %(assignment)s AND a.participant_id = %(person)s
-        """,
-        person=person,
-        assignment=assignment_id,
-    )
+    """
+    rows = run_sql(query, person=person, assignment=assignment_id)
     for row in rows:
         row["shown"] = row["shown"].replace(tzinfo=row["shown"].tzinfo or UTC)
         row["language"] = get_language(row.pop("language_tag"), row.pop("normaliser"))
@@ -287,17 +246,9 @@ def to_answer(person: int, assignment_id: int) -> ToAnswer | None:
 
 
 def add_answer(
-    assignment_id: int,
-    ballot_id: int,
-    person: int,
-    *,
-    status: str,
-    keywords: list[str],
-    typed: list[str] | None,
-    sent: datetime,
-    seconds: float,
-    pasted: bool,
+    asked: ToAnswer, status: str, keywords: list[str], typed: list[str] | None, *, pasted: bool
 ) -> None:
+    now = timezone.now()
     run_sql(
         """
         INSERT INTO goldstd_answer (assignment_id, ballot_id, participant_id, status, keywords,
@@ -305,33 +256,28 @@ def add_answer(
         VALUES (%(assignment)s, %(ballot)s, %(person)s, %(status)s, %(keywords)s,
           %(typed)s, %(sent)s, %(seconds)s, %(pasted)s, FALSE, FALSE)
         """,
-        assignment=assignment_id,
-        ballot=ballot_id,
-        person=person,
+        assignment=asked.id,
+        ballot=asked.ballot_id,
+        person=asked.participant_id,
         status=status,
         keywords=json.dumps(keywords),
         typed=None if typed is None else json.dumps(typed),
-        sent=sent,
-        seconds=seconds,
+        sent=now,
+        seconds=(now - asked.shown).total_seconds(),
         pasted=pasted,
     )
-    run_sql(
-        "UPDATE goldstd_assignment SET state = 'answered', lease_ends = NULL WHERE id = %(id)s",
-        id=assignment_id,
-    )
+    update = "UPDATE goldstd_assignment SET state = 'answered', lease_ends = NULL WHERE id = %(id)s"
+    run_sql(update, id=asked.id)
 
 
 def count_answer(enrolment_id: int, new_browser: str) -> int:
     """Gives how many the person has now sent on that link."""
-    [enrolment] = run_sql(
-        "UPDATE goldstd_enrolment SET answered = answered + 1, browsers = browsers || %(browser)s"
-        " WHERE id = %(id)s RETURNING answered",
-        id=enrolment_id,
-        browser=new_browser,
-    )
-    return int(enrolment["answered"])
+    update = """
+        UPDATE goldstd_enrolment SET answered = answered + 1, browsers = browsers || %(browser)s
+        WHERE id = %(id)s RETURNING answered
+    """
+    return int(run_sql(update, id=enrolment_id, browser=new_browser)[0]["answered"])
 
 
 def _list(stored: str | None) -> list[str]:
-    words: list[str] = json.loads(stored or "[]")
-    return words
+    return list(json.loads(stored or "[]"))

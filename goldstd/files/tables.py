@@ -286,11 +286,12 @@ class Table:
             self.notes.append(sentence)
 
 
-def write_table(out: IO[str], columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write CSV to a stream opened with `newline=""`. None is an empty cell.
+def csv_text(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """A table as CSV. None is an empty cell.
 
     Text that a spreadsheet would run as a formula gets an apostrophe, which `Table` removes.
     """
+    out = io.StringIO(newline="")
     csv.writer(out).writerows(
         (
             f"'{cell}" if isinstance(cell, str) and sheets.FORMULA.match(cell) else cell
@@ -298,6 +299,7 @@ def write_table(out: IO[str], columns: Sequence[str], rows: Iterable[Iterable[ob
         )
         for row in chain([columns], rows)
     )
+    return out.getvalue()
 
 
 def listed_headings(headings: Sequence[str]) -> str:

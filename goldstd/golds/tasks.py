@@ -137,13 +137,11 @@ def keyword_counts(
 
 def keyword_rows(study: Study, counts: Iterable[Any]) -> list[Keyword]:
     """With the edits made since they were counted, so that a page never offers one twice."""
-    edits, spelt, golds = edits_of(study), spellings(study), study.golds
-    return [
-        Keyword(
-            word, spelt(word), images, dict(zip(golds, votes, strict=False)), edits.get(word, word)
-        )
-        for word, images, votes in counts
-    ]
+    edits, spelt, rows = edits_of(study), spellings(study), []
+    for word, images, votes in counts:
+        by_gold = dict(zip(study.golds, votes, strict=False))
+        rows.append(Keyword(word, spelt(word), images, by_gold, edits.get(word, word)))
+    return rows
 
 
 @dataclass(frozen=True)

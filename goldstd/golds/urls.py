@@ -1,5 +1,5 @@
-from goldstd.golds import api, views
+from goldstd.golds import views
 from goldstd.web.access import pages_in
 
 study_pages = pages_in(views)
-api_root = api.route.urls
+api_root = views.route.urls

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from goldstd.publish import api, views
+from goldstd.publish import views
 from goldstd.web.access import pages_in
 
 pages = [
@@ -9,5 +9,6 @@ pages = [
     path("import-bundle/", views.import_bundle, name="import-bundle"),
     path("import-bundle/<int:pk>/", views.restoring, name="restoring"),
 ]
-study_pages = pages_in(views, api)
-api_root = [*api.versions.urls, *api.shares.urls, *api.exports.urls, *api.bundles.urls]
+study_pages = pages_in(views)
+_apis = (views.version_api, views.share_api, views.export_api, views.bundle_api)
+api_root = [url for api in _apis for url in api.urls]

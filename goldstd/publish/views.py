@@ -1,10 +1,12 @@
-"""The pages of versions, releases, read-only links, exports and bundles."""
+"""Versions, releases, read-only links, exports and bundles, on pages and in the API."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -14,13 +16,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from rest_framework import serializers
 
 from goldstd.core.addresses import address_warning
 from goldstd.core.options import options_of
 from goldstd.files.folders import DiskFolder
 from goldstd.jobs.queue import living_workers
-from goldstd.models import Gold, Job, ShareLink, Study
-from goldstd.publish import api
+from goldstd.models import Gold, Job, ShareLink, Study, Version
 from goldstd.publish import versions as stored
 from goldstd.publish.exports.formats import FORMATS, ExportRequest
 from goldstd.publish.exports.jobs import export_file, export_jobs, start_export
@@ -32,10 +34,11 @@ from goldstd.publish.restoring import BundleFile, restoring_jobs, start_restorin
 from goldstd.reports.choices import OPTIONS
 from goldstd.reports.render.output import SECTIONS, charts_of
 from goldstd.reports.voting import Rule
-from goldstd.results.showing import section_context
+from goldstd.results.showing import download, section_context
 from goldstd.results.tasks import latest_charts
 from goldstd.web.access import researcher, researchers_only, study_page
 from goldstd.web.forms import ActionForm, read, refusals_on
+from goldstd.web.routes import JobSerializer, Routes
 
 PER_PAGE = 50
 _CONTENT_TYPES = {
@@ -62,18 +65,14 @@ def versions(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(f"{request.path}?job={job.pk}")
     latest = study.jobs.filter(kind=freeze_version.name).order_by("-pk").first()
     is_news = latest and (not latest.finished or request.GET.get("job") == str(latest.pk))
-    context = {
-        "study": study,
-        "form": form,
-        "job": latest if is_news else None,
-        "page": Paginator(api.list_versions(study), PER_PAGE).get_page(request.GET.get("page")),
-    }
+    page = Paginator(list_versions(study), PER_PAGE).get_page(request.GET.get("page"))
+    context = {"study": study, "form": form, "job": latest if is_news else None, "page": page}
     return render(request, "golds/versions.html", context)
 
 
 @study_page("golds/versions/<str:name>/", "version")
 def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    found = get_object_or_404(study.versions, name=name)
+    found = get_version(study, name)
     golds = [found.summary["golds"][gold] | {"gold": Gold(gold)} for gold in study.golds]
     for each in golds:
         each["rule"] = each["rule"] and Rule.parse(each["rule"])
@@ -95,18 +94,13 @@ def version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 def version_section(
     request: HttpRequest, study: Study, name: str, gold: str, section: str
 ) -> HttpResponse:
-    found = get_object_or_404(study.versions, name=name)
+    found = get_version(study, name)
     report = stored.report_of(found, gold)
     sections = {"keywords": "Keywords"} | (SECTIONS if report else {})
     if section not in sections or not found.summary["golds"].get(gold, {}).get("items"):
         raise Http404
-    context = {
-        "study": study,
-        "version": found,
-        "gold": Gold(gold),
-        "sections": sections,
-        "section": section,
-    }
+    context: dict[str, Any] = {"study": study, "version": found, "gold": Gold(gold)}
+    context |= {"sections": sections, "section": section}
     if not report or section == "keywords":
         frozen = stored.read_version(found)
         page = Paginator(frozen.golds[gold].items, PER_PAGE).get_page(request.GET.get("page"))
@@ -129,7 +123,7 @@ def version_section(
 
 @study_page("golds/versions/<str:name>/delete/", "version-delete", post=True)
 def delete_version(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    stored.delete_version(get_object_or_404(study.versions, name=name))
+    remove_version(study, name)
     messages.success(request, f"Version “{name}” is deleted.")
     return redirect("versions", study.name)
 
@@ -144,7 +138,7 @@ class ReleaseForm(ActionForm):
 
 @study_page("golds/versions/<str:name>/release/", "release")
 def release(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    version = get_object_or_404(study.versions, name=name)
+    version = get_version(study, name)
     form = ReleaseForm(request.POST or None, initial=_last_typed(study))
     if form.is_valid():
         details, whom = form.given, form.given.name
@@ -206,7 +200,7 @@ def released(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_page("golds/versions/<str:name>/shares/<int:pk>/revoke/", "share-revoke", post=True)
 def revoke_link(request: HttpRequest, study: Study, name: str, pk: int) -> HttpResponse:
-    version = get_object_or_404(study.versions, name=name)
+    version = get_version(study, name)
     if link := version.share_links.filter(pk=pk).first():
         releases.revoke(link)
     messages.success(request, "The link is revoked. Its address now leads nowhere.")
@@ -275,3 +269,165 @@ def restoring(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(restoring_jobs(researcher(request)), pk=pk)
     context = {"job": job, "no_worker": not living_workers().exists()}
     return render(request, "exchange/restoring.html", context)
+
+
+# The API. A file is downloaded by one function, whether a page or a program asks for it.
+
+
+class VersionSerializer(serializers.ModelSerializer[Version]):
+    """`sha256` is the checksum of its file."""
+
+    class Meta:
+        model = Version
+        fields = ["name", "frozen", "sha256"]
+
+
+class ShareLinkSerializer(serializers.ModelSerializer[ShareLink]):
+    """`job` makes its pages, and its result has the warnings."""
+
+    url = serializers.CharField(source="address")
+    ready = serializers.SerializerMethodField()
+    job = serializers.SerializerMethodField()
+
+    class Meta:
+        model = ShareLink
+        fields = ["id", "name", "url", "ready", "details", "created", "job"]
+
+    def get_ready(self, link: ShareLink) -> bool:
+        return releases.is_ready(link)
+
+    def get_job(self, link: ShareLink) -> int | None:
+        return job.pk if (job := releases.last_job(link)) else None
+
+
+class ExportSerializer(JobSerializer):
+    """An export and its job. Once `state` is `done`, its file is at `exports/ID/file/`."""
+
+    request = serializers.DictField(source="arguments")
+
+    class Meta(JobSerializer.Meta):
+        fields = [*JobSerializer.Meta.fields, "request"]
+
+
+version_api = Routes("versions", VersionSerializer)
+share_api = Routes("versions", ShareLinkSerializer)
+export_api = Routes("exports", ExportSerializer)
+bundle_api = Routes("imports", prefix="bundles/")
+
+
+@version_api("GET versions/")
+def list_versions(study: Study) -> QuerySet[Version]:
+    """The frozen versions, newest first."""
+    return study.versions.defer("summary").order_by("-frozen", "-pk")
+
+
+@version_api("POST versions/")
+def freeze_a_version(study: Study, given: NewVersion) -> Job:
+    """Freeze the golds and scores as they are now."""
+    return start_freezing(study, **vars(given))
+
+
+@version_api("GET versions/<str:name>/")
+def get_version(study: Study, name: str) -> Version:
+    """A frozen version."""
+    return get_object_or_404(study.versions, name=name)
+
+
+@version_api("DELETE versions/<str:name>/")
+def remove_version(study: Study, name: str) -> None:
+    """Delete it, with its releases and their links."""
+    stored.delete_version(get_version(study, name))
+
+
+@version_api("GET versions/<str:name>/file/", media="application/json")
+@study_page("golds/versions/<str:name>/file/", "version-file")
+def get_version_file(request: HttpRequest, study: Study, name: str) -> FileResponse:
+    """The golds and scores, in the very bytes that the checksum is of."""
+    version = get_version(study, name)
+    file = BytesIO(stored.version_bytes(version))
+    return FileResponse(file, as_attachment=True, filename=stored.file_name(version))
+
+
+@version_api("GET versions/<str:name>/<slug:gold>/files/<str:file>")
+@study_page("golds/versions/<str:name>/<slug:gold>/files/<str:file>", "version-exhibit")
+def get_version_exhibit(
+    request: HttpRequest, study: Study, name: str, gold: str, file: str
+) -> HttpResponse:
+    """A frozen table, chart or methods paragraph, by the dashboard's name; or `all.zip`."""
+    if not (report := stored.report_of(get_version(study, name), gold)):
+        raise Http404("This version has no scores against that gold.")
+    return download(report, file)
+
+
+@version_api("POST versions/<str:name>/releases/")
+def make_a_release(study: Study, name: str, given: Details) -> Job:
+    """Make a release. Once its job is done, the job's id leads to its zip."""
+    return releases.start_release(get_version(study, name), given)
+
+
+@version_api("GET releases/<int:pk>/file/", media="application/zip")
+@study_page("golds/releases/<int:pk>/file/", "release-file")
+def get_release_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
+    """The zip that this job made."""
+    return releases.zip_to_serve(get_object_or_404(releases.release_jobs(study), pk=pk)).response()
+
+
+@share_api("GET versions/<str:name>/shares/")
+def list_shares(study: Study, name: str) -> QuerySet[ShareLink]:
+    """The version's read-only links."""
+    return get_version(study, name).share_links.order_by("pk")
+
+
+@share_api("POST versions/<str:name>/shares/", status=202)
+def share_a_version(study: Study, name: str, given: NewLink) -> ShareLink:
+    """Make a link that anyone can read the version's release by."""
+    return releases.start_sharing(get_version(study, name), given, given.name)[0]
+
+
+@share_api("GET versions/<str:name>/shares/<int:pk>/")
+def get_share(study: Study, name: str, pk: int) -> ShareLink:
+    """A read-only link."""
+    return get_object_or_404(list_shares(study, name), pk=pk)
+
+
+@share_api("DELETE versions/<str:name>/shares/<int:pk>/")
+def revoke_share(study: Study, name: str, pk: int) -> None:
+    """Revoke it."""
+    releases.revoke(get_share(study, name, pk))
+
+
+@export_api("GET exports/")
+def list_exports(study: Study) -> QuerySet[Job]:
+    """The study's exports, newest first. Only the newest of each kind keeps its file."""
+    return export_jobs(study)
+
+
+@export_api("POST exports/")
+def make_an_export(study: Study, given: ExportRequest) -> Job:
+    """Make an export."""
+    return start_export(study, given)
+
+
+@export_api("GET exports/<int:pk>/")
+def get_export(study: Study, pk: int) -> Job:
+    """How far an export has come."""
+    return get_object_or_404(export_jobs(study), pk=pk)
+
+
+@export_api("GET exports/<int:pk>/file/")
+@study_page("exchange/exports/<int:pk>/file/", "export-file")
+def get_export_file(request: HttpRequest, study: Study, pk: int) -> FileResponse:
+    """A finished export's file. A format of several files comes as a zip."""
+    return export_file(get_export(study, pk)).response()
+
+
+@bundle_api("POST")
+def restore_a_bundle(user: User, given: BundleFile) -> Job:
+    """Restore a study from a bundle. Follow the job at `bundles/ID/`."""
+    return start_restoring(given.file, given.name, user)
+
+
+@bundle_api("GET <int:pk>/")
+def get_bundle_job(user: User, pk: int) -> Job:
+    """How far your bundle has been restored. Once it is `done`, `result.study` is its name."""
+    return get_object_or_404(restoring_jobs(user), pk=pk)

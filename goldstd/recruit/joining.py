@@ -125,10 +125,8 @@ def come_back(link: Link, platform_id: str, came_by: Submitted = _UNSAID) -> str
     Whatever has become of the link, it leads them to the code that they have earned.
     """
     theirs = as_first_given(link.study, platform_id)
-    enrolment = link.enrolments.filter(
-        participant__study=link.study_id, participant__platform_id=theirs
-    ).first()
-    if not enrolment:
+    enrolled = link.enrolments.filter(participant__study=link.study_id)
+    if not (enrolment := enrolled.filter(participant__platform_id=theirs).first()):
         return None
     _note_submission(link, enrolment, came_by)
     if enrolment.finished and not enrolment.images_per_person and not why_closed(link):
@@ -165,9 +163,8 @@ def join(
 
 def resume(enrolment_id: int) -> None:
     """Let someone who stopped or ran out look for more images."""
-    Enrolment.objects.filter(pk=enrolment_id).exclude(outcome__in=Enrolment.FINAL).update(
-        finished=None
-    )
+    unsettled = Enrolment.objects.filter(pk=enrolment_id).exclude(outcome__in=Enrolment.FINAL)
+    unsettled.update(finished=None)
 
 
 def _note_submission(link: Link, enrolment: Enrolment, came_by: Submitted) -> None:

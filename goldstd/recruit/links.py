@@ -250,9 +250,8 @@ class AddressCheck(TypedDict):
 
 
 def check_address() -> AddressCheck:
-    return AddressCheck(
-        address=settings.GOLDSTD_URL, problem=why_unreachable(), warning=address_warning()
-    )
+    problem, warning = why_unreachable(), address_warning()
+    return AddressCheck(address=settings.GOLDSTD_URL, problem=problem, warning=warning)
 
 
 def proof_file(name: str) -> Path:

@@ -7,7 +7,6 @@ Prolific takes a list for one of its studies, so `prolific_study` narrows a list
 worked in that one. "" stands for those whose study is not known.
 """
 
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from django.db.models import Count
 from goldstd.core.errors import Refusal
 from goldstd.core.options import option
 from goldstd.core.wording import counted
-from goldstd.files.tables import write_table
+from goldstd.files.tables import csv_text
 from goldstd.models import Enrolment, Link, PaymentList, Submission
 from goldstd.recruit.visits import code_for, wants_out
 
@@ -294,30 +293,28 @@ def roll(link: Link) -> str:
     """Everyone who consented, as CSV, with no pseudonyms, times or order of joining."""
     names = dict(link.study.invitations.values_list("code", "name"))
     versions = dict(link.study.consents.values_list("pk", "version"))
-    rows = []
-    for account in sorted(accounts(link), key=lambda each: each.enrolment.participant.platform_id):
-        enrolment, platform_id = account.enrolment, account.enrolment.participant.platform_id
-        rows.append(
-            [
-                platform_id,
-                names.get(platform_id, ""),
-                "yes" if enrolment.outcome in Enrolment.PAYABLE else "no",
-                code_for(enrolment),
-                enrolment.outcome or "unfinished",
-                enrolment.answered,
-                enrolment.checks_failed,
-                "yes" if wants_out(enrolment.participant) else "no",
-                versions[enrolment.consent_id],
-                account.status,
-                enrolment.prolific_study,
-                why_apart(account),
-                "yes" if account.is_approved else "",
-                f"{account.paid / 100:.2f}" if account.paid else "",
-            ]
-        )
-    out = io.StringIO(newline="")
-    write_table(out, _ROLL_COLUMNS, rows)
-    return out.getvalue()
+
+    def row(account: Account) -> list[object]:
+        enrolment, person = account.enrolment, account.enrolment.participant
+        return [
+            person.platform_id,
+            names.get(person.platform_id, ""),
+            "yes" if enrolment.outcome in Enrolment.PAYABLE else "no",
+            code_for(enrolment),
+            enrolment.outcome or "unfinished",
+            enrolment.answered,
+            enrolment.checks_failed,
+            "yes" if wants_out(person) else "no",
+            versions[enrolment.consent_id],
+            account.status,
+            enrolment.prolific_study,
+            why_apart(account),
+            "yes" if account.is_approved else "",
+            f"{account.paid / 100:.2f}" if account.paid else "",
+        ]
+
+    people = sorted(accounts(link), key=lambda each: each.enrolment.participant.platform_id)
+    return csv_text(_ROLL_COLUMNS, map(row, people))
 
 
 def _rounded(pence: Decimal) -> int:

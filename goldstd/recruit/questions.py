@@ -1,6 +1,5 @@
 """A few questions for participants about themselves, and what may be told of their replies."""
 
-import io
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,7 +11,7 @@ from django.db.models import QuerySet
 from goldstd.core.database import study_transaction
 from goldstd.core.errors import Conflict, Refusal, made_storable
 from goldstd.core.options import filled, option
-from goldstd.files.tables import write_table
+from goldstd.files.tables import csv_text
 from goldstd.golds.derive import WITHDRAWN
 from goldstd.models import Answer, Assignment, Participant, Question, QuestionReply, Study
 from goldstd.recruit.people import standing
@@ -37,10 +36,6 @@ class Questionnaire:
 
 def asked_in(study_id: int) -> QuerySet[Question]:
     return Question.objects.filter(study=study_id).exclude(place=None)
-
-
-def questionnaire(study: Study) -> Questionnaire:
-    return Questionnaire([Wording(each.text, each.choices) for each in asked_in(study.pk)])
 
 
 def as_lines(study: Study) -> str:
@@ -81,12 +76,9 @@ def _tidy(text: str) -> str:
 def due_questions(visit: Visit) -> list[Question]:
     """None once they were asked, by any link, and none while an image's clock is running."""
     person = visit.participant_id
-    if (
-        visit.answered
-        or visit.excluded
-        or QuestionReply.objects.filter(participant=person).exists()
-        or Assignment.objects.filter(participant=person, state=Assignment.State.OPEN).exists()
-    ):
+    is_working = Assignment.objects.filter(participant=person, state=Assignment.State.OPEN)
+    replied = QuestionReply.objects.filter(participant=person)
+    if visit.answered or visit.excluded or replied.exists() or is_working.exists():
         return []
     return list(asked_in(visit.study_id))
 
@@ -128,9 +120,8 @@ def replies_as_csv(study: Study) -> str:
     for reply in replies_in(study):
         person, question = reply.participant, reply.question
         rows.append((person.pseudonym, standing(person), question.pk, question.text, reply.text))
-    out = io.StringIO(newline="")
-    write_table(out, ("participant", "standing", "question_id", "question", "reply"), rows)
-    return "\ufeff" + out.getvalue()
+    columns = ("participant", "standing", "question_id", "question", "reply")
+    return "\ufeff" + csv_text(columns, rows)
 
 
 class ChoiceCounts(TypedDict):

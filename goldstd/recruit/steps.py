@@ -74,9 +74,8 @@ def answer_attention_check(visit: Visit, number: int, entries: Sequence[str]) ->
     with study_transaction(visit.study_id, changes_results=False):
         theirs = Enrolment.objects.filter(pk=visit.enrolment_id)
         # The other half of a double click may have been counted first.
-        theirs.filter(checks_passed=visit.checks_done - F("checks_failed")).update(
-            **{tally: F(tally) + 1}
-        )
+        uncounted = theirs.filter(checks_passed=visit.checks_done - F("checks_failed"))
+        uncounted.update(**{tally: F(tally) + 1})
         if theirs.filter(checks_failed__gte=F("failures_to_stop")).exists():
             finish(visit, Enrolment.Outcome.FAILED_ATTENTION)
 
@@ -205,9 +204,8 @@ def spelling(visit: Visit) -> Callable[[str], str]:
     """How their candidates are shown."""
     if visit.task == Task.INTUITION:
         return str
-    return spellings(
-        Study(pk=visit.study_id, language_tag=visit.language_tag, normaliser=visit.normaliser)
-    )
+    study = Study(pk=visit.study_id, language_tag=visit.language_tag, normaliser=visit.normaliser)
+    return spellings(study)
 
 
 def page_text(visit: Visit, handout: Handout) -> str | None:

@@ -6,6 +6,7 @@ from itertools import product, starmap
 
 from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import apnumber
+from django.db.models import Q
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -112,7 +113,15 @@ def follow_language(study: Study, old: Language) -> None:
 
 def save_briefing(briefing: Briefing, example_key: str) -> None:
     """`example_key` is the id of the item to show as the example, or "" for the drawing."""
-    briefing.example_item = _example_item(briefing.study, example_key) if example_key else None
+    item = briefing.study.items.filter(key=example_key).first() if example_key else None
+    if example_key and not item:
+        raise Refusal(f"The study has no item with the id “{example_key}”.")
+    if item and not may_be_example(item):
+        raise Refusal(
+            f"People are asked about the image of “{example_key}”, so it cannot be the example. "
+            "Choose an item from a split that people do not annotate."
+        )
+    briefing.example_item = item
     if briefing.right_answer in wrong_answers(briefing):
         raise Refusal("The right answer is also among the wrong ones.")
     if len(set(wrong_answers(briefing))) < 2:
@@ -129,26 +138,12 @@ def wrong_answers(briefing: Briefing) -> list[str]:
 def may_be_example(item: Item) -> bool:
     """Not if people are asked about its picture: the example's words would end blindness."""
     study = item.study
-    copies = study.items.filter(pk=item.picture_id) | study.items.filter(
-        duplicate_of=item.picture_id
-    )
+    copies = study.items.filter(Q(pk=item.picture_id) | Q(duplicate_of=item.picture_id))
     return not (
         item.held_back
         or copies.filter(split__in=study.annotated_splits).exists()
         or study.ballots.filter(picture=item.picture_id, offered=True).exists()
     )
-
-
-def _example_item(study: Study, key: str) -> Item:
-    item = study.items.filter(key=key).first()
-    if not item:
-        raise Refusal(f"The study has no item with the id “{key}”.")
-    if not may_be_example(item):
-        raise Refusal(
-            f"People are asked about the image of “{key}”, so it cannot be the example. "
-            "Choose an item from a split that people do not annotate."
-        )
-    return item
 
 
 def written_out(number: int) -> str:

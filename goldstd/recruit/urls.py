@@ -1,7 +1,6 @@
 from django.urls import include, path
 
-from goldstd.recruit.participant import api as taking_part
-from goldstd.recruit.participant import screens
+from goldstd.recruit.participant import api, screens
 from goldstd.recruit.participant import views as participant
 from goldstd.recruit.researcher import link_views, people_views, preview, task_views
 from goldstd.web.access import pages_in
@@ -25,14 +24,10 @@ pages = [
     path("address-check/<slug:secret>/", link_views.address_proof, name="address-proof"),
 ]
 api_root = [
-    path("assignments/", taking_part.NextAssignment.as_view()),
-    path(
-        "assignments/<int:pk>/answer/",
-        taking_part.AnswerAssignment.as_view(),
-        name="assignment-answer",
-    ),
-    *taking_part.join_api.urls,
-    *taking_part.visit_api.urls,
+    path("assignments/", api.NextAssignment.as_view()),
+    path("assignments/<int:pk>/answer/", api.AnswerAssignment.as_view(), name="assignment-answer"),
+    *api.join_api.urls,
+    *api.visit_api.urls,
     *task_views.task_api.urls,
     *link_views.link_api.urls,
     *link_views.pay_api.urls,

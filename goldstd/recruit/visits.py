@@ -69,9 +69,8 @@ class Visit(NamedTuple):
         return Assignment.objects.filter(participant=self.participant_id, task=self.task)
 
     def enrolment(self) -> Enrolment:
-        return Enrolment.objects.select_related("link__study", "participant").get(
-            pk=self.enrolment_id
-        )
+        enrolments = Enrolment.objects.select_related("link__study", "participant")
+        return enrolments.get(pk=self.enrolment_id)
 
 
 def platform_mark(enrolment_id: int) -> str:

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from goldstd.core.errors import Refusal
 from goldstd.core.options import option
-from goldstd.golds.api import page_of
+from goldstd.golds.views import page_of
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
 from goldstd.models import Derived, Job, Study

@@ -240,14 +240,11 @@ class Search:
 
     def rows(self, pks: Sequence[int]) -> list[SearchHit]:
         items, unit = thumbnails(self.study, pks), "rank" if self.run else "votes"
-        return [
-            SearchHit(
-                **vars(items[pk]),
-                matches=[Match(w, **{unit: of[pk]}) for w, of in self._found.items() if pk in of],
-            )
-            for pk in pks
-            if pk in items
-        ]
+        hits = []
+        for pk in filter(items.get, pks):
+            matches = [Match(w, **{unit: of[pk]}) for w, of in self._found.items() if pk in of]
+            hits.append(SearchHit(**vars(items[pk]), matches=matches))
+        return hits
 
     def _occurrences(self) -> Iterator[tuple[int, str, int, bool]]:
         """Each item's words, with their rank or votes, and whether the gold rule drops them."""

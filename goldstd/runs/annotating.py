@@ -23,8 +23,9 @@ from goldstd.core.errors import Refusal
 from goldstd.core.wording import listed
 from goldstd.golds.derive import item_golds, store_text_golds
 from goldstd.jobs.execution import describe
-from goldstd.models import CaptionMode, Gold, Item, Output, Run, Split, Study, Task, TrainedModel
+from goldstd.models import CaptionMode, Item, Output, Run, Split, Study, Task, TrainedModel
 from goldstd.runs import request
+from goldstd.runs.current import caption_mode
 from goldstd.runs.labels import fingerprint
 
 
@@ -239,7 +240,7 @@ class TrainingSet:
 def training_set(study: Study, gold: str, run: Run, progress: Progress) -> TrainingSet:
     """A learner of any gold takes the train split, or else dev. The others tune on dev."""
     system = system_of(run)
-    usable = readable(system, run.parameters, _caption_mode(gold))
+    usable = readable(system, run.parameters, caption_mode(gold))
     left_out: list[str] = []
 
     def unseen(split: str) -> Labelled:
@@ -255,11 +256,6 @@ def training_set(study: Study, gold: str, run: Run, progress: Progress) -> Train
         return TrainingSet(gold, Split.DEV, unseen(Split.DEV), [], left_out)
     tunes = train and not system.learns_from_any_gold
     return TrainingSet(gold, Split.TRAIN, train, unseen(Split.DEV) if tunes else [], left_out)
-
-
-def _caption_mode(gold: str) -> str:
-    """Shown the caption that it is to predict, a learner would only learn to copy it."""
-    return CaptionMode.WITHHELD if gold == Gold.CAPTION else CaptionMode.SEEN
 
 
 def _labelled(study: Study, gold: str, split: str, usable: Q) -> Labelled:
@@ -287,7 +283,7 @@ def train(run: Run, study: Study, model_fingerprint: str, progress: Progress) ->
     system, items = system_of(run), training_set(study, run.learnt_from, run, progress)
     if items.model_fingerprint(run) != model_fingerprint:
         raise Refusal("Its training items or their gold changed while it waited. Run it again.")
-    mode = _caption_mode(items.gold)
+    mode = caption_mode(items.gold)
     to_train, to_tune = (
         [Example(document_of(item, mode), words) for item, words in part]
         for part in (items.train, items.dev)

@@ -49,16 +49,16 @@ def current_among(runs: Iterable[Run], study: Study, gold: str) -> list[Run]:
     return in_table_order({run.system: run for run in suitable}.values())
 
 
+def caption_mode(gold: str) -> str:
+    """Shown the caption that it is to predict, a system would only copy it."""
+    return CaptionMode.WITHHELD if gold == Gold.CAPTION else CaptionMode.SEEN
+
+
 def suiting(runs: Iterable[Run], study: Study, gold: str) -> list[Run]:
     """Those that could be scored against the gold."""
-    mode = CaptionMode.WITHHELD if gold == Gold.CAPTION else CaptionMode.SEEN
-    return [
-        run
-        for run in runs
-        if run.state == Run.State.DONE
-        and run.caption == mode
-        and run.word_classes in ("", study.word_classes)
-    ]
+    done = (run for run in runs if run.state == Run.State.DONE)
+    mode, classes = caption_mode(gold), ("", study.word_classes)
+    return [run for run in done if run.caption == mode and run.word_classes in classes]
 
 
 def suitability(learnt_from: str, gold: str) -> int:

@@ -7,12 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from rest_framework import serializers
 
-from goldstd.collect.imports.answers import (
-    AnswersImport,
-    answers_job,
-    fitting_people,
-    start_answers_import,
-)
+from goldstd.collect.imports import answers
 from goldstd.collect.imports.undoing import answer_imports, redo_job, start_undoing, undo_job
 from goldstd.core.options import option
 from goldstd.jobs.columns import asks_for_columns
@@ -26,7 +21,7 @@ RECENT_IMPORTS = 5
 
 
 class AnswersForm(ActionForm):
-    action, without, prefix = AnswersImport, ("columns",), "answers"
+    action, without, prefix = answers.AnswersImport, ("columns",), "answers"
 
 
 class RunForm(ActionForm):
@@ -37,34 +32,31 @@ class RunForm(ActionForm):
 @study_page("exchange/import/<int:pk>/", "exchange-imported")
 def imports(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
     """The forms, under the progress or outcome of import `pk`."""
-    kinds = [kind.name for kind in (answers_job, run_job, undo_job, redo_job)]
+    kinds = [kind.name for kind in (answers.answers_job, run_job, undo_job, redo_job)]
     jobs = study.jobs.filter(kind__in=kinds).order_by("-pk")
     context: dict[str, Any] = {"study": study, "answers": AnswersForm(), "run": RunForm()}
     if pk is not None:
         context["job"] = job = get_object_or_404(jobs, pk=pk)
         context["asks"] = asks_for_columns(job)
     if request.POST.get("import") == "answers":
-        context["answers"] = answers = AnswersForm(request.POST, request.FILES)
-        if answers.is_valid():
-            job = start_answers_import(study, answers.given)
+        context["answers"] = form = AnswersForm(request.POST, request.FILES)
+        if form.is_valid():
+            job = send_answers(study, form.given)
             return redirect("exchange-imported", study.name, job.pk)
     elif request.method == "POST":
         context["run"] = run = RunForm(request.POST, request.FILES)
         if run.is_valid():
             return redirect("exchange-imported", study.name, start_run_import(study, run.given).pk)
     context["earlier"] = jobs.filter(routine=False, arguments__has_key="name")[:RECENT_IMPORTS]
-    context |= {"fitting_people": fitting_people(study), "sources": answer_imports(study)}
+    context |= {"fitting_people": answers.fitting_people(study), "sources": answer_imports(study)}
     return render(request, "exchange/imports.html", context)
 
 
 @study_page("exchange/answers/<int:pk>/undo/", "import-undo", post=True)
-def undo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    return redirect("exchange-imported", study.name, undo_import(study, pk).pk)
-
-
-@study_page("exchange/answers/<int:pk>/redo/", "import-redo", post=True)
-def redo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    return redirect("exchange-imported", study.name, redo_import(study, pk).pk)
+@study_page("exchange/answers/<int:pk>/redo/", "import-redo", post=True, redo=True)
+def undo(request: HttpRequest, study: Study, pk: int, redo: bool = False) -> HttpResponse:
+    job = redo_import(study, pk) if redo else undo_import(study, pk)
+    return redirect("exchange-imported", study.name, job.pk)
 
 
 class AnswerImportSerializer(serializers.ModelSerializer[AnswerImport]):
@@ -86,9 +78,9 @@ def list_answer_imports(study: Study) -> QuerySet[AnswerImport]:
 
 
 @api("POST imports/answers/")
-def send_answers(study: Study, given: AnswersImport) -> Job:
+def send_answers(study: Study, given: answers.AnswersImport) -> Job:
     """Import answers: a table, Label Studio's JSON export, or COCO captions."""
-    return start_answers_import(study, given)
+    return answers.start_answers_import(study, given)
 
 
 @api("POST imports/answers/<int:pk>/undo/")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, cast
 
@@ -67,24 +67,17 @@ def run_job(job: Job, path: str, name: str, **options: Any) -> dict[str, Any]:
 
 
 def import_run(
-    study: Study,
-    stream: IO[bytes],
-    name: str,
-    progress: Progress,
-    *,
-    system: str,
-    caption: str = "",
-    skip_unknown: bool = False,
-    other_script: bool = False,
-    columns: Sequence[str] = (),
+    study: Study, stream: IO[bytes], name: str, progress: Progress, *, system: str, **options: Any
 ) -> dict[str, Any]:
-    """`system` and `caption` name the file's run, or choose among its runs if it has several."""
-    findings = Findings(name, progress)
-    items = ItemFinder(study, skip_unknown=skip_unknown)
-    words = read_run(stream, findings, columns)
-    word_classes = cast(WordClasses, study.word_classes)
+    """`system` and the `caption` among `RunImport`'s options name the run, or choose it."""
+    asked, findings = RunImport(system, File(stream), **options), Findings(name, progress)
+    items = ItemFinder(study, skip_unknown=asked.skip_unknown)
+    words, classes = (
+        read_run(stream, findings, asked.columns),
+        cast(WordClasses, study.word_classes),
+    )
     runs, kept, given = read_runs(
-        words, items, findings, system, caption, word_classes, study.language, other_script
+        words, items, findings, system, asked.caption, classes, study.language, asked.other_script
     )
     check_distinct(study, sorted({name.system for name in runs}))
     earlier = list(study.runs.filter(state=Run.State.DONE).order_by("asked_for"))
@@ -111,9 +104,8 @@ def import_run(
     told = [f"{run} was already there." if run in earlier else _imported(run) for run in made]
     if findings.skipped:
         told.append(f"Skipped: {counted(findings.skipped, 'keyword')}.")
-    warnings = findings.warnings() + [
-        each for run in made if run.covered for each in _cautions(study, run, earlier)
-    ]
+    warnings = findings.warnings()
+    warnings += [each for run in made if run.covered for each in _cautions(study, run, earlier)]
     labels = [run.label for run in made]
     return {"summary": " ".join(told), "warnings": warnings, "runs": labels, **counts}
 
@@ -134,20 +126,16 @@ def _fingerprint(study: Study, name: RunName, outputs: list[ItemWords]) -> str:
     return digest.hexdigest()
 
 
-def _cautions(study: Study, run: Run, earlier: Iterable[Run]) -> list[str]:
-    cautions = []
+def _cautions(study: Study, run: Run, earlier: Iterable[Run]) -> Iterator[str]:
     name = (run.system, run.caption, run.learnt_from)
     rivals = [r for r in earlier if (r.system, r.caption, r.learnt_from) == name and not r.hidden]
     if rivals and rivals[-1] != run:
-        cautions.append(
-            f"{run} now stands for {run.system} in the scores, in place of {rivals[-1]}."
-        )
+        yield f"{run} now stands for {run.system} in the scores, in place of {rivals[-1]}."
     if not run.outputs.exclude(words=[]).exists():
-        cautions.append(f"{run} has no keyword for any item. Is the keyword column empty?")
+        yield f"{run} has no keyword for any item. Is the keyword column empty?"
     tested = study.items.filter(split="test")
     if missed := tested.exclude(pk__in=run.outputs.filter(error="").values("item")).count():
-        cautions.append(
+        yield (
             f"{run} does not cover {missed:,} of the test split's "
             f"{counted(tested.count(), 'item')}. It is scored on those that it covers."
         )
-    return cautions

@@ -44,13 +44,8 @@ def annotate_page(
         keywords = {system.name: system.rank(document, setup).words for system in systems}
     except ModelUnavailable as error:
         raise Refusal(str(error)) from None
-    return {
-        "title": page.title,
-        "image": address,
-        "caption": caption,
-        "text": page.text,
-        "keywords": keywords,
-    }
+    about = {"title": page.title, "image": address, "caption": caption, "text": page.text}
+    return {**about, "keywords": keywords}
 
 
 def _runnable(name: str) -> System:

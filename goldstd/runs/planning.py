@@ -75,9 +75,8 @@ def _training_study(study: Study, request: RunRequest) -> Study:
 class _Planner:
     def __init__(self, study: Study, request: RunRequest, progress: Progress) -> None:
         # A new installation takes a while to build the knowledge base, and `vlm` has no use for it.
-        self.base = (
-            None if request.systems == [VLM] else knowledge_named(request.knowledge, progress)
-        )
+        needs_base = request.systems != [VLM]
+        self.base = knowledge_named(request.knowledge, progress) if needs_base else None
         self.study, self.teacher, self.progress = study, _training_study(study, request), progress
         items = {item.pk: (item.key, item.digest()) for item in study.items.order_by("pk")}
         # After reading the items, so that an import which began meanwhile is seen too.
@@ -119,9 +118,8 @@ class _Planner:
         decisive = [name, telling, self.study.normaliser, mode, model, learning, self.items_digest]
         fields = {**settings, **learning, "caption": mode, "fingerprint": fingerprint(decisive)}
         run = ask_for(self.study, name, **fields)
-        Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(
-            state=Run.State.RUNNING, error=""
-        )
+        failed = Run.objects.filter(pk=run.pk, state=Run.State.FAILED)
+        failed.update(state=Run.State.RUNNING, error="")
         self.plan.runs.append(run.pk)
         return run
 
@@ -165,10 +163,8 @@ class _Planner:
 
 def outcome(study: Study, runs: Sequence[Run], plan: Plan) -> dict[str, Any]:
     done = [run for run in runs if run.state == Run.State.DONE]
-    warnings = [
-        *plan.warnings,
-        *dict.fromkeys(f"{run.system} did not run. {run.error}" for run in runs if run.error),
-    ]
+    errors = dict.fromkeys(f"{run.system} did not run. {run.error}" for run in runs if run.error)
+    warnings = [*plan.warnings, *errors]
     if not done:
         raise Refusal("\n".join(warnings))
     warnings += [*_not_covered(done), *_reply_warnings(done)]
@@ -177,12 +173,8 @@ def outcome(study: Study, runs: Sequence[Run], plan: Plan) -> dict[str, Any]:
             f"{counted(later, 'item')} came after these runs began. "
             f"Run the systems again to cover {plural(later, 'it', 'them')}."
         )
-    systems = len({run.system for run in done})
-    return {
-        "summary": f"{counted(systems, 'system has', 'systems have')} run.",
-        "warnings": warnings,
-        "runs": [run.label for run in done],
-    }
+    summary = f"{counted(len({run.system for run in done}), 'system has', 'systems have')} run."
+    return {"summary": summary, "warnings": warnings, "runs": [run.label for run in done]}
 
 
 def _not_covered(runs: Sequence[Run]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from goldstd.core.errors import Refusal
 from goldstd.jobs import derived
 from goldstd.jobs.queue import living_workers
 from goldstd.models import Study
+from goldstd.recruit.links import language_warning
 from goldstd.results.tasks import build_summary
 from goldstd.results.views import summary_asked
 from goldstd.studies import changes, steps
@@ -97,7 +98,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     jobs = study.jobs.filter(parent=None, routine=False)
     context = {
         "study": study,
-        "language_notice": changes.language_notice(study),
+        "language_notice": language_warning(study),
         "steps": all_steps,
         "next": steps.next_step(all_steps),
         "unfinished": jobs.filter(finished=None).order_by("pk"),
@@ -128,7 +129,7 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "form": form,
         "languages": [get_language(tag) for tag in COMMON_TAGS],
-        "language_notice": changes.language_notice(study),
+        "language_notice": language_warning(study),
         "is_owner": is_owner,
         "members": study.members.order_by("username"),
         "invitations": is_owner and changes.open_invitations(study, researcher(request)),

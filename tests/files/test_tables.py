@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from goldstd.core.errors import Refusal
 from goldstd.files import text as textfiles
-from goldstd.files.tables import Field, Table, write_table
+from goldstd.files.tables import Field, Table, csv_text
 
 COLUMNS = ["item", "keyword"]
 FIELDS = [Field(name, name, required=True) for name in COLUMNS]
@@ -121,9 +121,7 @@ def test_a_whole_number_may_have_a_point_but_no_thousands():
 
 
 def written(table):
-    out = io.StringIO(newline="")
-    write_table(out, COLUMNS, table)
-    return out.getvalue()
+    return csv_text(COLUMNS, table)
 
 
 def test_formulas_are_written_as_text_and_numbers_as_numbers():

@@ -125,7 +125,7 @@ def test_a_change_of_language_leaves_nothing_of_the_old_one(study, user):
 
 
 def test_the_researcher_is_told_that_pages_will_be_english(researcher, api, command, tmp_path):
-    told = "not translated into Finnish"
+    told = "no translation into Finnish"
     assert told in researcher.post("/", {"title": "Museo", "language": "fi"}, follow=True).text
     assert api.get("/api/v1/studies/museo/").json()["translated"] is False
     (photo := tmp_path / "a.jpg").write_bytes(jpeg(1))

@@ -110,9 +110,8 @@ def _item(
     if item_in:
         return items.find(where, name := texts.get(item_in, "")), name
     ids = [texts[key] for key in ("item", "id") if texts.get(key)]
-    paths = (
-        [texts["image"]] if "image" in texts else list(filter(IMAGE_FILE.search, texts.values()))
-    )
+    files = list(filter(IMAGE_FILE.search, texts.values()))
+    paths = [texts["image"]] if "image" in texts else files
     image = next(filter(items.with_image, paths), paths[0] if paths else "")
     pictured = items.with_image(image)
     for name in ids:

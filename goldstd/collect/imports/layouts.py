@@ -48,6 +48,10 @@ _SURVEY_IDS = ("prolific_pid", "workerid", "email_address", "username", "respons
 _BY_IMAGE = (replace(_PERSON, also=_SURVEY_IDS), _TASK, _KEYWORD, _STATUS)
 FIELDS = (*_OF_KEYWORDS, _DESCRIPTION)
 """All that a column may be chosen as."""
+Layout = tuple[Table, dict[str, list[str]]]
+"""With, for a survey that has columns for each image, their headings by the image's name."""
+_Images = dict[str, tuple[str, str]]
+"""By a column's heading, the image that it names and its other words."""
 
 # Mechanical Turk's and Prolific's, then Qualtrics' kinds of response.
 _WORK = {"", "approved", "submitted", "awaiting review", "partially approved"}
@@ -79,19 +83,14 @@ class ItemFinder(ItemNames):
         super().__init__(known.items(), skip_unknown=skip_unknown)
         self.language = study.language
         ballots = in_use(study.ballots.filter(task=Task.CONTEXT))
-        self._first_rounds: dict[int, int] = dict(
-            ballots.values_list("item").annotate(Min("round"))
-        )
+        self._first_rounds = dict[int, int](ballots.values_list("item").annotate(Min("round")))
 
     def first_round(self, item_id: int | None, task: str) -> int:
         """Where an answer that names no round belongs. An item that came late has no round 1."""
         return self._first_rounds.get(item_id or 0, 1) if task == Task.CONTEXT else 1
 
 
-def table_of(
-    stream: IO[bytes], name: str, items: ItemFinder, columns: Sequence[str]
-) -> tuple[Table, dict[str, list[str]]]:
-    """With, for a survey that has columns for each image, their headings by the image's name."""
+def table_of(stream: IO[bytes], name: str, items: ItemFinder, columns: Sequence[str]) -> Layout:
     chosen = check_columns(columns, FIELDS)
     if "description" in chosen:
         return Table(stream, name, _OF_DESCRIPTIONS, columns), {}
@@ -184,12 +183,8 @@ def _is_sentence(cell: str) -> bool:
 
 
 def _by_image(
-    stream: IO[bytes],
-    name: str,
-    columns: Sequence[str],
-    first: Row,
-    images: dict[str, tuple[str, str]],
-) -> tuple[Table, dict[str, list[str]]]:
+    stream: IO[bytes], name: str, columns: Sequence[str], first: Row, images: _Images
+) -> Layout:
     chosen = check_columns(columns, FIELDS)
     assumed = [] if "keyword" in chosen else [f"keyword={heading}" for heading in images]
     if first.cells.keys() - images.keys() == {"Timestamp"} and "participant" not in chosen:

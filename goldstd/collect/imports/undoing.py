@@ -28,8 +28,8 @@ def answer_imports(study: Study) -> QuerySet[Any]:
     undone = Q(answers__participant__undone_for__isnull=False)
     found = study.answer_imports.annotate(
         added=Count("answers"), undone=Count("answers", filter=undone)
-    ).filter(added__gt=0)
-    return found.order_by("-pk")
+    )
+    return found.filter(added__gt=0).order_by("-pk")
 
 
 def start_undoing(source: AnswerImport, *, redo: bool = False) -> Job:

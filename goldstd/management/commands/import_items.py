@@ -11,7 +11,8 @@ from goldstd.items.importing import check_import, start_import
 from goldstd.items.options import FLAGS, ImportOptions
 from goldstd.management.base import GoldstdCommand
 from goldstd.models import Study
-from goldstd.studies.changes import change_settings, language_notice, new_study
+from goldstd.recruit.links import language_warning
+from goldstd.studies.changes import change_settings, new_study
 from goldstd.web.access import find_researcher, study_called
 
 SETTINGS = ("people_per_item", "keywords_per_answer", "pool_depth", "word_classes", "annotated")
@@ -42,7 +43,7 @@ class Command(GoldstdCommand):
         if given["owner"]:
             settings["owner"] = find_researcher(given["owner"])
         study = study_to_import_into(given["study"], settings, given["language"])
-        if notice := language_notice(study):
+        if notice := language_warning(study):
             self.stderr.write(notice)
         job = start_import(study, sources, options)
         result = self.wait_for(job)

@@ -8,7 +8,6 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from io import StringIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +17,7 @@ from django.http import FileResponse
 from annotator.text import Language
 from goldstd.core.errors import Refusal
 from goldstd.files.scratch import scratch_folder, write_whole
-from goldstd.files.tables import write_table
+from goldstd.files.tables import csv_text
 from goldstd.models import Item, Job
 from goldstd.publish.exports.source import Source
 
@@ -33,8 +32,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    write_table(out := StringIO(newline=""), columns, rows)
-    write_text(path, out.getvalue())
+    write_text(path, csv_text(columns, rows))
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -192,9 +190,8 @@ class JobFile:
 
     def open(self) -> IO[bytes]:
         if self.job.state != Job.State.DONE:
-            raise Refusal(
-                self.job.error or "This file is not ready yet. Wait for its job to finish."
-            )
+            waiting = "This file is not ready yet. Wait for its job to finish."
+            raise Refusal(self.job.error or waiting)
         try:
             return self.path.open("rb")
         except FileNotFoundError:

@@ -168,12 +168,9 @@ def write_imagefolder(source: Source, folder: Path) -> None:
 
 def _write_metadata(source: Source, folder: Path, splits: dict[str, list[dict[str, Any]]]) -> None:
     """The loader takes a JSON field that holds only dates for times. Parquet states its types."""
-    dated = {
-        name
-        for rows in splits.values()
-        for name in rows[0]
-        if all(_DATE.fullmatch(str(row[name])) for row in rows)
-    }
+    dated = set()
+    for rows in splits.values():
+        dated |= {name for name in rows[0] if all(_DATE.fullmatch(str(r[name])) for r in rows)}
     if dated and find_spec("pyarrow"):
         import pyarrow
         from pyarrow import parquet

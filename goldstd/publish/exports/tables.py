@@ -34,14 +34,10 @@ def write_catalogue(source: Source, path: Path) -> None:
         votes = Counter(word for word, _ in sorted(given)).most_common()
         begun = [gold for gold in golds if gold.answers]
         complete.append(bool(begun) and all(g.full and not g.topping_up for g in begun))
-        cells = [
-            item.key,
-            item.image_name,
-            "; ".join(source.spelt(word) for word, _ in votes),
-            "; ".join(str(count) for _, count in votes),
-            len({vote.person for vote in answers}),
-            files.as_json(complete[-1]),
-        ]
+        words = "; ".join(source.spelt(word) for word, _ in votes)
+        counts = "; ".join(str(count) for _, count in votes)
+        people, is_complete = len({vote.person for vote in answers}), files.as_json(complete[-1])
+        cells = [item.key, item.image_name, words, counts, people, is_complete]
         rows.append((item, [*cells, item.title, item.caption, rule]))
     files.write_item_table(source, path, _CATALOGUE_COLUMNS, rows)
     # Without the mark, Excel reads the file in the computer's own code page.

@@ -52,10 +52,8 @@ def open_task_warnings(version: Version) -> list[str]:
     """Rule 3: whoever has seen an image's page or keywords is no longer blind to it."""
     came_later = Q(item__imported_by__created__gt=version.frozen, item__duplicate_of=None)
     unfilled = version.study.ballots.filter(offered=True, answered__lt=F("seats"))
-    waiting = {
-        task: unfilled.filter(task=task).exclude(came_later).values("item").distinct().count()
-        for task in Task.values
-    }
+    theirs = unfilled.exclude(came_later).values("item").distinct()
+    waiting = {task: theirs.filter(task=task).count() for task in Task.values}
     return [
         f"The {task} task is still open for {counted(images, 'image')} of this version. Anyone "
         "who reads it sees the pages and others' keywords, so keep it from people who may answer."

@@ -14,16 +14,9 @@ from goldstd.core.options import filled
 from goldstd.core.wording import counted, listed
 from goldstd.files.names import LONGEST_NAME, check_system_name
 from goldstd.files.runs import RankedWord, RunName
+from goldstd.publish import scoring
 from goldstd.publish.releases.reading import Input, Opened, caption_mode
-from goldstd.publish.scoring import (
-    NewRun,
-    RunFindings,
-    RunOptions,
-    new_runs,
-    report_for,
-    runs_of_file,
-    summary_of,
-)
+from goldstd.publish.scoring import NewRun, RunFindings, RunOptions
 from goldstd.reports.choices import Choices, Scoring, Summarising
 from goldstd.reports.render.exhibits import Cell, Table, as_ratio, summary_charts
 from goldstd.reports.render.output import cautions, charts_of, exhibits, printed
@@ -191,18 +184,13 @@ class Release:
         With the `caption` gold, their documents have the caption withheld.
         """
         Choices(gold or "alt", split or "test")  # It refuses a name that is neither.
-        inputs = self._opened.inputs(caption_mode(gold or ""))
-        return [
-            Item(
-                record.entry.item,
-                record.entry.split,
-                self._opened.document(inputs.get(record.entry.item, Input())),
-                {name: entry.keywords for name, entry in record.golds.items()},
-                record.entry.runs,
-            )
-            for record in self._frozen.records.values()
-            if split in (None, record.entry.split) and gold in (None, *record.golds)
-        ]
+        inputs, items = self._opened.inputs(caption_mode(gold or "")), []
+        for record in self._frozen.records.values():
+            if split in (None, (entry := record.entry).split) and gold in (None, *record.golds):
+                document = self._opened.document(inputs.get(entry.item, Input()))
+                golds = {name: each.keywords for name, each in record.golds.items()}
+                items.append(Item(entry.item, entry.split, document, golds, entry.runs))
+        return items
 
     def score(
         self,
@@ -234,7 +222,7 @@ class Release:
         choices = replace(typed, baseline=baseline, analysis=analyses).choices()
         how = RunOptions(name, skip_unknown, caption_withheld, other_script)
         new, warnings = self._runs(system, choices, how)
-        report = report_for(self._opened, choices, new)
+        report = scoring.report_for(self._opened, choices, new)
         cautions = [Caution("run", text) for text in warnings]
         return Scores(replace(report, warnings=[*report.warnings, *cautions]))
 
@@ -255,7 +243,7 @@ class Release:
         given = filled(Summarising, typed | {"most_rejected": most_rejected})
         how = RunOptions(name, skip_unknown, other_script=other_script)
         new, warnings = self._runs(system, given.choices(), how)
-        found = summary_of(self._frozen, given, new)
+        found = scoring.summary_of(self._frozen, given, new)
         warnings = [*self._opened.warnings, *found.warnings, *warnings]
         return Verdict(replace(found, warnings=warnings))
 
@@ -266,11 +254,11 @@ class Release:
         if system is None:
             return [], []
         if isinstance(system, str | os.PathLike):
-            return runs_of_file(frozen, Path(system).expanduser(), gold, how)
+            return scoring.runs_of_file(frozen, Path(system).expanduser(), gold, how)
         if callable(system):
             return self._called(system, choices, how)
         how = replace(how, name=how.name or "mine")
-        return new_runs(frozen, _rows(system), RunFindings("the dictionary"), gold, how)
+        return scoring.new_runs(frozen, _rows(system), RunFindings("the dictionary"), gold, how)
 
     def _called(
         self, function: Callable[[Document], object], choices: Choices, how: RunOptions

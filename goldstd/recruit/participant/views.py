@@ -11,6 +11,7 @@ from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils import translation
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
@@ -63,9 +64,7 @@ def language_middleware(get_response: Handler) -> Handler:
                 advice = _("Please go back and try again. Everything that you sent before is safe.")
                 if request.path_info.startswith(("/join/", "/take-part/")):
                     response.content = Screens().notice(_("That did not work"), advice).content
-                elif (
-                    response.status_code >= 500 and translation.get_language() in texts.TRANSLATIONS
-                ):
+                elif response.status_code >= 500 and get_language() in texts.TRANSLATIONS:
                     response.content = json.dumps({"detail": advice})
             return response
         finally:
@@ -131,7 +130,7 @@ def _admit(request: HttpRequest, link: Link, platform_id: str) -> HttpResponse:
     return Screens().show("consent", link=link, consent=consent, participant=platform_id)
 
 
-def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
+def visit_view(view: VisitView, *, post: bool = False) -> Callable[..., HttpResponse]:
     """Turn the address's token into a visit. A view that returns nothing leads to the next step."""
 
     @wraps(view)
@@ -140,7 +139,8 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
         try:
             if not (visit := open_visit(token)):
                 return Screens().notice(_("This address is not known"), UNKNOWN, 404)
-            response = view(request, visit, screens, **arguments)
+            is_for_view = request.method == "POST" or not post
+            response = view(request, visit, screens, **arguments) if is_for_view else None
         except OperationalError:
             # Drawn from the request alone, since the database may not even be readable.
             return screens.show(
@@ -157,6 +157,10 @@ def visit_view(view: VisitView) -> Callable[..., HttpResponse]:
 
     # The token is not a cookie, so another site cannot make a browser send it.
     return csrf_exempt(guarded)
+
+
+form_view = partial(visit_view, post=True)
+"""For an address that only takes a form. Opening it leads to the next step."""
 
 
 @visit_view
@@ -181,11 +185,10 @@ def next_step(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespo
     return screens.ending(visit.enrolment(), with_code=visit.may_see_code)
 
 
-@visit_view
+@form_view
 def reply(request: HttpRequest, visit: Visit, screens: Screens) -> None:
-    if request.method == "POST":
-        with suppress(Conflict):  # Another tab replied first, or they have left.
-            questions.store_replies(visit, request.POST.dict())
+    with suppress(Conflict):  # Another tab replied first, or they have left.
+        questions.store_replies(visit, request.POST.dict())
 
 
 @visit_view
@@ -207,10 +210,8 @@ def example(request: HttpRequest, visit: Visit, screens: Screens) -> HttpRespons
     return image_response(str(item.shown_image.name))
 
 
-@visit_view
+@form_view
 def answer(request: HttpRequest, visit: Visit, screens: Screens, pk: int) -> HttpResponse | None:
-    if request.method != "POST":
-        return None
     entries = Entries.sent(request.POST)
     try:
         steps.answer(visit, pk, entries.keywords(visit.task))
@@ -223,10 +224,8 @@ def answer(request: HttpRequest, visit: Visit, screens: Screens, pk: int) -> Htt
     return None
 
 
-@visit_view
+@form_view
 def check(request: HttpRequest, visit: Visit, screens: Screens, number: int) -> HttpResponse | None:
-    if request.method != "POST":
-        return None
     entries = Entries.sent(request.POST)
     try:
         steps.answer_attention_check(visit, number, entries.words())
@@ -236,27 +235,24 @@ def check(request: HttpRequest, visit: Visit, screens: Screens, number: int) -> 
     return None
 
 
-@visit_view
+@form_view
 def report(request: HttpRequest, visit: Visit, screens: Screens, pk: int) -> None:
-    if request.method == "POST":
-        try:
-            why = read(steps.ImageReport, request.POST)
-        except Refusal:
-            advice = _("Please choose what is wrong, and keep any note to 500 characters.")
-            raise Refusal(advice) from None
-        steps.pass_over(visit, pk, why)
+    try:
+        why = read(steps.ImageReport, request.POST)
+    except Refusal:
+        advice = _("Please choose what is wrong, and keep any note to 500 characters.")
+        raise Refusal(advice) from None
+    steps.pass_over(visit, pk, why)
 
 
-@visit_view
+@form_view
 def finish(request: HttpRequest, visit: Visit, screens: Screens) -> None:
-    if request.method == "POST":
-        steps.stop(visit)
+    steps.stop(visit)
 
 
-@visit_view
+@form_view
 def more(request: HttpRequest, visit: Visit, screens: Screens) -> None:
-    if request.method == "POST":
-        joining.resume(visit.enrolment_id)
+    joining.resume(visit.enrolment_id)
 
 
 @visit_view

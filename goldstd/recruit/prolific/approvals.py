@@ -67,11 +67,8 @@ def to_decide(link: Link, people: Sequence[payments.Account]) -> Iterator[str]:
         elif not (account := by_submission.get(submission)):
             yield "did the work under another submission"
         elif not (account.is_approved or payments.to_approve([account])):
-            yield (
-                payments.why_apart(account)
-                or account.enrolment.get_outcome_display()
-                or "did not finish"
-            )
+            outcome = account.enrolment.get_outcome_display() or "did not finish"
+            yield payments.why_apart(account) or outcome
 
 
 def _due(people: Sequence[payments.Account], again: bool) -> list[Submission]:

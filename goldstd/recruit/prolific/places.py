@@ -46,10 +46,10 @@ def offer(link: Link) -> Offer | None:
     if not usable or why_closed(link):
         return None
     study, add = usable[-1], plan(link.study, link.task, link.images_per_person or 1).places
+    if not add:
+        return None
     total = (study.places or 0) + add
-    return (
-        Offer(study.prolific_id, add, total, study.reward or 0, price(study, add)) if add else None
-    )
+    return Offer(study.prolific_id, add, total, study.reward or 0, price(study, add))
 
 
 def price(study: ProlificStudy, places: int) -> str:

@@ -1,7 +1,7 @@
 """What results and releases need to know of Prolific: who has returned, and what was paid."""
 
 import os
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import F, Max, Min, QuerySet
@@ -43,9 +43,7 @@ def statuses_note(study: Study) -> str:
     """When the statuses were last read. Empty if nobody who counts can still return."""
     links = set(_may_return(study).values_list("link", flat=True))
     studies = ProlificStudy.objects.filter(link__in=links)
-    times: list[datetime] = list(
-        studies.values("link").annotate(at=Min("read")).values_list("at", flat=True)
-    )
+    times = [at for _, at in studies.values_list("link").annotate(at=Min("read"))]
     if len(times) < len(links):
         return "Prolific's statuses have not been read, so people who returned may still count."
     if not times:

@@ -29,18 +29,12 @@ _PERSON = "collect/participants/<str:pseudonym>"
 _EXAMPLE = "What is your first language?\n- Spanish\n- Catalan\n- Another\n\nWhat is your job?"
 
 
-def reports_of(study: Study) -> QuerySet[Report]:
-    """Newest first."""
-    about = ("assignment__ballot__item", "assignment__participant")
-    return study.reports.select_related(*about).order_by("-pk")
-
-
 @study_page("collect/reports/", "reports")
 def reports(request: HttpRequest, study: Study) -> HttpResponse:
     # Held back by the researcher's own choice, or after a report by someone who was erased.
     reported = study.reports.values("assignment__ballot__item")
     others = study.items.filter(held_back=True).exclude(pk__in=reported).order_by("pk")
-    page, held_back = page_of(request, reports_of(study)), Paginator(others, ROWS).page(1)
+    page, held_back = page_of(request, list_reports(study)), Paginator(others, ROWS).page(1)
     context = {"study": study, "page": page, "held_back": held_back}
     return render(request, "recruit/researcher/reports.html", context)
 
@@ -216,9 +210,8 @@ def list_participants(
 ) -> Page[Person]:
     """The people in the study, by pseudonym. Asking has their figures brought up to date."""
     build = derived.read(study, people.review).build
-    return Page(
-        people.select_people(study, build, show), lambda page: [_person(p, build) for p in page]
-    )
+    chosen = people.select_people(study, build, show)
+    return Page(chosen, lambda page: [_person(each, build) for each in page])
 
 
 @people_api("POST participants/find/")
@@ -263,7 +256,8 @@ def withdraw_participant(study: Study, pseudonym: str) -> Person:
 @people_api("GET reports/")
 def list_reports(study: Study) -> QuerySet[Report]:
     """The images that people passed over, newest first."""
-    return reports_of(study)
+    about = ("assignment__ballot__item", "assignment__participant")
+    return study.reports.select_related(*about).order_by("-pk")
 
 
 @people_api("POST reports/<int:pk>/hold-back/")
@@ -284,14 +278,15 @@ def release_reported(study: Study, pk: int) -> None:
 @people_api("GET questions/")
 def list_questions(study: Study) -> questions.Questionnaire:
     """What participants are asked about themselves, before their first image."""
-    return questions.questionnaire(study)
+    asked = questions.asked_in(study.pk)
+    return questions.Questionnaire([questions.Wording(each.text, each.choices) for each in asked])
 
 
 @people_api("PUT questions/")
 def replace_questions(study: Study, given: questions.Questionnaire) -> questions.Questionnaire:
     """Ask these from now on. One that is left out or reworded keeps its replies and its wording."""
     questions.replace_questions(study, given)
-    return questions.questionnaire(study)
+    return list_questions(study)
 
 
 @study_page("collect/questions/replies/", "question-replies")

@@ -6,38 +6,8 @@ from dataclasses import replace
 from goldstd.core.wording import counted, listed
 from goldstd.reports.analyses import ONLY_CONTEXT, ONLY_INTUITION, SMALL
 from goldstd.reports.build import rule_name
-from goldstd.reports.render.exhibits import (
-    BarChart,
-    Cell,
-    Chart,
-    Column,
-    Series,
-    StackChart,
-    Table,
-    count,
-    label,
-    linked,
-    number,
-    percent,
-    share,
-    word_rows,
-    words,
-)
-from goldstd.reports.render.scores import (
-    INTERVAL_COLUMNS,
-    f_bar,
-    highest_of,
-    interval_cells,
-    ranked,
-)
-from goldstd.reports.render.wording import (
-    AVERAGED,
-    MATCHED,
-    file_parts,
-    p_value_caution,
-    scope_notes,
-    subset_clause,
-)
+from goldstd.reports.render import exhibits, scores, wording
+from goldstd.reports.render.exhibits import Cell, Chart, Column, Table, count, label, percent, words
 from goldstd.reports.types import Errors, Group, HeadToHead, Order, Report, SystemErrors, TwoGolds
 
 _SMALL = f"A small group has fewer than {SMALL} items: trust neither its score nor its interval."
@@ -56,7 +26,7 @@ def _first_cells(report: Report, group: Group) -> list[Cell]:
     if group.values == 1 and group.items:
         name = replace(name, link="subset", query={"where": f"{report.by}={group.value}"})
     size = [words("small" if group.small else "")] if any(g.small for g in report.groups) else []
-    return [name, linked(group.items, "group", about=group.value), *size]
+    return [name, exhibits.linked(group.items, "group", about=group.value), *size]
 
 
 def _first_columns(report: Report) -> list[Column]:
@@ -88,17 +58,12 @@ def _side_by_side(report: Report) -> Table:
 
 
 def _in_full(report: Report) -> Table:
-    columns = [*_first_columns(report), label("System"), Column("k"), *INTERVAL_COLUMNS]
-    rows = [
-        [
-            *_first_cells(report, group),
-            words(report.names[score.system]),
-            count(score.k),
-            *interval_cells(score, {}),
-        ]
-        for group in report.groups
-        for score in group.scores
-    ]
+    columns = [*_first_columns(report), label("System"), Column("k"), *scores.INTERVAL_COLUMNS]
+    rows = []
+    for group in report.groups:
+        for score in group.scores:
+            which = [*_first_cells(report, group), words(report.names[score.system])]
+            rows.append([*which, count(score.k), *scores.interval_cells(score, {})])
     return Table(
         "group-scores",
         f"Every score by {report.by}, with intervals",
@@ -110,26 +75,19 @@ def _in_full(report: Report) -> Table:
     )
 
 
-def _group_charts(report: Report) -> list[BarChart]:
+def _group_charts(report: Report) -> list[Chart]:
     k, named = report.cutoffs[0], report.names
-    bars = {
-        system: tuple(
-            f_bar(f"{group.value} ({group.items:,}{', small' if group.small else ''})", score)
-            for group in report.groups
-            for score in group.scores
-            if (score.system, score.k) == (system, k)
-        )
-        for system in named
-    }
-    highest = highest_of(bar for each in bars.values() for bar in each)
+    bars: dict[str, list[exhibits.Bar]] = {system: [] for system in named}
+    for group in report.groups:
+        name = f"{group.value} ({group.items:,}{', small' if group.small else ''})"
+        for score in group.scores:
+            if score.k == k:
+                bars[score.system].append(scores.f_bar(name, score))
+    highest = scores.highest_of(bar for each in bars.values() for bar in each)
+    title = f"F (%) at k = {k} by {report.by}, with 95% intervals"
     return [
-        BarChart(
-            f"groups-{part}",
-            f"{named[system]}: F (%) at k = {k} by {report.by}, with 95% intervals",
-            bars[system],
-            highest,
-        )
-        for system, part in file_parts(report).items()
+        exhibits.BarChart(f"groups-{part}", f"{named[s]}: {title}", tuple(bars[s]), highest)
+        for s, part in wording.file_parts(report).items()
     ]
 
 
@@ -161,15 +119,15 @@ def errors_section(report: Report) -> list[Table | Chart]:
         if any(system.counts[cause] for system in errors.systems)
         or (cause != "unknown" and errors.page)
     }
-    exhibits: list[Table | Chart] = []
+    shown: list[Table | Chart] = []
     if errors.systems:
-        exhibits += [_checks_table(report, errors), _causes_table(report, errors, causes)]
-        exhibits.append(_causes_chart(report, errors, causes))
+        shown += [_checks_table(report, errors), _causes_table(report, errors, causes)]
+        shown.append(_causes_chart(report, errors, causes))
     if errors.page:
-        exhibits.append(_ceiling(report, errors))
+        shown.append(_ceiling(report, errors))
     for system in errors.systems:
-        exhibits += _worst_words(report, errors.k, system, causes)
-    return exhibits
+        shown += _worst_words(report, errors.k, system, causes)
+    return shown
 
 
 def _checks_table(report: Report, errors: Errors) -> Table:
@@ -182,8 +140,7 @@ def _checks_table(report: Report, errors: Errors) -> Table:
         "A word is wrong only if people were shown it and passed it over.",
         [label("System"), *(Column(CHECKS[kind]) for kind in kinds)],
         [
-            [replace(words(report.names[s.system]), link="errors", query={"about": s.system})]
-            + [linked(s.counts[kind], "errors", about=s.system, kind=kind) for kind in kinds]
+            _system_row(report, s.system, {kind: s.counts[kind] for kind in kinds})
             for s in errors.systems
         ],
         [
@@ -191,21 +148,21 @@ def _checks_table(report: Report, errors: Errors) -> Table:
             f"Unchecked: {_UNCHECKED}",
         ],
     )
-    return ranked(table, report, ())
+    return scores.ranked(table, report, ())
+
+
+def _system_row(report: Report, system: str, numbers: dict[str, int]) -> list[Cell]:
+    name = replace(words(report.names[system]), link="errors", query={"about": system})
+    cells = [exhibits.linked(n, "errors", about=system, kind=kind) for kind, n in numbers.items()]
+    return [name, *cells]
 
 
 def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Table:
     rows = []
-    for system in errors.systems:
-        about, counts = system.system, system.counts
-        name = replace(words(report.names[about]), link="errors", query={"about": about})
-        numbers = {
-            "found": counts["found"],
-            "missed": system.relevant - counts["found"],
-            **{cause: counts[cause] for cause in causes},
-        }
-        cells = [linked(n, "errors", about=about, kind=kind) for kind, n in numbers.items()]
-        rows.append([name, linked(system.relevant, "errors", about=about, kind="gold"), *cells])
+    for s in errors.systems:
+        found, by_cause = s.counts["found"], {cause: s.counts[cause] for cause in causes}
+        totals = {"gold": s.relevant, "found": found, "missed": s.relevant - found}
+        rows.append(_system_row(report, s.system, totals | by_cause))
     notes = [_MEANINGS[cause] for cause in causes if cause in _MEANINGS]
     if errors.page:
         notes.append("A candidate that the system passed over counts as ranked below k.")
@@ -223,14 +180,17 @@ def _causes_table(report: Report, errors: Errors, causes: dict[str, str]) -> Tab
     )
 
 
-def _causes_chart(report: Report, errors: Errors, causes: dict[str, str]) -> StackChart:
+def _causes_chart(report: Report, errors: Errors, causes: dict[str, str]) -> Chart:
     kinds = {"found": "Found"} | causes
     stacks = tuple(
-        Series(report.labels[s.system], tuple(100 * s.counts[kind] / s.relevant for kind in kinds))
+        exhibits.Series(
+            report.labels[s.system], tuple(100 * s.counts[k] / s.relevant for k in kinds)
+        )
         for s in errors.systems
         if s.relevant
     )
-    return StackChart("causes", f"Gold words (%) at k = {errors.k}", tuple(kinds.values()), stacks)
+    title = f"Gold words (%) at k = {errors.k}"
+    return exhibits.StackChart("causes", title, tuple(kinds.values()), stacks)
 
 
 def _ceiling(report: Report, errors: Errors) -> Table:
@@ -240,9 +200,9 @@ def _ceiling(report: Report, errors: Errors) -> Table:
     rows = [
         [
             words(names[ceiling.source]),
-            linked(ceiling.words, "page", kind=kinds[ceiling.source]),
+            exhibits.linked(ceiling.words, "page", kind=kinds[ceiling.source]),
             count(report.relevant),
-            percent(share(ceiling.words, report.relevant), empty),
+            percent(exhibits.share(ceiling.words, report.relevant), empty),
             *(percent(v, empty) for v in (ceiling.recall, ceiling.f, ceiling.f_of_k_words)),
         ]
         for ceiling in errors.ceilings
@@ -269,7 +229,7 @@ def _worst_words(
     report: Report, k: int, system: SystemErrors, causes: dict[str, str]
 ) -> Iterator[Table]:
     about, name = system.system, report.names[system.system]
-    part = file_parts(report)[about]
+    part = wording.file_parts(report)[about]
     lists = (
         ("wrong", "wrong", system.wrong, "rejected", _REJECTED),
         ("unchecked", "unjudged", system.unjudged, "unchecked", _UNCHECKED),
@@ -280,7 +240,7 @@ def _worst_words(
                 f"{stem}-{part}",
                 f"The commonest {which} words of {name} at k = {k}",
                 reading,
-                *word_rows(counts, {}, "errors", about=about, kind=kind),
+                *exhibits.word_rows(counts, {}, "errors", about=about, kind=kind),
                 system=about,
             )
     if system.missed:
@@ -288,7 +248,7 @@ def _worst_words(
             f"missed-{part}",
             f"The gold words that {name} misses most often at k = {k}",
             "Each count is a number of images.",
-            *word_rows(system.missed, causes, "errors", about=about, kind="missed"),
+            *exhibits.word_rows(system.missed, causes, "errors", about=about, kind="missed"),
             system=about,
         )
 
@@ -299,18 +259,19 @@ EXAMPLES = 5
 def head_to_head_section(report: Report) -> list[Table | Chart]:
     if not (result := report.head_to_head):
         return []
-    return [_summary(report, result), *_examples(report, result), *_found_alone(report, result)]
+    return [_summary(report, result), *_each_side(report, result)]
 
 
 def _summary(report: Report, result: HeadToHead) -> Table:
     first, second = report.names[result.first], report.names[result.second]
     sides = [(first, "wins", "losses", "first"), (second, "losses", "wins", "second")]
-    rows = [
-        [words(name)]
-        + [linked(len(getattr(result, kind)), "pair", kind=kind) for kind in (won, "ties", lost)]
-        + [linked(result.counts[kind], "pair", kind=kind) for kind in (own, "both")]
-        for name, won, lost, own in sides
-    ]
+    rows = []
+    for name, won, lost, own in sides:
+        images = {kind: len(getattr(result, kind)) for kind in (won, "ties", lost)}
+        numbers = images | {kind: result.counts[kind] for kind in (own, "both")}
+        rows.append(
+            [words(name), *(exhibits.linked(n, "pair", kind=k) for k, n in numbers.items())]
+        )
     notes = ["A system wins an image if its F is higher there. Both cover each of these images."]
     for pair in report.comparisons:
         is_theirs = {pair.first, pair.second} == {result.first, result.second}
@@ -320,7 +281,7 @@ def _summary(report: Report, result: HeadToHead) -> Table:
                 f"For the difference in F, a paired randomisation test gives p {p} (p {holm} "
                 "after Holm's correction for every pair of systems)."
             )
-            notes += p_value_caution(report)
+            notes += wording.p_value_caution(report)
     return Table(
         "head-to-head",
         f"{first} against {second} at k = {result.k}",
@@ -335,7 +296,8 @@ def _summary(report: Report, result: HeadToHead) -> Table:
     )
 
 
-def _examples(report: Report, result: HeadToHead) -> Iterator[Table]:
+def _each_side(report: Report, result: HeadToHead) -> Iterator[Table]:
+    """Their clearest wins, and then the words that each alone finds."""
     first, second = report.names[result.first], report.names[result.second]
     columns = [label("Item"), Column(first, "F (%)"), Column(second, "F (%)")]
     columns += [Column(name, "Found only by", numeric=False) for name in (first, second)]
@@ -348,17 +310,13 @@ def _examples(report: Report, result: HeadToHead) -> Iterator[Table]:
         if rows:
             reading = "The images on which it leads by the most."
             yield Table(f"examples-{side}", f"The clearest wins of {name}", reading, columns, rows)
-
-
-def _found_alone(report: Report, result: HeadToHead) -> Iterator[Table]:
-    first, second = report.names[result.first], report.names[result.second]
     for side, name, other in (("first", first, second), ("second", second, first)):
         if counts := getattr(result, f"only_{side}"):
             yield Table(
                 f"only-{side}",
                 f"Gold words that {name} finds and {other} does not",
                 "The commonest, each with its number of images.",
-                *word_rows(counts, {}, "pair", kind=side),
+                *exhibits.word_rows(counts, {}, "pair", kind=side),
                 narrow=True,
             )
 
@@ -380,32 +338,29 @@ def two_golds_section(report: Report) -> list[Table | Chart]:
         return []
     both = listed(f"{name} ({rule_name(golds.rules[gold])})" for gold, name in _GOLDS.items())
     covered = f"{both}: {counted(golds.items, f'{report.split} item')} with both"
-    covered += subset_clause(report)
+    covered += wording.subset_clause(report)
 
     def scoped(table: Table, how: str) -> Table:
-        return replace(table, scope=" ".join([f"{covered}; {how}.", *scope_notes(report)]))
+        return replace(table, scope=" ".join([f"{covered}; {how}.", *wording.scope_notes(report)]))
 
-    scored = f"{AVERAGED[report.average]}, {MATCHED[report.matching]}"
+    scored = f"{wording.AVERAGED[report.average]}, {wording.MATCHED[report.matching]}"
     return [
-        scoped(_overlap(golds), MATCHED["exact"]),
+        scoped(_overlap(golds), wording.MATCHED["exact"]),
         *(scoped(_order(report, golds, order), scored) for order in golds.orders),
-        *(scoped(table, MATCHED["exact"]) for table in _words_of_one_gold(golds)),
+        *(scoped(table, wording.MATCHED["exact"]) for table in _words_of_one_gold(golds)),
     ]
 
 
 def _overlap(golds: TwoGolds) -> Table:
     within = {"intuition": ("both", *ONLY_INTUITION), "context": ("both", *ONLY_CONTEXT)}
-    rows = [
-        [words(heading), linked(golds.counts[part], "golds", kind=part)]
-        + [
-            percent(share(golds.counts[part], golds.relevant[gold]), "that gold has no keywords")
-            if part in parts
-            else Cell("", None)
-            for gold, parts in within.items()
-        ]
-        for part, heading in PARTS.items()
-        if golds.counts[part] or part in ("both", "prompted")
-    ]
+    rows = []
+    for part, heading in PARTS.items():
+        row = [words(heading), exhibits.linked(n := golds.counts[part], "golds", kind=part)]
+        for gold, parts in within.items():
+            cell = percent(exhibits.share(n, golds.relevant[gold]), "that gold has no keywords")
+            row.append(cell if part in parts else Cell("", None))
+        if n or part in ("both", "prompted"):
+            rows.append(row)
     sizes = listed(f"{name} has {golds.relevant[gold]:,}" for gold, name in _GOLDS.items())
     return Table(
         "golds-overlap",
@@ -421,14 +376,12 @@ def _overlap(golds: TwoGolds) -> Table:
 def _order(report: Report, golds: TwoGolds, order: Order) -> Table:
     named, columns = report.names, [label("System")]
     columns += [Column(heading, name) for name in _GOLDS.values() for heading in ("F (%)", "Rank")]
-    rows = [
-        [
-            words(named[row.system]),
-            *(percent(row.intuition, _NO_SCORE), number(row.intuition_rank, _NO_SCORE, ".0f")),
-            *(percent(row.context, _NO_SCORE), number(row.context_rank, _NO_SCORE, ".0f")),
-        ]
-        for row in sorted(order.systems, key=lambda row: row.intuition_rank or len(named) + 1)
-    ]
+    rows = []
+    for row in sorted(order.systems, key=lambda row: row.intuition_rank or len(named) + 1):
+        cells = [words(named[row.system])]
+        for f, rank in ((row.intuition, row.intuition_rank), (row.context, row.context_rank)):
+            cells += [percent(f, _NO_SCORE), exhibits.number(rank, _NO_SCORE, ".0f")]
+        rows.append(cells)
     if order.tau is None:
         reading = tau = f"Kendall's tau is undefined, because {order.reason}."
     else:
@@ -440,18 +393,12 @@ def _order(report: Report, golds: TwoGolds, order: Order) -> Table:
     notes = [tau]
     if golds.unjudged:
         notes.append("Some words may not have been shown to anyone, and GScontext lacks those.")
-    table = Table(
-        f"golds-order-{order.k}",
-        f"The systems' order under each gold at k = {order.k}",
-        reading,
-        columns,
-        rows,
-        notes,
-        folded=order.k != report.cutoffs[0],
-    )
+    title = f"The systems' order under each gold at k = {order.k}"
+    folded = order.k != report.cutoffs[0]
+    table = Table(f"golds-order-{order.k}", title, reading, columns, rows, notes, folded=folded)
     # These items are fewer than the report's, so a run's share of them may differ.
     runs = [replace(run, items=golds.covered.get(run.system, golds.items)) for run in report.runs]
-    return ranked(table, replace(report, items=golds.items, runs=runs), ["F (%)"])
+    return scores.ranked(table, replace(report, items=golds.items, runs=runs), ["F (%)"])
 
 
 def _words_of_one_gold(golds: TwoGolds) -> Iterator[Table]:
@@ -460,7 +407,7 @@ def _words_of_one_gold(golds: TwoGolds) -> Iterator[Table]:
             "golds-prompted",
             "What people name only when prompted",
             "On this many images the word was ticked, though nobody typed it.",
-            *word_rows(golds.prompted, {}, "golds", kind="prompted"),
+            *exhibits.word_rows(golds.prompted, {}, "golds", kind="prompted"),
             narrow=True,
         )
     if golds.unprompted:
@@ -469,6 +416,6 @@ def _words_of_one_gold(golds: TwoGolds) -> Iterator[Table]:
             "golds-unprompted",
             "What people name only unprompted",
             "On this many images the word is in GSintuition and not in GScontext.",
-            *word_rows(golds.unprompted, headings, "golds", kind="unprompted"),
+            *exhibits.word_rows(golds.unprompted, headings, "golds", kind="unprompted"),
             narrow=True,
         )

@@ -1,12 +1,11 @@
 """Tables as text for a terminal, as CSV, and as LaTeX for a paper of one column or two."""
 
-import io
 import re
 import unicodedata
 from collections.abc import Sequence
 from textwrap import fill
 
-from goldstd.files.tables import write_table
+from goldstd.files.tables import csv_text
 from goldstd.reports.render.exhibits import PROSE, Cell, Table, as_ratio
 from goldstd.reports.render.wording import flags
 from goldstd.reports.types import Report
@@ -52,23 +51,20 @@ def as_csv(table: Table) -> str:
         if any(cell.marks for cell in cells):
             columns.append((f"{column.full_heading} marks", [cell.marks for cell in cells]))
     columns += [(flag, ["true"] * len(table.rows)) for flag in table.flags]
-    out = io.StringIO(newline="")
     rows = zip(*(values for _, values in columns), strict=True)
-    write_table(out, [heading for heading, _ in columns], rows)
-    return out.getvalue()
+    return csv_text([heading for heading, _ in columns], rows)
 
 
 def item_scores_as_csv(report: Report) -> str:
     """A row for each system, k and item: too many for a table, but what a script wants."""
     figures = ["correct", "proposed", "relevant", "precision", "recall", "f", "ap", "ndcg"]
-    raised, out = flags(report), io.StringIO(newline="")
+    raised = flags(report)
     rows = (
         [key, scores.system, scores.run, scores.k, *values, *["true"] * len(raised)]
         for scores in report.item_scores
         for key, *values in zip(scores.items, *(getattr(scores, n) for n in figures), strict=True)
     )
-    write_table(out, ["item", "system", "run", "k", *figures, *raised], rows)
-    return out.getvalue()
+    return csv_text(["item", "system", "run", "k", *figures, *raised], rows)
 
 
 # More rows than this do not fit a page, and more columns need smaller type.

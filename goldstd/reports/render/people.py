@@ -1,24 +1,11 @@
 """What people's answers show: agreement, the human reference, growth, and pool fairness."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from goldstd.core.wording import counted
-from goldstd.reports.render.exhibits import (
-    Bar,
-    BarChart,
-    Cell,
-    Chart,
-    Column,
-    LineChart,
-    Series,
-    Table,
-    as_ratio,
-    count,
-    label,
-    number,
-    percent,
-    words,
-)
+from goldstd.reports.render import exhibits
+from goldstd.reports.render.exhibits import Cell, Chart, Column, Table, count, label, percent, words
 from goldstd.reports.render.scores import HEADINGS, judged_cell, metric_cells, ranked, run_cell
 from goldstd.reports.types import Report
 
@@ -47,7 +34,7 @@ def agreement_section(report: Report) -> list[Table | Chart]:
             percent(agreement.majority_share, reasons.get("majority_share")),
             "The 2009 paper's measure. It found 7.78 for intuition and 22.27 for context.",
         ),
-        (alpha, number(agreement.alpha, reasons.get("alpha"), "z.3f"), alpha_reading),
+        (alpha, exhibits.number(agreement.alpha, reasons.get("alpha"), "z.3f"), alpha_reading),
         (
             "Overlap of two people (%)",
             percent(agreement.overlap, reasons.get("overlap")),
@@ -59,7 +46,7 @@ def agreement_section(report: Report) -> list[Table | Chart]:
         "Agreement",
         "Higher means that people gave more of the same words; only alpha allows for chance.",
         [label("Measure"), Column("Value"), label("How to read it", printed=False)],
-        [[Cell(name, as_ratio(name)), value, words(reading)] for name, value, reading in measures],
+        [[Cell(name, exhibits.as_ratio(name)), value, words(how)] for name, value, how in measures],
     )
     return [summary, *_spread(agreement.spread), *_least_agreed(report)]
 
@@ -68,7 +55,7 @@ def _spread(spread: list[int]) -> list[Table | Chart]:
     if not spread:
         return []
     rows = list(enumerate(spread, start=1))
-    bars = [Bar(counted(votes, "vote"), keywords, f"{keywords:,}") for votes, keywords in rows]
+    bars = tuple(exhibits.Bar(counted(votes, "vote"), n, f"{n:,}") for votes, n in rows)
     table = Table(
         "votes",
         "The spread of votes",
@@ -77,7 +64,10 @@ def _spread(spread: list[int]) -> list[Table | Chart]:
         [[count(votes), count(n), percent(n / sum(spread))] for votes, n in rows],
         folded=True,
     )
-    return [BarChart("votes", "Keywords by their number of votes", tuple(bars), max(spread)), table]
+    return [
+        exhibits.BarChart("votes", "Keywords by their number of votes", bars, max(spread)),
+        table,
+    ]
 
 
 def _least_agreed(report: Report) -> list[Table]:
@@ -117,9 +107,9 @@ def reference_section(report: Report) -> list[Table | Chart]:
         note = "Percentages. Each answer is scored against the union of the item's other answers."
         return [Table("reference", table.title, alone, columns, [rows[0][:-1]], [note])]
     scores = [("A person", people.f)] + [(report.labels[s.system], s.f) for s in reference.systems]
-    bars = [Bar(name, 100 * (f or 0), percent(f).text) for name, f in scores]
+    bars = [exhibits.Bar(name, 100 * (f or 0), percent(f).text) for name, f in scores]
     highest = max(bar.value or 0 for bar in bars)
-    chart = BarChart("reference", "F (%) against the other people", tuple(bars), highest)
+    chart = exhibits.BarChart("reference", "F (%) against the other people", tuple(bars), highest)
     return [ranked(table, report), chart]
 
 
@@ -145,9 +135,9 @@ def growth_section(report: Report) -> list[Table | Chart]:
         [
             [
                 count(step.people),
-                number(size),
-                number(size - before),
-                number(step.tau, step.reason),
+                exhibits.number(size),
+                exhibits.number(size - before),
+                exhibits.number(step.tau, step.reason),
                 percent(step.same_winner, step.reason),
             ]
             for step, size, before in zip(steps, sizes, [0, *sizes], strict=False)
@@ -165,14 +155,14 @@ def growth_section(report: Report) -> list[Table | Chart]:
             rows=[row[:3] for row in table.rows],
             notes=[f"{means}."],
         )
-    charts = [
-        LineChart("growth", "An item's gold keywords", "People asked", (Series("", tuple(sizes)),))
-    ]
-    taus = [step.tau for step in steps]
-    if None not in taus:
-        title = "Stability of the systems' order (tau)"
-        charts.append(LineChart("stability", title, "People asked", (Series("", tuple(taus)),)))
+    charts = [_by_people("growth", "An item's gold keywords", sizes)]
+    if None not in (taus := [step.tau for step in steps]):
+        charts.append(_by_people("stability", "Stability of the systems' order (tau)", taus))
     return [table, *charts]
+
+
+def _by_people(name: str, title: str, values: Sequence[float | None]) -> Chart:
+    return exhibits.LineChart(name, title, "People asked", (exhibits.Series("", tuple(values)),))
 
 
 def fairness_section(report: Report) -> list[Table | Chart]:

@@ -7,24 +7,10 @@ from string import ascii_lowercase
 
 from evaluation.scores import Score
 from goldstd.core.wording import listed
-from goldstd.reports.render.exhibits import (
-    Bar,
-    BarChart,
-    Cell,
-    Chart,
-    Column,
-    LineChart,
-    Series,
-    Table,
-    count,
-    label,
-    linked,
-    p_value,
-    percent,
-    words,
-)
+from goldstd.reports.render import exhibits
+from goldstd.reports.render.exhibits import Cell, Chart, Column, Table, count, label, percent, words
 from goldstd.reports.render.wording import METRICS, baseline_name, p_value_caution
-from goldstd.reports.types import LEVEL, BoundedScore, Report, ScoreAtK, TestedScore
+from goldstd.reports.types import LEVEL, BoundedScore, Curve, Report, ScoreAtK, TestedScore
 
 HEADINGS = list(METRICS.values())
 _MARKS = {
@@ -39,14 +25,14 @@ _RELATIONS = {"variant": "same word", "synonym": "synonym", "head": "head noun"}
 def scores_section(report: Report) -> list[Table | Chart]:
     if not report.scores:
         return []
-    exhibits: list[Table | Chart] = [_main_table(report), *_f_charts(report)]
+    shown: list[Table | Chart] = [_main_table(report), *_f_charts(report)]
     if report.majority_scores:
-        exhibits.append(_majority_table(report))
+        shown.append(_majority_table(report))
     if any(score.map is not None for score in report.scores):
-        exhibits.append(_ranked_table(report))
+        shown.append(_ranked_table(report))
     if report.credited:
-        exhibits.append(_credited_table(report))
-    return [*exhibits, _counts_table(report)]
+        shown.append(_credited_table(report))
+    return [*shown, _counts_table(report)]
 
 
 def metric_cells(score: Score) -> list[Cell]:
@@ -142,7 +128,7 @@ def _credited_table(report: Report) -> Table:
         [
             [
                 *map(words, (pair.word, pair.gold, _RELATIONS[pair.relation])),
-                linked(len(pair.images), "credited", word=pair.word, about=pair.gold),
+                exhibits.linked(len(pair.images), "credited", word=pair.word, about=pair.gold),
                 words(", ".join(named[system] for system in pair.systems)),
             ]
             for pair in report.credited
@@ -204,37 +190,37 @@ def _counts_table(report: Report) -> Table:
     )
 
 
-def f_bar(name: str, score: BoundedScore) -> Bar:
+def f_bar(name: str, score: BoundedScore) -> exhibits.Bar:
     interval = tuple(100 * end for end in score.intervals.f or ())
-    return Bar(name, in_percent(score.f), percent(score.f).text, interval)
+    return exhibits.Bar(name, in_percent(score.f), percent(score.f).text, interval)
 
 
-def highest_of(bars: Iterable[Bar]) -> float:
+def highest_of(bars: Iterable[exhibits.Bar]) -> float:
     return max((end for bar in bars for end in (bar.value or 0, *bar.interval)), default=0)
 
 
-def _f_charts(report: Report) -> list[BarChart]:
+def _f_charts(report: Report) -> list[exhibits.BarChart]:
     named, scores = report.labels, sorted(report.scores, key=lambda s: s.system in report.unranked)
     bars = {k: [f_bar(named[s.system], s) for s in scores if s.k == k] for k in report.cutoffs}
     highest = highest_of(bar for each in bars.values() for bar in each)
-    return [
-        BarChart(f"f-at-{k}", f"F (%) at k = {k}, with 95% intervals", tuple(bars[k]), highest)
-        for k in bars
-    ]
+    title = "F (%) at k = {}, with 95% intervals"
+    return [exhibits.BarChart(f"f-at-{k}", title.format(k), tuple(bars[k]), highest) for k in bars]
 
 
 def curves_section(report: Report) -> list[Table | Chart]:
     named, curves = report.labels, report.curves
     if not curves:
         return []
+
+    def line(curve: Curve, metric: str) -> exhibits.Series:
+        return exhibits.Series(named[curve.system], tuple(map(in_percent, getattr(curve, metric))))
+
     charts = [
-        LineChart(
+        exhibits.LineChart(
             f"curve-{metric}",
             f"{metric.capitalize()} (%) as k grows",
             "k, the words taken from each system",
-            tuple(
-                Series(named[c.system], tuple(map(in_percent, getattr(c, metric)))) for c in curves
-            ),
+            tuple(line(curve, metric) for curve in curves),
         )
         for metric in METRICS
     ]
@@ -270,9 +256,7 @@ def significance_section(report: Report) -> list[Table | Chart]:
 def _intervals(report: Report, k: int) -> Table:
     named = report.names
     lettered = len(named) <= len(ascii_lowercase)
-    keys = {
-        system: ascii_lowercase[n] if lettered else str(n + 1) for n, system in enumerate(named)
-    }
+    keys = {s: ascii_lowercase[n] if lettered else str(n + 1) for n, s in enumerate(named)}
     beaten = _beaten(report, k)
     rows = []
     for score in (score for score in report.scores if score.k == k):
@@ -308,14 +292,13 @@ def _with_names(table: Table, report: Report, k: int) -> Table:
         said = "; ".join(f"{', '.join(names)} (in {wins})" for wins, names in worse.items())
         rows.append([name, *(replace(c, marks="") for c in figures), words(said or "none"), run])
     first, _, *middle, last = table.columns
+    notes = [n.replace("Small keys: better than that system", "Better") for n in table.notes]
     return replace(
         table,
         reading="The interval is where the score would probably fall on other images like these.",
         columns=[first, *middle, label("Significantly better than"), last],
         rows=rows,
-        notes=[
-            note.replace("Small keys: better than that system", "Better") for note in table.notes
-        ],
+        notes=notes,
     )
 
 
@@ -352,7 +335,7 @@ def _pairs(report: Report, k: int) -> Table:
         row = [words(named[pair.first]), words(named[pair.second]), count(pair.items)]
         for test in (getattr(pair, metric) for metric in METRICS):
             row.append(percent(test.difference, test.reason))
-            row += [p_value(test.p, test.reason), p_value(test.holm, test.reason)]
+            row += [exhibits.p_value(test.p, test.reason), exhibits.p_value(test.holm, test.reason)]
         rows.append(row)
     return Table(
         f"pairs-{k}",
@@ -380,7 +363,7 @@ def _t_tests(report: Report) -> Table:
         [label("System"), label("Against"), Column("k"), *(Column(h, "p") for h in HEADINGS)],
         [
             [words(named[score.system]), words(baseline_name(report, baseline)), count(score.k)]
-            + [p_value(tests[m], score.p_reasons[baseline].get(m)) for m in METRICS]
+            + [exhibits.p_value(tests[m], score.p_reasons[baseline].get(m)) for m in METRICS]
             for score in report.scores
             for baseline, tests in sorted(score.p_values.items())
         ],
