@@ -18,7 +18,9 @@ from goldstd.reports.verdict import Summary
 
 _ADVICE = {
     "answers": "--gold caption or --gold alt scores against the items' own texts, with no answers.",
-    "ticks": "In the study, `open_task STUDY context` asks people to tick.",
+    "ticks": "In the study, `open_task STUDY context` asks people to tick. It costs less with "
+    "`--sample N`, and `judge STUDY` for the other images.",
+    "sample": "In the study, `open_task STUDY context --sample N` enlarges the sample to N images.",
     "top-up": "In the study, `top_up STUDY` asks people about the words that nobody was shown.",
 }
 
@@ -27,8 +29,8 @@ def summarising_in(options: dict[str, Any]) -> Summarising:
     for name in ("average", "matching", "rule", "by", "baseline", "analysis", "pair", "table"):
         if options[name]:
             raise Refusal(f"--{name} needs --gold. Without it, you get the summary.")
-    if options["format"] in ("methods", "items"):
-        raise Refusal(f"--format {options['format']} needs --gold.")
+    if options["format"] == "items":
+        raise Refusal("--format items needs --gold.")
     return filled(Summarising, options, k=",".join(options["k"]))
 
 

@@ -116,6 +116,8 @@ def facts(evidence: Evidence) -> types.Facts:
         has_captions=any(item.has_caption for item in items),
         studentised=True,
         hidden_runs=evidence.hidden_runs,
+        sample=len(evidence.sample or ()),
+        sample_seed=evidence.sample_seed,
     )
 
 

@@ -34,6 +34,7 @@ class MarkedWord:
 
     It is `unjudged` if nobody was shown it, and `rejected` if fewer than half of those who were
     ticked it. `conveys` are the other typed keywords of which it is a synonym, or narrower.
+    `judge_fits` is a model's opinion, which is in no gold, and null if it gave none.
     """
 
     word: str
@@ -42,6 +43,7 @@ class MarkedWord:
     unjudged: bool
     rejected: bool
     conveys: list[str]
+    judge_fits: bool | None
 
 
 @dataclass(frozen=True)
@@ -119,8 +121,9 @@ def system_row(
     error: str = "",
     *,
     language: Language,
+    fits: Mapping[str, bool] | None = None,
 ) -> SystemRow:
-    """`ranked` is None if the run does not cover the image. It is scored against `gold`."""
+    """`ranked` is None if the run does not cover the image. `fits` has the judge's ticks."""
     if ranked is None:
         return SystemRow(system, name, run, False, error, [], None)
     ticks, typed = golds.get("context"), golds["intuition"].votes if "intuition" in golds else {}
@@ -132,7 +135,8 @@ def system_row(
         unjudged = judged is not None and keyword is not None and keyword not in judged
         wider = conveyed(keyword, language) - {keyword} if keyword else set()
         conveys = [each for each in typed if each in wider]
-        words.append(MarkedWord(word, keyword, found_in, unjudged, keyword in rejected, conveys))
+        marks = found_in, unjudged, keyword in rejected, conveys
+        words.append(MarkedWord(word, keyword, *marks, fits.get(word) if fits else None))
     has_gold = gold in golds and not golds[gold].left_out
     score = image_score(ranked[:k], golds[gold].keywords, edits) if has_gold else None
     return SystemRow(system, name, run, True, "", words, score)
@@ -181,7 +185,9 @@ def words_table(
     words = [word for system in systems for word in system.words]
     return {
         "systems": [
-            vars(system) | {"words": [vars(w) | {"said": _said(w, gold)} for w in system.words]}
+            vars(system)
+            | {"words": [vars(w) | {"said": _said(w, gold)} for w in system.words]}
+            | {"by_judge": _by_judge(system.words)}
             for system in systems
         ],
         "golds": golds,
@@ -191,8 +197,18 @@ def words_table(
         "any_unjudged": any(word.unjudged for word in words),
         "any_rejected": any(word.rejected for word in words),
         "any_conveys": any(word.conveys for word in words),
+        "any_judge": any(word.judge_fits is not None for word in words),
         "any_edited": any(word.counts_as != word.word for word in words),
     }
+
+
+def _by_judge(words: Sequence[MarkedWord]) -> list[tuple[str, list[str]]]:
+    verdicts = {True: "accepts", False: "rejects", None: "has not judged"}
+    return [
+        (verb, found)
+        for fits, verb in verdicts.items()
+        if (found := [word.word for word in words if word.counts_as and word.judge_fits is fits])
+    ]
 
 
 def _said(word: MarkedWord, against: str) -> str:

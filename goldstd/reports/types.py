@@ -327,6 +327,9 @@ class Facts:
     has_captions: bool = True
     studentised: bool = False
     hidden_runs: int = 0
+    # If GScontext covers only a random sample: its images, answered or not.
+    sample: int = 0
+    sample_seed: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from goldstd.golds.edits import edits_of, rule_of, spellings
 from goldstd.golds.tasks import list_gold, listed_golds, tag_texts
 from goldstd.jobs import derived
 from goldstd.jobs.unsettled import unsettled_warnings
-from goldstd.models import Answer, Gold, Item, Job, Output, Study, Task
+from goldstd.models import Answer, Gold, Item, Job, Judge, Output, Study, Task
 from goldstd.reports.comparison import GoldRow, Neighbour, SystemRow, as_spelt, gold_row, system_row
 from goldstd.reports.render.formats import escape
 from goldstd.reports.render.output import zipped
@@ -71,7 +71,8 @@ def compare(
             job = weighed.job or derived.refresh(study, list_gold, gold=name)
 
     outputs = {o.run_id: o for o in Output.objects.filter(item=item, run__in=selection.runs)}
-    systems = []
+    judgements = item.judgements.filter(judge=Judge.current(study))
+    fits, systems = judgements.values_list("fits", flat=True).first(), []
     for run in selection.runs:
         output = outputs.get(run.pk)
         ranked = output.words if output and not output.error else None
@@ -86,6 +87,7 @@ def compare(
             edits,
             error,
             language=study.language,
+            fits=fits,
         )
         if output and output.neighbours and viewer and row.covered:
             row = replace(row, neighbours=_neighbours(output, study, viewer))

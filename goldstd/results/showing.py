@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from goldstd.reports.render.exhibits import PROSE, Cell, Chart, Table, summary_charts
 from goldstd.reports.render.output import WHY_EMPTY, exhibits, files, zipped
-from goldstd.reports.render.summary import summary_files, summary_name
+from goldstd.reports.render.summary import judge_note, summary_files, summary_name
 from goldstd.reports.render.wording import methods_paragraph, saved_name, scope
 from goldstd.reports.types import Report
 from goldstd.reports.verdict import (
@@ -160,9 +160,11 @@ def _content(cell: Cell, links: Links | None) -> str:
 
 
 def summary_context(summary: Summary, spelt: Callable[[str], str]) -> dict[str, Any]:
-    """The rows and examples of results/summary.html."""
+    """The rows and examples of the summary's page, and of a release's first."""
 
     def place(row: SystemSummary) -> str:
+        if row.rejected is None and row.judge_rejected is not None:
+            return "judge only"
         if summary.outcome in ("unchecked", "alone"):
             return ""
         if row.system in summary.contenders:
@@ -171,7 +173,7 @@ def summary_context(summary: Summary, spelt: Callable[[str], str]) -> dict[str, 
         return "beaten" if 100 * (row.rejected or 0) <= limit + ROUNDING else "over your limit"
 
     def figure(row: SystemSummary, name: str) -> tuple[str, str]:
-        share, ends = getattr(row, name), row.intervals[name]
+        share, ends = getattr(row, name), row.intervals.get(name)
         interval = f"({100 * ends[0]:.0f}–{100 * ends[1]:.0f})" if ends else ""
         return "not known" if share is None else percent(share), interval
 
@@ -179,12 +181,19 @@ def summary_context(summary: Summary, spelt: Callable[[str], str]) -> dict[str, 
         return [replace(word, text=spelt(word.text)) for word in example.words[system]]
 
     rows, names = summary.systems, {row.system: row.name for row in summary.systems}
+    figures = [*FIGURES]
+    if is_corrected := any(row.corrected for row in rows):
+        figures.append("people_rejected")
+    if summary.judge:
+        figures.append("judge_rejected")
     # A system's name may be a common word, so it is set apart from the sentence around it.
     any_name = "|".join(map(re.escape, sorted(names.values(), key=len, reverse=True))) or "(?!)"
     return {
         "summary": summary,
         "verdict": re.split(rf"(?<![\w.])({any_name})(?![\w%])", summary.verdict),
-        "rows": [(row, place(row), [figure(row, name) for name in FIGURES]) for row in rows],
+        "rows": [(row, place(row), [figure(row, name) for name in figures]) for row in rows],
+        "is_corrected": is_corrected,
+        "judge_note": judge_note(summary),
         "examples": [
             (each.item, [(names[system], words(each, system)) for system in summary.pair])
             for each in summary.examples

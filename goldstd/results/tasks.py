@@ -36,10 +36,10 @@ def draw(chart: Chart, form: str) -> bytes:
 
 @derived.derived_kind("results.charts", "Drawing charts")
 def draw_charts(build: Derived, progress: Progress, charts: list[Any]) -> dict[str, Any]:
-    return _svgs(_CHARTS.validate_python(charts))
+    return svgs_of(_CHARTS.validate_python(charts))
 
 
-def _svgs(charts: list[Chart]) -> dict[str, str]:
+def svgs_of(charts: list[Chart]) -> dict[str, str]:
     return {chart.name: draw(chart, "svg").decode() for chart in charts}
 
 
@@ -70,7 +70,7 @@ def evaluate(
     return {
         "report": report.as_json(),
         "images": images,
-        "svgs": _svgs(charts),
+        "svgs": svgs_of(charts),
         "fields": commonest_values(evidence, VALUES_IN_A_MENU),
     }
 
@@ -108,7 +108,7 @@ def build_summary(
 ) -> dict[str, Any]:
     typed, ticked = read_both_golds(build.study, Choices.from_json(choices))
     summary = summarise(typed, ticked, conveyed, most_rejected)
-    return {"summary": summary.as_json(), "svgs": _svgs(summary_charts(summary) if drawn else [])}
+    return {"summary": summary.as_json(), "svgs": svgs_of(summary_charts(summary) if drawn else [])}
 
 
 def summary_arguments(study: Study, given: Summarising) -> dict[str, Any]:

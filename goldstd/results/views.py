@@ -236,7 +236,7 @@ def dashboard(request: HttpRequest, study: Study, section: str = "") -> HttpResp
         "build": build,
         "statuses": statuses_note(study),
         "absent": [name for name in dict.fromkeys(named) if name and name not in systems],
-        "download_base": reverse("results-file", args=[study.name, "-"]).removesuffix("-"),
+        "download_base": _files_address(study),
         "download_query": "?" + query_for(choices),
         "tabs": tabs(study, section, asked),
         **navigation(study, choices, asked, len(systems)),
@@ -249,12 +249,17 @@ def dashboard(request: HttpRequest, study: Study, section: str = "") -> HttpResp
     return render(request, "results/dashboard.html", context)
 
 
+def _files_address(study: Study) -> str:
+    return reverse("results-file", args=[study.name, "-"]).removesuffix("-")
+
+
 # For what a summary lacks: the words of its button, and the page that supplies it.
 _STEPS = {
     "images": ("Add images", "items-import"),
     "runs": ("Run a system", "systems"),
     "answers": ("Collect people's keywords", "collect"),
     "ticks": ("Have people check the words", "pool"),
+    "sample": ("Enlarge the sample", "pool"),
     "top-up": ("Top up the pools", "pool"),
 }
 
@@ -288,6 +293,8 @@ def _summary(request: HttpRequest, study: Study) -> HttpResponse:
             step = ("Collect the remaining ticks", "collect")
         context |= summary_context(summary, spellings(study)) | {
             "step": step,
+            "download_base": _files_address(study),
+            "download_query": f"?{request.GET.urlencode()}",
             "chart": latest.build.data["svgs"].get("summary"),
             "is_unfinished": unfilled.filter(answered__gt=0).exists(),
             "has_texts": bool(text_golds(study)),

@@ -59,7 +59,8 @@ def steps_of(study: Study) -> list[Step]:
     about = "People see only the image, and type keywords."
     collect_intuition = _task(study, intuition, about, ready=has_items)
     collect_intuition = replace(collect_intuition, remark=descriptions_notice(study))
-    about = "People tick the systems' words that fit, which shows the wrong ones."
+    about = "People tick the systems' words that fit, which shows the wrong ones. "
+    about += "If a model judges them all, people need check only a random sample."
     first_two = [run_systems, collect_intuition]
     return [
         _items(study, counts, only_pictures=only_pictures),

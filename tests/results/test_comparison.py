@@ -74,6 +74,7 @@ def test_edits_show_on_a_systems_words(study, pets, ask):
             "unjudged": False,
             "rejected": True,
             "conveys": [],
+            "judge_fits": None,
         },
         {
             "word": "dog",
@@ -82,6 +83,7 @@ def test_edits_show_on_a_systems_words(study, pets, ask):
             "unjudged": False,
             "rejected": False,
             "conveys": [],
+            "judge_fits": None,
         },
     ]
     assert (mine["score"]["correct"], mine["score"]["proposed"]) == (1, 1)

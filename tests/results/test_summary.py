@@ -112,7 +112,7 @@ def test_its_formats_and_refusals(study, command, tmp_path):
     )
     command("evaluate", "pets", "--out", tmp_path)
     saved = {path.suffix for path in tmp_path.glob("pets-test-summary.*")}
-    assert saved == {".json", ".tex", ".csv", ".svg", ".pdf"}
+    assert saved == {".json", ".tex", ".csv", ".svg", ".pdf", ".txt"}
     for flags, message in [
         (["--matching=lenient"], "--matching needs --gold"),
         (["--gold=context", "--most-rejected=0"], "Leave out --gold"),

@@ -31,15 +31,15 @@ from goldstd.publish.version_file import STRUCK_OUT, Frozen, Record
 from goldstd.reports.choices import PEOPLES_GOLDS, Summarising
 from goldstd.reports.comparison import gold_row, page_text, system_row, words_table
 from goldstd.reports.render import output
-from goldstd.reports.render.exhibits import percent
+from goldstd.reports.render.exhibits import percent, summary_charts
 from goldstd.reports.render.scores import judged_cell
 from goldstd.reports.render.summary import summary_files, summary_table
 from goldstd.reports.render.wording import scope
 from goldstd.reports.types import Report
 from goldstd.reports.verdict import Summary
 from goldstd.reports.voting import ItemGold, LeftOut, Rule
-from goldstd.results.showing import section_context
-from goldstd.results.tasks import draw
+from goldstd.results.showing import section_context, summary_context
+from goldstd.results.tasks import draw, svgs_of
 
 PER_PAGE = 60
 KEYWORDS_ON_A_CARD = 5
@@ -65,7 +65,9 @@ class Site:
         self.gold = next(iter(public.frozen.reports or public.sizes))
         """The one that the pages lead with. People's come first."""
         self.split = public.version.summary["split"]
-        self.command = f"goldstd score . my-run.csv --gold {self.gold}"
+        self.command = "goldstd score . my-run.csv"
+        if not self.summary:
+            self.command += f" --gold {self.gold}"
         if self.split != "test":
             self.command += f" --split {self.split}"
 
@@ -146,7 +148,10 @@ class Site:
 
     def write_index(self, download: str = "") -> None:
         """`download` names a zip of it all, where one is served beside it."""
-        public = self.public
+        public, compared = self.public, {}
+        if self.summary:
+            compared = summary_context(self.summary, public.frozen.spelt)
+            compared["chart"] = svgs_of(summary_charts(self.summary)).get("summary")
         self._page(
             "index.html",
             "index",
@@ -157,8 +162,7 @@ class Site:
             bibtex=bibtex(public),
             images=len(public.items),
             left_out=list(left_out(public)),
-            summary=self.summary,
-            table=self.summary and (table := summary_table(self.summary)) and table.for_print(),
+            **compared,
             boards=[_leaderboard(public, report) for report in public.frozen.reports.values()],
         )
 
@@ -170,7 +174,7 @@ class Site:
             files.plain(f"{byline(public)}. Version {head.version}, of {head.frozen.date()}."),
             files.SIMULATED if head.simulated else "",
             files.plain(summary(public)),
-            files.plain(self.summary.verdict) if self.summary else "",
+            *(_in_markdown(self.summary) if self.summary else ()),
             "Open `index.html` for the leaderboard and every image. To score a system, write its "
             "keywords as a table of `item,rank,keyword`, install goldstd, and run this here:",
             f"    {self.command}",
@@ -190,7 +194,7 @@ class Site:
                 (folder / name).write_bytes(write())
         sections = _sections(report)
         for slug, title in sections.items():
-            svgs = {c.name: draw(c, "svg").decode() for c in output.charts_of(report, slug)}
+            svgs = svgs_of(output.charts_of(report, slug))
             self._page(
                 f"results/{report.gold}/{slug}.html",
                 "results",
@@ -237,6 +241,15 @@ class Site:
         files.write_text(self.folder / name, page)
 
 
+def _in_markdown(found: Summary) -> Iterator[str]:
+    yield files.plain(found.verdict)
+    if table := summary_table(found):
+        table = table.for_print()
+        rows = [[cell.text for cell in row] for row in table.rows]
+        yield files.table([column.full_heading for column in table.columns], rows)
+        yield files.plain(" ".join([table.scope, *table.footnotes]))
+
+
 def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]:
     """As the app's own page for an image has it."""
     frozen, record, k = public.frozen, each.record, public.frozen.cutoffs[0]
@@ -245,7 +258,7 @@ def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]
     runs = {label: frozen.runs[label] for label in frozen.golds[gold].runs}
     row = partial(system_row, golds=golds, gold=gold, k=k, edits=edits, language=frozen.language)
     systems = [
-        row(run.system, run.name, label, record.entry.runs.get(label))
+        row(run.system, run.name, label, record.entry.runs.get(label), fits=record.entry.judge_fits)
         for label, run in runs.items()
     ]
     rows = [

@@ -23,13 +23,14 @@ DASHES = (("-", "o"), ("--", "s"), (":", "^"))
 # From dark to light, so that they can be told apart in grey.
 SHADES = ("#22201c", "#7a5200", "#3f8fc0", "#d9b45f", "#e6e1d6", "#f6f3eb")
 LABEL_WIDTH, TITLE_WIDTH = 20, 40  # in characters
-INCHES_PER_LINE = 0.135
+INCHES_PER_LINE, PADDING = 0.135, 0.04
 
 # On top of the defaults, so that a user's own matplotlibrc changes nothing.
 _STYLE = {
     "font.size": 8,
     "text.color": INK,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # So labels are measured as wide as they are printed.
     "axes.titlesize": 9,
     "axes.titleweight": "bold",
     "axes.labelcolor": MUTED,
@@ -42,7 +43,7 @@ _STYLE = {
     "legend.frameon": False,
     # The picture grows to hold its labels, so none is ever cut.
     "savefig.bbox": "tight",
-    "savefig.pad_inches": 0.04,
+    "savefig.pad_inches": PADDING,
     "savefig.transparent": True,
     "svg.fonttype": "none",
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
@@ -70,8 +71,11 @@ def draw(chart: Chart, form: str = "svg") -> bytes:
     out = io.BytesIO()
     repeatable = {"svg.hashsalt": chart.name}
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE, repeatable]):
-        undated = {"Date" if form == "svg" else "CreationDate": None}
-        figure(chart).savefig(out, format=form, metadata={"Title": chart.title, **undated})
+        undated = {"Title": chart.title, "Date" if form == "svg" else "CreationDate": None}
+        drawn = figure(chart)
+        # Left to find the box itself, `savefig` draws everything twice.
+        box = drawn.get_tightbbox().padded(PADDING)
+        drawn.savefig(out, format=form, metadata=undated, bbox_inches=box)
     return _for_a_page(out.getvalue(), chart) if form == "svg" else out.getvalue()
 
 
@@ -160,7 +164,7 @@ def _points(axes: Axes, chart: PointChart) -> tuple[float, float]:
         x, y = across.value or 0, up.value or 0
         axes.plot(across.interval, [y] * len(across.interval), color=BAR, lw=1.2)
         axes.plot([x] * len(up.interval), up.interval, color=BAR, lw=1.2)
-        axes.plot(x, y, "o", color=INK, ms=4, zorder=3)
+        axes.plot(x, y, "o", color=INK, mfc="white" if across.is_opinion else INK, ms=4, zorder=3)
     if chart.limit is not None:
         axes.axvline(chart.limit, color=INK, ls=":", lw=0.8)
         axes.annotate("limit", (chart.limit, 0), (3, 3), ("data", "axes fraction"), "offset points")

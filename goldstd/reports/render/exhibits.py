@@ -173,6 +173,7 @@ class Bar:
     value: float | None
     text: str
     interval: tuple[float, ...] = ()
+    is_opinion: bool = False  # a judge's figure, which no person has checked
 
 
 @dataclass(frozen=True)
@@ -211,9 +212,12 @@ Chart = BarChart | LineChart | StackChart | PointChart
 
 
 def summary_charts(summary: Summary) -> list[Chart]:
-    """Coverage against rejected, or coverage alone until every system's words are checked."""
+    """Coverage against rejected, or coverage alone until every system has both figures."""
 
     def bar(row: SystemSummary, figure: str) -> Bar:
+        if getattr(row, figure) is None:
+            value = 100 * (row.judge_rejected or 0)
+            return Bar(row.name, value, f"{value:.0f}% in a model's opinion", is_opinion=True)
         value = 100 * getattr(row, figure)
         ends = tuple(100 * end for end in row.intervals[figure] or ())
         return Bar(row.name, value, f"{value:.0f}%", ends)
@@ -221,9 +225,11 @@ def summary_charts(summary: Summary) -> list[Chart]:
     rows, flags = summary.systems, ("simulated answers",) if summary.simulated else ()
     if not rows or any(row.coverage is None for row in rows):
         return []
-    if any(row.rejected is None for row in rows):
+    if any(row.rejected is None and row.judge_rejected is None for row in rows):
         bars = tuple(bar(row, "coverage") for row in rows)
         return [BarChart("summary", "Coverage, with 95% intervals", bars, 100, flags=flags)]
     points = tuple((bar(row, "rejected"), bar(row, "coverage")) for row in rows)
     title, axes = "Best at top left, with 95% intervals", ("Rejected (%)", "Coverage (%)")
-    return [PointChart("summary", title, *axes, points, summary.most_rejected, flags=flags)]
+    is_opinion, limit = any(across.is_opinion for across, _ in points), summary.most_rejected
+    note = "Hollow: only a model's opinion of its words" if is_opinion else ""
+    return [PointChart("summary", title, *axes, points, limit, flags=flags, scope=note)]

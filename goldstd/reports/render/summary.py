@@ -3,7 +3,8 @@
 import json
 from dataclasses import replace
 
-from goldstd.core.wording import counted
+from goldstd.core.wording import counted, listed
+from goldstd.reports import verdict
 from goldstd.reports.render.exhibits import (
     Cell,
     Column,
@@ -15,13 +16,17 @@ from goldstd.reports.render.exhibits import (
     words,
 )
 from goldstd.reports.render.formats import as_csv, as_latex, as_text
-from goldstd.reports.render.wording import file_part
+from goldstd.reports.render.wording import file_part, sample_sentence
 from goldstd.reports.verdict import FIGURES, Summary, SystemSummary
 
 _UNKNOWN = {
     "coverage": "nobody has typed keywords for its images",
     "rejected": "people are not known to have checked 95% of its words",
 }
+_DEFINITIONS = (
+    "Coverage is the share of people's typed keywords, each vote counted, that a system covers. "
+    "{} Rejected is the share of its words that fewer than half of the people who saw them ticked."
+)
 
 
 def summary_table(summary: Summary) -> Table | None:
@@ -32,25 +37,84 @@ def summary_table(summary: Summary) -> Table | None:
     for figure in FIGURES:
         columns += [Column(f"{figure.title()} (%)")]
         columns += [Column(end, f"95% interval of {figure}") for end in ("Low (%)", "High (%)")]
-    scope = (
-        f"The top {summary.k} words on {counted(summary.items, f'shared {summary.split} image')}"
-        f"{_subset(summary)}: {summary.typed_items:,} with typed keywords and "
-        f"{summary.ticked_items:,} with ticks."
-    )
+    if summary.judge:
+        columns += [label("Corrected"), Column("People alone (%)"), Column("Judge's opinion (%)")]
     return Table(
         "summary",
         "Coverage and rejected words",
         "Higher coverage is better, and so are fewer rejected words.",
         [*columns, label("Run", printed=False)],
-        [_row(row, is_apart=row in summary.apart) for row in rows],
-        notes=[
-            "Coverage is the share of people's typed keywords, each vote counted, that a system "
-            f"covers. {summary.covering} Rejected is the share of its "
-            "words that fewer than half of the people who saw them ticked."
-        ],
-        scope=scope,
+        [_row(summary, row) for row in rows],
+        notes=[_DEFINITIONS.format(summary.covering), *filter(None, [judge_note(summary)])],
+        scope=f"The {_scope(summary)}",
         flags=summary.flags,
     )
+
+
+def _scope(summary: Summary) -> str:
+    drawn = f", asked of a random sample of {summary.sample:,}" if summary.sample else ""
+    return (
+        f"top {summary.k} words on {counted(summary.items, f'shared {summary.split} image')}"
+        f"{_subset(summary)}: {summary.typed_items:,} with typed keywords and "
+        f"{summary.ticked_items:,} with ticks{drawn}."
+    )
+
+
+def judge_note(summary: Summary) -> str:
+    """Who the judge is, how far to trust it, and what was done about that."""
+    if not (judge := summary.judge):
+        return ""
+    text = f"The judge is a model ({judge.name}) that ticked the words of "
+    text += f"{counted(judge.images, 'image')}. "
+    if judge.agreement is not None:
+        text += f"It agreed with people on {verdict.percent(judge.agreement)} of the words"
+        if judge.people_agreement is not None:
+            text += (
+                f"; a person agrees with the others on {verdict.percent(judge.people_agreement)}"
+            )
+        text += ". "
+    if any(row.corrected for row in summary.systems):
+        return (
+            f"{text}People's ticks on a random sample of {judge.sample:,} show how far off it is, "
+            "and the corrected figure allows for that."
+        )
+    if summary.ticked_items == summary.items:
+        return f"{text}People checked every image, so their own figure is used."
+    size = f" of at least {judge.sample_needed} images" if judge.sample_needed else ""
+    return (
+        f"{text}Its figure is an opinion until people's ticks on a random sample{size} correct it."
+    )
+
+
+def summary_methods(summary: Summary) -> str:
+    rows = summary.systems
+    sentences = ["The answers are simulated: no person gave them."] if summary.simulated else []
+    if summary.provisional:
+        sentences.append("These figures are provisional: they include unfinished images.")
+    systems = listed(f"{row.name} (run {row.run})" for row in rows)
+    sentences += [
+        f"We evaluated {systems} by their {_scope(summary)}",
+        _DEFINITIONS.format(summary.covering),
+    ]
+    if summary.sample:
+        sentences.append(sample_sentence(summary.sample, summary.sample_seed))
+    if summary.judge:
+        sentences += [judge_note(summary), "The judge's ticks are in no gold standard."]
+    if corrected := [row.name for row in rows if row.corrected]:
+        sentences.append(
+            f"The rejected share of {listed(corrected)} was corrected by prediction-powered "
+            "inference (PPI++; Angelopoulos, Duchi and Zrnic 2023)."
+        )
+    sentences.append(
+        "Intervals are 95% Clopper-Pearson intervals on the effective sample size, with the "
+        "image as the unit (Korn and Graubard 1998)."
+    )
+    if summary.gaps:
+        sentences.append(
+            "Systems were compared by two-sided paired tests over images, with Holm's correction "
+            "over all pairs on both figures."
+        )
+    return " ".join([*sentences, *summary.warnings])
 
 
 def _subset(summary: Summary) -> str:
@@ -63,13 +127,17 @@ def summary_name(summary: Summary, name: str) -> str:
     return "-".join(filter(None, parts))
 
 
-def _row(row: SystemSummary, is_apart: bool) -> list[Cell]:
-    name = f"{row.name} (not compared)" if is_apart else row.name
+def _row(summary: Summary, row: SystemSummary) -> list[Cell]:
+    name = f"{row.name} (not compared)" if row in summary.apart else row.name
     cells = [words(name), count(row.items), number(row.words, spec=".1f")]
     for figure in FIGURES:
         value, ends = getattr(row, figure), row.intervals[figure] or (None, None)
         why = _UNKNOWN[figure] if value is None else "an interval needs at least two images"
         cells += [percent(each, why) for each in (value, *ends)]
+    if summary.judge:
+        cells.append(words("yes" if row.corrected else "no"))
+        cells.append(percent(row.people_rejected, _UNKNOWN["rejected"]))
+        cells.append(percent(row.judge_rejected, "the judge has not ticked enough of its words"))
     return [*cells, words(row.run)]
 
 
@@ -77,6 +145,8 @@ def printed_summary(summary: Summary, form: str) -> str:
     """With nothing to put in a table, it is the verdict alone, or in CSV nothing."""
     if form == "json":
         return json.dumps(summary.as_json(), indent=1, allow_nan=False) + "\n"
+    if form == "methods":
+        return f"{summary_methods(summary) if summary.systems else summary.verdict}\n"
     if not (table := summary_table(summary)):
         return {"table": f"{summary.verdict}\n", "latex": f"% {summary.verdict}\n", "csv": ""}[form]
     if form == "table":
@@ -87,7 +157,7 @@ def printed_summary(summary: Summary, form: str) -> str:
 
 
 def summary_files(summary: Summary) -> dict[str, bytes]:
-    forms = {"json": "json", "tex": "latex", "csv": "csv"}
+    forms = {"json": "json", "tex": "latex", "csv": "csv", "txt": "methods"}
     return {
         f"summary.{suffix}": printed_summary(summary, form).encode(
             "utf-8-sig" if form == "csv" else "utf-8"

@@ -47,6 +47,10 @@ def scope(report: Report) -> str:
         f"{subset_clause(report)}; "
         f"{AVERAGED[report.average]}, {MATCHED[report.matching]}."
     ]
+    if report.facts.sample:
+        sentences.append(
+            f"It covers only a random sample of {counted(report.facts.sample, 'image')}."
+        )
     if described := report.facts.described:
         whose = "The gold's keywords" if described == report.facts.answers else "Some gold keywords"
         sentences.append(f"{whose} were extracted from descriptions.")
@@ -72,7 +76,8 @@ def brief_scope(report: Report) -> str:
     """The same for a chart."""
     rule = f" ({report.rule})" if report.rule not in (None, "union") else ""
     how = f"{AVERAGED[report.average]}, {report.matching} matching"
-    return f"{report.gold_name}{rule}, {report.split} items{subset_clause(report)}; {how}"
+    items = f"{'a random sample of ' if report.facts.sample else ''}{report.split} items"
+    return f"{report.gold_name}{rule}, {items}{subset_clause(report)}; {how}"
 
 
 def as_computed(report: Report, exhibit: str) -> Report:
@@ -132,6 +137,8 @@ _WORDS = {"nouns": "nouns and noun collocations", "content": "nouns, verbs and a
 def methods_paragraph(report: Report) -> str:
     items = counted(report.items, "image")
     sentences = [f"We evaluated on {items} of the {report.split} split{subset_clause(report)}."]
+    if report.facts.sample:
+        sentences.append(sample_sentence(report.facts.sample, report.facts.sample_seed))
     if report.simulated:
         sentences.insert(0, "The answers in this study are simulated: no person gave them.")
     if report.provisional:
@@ -150,6 +157,13 @@ def methods_paragraph(report: Report) -> str:
             "of Holm's correction."
         )
     return " ".join(sentences)
+
+
+def sample_sentence(size: int, seed: int | None) -> str:
+    return (
+        f"Ticks were collected for a simple random sample of {counted(size, 'image')}, drawn with "
+        f"seed {seed}."
+    )
 
 
 def _people(report: Report) -> list[str]:
