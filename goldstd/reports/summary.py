@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.text import Language
-from evaluation.answers import edited_ranks
-from evaluation.shares import Share, differences, share_intervals
+from evaluation.answers import edited, edited_ranks
+from evaluation.shares import LEAST_SAMPLE, Share, differences, lead
 from goldstd.core.wording import counted
 from goldstd.reports.evidence import Evidence, ItemEvidence, article_warning, chosen
 from goldstd.reports.types import covers_enough
@@ -18,11 +18,13 @@ from goldstd.reports.verdict import (
     LEAST_SHOWN,
     Example,
     Gap,
+    JudgeSummary,
     Summary,
     SystemSummary,
     Word,
     with_verdict,
 )
+from goldstd.reports.voting import LeftOut
 
 Conveyed = Callable[[str], Set[str]]
 """Every keyword that a word conveys, itself included."""
@@ -37,6 +39,8 @@ class Image(NamedTuple):
     """None unless it is known which words people were shown and rejected."""
     words: Mapping[str, Sequence[str]]
     """Each system's top k, after the edits."""
+    fits: Mapping[str, bool]
+    """The judge's verdicts, after the edits."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ class Counts:
     rejected: Share
     rejected_at_worst: Share
     """With the words that nobody was shown counted as rejected."""
+    judge: Share | None
+    """Its rejected words, if it saw nearly all of them on the images that it judged."""
 
 
 def summarise(
@@ -64,11 +70,17 @@ def summarise(
 
     choices, images = typed.choices, _images(typed, ticked)
     own = {s: [image for image in images if s in image.words] for s in typed.runs if images}
-    full = [system for system in own if covers_enough(len(own[system]), len(images))]
+    # Running a judge on further images must not put a system out of the comparison.
+    answered = [image for image in images if image.typed or image.ticks] or images
+    full = [s for s in own if covers_enough(sum(s in i.words for i in answered), len(answered))]
     shared = [image for image in images if full and all(s in image.words for s in full)]
     on = {system: shared if system in full else own[system] for system in own}
-    counts = {system: _counts(system, on[system], conveyed) for system in own}
-    rows = _rows(typed, counts)
+    waiting = _waiting(images, ticked)
+    is_random = ticked.sample is not None and not waiting
+    # A run of only some images may have been made for those that people had answered.
+    correctable = {s for s in own if is_random and covers_enough(len(own[s]), len(images))}
+    counts = {s: _counts(s, on[s], conveyed, s in correctable) for s in own}
+    rows = {system: _row(typed, system, counts[system]) for system in own}
     compared = [rows[system] for system in full if shared]
     summary = Summary(
         study=typed.study,
@@ -78,6 +90,9 @@ def summarise(
         items=len(shared),
         typed_items=sum(bool(image.typed) for image in shared),
         ticked_items=sum(image.ticks is not None for image in shared),
+        sample=None if ticked.sample is None else len(ticked.sample),
+        sample_seed=ticked.sample_seed,
+        judge=_judge(ticked, shared, [counts[system] for system in full], waiting),
         systems=sorted(compared, key=lambda row: -(row.coverage or 0)),
         apart=[rows[system] for system in own if system not in full],
         gaps=_gaps(compared, counts),
@@ -97,61 +112,122 @@ def _images(typed: Evidence, ticked: Evidence) -> list[Image]:
     # Using only the images whose counts an early version settles would favour the plain cases.
     if any(item.rejected is None for item in ticks.values()):
         ticks = {}
-    return [
-        Image(
-            key,
-            votes.get(key, {}),
-            ticks.get(key),
-            {s: [w for _, w in edited_ranks(r[:k], gold.edits)] for s, r in item.ranked.items()},
-        )
-        for key, (gold, item) in {i.key: (g, i) for g in (typed, ticked) for i in g.items}.items()
-    ]
+    judged = ticked.judge.images if ticked.judge else {}
+    ranked = {item.key: item.ranked for item in (*typed.items, *ticked.items)}
+    ranked |= {key: image.ranked for key, image in judged.items() if key not in ranked}
+    edits, images = {**typed.edits, **ticked.edits}, []
+    for key, lists in ranked.items():
+        words = {s: [word for _, word in edited_ranks(r[:k], edits)] for s, r in lists.items()}
+        said = judged[key].fits if key in judged else {}
+        # As with a person's ticks, a merged word fits if any of its forms does.
+        fitting = edited(filter(said.get, said), edits)
+        fits = {word: word in fitting for word in edited(said, edits)}
+        images.append(Image(key, votes.get(key, {}), ticks.get(key), words, fits))
+    return images
 
 
-def _counts(system: str, images: Sequence[Image], conveyed: Conveyed) -> Counts:
+def _waiting(images: Sequence[Image], ticked: Evidence) -> int:
+    """The sample's images that lack ticks, unless they are so few that the rest count as random.
+
+    The first to be answered need not be, and those drawn from a later import are surely not.
+    """
+    drawn = [i for i in images if i.key in (ticked.sample or ()) and any(i.words.values())]
+    whys = [ticked.left_out.get(image.key) for image in drawn if not image.ticks]
+    is_whole = covers_enough(len(drawn) - len(whys), len(drawn))
+    return 0 if is_whole and LeftOut.NOT_ASKED.label not in whys else len(whys)
+
+
+def _counts(system: str, images: Sequence[Image], conveyed: Conveyed, correctable: bool) -> Counts:
     rows = []
-    for _, typed, ticks, by_system in images:
+    for _, typed, ticks, by_system, fits in images:
         words = by_system[system]
         found = {keyword for word in words for keyword in typed.keys() & conveyed(word)}
-        checked = [0, 0, 0]
+        checked = [0, 0]
         if ticks:
             checked = [len({*words} & (s or set())) for s in (ticks.rejected, ticks.judged)]
-            checked.append(len(words))
-        rows.append([len(words), sum(typed[word] for word in found), sum(typed.values()), *checked])
-    said, covered, votes, rejected, shown, due = np.array(rows, dtype=np.int64).reshape(-1, 6).T
+        verdicts = [fits[word] for word in words if word in fits]
+        votes = [sum(typed[word] for word in found), sum(typed.values())]
+        rows.append([len(words), *votes, *checked, verdicts.count(False), len(verdicts)])
+    columns = np.array(rows, dtype=np.int64).reshape(-1, 7).T
+    said, covered, all_votes, rejected, shown, refused, judged = columns
     has_ticks = np.array([image.ticks is not None for image in images], dtype=bool)
+    due, judge = said * has_ticks, None
+    asked = said @ np.array([bool(image.fits) for image in images], dtype=bool)
+    if asked and judged.sum() / asked >= LEAST_SHOWN:
+        judge = Share(refused, judged, np.ones_like(has_ticks))
+    correcting = judge if correctable and LEAST_SAMPLE <= has_ticks.sum() < len(images) else None
     return Counts(
         words=int(said.sum()),
-        coverage=Share(covered, votes, votes > 0),
-        rejected=Share(rejected, shown, has_ticks),
-        rejected_at_worst=Share(rejected + due - shown, due, has_ticks),
+        coverage=Share(covered, all_votes, all_votes > 0),
+        rejected=Share(rejected, shown, has_ticks, correcting),
+        rejected_at_worst=Share(rejected + due - shown, due, has_ticks, correcting),
+        judge=judge,
     )
 
 
-def _rows(evidence: Evidence, counts: Mapping[str, Counts]) -> dict[str, SystemSummary]:
-    shares = {
-        (system, name): getattr(counts[system], name) for system in counts for name in FIGURES
-    }
-    bounds, rows = share_intervals(shares), {}
-    for system, own in counts.items():
-        run, items = evidence.runs[system], len(own.coverage.wholes)
-        shown = replace(own.rejected_at_worst, parts=own.rejected.wholes).value
-        is_checked = (shown or 0) >= LEAST_SHOWN
-        rows[system] = SystemSummary(
-            system=system,
-            name=run.name,
-            run=run.label,
-            items=items,
-            words=own.words / max(items, 1),
-            shown=shown,
-            coverage=own.coverage.value,
-            rejected=own.rejected.value if is_checked else None,
-            intervals={
-                "coverage": bounds[system, "coverage"],
-                "rejected": bounds[system, "rejected"] if is_checked else None,
-            },
-        )
-    return rows
+def _row(evidence: Evidence, system: str, own: Counts) -> SystemSummary:
+    run, items = evidence.runs[system], len(own.coverage.wholes)
+    shown = replace(own.rejected_at_worst, parts=own.rejected.wholes).value
+    is_checked = (shown or 0) >= LEAST_SHOWN
+    return SystemSummary(
+        system=system,
+        name=run.name,
+        run=run.label,
+        items=items,
+        words=own.words / max(items, 1),
+        shown=shown,
+        coverage=own.coverage.value,
+        rejected=own.rejected.estimate if is_checked else None,
+        intervals={
+            "coverage": own.coverage.interval,
+            "rejected": own.rejected.interval if is_checked else None,
+        },
+        people_rejected=own.rejected.value if is_checked else None,
+        judge_rejected=own.judge.value if own.judge else None,
+        corrected=is_checked and own.rejected.judge is not None,
+    )
+
+
+def _judge(
+    ticked: Evidence, images: Sequence[Image], counts: Sequence[Counts], waiting: int
+) -> JudgeSummary | None:
+    if not ticked.judge:
+        return None
+    checked = sum(image.ticks is not None for image in images)
+    in_sample = 0 if ticked.sample is None else checked
+    piloted = [
+        replace(own.rejected, judge=own.judge)
+        for own in counts
+        if own.judge and own.rejected.value is not None and checked >= LEAST_SAMPLE
+    ]
+    return JudgeSummary(
+        ticked.judge.name,
+        sum(bool(image.fits) for image in images),
+        in_sample,
+        *_agreement(images),
+        waiting=waiting,
+        sample_needed=LEAST_SAMPLE if in_sample < LEAST_SAMPLE and checked < len(images) else None,
+        sample_enough=max((share.sample_enough() for share in piloted), default=None),
+        share_enough=max((share.share_enough() for share in piloted), default=None),
+    )
+
+
+def _agreement(images: Sequence[Image]) -> tuple[float | None, float | None]:
+    """Each person in turn is left out, and they and the judge meet the others' verdict."""
+    words = [
+        (fits[w], w not in (ticks.rejected or ()), ticks.votes.get(w, 0), ticks.seen.get(w, 0))
+        for _, _, ticks, _, fits in images
+        if ticks
+        for w in fits.keys() & (ticks.judged or ())
+    ]
+    judge, verdict, votes, seen = np.array(words, dtype=np.int64).reshape(-1, 4).T
+    if not (has_others := seen > 1).any():
+        return float(np.mean(judge == verdict)) if words else None, None
+    judge, votes, seen = judge[has_others], votes[has_others], seen[has_others]
+    # Whether the others accept the word, without someone who ticked it and someone who did not.
+    yes, no = 2 * (votes - 1) >= seen - 1, 2 * votes >= seen - 1
+    its = (votes * (judge == yes) + (seen - votes) * (judge == no)).sum() / seen.sum()
+    return float(its), float((votes * yes + (seen - votes) * ~no).sum() / seen.sum())
 
 
 def _gaps(rows: Sequence[SystemSummary], counts: Mapping[str, Counts]) -> list[Gap]:
@@ -167,7 +243,7 @@ def _gaps(rows: Sequence[SystemSummary], counts: Mapping[str, Counts]) -> list[G
                     if figure == "coverage"
                     else (theirs.rejected, ours.rejected_at_worst)
                 )
-    leads = {key: (a.value or 0) - (b.value or 0) for key, (a, b) in pairs.items()}
+    leads = {key: lead(*pair) for key, pair in pairs.items()}
     # One two-sided test for each pair and figure, from the side of the one that is ahead.
     tested = {key: max(key, (key[0], key[2], key[1]), key=lambda k: (leads[k], k)) for key in pairs}
     tests = differences({key: pairs[key] for key in tested.values()})

@@ -51,10 +51,14 @@ class JudgeSummary:
     """How often its verdict on a word is that of the other people, when one is left out."""
     people_agreement: float | None = None
     """How often that one person's is."""
+    waiting: int = 0
+    """The sample's images that lack ticks, while that holds up the correction."""
     sample_needed: int | None = None
     """For a correction, if the sample is smaller."""
     sample_enough: int | None = None
     """For intervals at most 1.25 times as wide as if people checked every image."""
+    share_enough: float | None = None
+    """The same, as a share of a far larger study."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,8 @@ class Gap:
     holm: float
     images_to_tell: int | None
     """About how many would show this gap, or one of 2 points if it is less. None with no gap."""
+    spread: float = 0
+    """The standard deviation of an image's difference."""
 
 
 @dataclass(frozen=True)
@@ -152,18 +158,20 @@ def with_verdict(summary: Summary, typed: Evidence, ticked: Evidence) -> Summary
         contenders = _systems(_Contest(summary, rows, FIGURES).contenders)
         summary = replace(summary, contenders=contenders, **_unchecked(summary, ticked))
     elif len(rows) == 1:
-        text = f"{rows[0].name} {_figures(rows[0])}. Run another system on the same images to "
-        text += "compare it with."
+        text = f"{rows[0].name} {_figures(summary, rows[0])}. Run another system on the same "
+        text += "images to compare it with."
         summary = replace(summary, **_said("alone", text, "runs"), contenders=_systems(rows))
     else:
-        summary = replace(summary, **_decided(summary))
+        summary = replace(summary, **_decided(summary, len(ticked.items) + len(ticked.left_out)))
     more = []
     if rows and summary.apart:
         names = listed(row.name for row in summary.apart)
         more.append(f"This leaves out {names}, with words for under 90% of the images.")
     if summary.outcome == "best" and (near := _near_the_limit(summary)):
         more.append(f"The limit is within the interval of {listed(near)}, so this could change.")
-    if summary.outcome == "best" and summary.ticked_items < summary.items:
+    if rows and summary.judge and summary.ticked_items < summary.items:
+        more.append(_of_the_judge(summary, summary.judge, ticked.collecting))
+    elif summary.outcome == "best" and summary.ticked_items < summary.items:
         more.append(f"People have checked {summary.ticked_items:,} of {summary.items:,} images.")
     if rows and not typed.language.is_english:
         more.append(f"In {typed.language.name}, only the same keyword counts for coverage.")
@@ -172,6 +180,28 @@ def with_verdict(summary: Summary, typed: Evidence, ticked: Evidence) -> Summary
     if rows and summary.simulated:
         more.append("The answers are simulated.")
     return replace(summary, verdict=" ".join([summary.verdict, *more]))
+
+
+def _of_the_judge(summary: Summary, judge: JudgeSummary, is_collecting: bool) -> str:
+    """What it did to the figures, or why it did nothing."""
+    if corrected := [row.name for row in summary.systems if row.corrected]:
+        whose = f" for {listed(corrected)}" if len(corrected) < len(summary.systems) else ""
+        return (
+            f"Rejected words are estimated{whose} from a judge's ticks on "
+            f"{counted(judge.images, 'image')}, corrected by people's on a random {judge.sample:,}."
+        )
+    if not summary.ticked_items:
+        return "No verdict rests on the judge alone."
+    text = f"People have checked {summary.ticked_items:,} of {summary.items:,} images, and the "
+    text += "judge is not used: "
+    if summary.sample is None:
+        return f"{text}only a random sample of {judge.sample_needed} or more can correct it."
+    if judge.sample_needed and judge.sample + judge.waiting < judge.sample_needed:
+        return f"{text}the sample needs {judge.sample_needed} of these images to correct it."
+    if judge.waiting:
+        text += f"the sample lacks ticks on {counted(judge.waiting, 'image')}."
+        return text if is_collecting else f"{text} Open the context task again."
+    return f"{text}it or they have not seen enough of the systems' words."
 
 
 def _near_the_limit(summary: Summary) -> list[str]:
@@ -221,6 +251,8 @@ def _unchecked(summary: Summary, ticked: Evidence) -> dict[str, Any]:
     if not summary.ticked_items:
         step, why = "ticks", f"nobody has checked {whose}"
         how = "Ask people to tick the words that fit."
+        if summary.judge and summary.sample is None:
+            how = f"Ask people to tick a random sample of at least {summary.judge.sample_needed}."
         if any(item.judged is None for item in ticked.items):
             why = "the ticks were imported without the words that were shown"
             how = "Import them again with those words."
@@ -264,15 +296,16 @@ class _Contest:
         return min(leads) >= -MARGIN - ROUNDING and sum(leads) > ROUNDING
 
 
-def _decided(summary: Summary) -> dict[str, Any]:
+def _decided(summary: Summary, images: int) -> dict[str, Any]:
     rows, limit, among = summary.systems, summary.most_rejected, ""
     if limit is not None:
         rows = [row for row in rows if 100 * (row.rejected or 0) <= limit + ROUNDING]
         among = f" among those with at most {limit:g}% of their words rejected"
     if not rows:
         least = min(summary.systems, key=lambda row: row.rejected or 0)
-        text = f"People rejected more than {limit:g}% of every system's words. The closest is "
-        return _said("none-left", f"{text}{least.name}, which {_figures(least)}.")
+        text = "The estimate is that people would reject" if least.corrected else "People rejected"
+        text += f" more than {limit:g}% of every system's words. The closest is "
+        return _said("none-left", f"{text}{least.name}, which {_figures(summary, least)}.")
     contest = _Contest(summary, rows, FIGURES if limit is None else FIGURES[:1])
     contenders, top = contest.contenders, contest.contenders[0]
     # A system may be beaten by a third, and yet not by the only contender.
@@ -280,32 +313,35 @@ def _decided(summary: Summary) -> dict[str, Any]:
     found = {"contenders": _systems(contenders)}
     if len(rivals) == 1:
         others = [row for row in [*rows, *summary.systems] if row is not top]
-        text = f"{top.name} is best{among}: it {_figures(top)}."
+        text = f"{top.name} is best{among}: it {_figures(summary, top)}."
         return found | _said("best", text, "", [top, *others]) | {"best": [top.system]}
     pairs = [(a, b) for a, b in permutations(rivals, 2) if a in contenders or b in contenders]
     for wide, safe in pairs:
         if "coverage" in contest.better_on(wide, safe) and contest.better_on(safe, wide):
-            return found | _said("trade-off", _trade_off(wide, safe, contenders), "", [wide, safe])
+            text = _trade_off(summary, wide, safe, contenders)
+            return found | _said("trade-off", text, "", [wide, safe])
     text = f"{listed(row.name for row in rivals)} are too close to call{among}. "
-    text += _to_tell(contest, *pairs[0])
-    return found | _said("close", text, "images", pairs[0])
+    advice, step = _to_tell(summary, images, contest, *pairs[0])
+    return found | _said("close", text + advice, step, pairs[0])
 
 
 def _trade_off(
-    wide: SystemSummary, safe: SystemSummary, contenders: Sequence[SystemSummary]
+    summary: Summary, wide: SystemSummary, safe: SystemSummary, contenders: Sequence[SystemSummary]
 ) -> str:
     safes = f"{safe.name}'s"
     gain = _points((wide.coverage or 0) - (safe.coverage or 0))
     text = (
-        f"It is a trade-off: {wide.name} covers {gain} more than {safe.name}, but people rejected "
-        f"{_of_its_words(wide)}; they rejected {_of_its_words(safe, safes)}. "
+        f"It is a trade-off: {wide.name} covers {gain} more than {safe.name}, but "
+        f"{_rejected(summary, wide, 'people')}; {_rejected(summary, safe, whose=safes)}. "
     )
     if others := [row.name for row in contenders if row not in (wide, safe)]:
         return f"{text}Nothing beats {listed(others, 'or')} either."
     return f"{text}Take {safe.name} if wrong words matter more to you than missing ones."
 
 
-def _to_tell(contest: _Contest, first: SystemSummary, second: SystemSummary) -> str:
+def _to_tell(
+    summary: Summary, images: int, contest: _Contest, first: SystemSummary, second: SystemSummary
+) -> tuple[str, Step]:
     text, settled = "", [*contest.better_on(first, second), *contest.better_on(second, first)]
     for a, b in ((first, second), (second, first)):
         for figure in contest.better_on(a, b):
@@ -313,30 +349,43 @@ def _to_tell(contest: _Contest, first: SystemSummary, second: SystemSummary) -> 
             text = f"{a.name} {does} than {b.name}, but may be worse on the other figure. "
     gaps = [g for g in contest.gaps(first, second) if g.figure not in settled and g.images_to_tell]
     if not gaps:
-        return f"{text}No image so far tells {first.name} from {second.name}."
+        return f"{text}No image so far tells {first.name} from {second.name}.", "images"
     gap = min(gaps, key=lambda gap: gap.images_to_tell or 0)
     step = 10 ** max(1, len(str(gap.images_to_tell)) - 2)
-    images = counted(ceil((gap.images_to_tell or 0) / step) * step, "image")
-    size = _points(max(abs(gap.lead), MARGIN))
+    needed = ceil((gap.images_to_tell or 0) / step) * step
     what = "coverage" if gap.figure == "coverage" else "rejected words"
-    return f"{text}About {images} in all would show a difference of {size} in {what}."
+    shows = f"would show a difference of {_points(max(abs(gap.lead), MARGIN))} in {what}."
+    if summary.sample is None and not summary.judge:
+        return f"{text}About {needed:,} images in all {shows}", "images"
+    if gap.figure == "coverage":
+        return f"{text}Typed keywords for about {needed:,} images in all {shows}", "images"
+    if summary.sample is not None and needed <= images:
+        return f"{text}A sample of about {needed:,} images {shows}", "sample"
+    return f"{text}About {needed:,} images in all, each checked by people, {shows}", "images"
 
 
 def _systems(rows: Sequence[SystemSummary]) -> list[str]:
     return [row.system for row in rows]
 
 
-def _figures(row: SystemSummary) -> str:
+def _figures(summary: Summary, row: SystemSummary) -> str:
     covers = f"covers {percent(row.coverage or 0)} of what people typed"
-    return f"{covers}, and they rejected {_of_its_words(row)}"
+    return f"{covers}, and {_rejected(summary, row)}"
 
 
-def _of_its_words(row: SystemSummary, whose: str = "its") -> str:
-    if not row.rejected:
-        return f"none of {whose} words" + ("" if row.shown == 1 else " that they saw")
-    if not (each := round(row.rejected * row.words, 1)) >= 1:
-        return f"{percent(row.rejected)} of {whose} words"
-    return f"{each:g} of {whose} {round(row.words, 1):g} words an image ({percent(row.rejected)})"
+def _rejected(summary: Summary, row: SystemSummary, who: str = "they", whose: str = "its") -> str:
+    where = "" if summary.sample is None else " in the sample"
+    if not row.people_rejected:
+        return (
+            f"{who} rejected none of {whose} words{where if row.shown == 1 else ' that they saw'}"
+        )
+    share = max(row.rejected or 0, ROUNDING)
+    words = f"{percent(share)} of {whose} words"
+    if (each := round(share * row.words, 1)) >= 1:
+        words = f"{each:g} of {whose} {round(row.words, 1):g} words an image ({percent(share)})"
+    if row.corrected:
+        return f"the estimate is that {who} would reject {words}"
+    return f"{who} rejected {words}{where}"
 
 
 def percent(share: float) -> str:

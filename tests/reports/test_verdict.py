@@ -47,10 +47,10 @@ def test_a_worked_example():
     # x conveys 4 + 1 and then 2 of the 12 votes: "dog" is no "poodle". y conveys 1 + 3, and 2.
     assert figures(summary) == {"x": (2.5, 7 / 12, 2 / 5), "y": (1.5, 6 / 12, 0)}
     x, y = summary.systems
-    # A quarter of the resamples hold only one of the images.
-    assert x.intervals == {"coverage": (2 / 4, 5 / 8), "rejected": (1 / 3, 1 / 2)}
-    # Clopper and Pearson's bound for none of two is 84.19%.
-    assert y.intervals["rejected"] == pytest.approx((0, 0.8419), abs=1e-4)
+    # Two images say next to nothing.
+    assert all(low < 0.05 and high > 0.95 for low, high in x.intervals.values())
+    # Lists of 2 and 1 words are worth 3² / (2² + 1²) images. This is Clopper and Pearson's bound.
+    assert y.intervals["rejected"] == pytest.approx((0, 1 - 0.025 ** (5 / 9)))
     assert (summary.outcome, summary.best, summary.missing) == ("close", [], "images")
 
 
@@ -95,8 +95,8 @@ def test_a_limit_sets_systems_aside_and_the_rest_meet_on_coverage():
     images = [image(x=["a", "b", "d", "false"], y=["a"], z=["b"])] * 12
     assert summary_of(images).contenders == ["x", "y"]
     assert [summary_of(images, limit).best for limit in (0, 24, 25)] == [["y"], ["y"], ["x"]]
-    # None of 12 images leaves room for 26%.
-    assert "within the interval of y and z" in summary_of(images, 24).verdict
+    # None of 12 images leaves room for 26%, and twelve alike do not make x's 25% certain.
+    assert "within the interval of x, y and z" in summary_of(images, 24).verdict
     nobody = summary_of([image(x=["a", "false"], y=["false"])] * 12, 10)
     assert (nobody.best, nobody.contenders, nobody.outcome) == ([], [], "none-left")
 
