@@ -57,10 +57,8 @@ def test_exactly_so_many_are_drawn_from_those_that_people_may_see(study, items, 
     assert "seed 7" in done.stderr
     assert "Places needed: 10" in done.stdout  # 6 images of 5 answers, 3 to a person
     study.refresh_from_db()
-    assert (ballots.task_progress(study, "context").seats, ballots.left_out(study, "context")) == (
-        30,
-        0,
-    )
+    assert ballots.task_progress(study, "context").seats == 30
+    assert ballots.left_out(study, "context") == 0
     assert (ticked(study).sample, ticked(study).sample_seed) == (offered(study), 7)
     assert ticked(study, split="train").sample is None
 
@@ -73,7 +71,7 @@ def test_every_image_has_the_same_chance(study, items):
         drawn.update(ballots.items_to_show(study, "context").values_list("key", flat=True))
     # Binomial, with a mean of 50 and a standard deviation of 6.1.
     assert (drawn.total(), len(drawn)) == (1000, 20)
-    assert 30 <= min(drawn.values()) and max(drawn.values()) <= 70
+    assert all(30 <= times <= 70 for times in drawn.values())
 
 
 def test_a_sample_grows_only_when_a_larger_one_is_asked_for(study, items, work):

@@ -8,6 +8,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import pytest
 from django.core.files.base import ContentFile
 
 from goldstd.collect.imports.answers import import_answers
@@ -97,3 +98,13 @@ def restored(bundle, name=None, owner=None):
 
 def report(study, gold, **choices):
     return build_report(read_evidence(study, Choices(gold, **choices))).as_json()
+
+
+def assert_german_summary(summary):
+    """Of the study in German that test_bundle_fixture.py describes. People gave 15 votes."""
+    figures = ("coverage", "people_rejected", "judge_rejected")
+    assert {row["system"]: [row[name] for name in figures] for row in summary["systems"]} == {
+        "eins": pytest.approx([11 / 15, 0 / 6, 0 / 8]),
+        "zwei": pytest.approx([5 / 15, 4 / 6, 3 / 8]),
+    }
+    assert (summary["language"], summary["judge"]["name"]) == ("de", "ohne_katzen")

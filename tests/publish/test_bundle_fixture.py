@@ -1,4 +1,4 @@
-"""Every release must open the bundles and the release in tests/fixtures, and find these scores.
+"""Every release must open the bundles and releases in tests/fixtures, and find these scores.
 
 Two people per image, k = 2 and 3. "ship" is merged into "boat", and "asdf" is struck out. The
 answers are simulated.
@@ -18,19 +18,34 @@ answers are simulated.
 An excluded and a surplus answer to the boat both say "harbour", which must not count.
 
 Bundle 2 adds an undone import, a hidden run, an erasure and the version v2, which has a picture
-that was removed afterwards. Release 1 is of that version. Bundle 3 adds a refused parameter to a
-reply, a spelling and a question, and lacks the answers of the person who withdrew.
+that was removed afterwards. Release 1 is of that version.
+
+Bundle 3 and release 2 are of a study in German, with a spelling, a question, a sample and a judge.
+"Schiff" is merged into "Boot", and "asdf" is struck out. Both people tick every word but "Katze"
+and "Turm". The judge rejects only "Katze".
+
+| item  | intuition                | drawn | eins               | zwei, in a top-up |
+|-------|--------------------------|-------|--------------------|-------------------|
+| boot  | Boot Segel; Schiff Meer  | no    | Boote Segel Auto   | Schiff Meer       |
+| moewe | Möwen Himmel; Vogel asdf | yes   | Möwe Himmel Katze  | Vogel Katze       |
+| netz  | Netz Seil; Netz Fisch    | yes   | Netz Fisch Seil    | Seil Katze        |
+| kran  | Kran Straße; Kran Himmel | yes   | Kran Straße Himmel | Turm Katze        |
 """
+
+import json
+from dataclasses import asdict
 
 import pytest
 
 import goldstd
+from goldstd.collect.ballots import items_to_show
+from goldstd.golds.edits import spellings
 from goldstd.publish.bundle_format import TABLES, in_version
 from goldstd.publish.versions import version_bytes
 from goldstd.reports.render.output import files
 from goldstd.reports.render.wording import methods_paragraph
 from goldstd.reports.types import Report
-from tests.publish.helping import FIXTURE, report, restored
+from tests.publish.helping import FIXTURE, assert_german_summary, report, restored
 from tests.publish.releasing import released
 
 RELEASE = FIXTURE.with_name("release-1.zip")
@@ -44,17 +59,26 @@ SCORES = [
     ("context", "learner", 2, 1, 3, 2),
     ("caption", "tfidf", 2, 1, 4, 4),
 ]
+GERMAN_SCORES = [
+    # Three keywords for each image
+    ("intuition", "eins", 2, 8, 8, 12),
+    ("intuition", "eins", 3, 10, 12, 12),
+    ("intuition", "zwei", 2, 4, 8, 12),
+    ("context", "eins", 2, 6, 6, 9),
+    ("context", "zwei", 2, 2, 6, 9),
+]
 
 
 def bundle(version):
     return restored(FIXTURE.with_name(f"bundle-{version}.zip").read_bytes())
 
 
-def assert_scores(report_on):
-    for gold, system, k, correct, proposed, relevant in SCORES:
+def assert_scores(report_on, scores=SCORES):
+    for gold, system, k, correct, proposed, relevant in scores:
         found = report_on(gold)
         [score] = [s for s in found["scores"] if (s["system"], s["k"]) == (system, k)]
-        assert (found["items"], found["simulated"]) == (2, True)
+        items = 2 if scores is SCORES else {"intuition": 4, "context": 3}[gold]
+        assert (found["items"], found["simulated"]) == (items, True)
         counts = (score["correct"], score["proposed"], score["relevant"])
         assert counts == (correct, proposed, relevant), (gold, system, k)
         assert score["f"] == pytest.approx(2 * correct / (proposed + relevant))
@@ -65,7 +89,21 @@ def test_a_bundle_has_every_kind_of_row_and_keeps_its_scores(db, version):
     study = bundle(version)
     tables = [table for table in TABLES if in_version(table.name, version)]
     assert [table.name for table in tables if not table.rows(study).exists()] == []
-    assert_scores(lambda gold: report(study, gold))
+    assert_scores(lambda gold: report(study, gold), SCORES if version < 3 else GERMAN_SCORES)
+
+
+def test_the_third_bundle_keeps_its_sample_its_judge_and_its_spelling(command):
+    study = bundle(3)
+    assert {item.key for item in items_to_show(study, "context")} == {"moewe", "netz", "kran"}
+    assert spellings(study)("kran") == "KRAN"
+    assert_german_summary(json.loads(command("evaluate", study.name, "--format=json").stdout))
+    assert_german_summary(asdict(goldstd.load(study.versions.get().file.path).summary().report))
+
+
+def test_the_second_release_keeps_its_scores_and_its_summary():
+    loaded = goldstd.load(FIXTURE.with_name("release-2.zip"))
+    assert_scores(lambda gold: loaded.score(gold=gold).report.as_json(), GERMAN_SCORES)
+    assert_german_summary(asdict(loaded.summary().report))
 
 
 def test_the_release_keeps_its_scores_and_its_pictures():

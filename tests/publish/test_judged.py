@@ -2,10 +2,13 @@
 
 import json
 import random
+from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 from django.utils.timezone import now
 
+import goldstd
 from goldstd.collect.ballots import hold_back
 from goldstd.core.errors import Refusal
 from goldstd.golds import edits
@@ -51,22 +54,25 @@ def add_judge(study):
     study.touch()
 
 
-def summary(command, *arguments):
-    """Without the ids of its examples, which a release replaces."""
-    found = json.loads(command(*arguments, "--format=json").stdout)
+def summary(command, source):
+    """Of a study or a file. Without the ids of its examples, which a release replaces."""
+    if isinstance(source, str):
+        found = json.loads(command("evaluate", source, "--format=json").stdout)
+    else:
+        found = json.loads(json.dumps(asdict(goldstd.load(source).summary().report)))
     return found | {"study": "", "examples": [each["words"] for each in found["examples"]]}
 
 
 def test_a_version_a_release_and_a_bundle_have_the_studys_summary(sampled, command, tmp_path):
     add_judge(sampled)
-    ours = summary(command, "evaluate", "pets")
+    ours = summary(command, "pets")
     assert [system["corrected"] for system in ours["systems"]] == [True, True]
     assert ours["judge"]["people_agreement"]
     version = frozen(sampled)
-    assert summary(command, "score", version.file.path) == ours
-    assert summary(command, "score", released(version, tmp_path)) == ours
+    assert summary(command, Path(version.file.path)) == ours
+    assert summary(command, released(version, tmp_path)) == ours
     copy = restored(exported(sampled, "bundle"))
-    assert summary(command, "evaluate", copy.name) == ours
+    assert summary(command, copy.name) == ours
     done(open_task(copy, "context", 50))
     done(open_task(sampled, "context", 50))
     drawn = [
@@ -91,7 +97,7 @@ def test_a_release_has_the_ticks_apart_as_a_models(sampled, tmp_path):
     assert {(r["item"], r["keyword"], r["model_ticked"], r["model"]) for r in rows} == expected
     for page in ("README.md", "datasheet.html"):
         text = (folder / page).read_text()
-        assert "model-ticks.csv" in text and "drawn with seed 7" in text and "on 55 images" in text
+        assert all(part in text for part in ("model-ticks.csv", "with seed 7", "on 55 images"))
     assert "secretname" not in all_text(folder)
     assert "owl-7b" not in all_text(released(version, tmp_path / "blind", anonymous=True))
 

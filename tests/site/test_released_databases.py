@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.installation import Installation
+from tests.publish.helping import assert_german_summary
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ADD_AN_ENDPOINT = """
@@ -45,6 +46,16 @@ def test_a_released_database_opens_whole(tmp_path, version, answers):
         # Making a bundle reads every row and every file.
         site.run("export", "harbour", "--format=bundle", "--out", tmp_path / "again.zip")
         assert site.python("print(Answer.objects.count(), Item.objects.count())") == f"{answers} 5"
+
+
+def test_the_database_with_a_language_a_sample_and_a_judge_opens_whole(tmp_path):
+    newest = max(FIXTURES.glob("database-*.zip"), key=lambda file: int(file.stem.split("-")[1]))
+    with Installation(tmp_path, DATABASE_URL="") as site:
+        site.run("restore", newest)
+        assert_german_summary(json.loads(site.run("evaluate", "hafen", "--format=json").stdout))
+        site.run("export", "hafen", "--format=bundle", "--out", tmp_path / "again.zip")
+        # 4 images of 2 typed answers, and 3 of 2 ticked ones in each of 2 rounds; 1 is excluded
+        assert site.python("print(Answer.objects.count(), Item.objects.count())") == "21 4"
 
 
 def test_the_first_account_of_a_released_database_is_the_administrator(tmp_path):
