@@ -140,11 +140,11 @@ def verdicts(reply: str, words: Sequence[str], language: Language = ENGLISH) -> 
         pairs = json.loads(_said(reply), object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         return {}
-    said = defaultdict(list)
+    said, asked = defaultdict(set), {language.normalise(word): word for word in words}
     for name, value in pairs if isinstance(pairs, tuple) else ():
-        said[language.normalise(name)].append(_VERDICTS.get(str(value).lower()))
-    given = {word: set(said[language.normalise(word)]) for word in words}
-    return {word: True in each for word, each in given.items() if each in ({True}, {False})}
+        word = name if name in words else asked.get(language.normalise(name))
+        said[word].add(_VERDICTS.get(str(value).lower()))
+    return {word: True in said[word] for word in words if said[word] in ({True}, {False})}
 
 
 def one_keyword(entry: str, language: Language = ENGLISH) -> str:

@@ -41,7 +41,7 @@ _OPTIONAL = {
 """The parameters that a server may refuse, and how its error would name each."""
 
 
-def key_for(endpoint: str) -> str:
+def _key_for(endpoint: str) -> str:
     """The environment's key goes only to the address that it was given for."""
     with suppress(ValueError):
         if endpoint == address(os.environ.get("OPENAI_BASE_URL") or _OPENAI):
@@ -56,7 +56,7 @@ class Client:
     """For one round of questions. A request that may have been paid for is never sent again."""
 
     def __init__(self, endpoint: str, key: str, *, concurrency: int, timeout: float) -> None:
-        self._endpoint, self._key = endpoint, key
+        self._endpoint, self._key = endpoint, key or _key_for(endpoint)
         self._concurrency, self._timeout = concurrency, timeout
         self._stopped = threading.Event()
         self._not_before = self._last_reply = 0.0

@@ -141,15 +141,10 @@ def ask(
     is_proven: bool = False,
     key: str = "",
 ) -> Outcomes:
-    """With no `key`, an endpoint gets the environment's, if that was given for its address."""
     if where := settings["endpoint"]:
-        from annotator.vlm.endpoint import (
-            Client,
-            key_for,  # urllib3 is slow to import
-        )
+        from annotator.vlm.endpoint import Client  # urllib3 is slow to import
 
-        pace = {name: settings[name] for name in PACE}
-        client = Client(where, key or key_for(where), **pace)
+        client = Client(where, key, **{name: settings[name] for name in PACE})
         return client.ask(questions, go_on, fault, is_proven=is_proven)
     # Other models give images of different shapes different numbers of tokens.
     is_regular = settings["sees"] == "image" and settings["model"] in local.MODELS

@@ -131,12 +131,11 @@ class EndpointForm(forms.ModelForm[Endpoint]):
 
 
 def _test(request: HttpRequest, endpoint: Endpoint) -> None:
-    from annotator.vlm.endpoint import Client, key_for  # urllib3 is slow to import
+    from annotator.vlm.endpoint import Client  # urllib3 is slow to import
 
     where = endpoint.address
     try:
-        key = stored_key(where) or key_for(where)
-        Client(where, key, concurrency=1, timeout=_TEST_SECONDS).greet(endpoint.model)
+        Client(where, stored_key(where), concurrency=1, timeout=_TEST_SECONDS).greet(endpoint.model)
     except (NoReply, ModelUnavailable) as error:
         messages.error(request, made_storable(f"The test failed. {error}"))
     else:

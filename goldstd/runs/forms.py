@@ -119,6 +119,8 @@ class JudgeForm(ActionForm):
         super().__init__(data, initial=earlier if earlier.get("endpoint") else {})
         self.places = _places(study)
         self.fields["endpoint"] = forms.ChoiceField(label="Where it runs", choices=self.places)
+        self.fields["model"].help_text = ""
+        self.fields["model"].widget.attrs["placeholder"] = "Its usual one"
 
     def clean_endpoint(self) -> str:
         return "" if self.cleaned_data["endpoint"] == _HERE else str(self.cleaned_data["endpoint"])

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from annotator.document import Document
@@ -14,7 +13,7 @@ from annotator.text.replies import NotUnderstood, verdicts
 from annotator.vision.embeddings import ModelUnavailable
 from annotator.vlm import Question, local
 from annotator.vlm.prompts import JUDGE_PROMPT, question_on
-from goldstd.collect.ballots import items_not_held_back
+from goldstd.collect.ballots import items_to_show
 from goldstd.core.database import batches, study_transaction
 from goldstd.core.errors import Refusal, made_storable
 from goldstd.core.options import option
@@ -23,13 +22,15 @@ from goldstd.golds.edits import spellings
 from goldstd.jobs.execution import Progress, job_kind, progress_of
 from goldstd.jobs.queue import Steps, enqueue, key_of
 from goldstd.jobs.unsettled import check_settled
-from goldstd.models import Gold, Item, Job, Judge, Output, Reply, Study
-from goldstd.reports.verdict import LEAST_SHOWN
+from goldstd.models import Gold, Job, Judge, Output, Reply, Study
 from goldstd.runs import replies
 from goldstd.runs.current import current_runs
 from goldstd.runs.endpoints import check_allowed
 from goldstd.runs.labels import fingerprint
 from goldstd.runs.request import VLM, with_defaults
+
+_ENOUGH = 0.95
+"""The share of the words that a judge needs, to displace one that has more."""
 
 
 def _as_for_vlm(name: str, label: str, about: str = "") -> Any:
@@ -78,20 +79,14 @@ def depth(study: Study) -> int:
     return int(max(study.pool_depth, min(study.cutoffs)))
 
 
-def _shown(study: Study) -> QuerySet[Item]:
-    return items_not_held_back(study).filter(split__in=study.annotated_splits)
-
-
-def words_due(study: Study, items: QuerySet[Item] | None = None) -> dict[int, set[str]]:
-    """The current runs' top words, for each item that has any."""
-    outputs = Output.objects.filter(
-        run__in=current_runs(study, Gold.CONTEXT),
-        item__in=_shown(study) if items is None else items,
-    )
+def words_due(study: Study, item_ids: Sequence[int] = ()) -> dict[int, set[str]]:
+    """The current runs' top words, for each item that people are shown, or each of those."""
+    items = items_to_show(study).filter(pk__in=item_ids) if item_ids else items_to_show(study)
+    outputs = Output.objects.filter(run__in=current_runs(study, Gold.CONTEXT), item__in=items)
     words, most = defaultdict(set), depth(study)
     for item, ranked in outputs.exclude(words=[]).values_list("item", "words"):
         words[item].update(ranked[:most])
-    return dict(words)
+    return words
 
 
 def check_ready(study: Study) -> None:
@@ -121,7 +116,6 @@ def begin(study: Study, name: str, settings: dict[str, Any], decisive: list[Any]
             defaults={"name": name[:200], "parameters": settings, "error": ""},
         )
         judge.judgements.exclude(error="").update(error="")
-    judge.study = study
     return judge
 
 
@@ -132,21 +126,17 @@ def begin_model(study: Study, settings: dict[str, Any]) -> Judge:
 
 def left(judge: Judge, item_ids: Sequence[int] = ()) -> list[Ask]:
     """What it has neither judged nor failed on in this go, of those items or of all."""
-    study, asks = judge.study, []
-    items = _shown(study).filter(pk__in=item_ids) if item_ids else _shown(study)
-    due, spelt = words_due(study, items), spellings(study)
-    for judged in judge.judgements.filter(item__in=items):
-        words = due.pop(judged.item_id, set())
-        if not judged.error:
-            due[judged.item_id] = words - judged.fits.keys()
-    for item in items.order_by("pk"):
-        if words := due.get(item.pk, set()):
-            # People see no title or caption, and the text only if the study shows it.
-            document = replace(item.document(), title="", caption="")
-            if judge.parameters["sees"] == "image":
-                document = Document("", "", picture=document.picture)
-            by_lot = sorted((fingerprint(item.image_sha256, word), word) for word in words)
-            asks.append(Ask(item.pk, document, {spelt(word): word for _, word in by_lot}))
+    due, spelt, asks = words_due(judge.study, item_ids), spellings(judge.study), []
+    judged = judge.judgements.filter(item__in=item_ids) if item_ids else judge.judgements.all()
+    for each in judged:
+        due[each.item_id] = set() if each.error else due[each.item_id] - each.fits.keys()
+    for pk, item in sorted(judge.study.items.in_bulk([pk for pk in due if due[pk]]).items()):
+        # People see no title or caption, and the text only if the study shows it.
+        document = replace(item.document(), title="", caption="")
+        if judge.parameters["sees"] == "image":
+            document = Document("", "", picture=document.picture)
+        by_lot = sorted((fingerprint(item.image_sha256, word), word) for word in due[pk])
+        asks.append(Ask(pk, document, {spelt(word): word for _, word in by_lot}))
     return asks
 
 
@@ -177,23 +167,21 @@ def ask_model(judge: Judge, progress: Progress, item_ids: Sequence[int] = ()) ->
         if not (missing := len(question.words) - len(fits)):
             return fits, ""
         error = NotUnderstood(text, f"has no verdict on {counted(missing, 'word')}")
-        return fits, f"{error} It was cut off: raise max_tokens." if cut_off else str(error)
+        return fits, replies.explained(error, cut_off)
 
     def fault(question: Question, text: str, cut_off: bool) -> str:
         fits, error = read(question, text, cut_off)
         return "" if fits else error
 
     def keep(question: Question, reply: Reply | str) -> None:
-        fits: dict[str, bool] = {}
-        if isinstance(reply, str):
-            error = reply
-        else:
+        fits, error = dict[str, bool](), str(reply)
+        if isinstance(reply, Reply):
             fits, error = read(question, reply.text, reply.cut_off)
-            # Under another key, one that was not understood lets the question be asked again.
-            key = fingerprint(reply.key, reply.pk) if error else reply.key
-            study.replies.filter(pk=reply.pk).update(judge=judge, key=key)
+            judge.replies.add(reply)
+            if error:
+                replies.set_aside(reply)
         for ask in wanted[question]:
-            record(judge, ask, fits, made_storable(error))
+            record(judge, ask, fits, error)
 
     with replies.turn(study, settings, progress):
         # Only now, since whoever had the turn before may have found the model unusable.
@@ -223,7 +211,7 @@ def rows(study: Study) -> dict[Judge, JudgeRow]:
                 {"item": key, "error": why} for pk, key, _, why in judged if why and pk in due
             ],
             error=judge.error,
-            **judge.replies.aggregate(**{n: Sum(n) for n in ("prompt_tokens", "reply_tokens")}),
+            **replies.tokens(judge.replies.all()),
         )
     return found
 
@@ -245,7 +233,7 @@ def close(judge: Judge) -> dict[str, Any]:
             f"The first was: {first}"
         )
     better = [each for each in by_judge.values() if each.is_current and each.words > row.words]
-    if better and row.words < LEAST_SHOWN * (row.words + row.unjudged):
+    if better and row.words < _ENOUGH * (row.words + row.unjudged):
         warnings.append(f"The summary keeps the earlier judge, {better[0].name}, which has more.")
     else:
         with study_transaction(study.pk):
@@ -253,7 +241,7 @@ def close(judge: Judge) -> dict[str, Any]:
     summary = f"{judge.name} has judged {counted(row.words, 'word')} on "
     summary += counted(row.images, "image")
     if None not in (row.prompt_tokens, row.reply_tokens):
-        summary += f", for {row.prompt_tokens:,} tokens in and {row.reply_tokens:,} out in all"
+        summary += f", for a total of {row.prompt_tokens:,} tokens in and {row.reply_tokens:,} out"
     return {"summary": f"{summary}.", "warnings": warnings}
 
 

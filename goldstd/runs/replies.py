@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from statistics import mean
 from typing import Any, TypeVar, cast
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 from filelock import FileLock, Timeout
 
 from annotator import vlm
@@ -74,23 +74,17 @@ def replies_to(
 
     Call it with the model's `turn`. `keep` gets each outcome, in the transaction that stores it.
     """
-    by_key = {question.key: question for question in questions}
     known = _stored(study.replies.all(), questions)
     outcomes: dict[Question, Reply | str] = {**known}
     for each in known.items():
         keep(*each)
     # By hash, so that the first few, on which an endpoint is judged, are a fair sample.
-    new = [by_key[key] for key in sorted(by_key) if by_key[key] not in outcomes]
-    if not new:
+    if not (new := sorted(set(questions) - known.keys(), key=lambda question: question.key)):
         return outcomes
-
     is_proven = is_proven or any(not fault(q, r.text, r.cut_off) for q, r in known.items())
-
-    def report() -> None:
-        progress(f"Replies from {settings['model'] or 'the model'}", len(outcomes), len(by_key))
-
+    stage = f"Replies from {settings['model'] or 'the model'}"
     secret = stored_key(settings["endpoint"])
-    with _stopping_gently(report) as go_on:
+    with _stopping_gently(lambda: progress(stage, len(outcomes), len(known) + len(new))) as go_on:
         for question, reply in ask(new, settings, go_on, fault, is_proven=is_proven, key=secret):
             with study_transaction(study.pk, changes_results=False):
                 outcomes[question] = _store(study, question, reply)
@@ -142,11 +136,14 @@ def read(
         return [], outcome
     try:
         classes = cast(WordClasses, word_classes)
-        return keywords_of(outcome.text, outcome.cut_off, form, classes, language)[
-            :MAX_KEYWORDS
-        ], ""
+        words = keywords_of(outcome.text, outcome.cut_off, form, classes, language)
     except NotUnderstood as error:
-        return [], f"{error} It was cut off: raise max_tokens." if outcome.cut_off else str(error)
+        return [], explained(error, outcome.cut_off)
+    return words[:MAX_KEYWORDS], ""
+
+
+def explained(error: NotUnderstood, cut_off: bool) -> str:
+    return f"{error} It was cut off: raise max_tokens." if cut_off else str(error)
 
 
 def items_per_step(settings: Mapping[str, Any]) -> int:
@@ -164,7 +161,10 @@ def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress, ret
         # Only now, since whoever had the turn before may have found the model unusable.
         going = runs.exclude(state=Run.State.FAILED)
         wanted = _questions(list(going), item_ids, retry_to)
-        _set_aside(Output.objects.filter(run__in=going, pk__lte=retry_to), item_ids)
+        failed = Output.objects.filter(run__in=going, pk__lte=retry_to).exclude(error="")
+        for output in failed.select_related("reply"):
+            if output.reply and output.item_id in item_ids:
+                set_aside(output.reply)
         is_proven = going.filter(outputs__error="").exists()
 
         def fault(question: Question, text: str, cut_off: bool) -> str:
@@ -190,14 +190,9 @@ def fill(runs: QuerySet[Run], item_ids: Collection[int], progress: Progress, ret
             runs.filter(pk=run.pk).update(usage=_usage(run))
 
 
-def _set_aside(outputs: QuerySet[Output], item_ids: Collection[int]) -> None:
-    """Replies that were not understood stay stored, under keys that let them be asked again."""
-    failed = (
-        outputs.exclude(error="").exclude(reply=None).values_list("item", "reply", "reply__key")
-    )
-    for item_id, pk, key in failed:
-        if item_id in item_ids:
-            Reply.objects.filter(pk=pk).update(key=fingerprint(key, pk))
+def set_aside(reply: Reply) -> None:
+    """One that was not understood stays stored, under a key that lets it be asked again."""
+    Reply.objects.filter(pk=reply.pk).update(key=fingerprint(reply.key, reply.pk))
 
 
 def turn(
@@ -233,19 +228,18 @@ def _output(run: Run, item_id: int, outcome: Reply | str) -> Output:
 
 def _usage(run: Run) -> dict[str, Any]:
     replies = Reply.objects.filter(pk__in=run.outputs.values("reply"))
-    totals = replies.aggregate(
-        replies=Count("pk"),
-        prompt_tokens=Sum("prompt_tokens"),
-        reply_tokens=Sum("reply_tokens"),
-        cut_off=Count("pk", filter=Q(cut_off=True)),
-    )
-    return totals | {
+    return {
+        "replies": replies.count(),
+        **tokens(replies),
+        "cut_off": replies.filter(cut_off=True).count(),
         "models": sorted(replies.values_list("model", flat=True).distinct()),
-        "refused": sorted(
-            {n for names in replies.values_list("refused", flat=True) for n in names}
-        ),
+        "refused": sorted(set().union(*replies.values_list("refused", flat=True))),
         "without_keywords": run.outputs.filter(error="", words=[]).count(),
     }
+
+
+def tokens(replies: QuerySet[Reply]) -> dict[str, Any]:
+    return replies.aggregate(prompt_tokens=Sum("prompt_tokens"), reply_tokens=Sum("reply_tokens"))
 
 
 IMAGES = 5
@@ -322,14 +316,13 @@ def _forecast(study: Study, variant: RunRequest, tried: Sequence[Reply | str]) -
     """The requests that a run would send now, and their tokens at the mean of those tried."""
     settings = variant.parameters
     questions = {
-        question.key: question
+        question_about(document_of(item, mode), settings, variant.seed)
         for mode in CaptionMode.values
         for item in study.items.filter(readable(get_system(VLM), settings, mode)).iterator()
-        for question in [question_about(document_of(item, mode), settings, variant.seed)]
     }
     # A run asks again where the reply has failed an item.
     failed = Output.objects.filter(run__study=study, reply__isnull=False).exclude(error="")
-    stored = len(_stored(study.replies.exclude(pk__in=failed.values("reply")), questions.values()))
+    stored = len(_stored(study.replies.exclude(pk__in=failed.values("reply")), questions))
     requests = len(questions) - stored
     row: dict[str, Any] = {"system": variant.name, "requests": requests, "stored": stored}
     for name in ("prompt_tokens", "reply_tokens"):

@@ -25,7 +25,7 @@ Run a study
   runs             list the runs; rename, hide or delete some
   import_run       add keywords that a system proposed elsewhere
   judge            have a model tick the systems' words, as people would
-  plan             print how many people are needed, and what they will cost
+  plan             print the images, people and money that a study needs
   open_task        open a task to people, and print its link
   prolific         make a draft on Prolific, read its statuses, add places and approve
   top_up           ask people about the words of systems that came later

@@ -113,7 +113,7 @@ def test_other_code_is_another_judge_and_the_same_is_not_called(
 @pytest.mark.parametrize("show_text", [False, True])
 def test_it_sees_only_what_people_see(study, items, by_function, by_endpoint, server, show_text):
     Study.objects.update(show_text=show_text)
-    by_function("return ['dog'] * bool(document.text) + ['cat'] * bool(document.title)")
+    by_function("return [document.text and 'dog', document.title and 'cat']")
     assert ticks(study)[0] == {"dog": show_text, "cat": False, "ball": False}
     by_endpoint()
     sent = json.dumps([request.text for request in server.received])
@@ -139,7 +139,7 @@ def test_it_asks_about_the_pools_words_on_the_images_that_people_see(study, by_e
 
 
 def test_a_new_system_costs_only_its_new_words(study, items, by_endpoint, server):
-    assert "6 words on 2 images, for 200 tokens in and 14 out" in by_endpoint()
+    assert "6 words on 2 images, for a total of 200 tokens in and 14 out" in by_endpoint()
     schema = server.received[0].body["response_format"]["json_schema"]["schema"]
     assert schema["properties"] == {word: {"type": "boolean"} for word in RIGHT}
     by_endpoint()
@@ -160,6 +160,7 @@ def test_a_new_system_costs_only_its_new_words(study, items, by_endpoint, server
         ("{}", {}),
         ('{"horse": false}', {}),
         ('{"dog": true, "dog": false, "cat": null, "ball": "perhaps"}', {}),
+        ('{"dog": [true], "cat": {"fits": false}, "ball": 0}', {}),
         ('```json\n{"Dogs": "Yes", "horse": true}\n```', {"dog": True}),
     ],
 )
@@ -275,7 +276,7 @@ def test_the_page_says_what_it_will_ask_and_what_came(study, items, researcher, 
     researcher.post(page, {"endpoint": server.url, "model": "seer"})
     work()
     shown = researcher.get(page).text
-    assert "seer has judged 3 words on 1 image, for 200 tokens in and 14 out" in shown
+    assert "seer has judged 3 words on 1 image, for a total of 200 tokens in and 14 out" in shown
     assert "1 &lt; 2" in shown
 
 
