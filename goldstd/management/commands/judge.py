@@ -5,7 +5,7 @@ from goldstd.core.errors import Refusal
 from goldstd.core.options import options_of
 from goldstd.core.wording import listed
 from goldstd.management.base import GoldstdCommand
-from goldstd.management.commands.run_systems import _let_participants_come_first
+from goldstd.management.commands.run_systems import let_participants_come_first, settings_in
 from goldstd.runs import judging
 from goldstd.runs.functions import judge_with
 from goldstd.web.forms import read
@@ -25,12 +25,10 @@ class Command(GoldstdCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         """In this process, whose key no job may hold (rule 17)."""
         study = self.settled_study(options["study"])
-        if bare := [setting for setting in options["set"] or [] if "=" not in setting]:
-            raise Refusal(f"Write a setting as NAME=VALUE, not “{bare[0]}”.")
-        given = dict(setting.split("=", 1) for setting in options["set"] or [])
+        given = dict(settings_in(options["set"] or []))
         if unknown := [name for name in given if name not in _SETTINGS]:
             raise Refusal(f"A judge has no setting “{unknown[0]}”. It has {listed(_SETTINGS)}.")
-        _let_participants_come_first()
+        let_participants_come_first()
         with self.progress_bar() as progress:
             if options["function"] is not None:
                 judge = judge_with(study, options["function"], progress, self.stderr.write)

@@ -38,9 +38,7 @@ class Command(GoldstdCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = self.settled_study(options["study"])
-        if bare := [setting for setting in options["set"] if "=" not in setting]:
-            raise Refusal(f"Write a setting as NAME=VALUE, not “{bare[0]}”.")
-        settings = [setting.split("=", 1) for setting in options["set"]]
+        settings = settings_in(options["set"])
         prompts = [{"prompt": value} for name, value in settings if name == "prompt"]
         request = RunRequest(
             **vars(filled(RunOptions, options)),
@@ -59,7 +57,7 @@ class Command(GoldstdCommand):
 
     def _run(self, study: Study, request: RunRequest) -> None:
         if VLM in request.systems:
-            _let_participants_come_first()
+            let_participants_come_first()
             with self.progress_bar() as progress:
                 result = run_model_here(study, replace(request, systems=[VLM]), progress)
             self._print(study, result, result["warnings"])
@@ -72,7 +70,7 @@ class Command(GoldstdCommand):
         self._print(study, result, [])
 
     def _run_function(self, study: Study, spec: str, name: str) -> None:
-        _let_participants_come_first()
+        let_participants_come_first()
         last_item = study.items.order_by("-pk").values_list("pk", flat=True).first()
         with self.progress_bar() as progress:
             runs = run_function(study, spec, name, progress)
@@ -106,7 +104,13 @@ class Command(GoldstdCommand):
             self.stdout.write(f"{run.label}: {items}, caption {run.caption}{learnt}")
 
 
-def _let_participants_come_first() -> None:
+def settings_in(typed: list[str]) -> list[list[str]]:
+    if bare := [setting for setting in typed if "=" not in setting]:
+        raise Refusal(f"Write a setting as NAME=VALUE, not “{bare[0]}”.")
+    return [setting.split("=", 1) for setting in typed]
+
+
+def let_participants_come_first() -> None:
     """As a worker does."""
     if hasattr(os, "nice"):
         os.nice(max(0, 5 - os.nice(0)))
