@@ -60,7 +60,9 @@ def studies(
     rejected = given & (rng.random(shape, dtype=np.float32) < np.where(false, catches, slanders))
     if judge == "blind spot":
         # It never errs, but for accepting all of the first system's words on its worst images.
-        worst = np.argsort(-false[:, 0].sum(axis=2), axis=1)[:, : round(BLIND * images)]
+        # Ties go by lot, or the first images would be no random sample.
+        badness = false[:, 0].sum(axis=2) + rng.random((count, images))
+        worst = np.argsort(-badness, axis=1)[:, : round(BLIND * images)]
         rejected[np.arange(count)[:, None], 0, worst] = False
     return map(Study, given, false, rejected)
 
