@@ -32,26 +32,20 @@ def overlap(answers: Answers) -> Measure:
     """
     if len(answers) < 2:
         return undefined("fewer than two people answered")
-    return Measure(
-        fmean(
-            2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0
-            for first, second in combinations(answers, 2)
-        )
-    )
+    pairs = combinations(answers, 2)
+    return Measure(fmean(2 * len(a & b) / (len(a) + len(b)) if a or b else 1.0 for a, b in pairs))
 
 
 def mean_overlap(items: Sequence[Answers]) -> Measure:
-    overlaps = _overlaps(items)
-    if not overlaps:
-        return undefined("no item has two answers")
-    return Measure(fmean(value for _, value in overlaps))
+    overlaps = _overlaps(items).values()
+    return Measure(fmean(overlaps)) if overlaps else undefined("no item has two answers")
 
 
 def least_agreed(items: Sequence[Answers], count: int) -> list[tuple[int, float]]:
     """The index and overlap of the items with least overlap, lowest first."""
-    return sorted(_overlaps(items), key=lambda entry: entry[1])[:count]
+    return sorted(_overlaps(items).items(), key=lambda entry: entry[1])[:count]
 
 
-def _overlaps(items: Sequence[Answers]) -> list[tuple[int, float]]:
+def _overlaps(items: Sequence[Answers]) -> dict[int, float]:
     values = (overlap(answers).value for answers in items)
-    return [(index, value) for index, value in enumerate(values) if value is not None]
+    return {index: value for index, value in enumerate(values) if value is not None}

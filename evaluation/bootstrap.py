@@ -45,27 +45,21 @@ def intervals(
     """Percentile intervals for each tally, which do not depend on the others in the list."""
     samples: list[list[Floats]] = [[] for _ in tallies]
     for size in {len(tally) for tally in tallies} - {0, 1}:
-        for weights in _draws(size, resamples, seed):
+        generator = np.random.default_rng(seed)
+        for start in range(0, resamples, BATCH):
+            drawn = generator.integers(size, size=(min(BATCH, resamples - start), size))
+            # Each resample is a row that counts how often each item was drawn.
+            weights = np.array([np.bincount(row, minlength=size) for row in drawn], np.float64)
             for tally, batches in zip(tallies, samples, strict=True):
                 if len(tally) == size:
                     batches.append(weighted(tally, average, weights))
-    return [
-        _percentiles(tally, average, np.concatenate(batches))
-        if batches
-        else Intervals(None, None, None, "an interval needs at least two items")
-        for tally, batches in zip(tallies, samples, strict=True)
-    ]
+    return [_percentiles(tally, average, own) for tally, own in zip(tallies, samples, strict=True)]
 
 
-def _draws(size: int, resamples: int, seed: int) -> Iterator[Floats]:
-    """Batches of resamples, each a row that counts how often each item was drawn."""
-    generator = np.random.default_rng(seed)
-    for start in range(0, resamples, BATCH):
-        drawn = generator.integers(size, size=(min(BATCH, resamples - start), size))
-        yield np.array([np.bincount(row, minlength=size) for row in drawn], dtype=np.float64)
-
-
-def _percentiles(tally: Tally, average: Average, samples: Floats) -> Intervals:
+def _percentiles(tally: Tally, average: Average, batches: list[Floats]) -> Intervals:
+    if not batches:
+        return Intervals(None, None, None, "an interval needs at least two items")
+    samples = np.concatenate(batches)
     if average == "word":
         # A resample lacks a third of the images and with them many rare words, which are the hard
         # ones. Left where they fall, the percentiles can lie wholly above the score itself.

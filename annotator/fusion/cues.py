@@ -90,9 +90,8 @@ def position_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Colum
         "image place": np.full(len(words), page.image_place / max(1, page.length)),
     }
     for name, passage in passages.items():
-        columns[name] = column(
-            words, by_rank(_keywords(passage, setup.word_classes, setup.language))
-        )
+        found_there = _keywords(passage, setup.word_classes, setup.language)
+        columns[name] = column(words, by_rank(found_there))
     return columns
 
 
@@ -103,6 +102,7 @@ def meaning_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Column
     focus_kinds = np.array([meaning(word).kinds for word in reading.focus]).reshape(-1, len(KINDS))
     phrases = [word for word in reversed(list(reading.nearness)) if " " in word]
     heads = {head(one, setup.language.version): reading.nearness[one] for one in phrases}
+    starts = {one.split()[0]: reading.nearness[one] for one in phrases}
     names = [word for word in reading.focus if reading.page.words.get(word, _ABSENT).is_name]
     return {
         **{f"kind: {kind}": kinds[:, index] for index, kind in enumerate(KINDS)},
@@ -120,9 +120,7 @@ def meaning_cues(words: Sequence[str], reading: Reading, setup: Setup) -> Column
         ],
         "same kind as focus": kinds @ (_shares(list(reading.focus.values())) @ focus_kinds),
         "head of phrase": column(words, heads),
-        "start of phrase": column(
-            words, {one.split()[0]: reading.nearness[one] for one in phrases}
-        ),
+        "start of phrase": column(words, starts),
         "names in focus": np.full(len(words), sum(column(names, reading.nearness)) ** 0.5),
     }
 
@@ -194,9 +192,8 @@ def _uses(sentence: list[Token]) -> Iterator[tuple[str, str]]:
     edge = Token("", ".", is_word=False, is_name=False)
     points = any(token.text in _POINTERS for token in sentence)
     opener, phrases = "", 0
-    for previous, token, following in zip(
-        [edge, *sentence], sentence, [*sentence[1:], edge], strict=False
-    ):
+    padded = [edge, *sentence, edge]
+    for previous, token, following in zip(padded, sentence, padded[2:], strict=False):
         if token.tag.startswith("NN"):
             holds = {
                 opener: bool(opener),

@@ -131,9 +131,8 @@ class Matches:
             columns[name] = [found.get(word, middle) for word in words]
             columns[f"{name} above others"] = [found.get(word, middle) - middle for word in words]
             columns[f"{name} rank"] = column(words, best)
-            columns[f"hypernym of {name}"] = column(
-                words, hypernyms_of(strongest(best, _BEST_MATCHES))
-            )
+            hypernyms = hypernyms_of(strongest(best, _BEST_MATCHES))
+            columns[f"hypernym of {name}"] = column(words, hypernyms)
         return columns
 
 
@@ -151,11 +150,8 @@ class Gallery:
         self._common = memory.keywords.best(memory.prior, _COMMON_KEYWORDS)
 
     def match(self, reading: Reading, image: Floats, settings: Settings) -> Matches:
-        common = self._common[: settings["vocabulary"]]
-        groups = [
-            *words_to_match(reading, self._embeddings, settings),
-            vocabulary_vectors(self._embeddings, tuple(common)),
-        ]
+        common = vocabulary_vectors(self._embeddings, tuple(self._common[: settings["vocabulary"]]))
+        groups = [*words_to_match(reading, self._embeddings, settings), common]
         return Matches(cosines(groups, image), cosines(groups, image - self._mean))
 
     def recall(self, reading: Reading, image: Floats) -> Recollection:

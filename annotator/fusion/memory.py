@@ -140,9 +140,8 @@ class Memory:
         return cls(*(Table.from_arrays(arrays, name) for name in _TABLES))
 
     def likeness_to(self, reading: Reading) -> Floats:
-        likeness: Floats = self.descriptions.matrix @ self.descriptions.vector(
-            description_of(reading)
-        )
+        own = self.descriptions.vector(description_of(reading))
+        likeness: Floats = self.descriptions.matrix @ own
         return likeness
 
     def recall(self, reading: Reading) -> Recollection:

@@ -58,6 +58,10 @@ def meaning(word: str) -> Meaning:
     found = [one.synset for one in nouns]
     # The most general nouns, such as "person" and "food", are filed apart from their kinds.
     kinds = [KINDS.get(one.names[0]) if one.kind == TOPS else one.kind for one in found]
+    level, wider = found[:_SENSES_FOLLOWED], []
+    for _ in range(_STEPS_UP):
+        level = [up for one in level for up in sorted(one.parents(), key=_full_name)]
+        wider += [normalise(one.names[0], 1) for one in level]
 
     def share(chosen: list[bool]) -> float:
         return float(sum(use for use, ok in zip(uses, chosen, strict=True) if ok) / sum(uses))
@@ -70,7 +74,7 @@ def meaning(word: str) -> Meaning:
         name_share=share([not one.name.islower() for one in nouns]),
         coarse_share=share([any(mark.key in _COARSE for mark in s.linked(";u")) for s in found]),
         depth=_least_depth(found[0]),
-        hypernyms=_hypernyms(word, found[:_SENSES_FOLLOWED]),
+        hypernyms=tuple(name for name in dict.fromkeys(wider) if name != word),
     )
 
 
@@ -82,14 +86,6 @@ def _full_name(sense: Synset) -> str:
     """Such as "dog.n.01". Stored models learnt with hypernyms in this order."""
     name = sense.names[0].lower().replace(" ", "_")
     return f"{name}.n.{synsets(name, 'n').index(sense) + 1:02}"
-
-
-def _hypernyms(word: str, level: list[Synset]) -> tuple[str, ...]:
-    names: list[str] = []
-    for _ in range(_STEPS_UP):
-        level = [up for one in level for up in sorted(one.parents(), key=_full_name)]
-        names += [normalise(one.names[0], 1) for one in level]
-    return tuple(name for name in dict.fromkeys(names) if name != word)
 
 
 MOST_PAGE_WORDS = 300
@@ -134,6 +130,9 @@ def read(document: Document, setup: Setup) -> Reading:
     nearness = strongest({word: nearness[word] for word in kept})
     nearest = strongest(nearness, _FOCUS_WORDS)
     before, after = around_image(document)
+    earlier, later = WORD.findall(" ".join(before)), WORD.findall(" ".join(after))
+    around = [*earlier[-_WORDS_EACH_SIDE:], *later[:_WORDS_EACH_SIDE]]
+    wording = dict.fromkeys(map(fold, around), _TEXT_WEIGHT)
     return Reading(
         document=document,
         language=setup.language,
@@ -144,7 +143,7 @@ def read(document: Document, setup: Setup) -> Reading:
         focus={word: weight * idf(word) for word, weight in nearest.items()},
         topic={word: topic[word] for word in nearness},
         hypernyms={setup.language.normalise(w): x for w, x in hypernyms_of(nearest).items()},
-        wording=_wording(before, document.caption, after),
+        wording=wording | dict.fromkeys(map(fold, WORD.findall(document.caption)), 1.0),
     )
 
 
@@ -165,9 +164,3 @@ def _nearness(word: str, page: Candidates) -> float:
     if any(place in page.caption_places for place in found.places):
         return 1.0
     return max(least, 0.6 / (1 + found.distance / _HALF_WEIGHT_DISTANCE))
-
-
-def _wording(before: list[str], caption: str, after: list[str]) -> dict[str, float]:
-    earlier, own, later = (WORD.findall(" ".join(part)) for part in (before, [caption], after))
-    around = [*earlier[-_WORDS_EACH_SIDE:], *later[:_WORDS_EACH_SIDE]]
-    return dict.fromkeys(map(fold, around), _TEXT_WEIGHT) | dict.fromkeys(map(fold, own), 1.0)

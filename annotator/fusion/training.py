@@ -95,7 +95,8 @@ def kin_groups(documents: Sequence[Document], images: Floats | None = None) -> l
     pictures = Table.of([{one.picture.sha256: 1} if one.picture else {} for one in documents])
     linked = (pictures.matrix @ pictures.matrix.T).toarray() > 0
 
-    lengths = Table.of([_paragraph_lengths(document) for document in documents]).matrix
+    texts = ((WORD.findall(fold(each)) for each in paragraphs(one.text)) for one in documents)
+    lengths = Table.of([{" ".join(w): len(w) for w in text if w} for text in texts]).matrix
     shared = (lengths @ lengths.sign().T).toarray()
     shorter = np.minimum.outer(shared.diagonal(), shared.diagonal())
     linked |= (shared > 0) & (shared >= _SHARED_TEXT * shorter)
@@ -117,11 +118,6 @@ def deal(groups: Sequence[int], seed: int) -> list[int]:
         fold_of[group] = filled.index(min(filled))
         filled[fold_of[group]] += sizes[group]
     return [fold_of[group] for group in groups]
-
-
-def _paragraph_lengths(document: Document) -> dict[str, int]:
-    text = (WORD.findall(fold(paragraph)) for paragraph in paragraphs(document.text))
-    return {" ".join(words): len(words) for words in text if words}
 
 
 def memory_of(pages: Sequence[Page]) -> Memory:

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from io import BufferedIOBase
@@ -16,13 +16,8 @@ from xml.etree import ElementTree
 
 from annotator import Progress, quiet
 from annotator.cache import build_if_absent
-from annotator.knowledge.postings import (
-    KnowledgeError,
-    PostingsWriter,
-    hashed,
-    term_counts,
-    write_manifest,
-)
+from annotator.knowledge import postings
+from annotator.knowledge.postings import KnowledgeError, PostingsWriter, hashed, term_counts
 from annotator.text.normaliser import normalise
 from annotator.text.sources import all_synsets
 
@@ -103,10 +98,8 @@ def _dump_articles(stream: BufferedIOBase, name: str) -> Iterator[str]:
     try:
         events = ElementTree.iterparse(stream, ("start", "end"))
         _, root = next(events)
-        if _tag(root) != "mediawiki":
-            raise KnowledgeError(
-                f"{name} is not a Wikipedia dump: it starts with <{_tag(root)}>, not <mediawiki>."
-            )
+        if (top := _tag(root)) != "mediawiki":
+            raise KnowledgeError(f"{name} is not a Wikipedia dump: it starts with <{top}>, not <mediawiki>.")
         markup = ""
         for event, element in events:
             if event == "end" and _tag(element) == "revision":
@@ -158,10 +151,9 @@ def general_idf() -> IdfTable:
     """-ln of each word's share of running English, its forms added up, according to wordfreq."""
     from wordfreq import get_frequency_dict  # needed only to build the default base
 
-    shares: dict[str, float] = {}
+    shares = defaultdict[str, float](float)
     for form, share in get_frequency_dict("en").items():
-        word = normalise(form, 1)
-        shares[word] = shares.get(word, 0) + share
+        shares[normalise(form, 1)] += share
     known = {word: -math.log(share) for word, share in shares.items()}
     return known, round(max(known.values()), 4)
 
@@ -253,7 +245,7 @@ def _write(folder: Path, texts: Iterable[str], idf: IdfTable | None, report: Pro
         for share in writer.finish():
             report(stage, round(100 * share), 100)
     list(rarities.finish())
-    write_manifest(folder, articles.documents, concepts.documents, rarest)
+    postings.write_manifest(folder, articles.documents, concepts.documents, rarest)
     return articles.documents
 
 

@@ -7,18 +7,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from annotator.pages.markup import (
-    addresses_of,
-    ancestors,
-    attribute,
-    erase_text,
-    labels,
-    path_of,
-    preview_of,
-    text_of,
-    tidy,
-    words,
-)
+from annotator.pages import markup
+from annotator.pages.markup import addresses_of, ancestors, attribute, labels, text_of, tidy, words
 
 SMALLEST_SIDE = 60
 _LONGEST_CAPTION = 1000
@@ -51,17 +41,17 @@ Figure = tuple[LexborNode, PageImage]
 
 def find_figures(tree: LexborHTMLParser) -> list[Figure]:
     """Collect the figures, and take their captions and all alt texts out of the tree."""
-    _parse_escaped_noscripts(tree)
+    # A page saved while scripts ran holds its `<noscript>` images as text, alt text and all.
+    for noscript in tree.css("noscript:not(noscript noscript)"):
+        if "<img" in (escaped := noscript.text()):
+            noscript.inner_html = escaped
     figures: list[Figure] = []
     captions: dict[int, LexborNode] = {}
     for image in tree.css("img, amp-img"):
         alt = tidy(attribute(image, "alt"))
         image.attrs["alt"] = ""
-        if (
-            len(figures) == _MOST_FIGURES
-            or _is_small(image)
-            or not (addresses := addresses_of(image))
-        ):
+        is_passed_over = len(figures) == _MOST_FIGURES or _is_small(image)
+        if is_passed_over or not (addresses := addresses_of(image)):
             continue
         caption = _caption_of(image)
         if caption is not None:
@@ -69,8 +59,8 @@ def find_figures(tree: LexborHTMLParser) -> list[Figure]:
         elif _is_emblem(image, addresses[0], alt):
             continue
         text = _caption_text(caption) if caption else ""
-        _add(figures, image, PageImage(addresses, text, alt, preview=preview_of(image)))
-    erase_text(captions.values())
+        _add(figures, image, PageImage(addresses, text, alt, preview=markup.preview_of(image)))
+    markup.erase_text(captions.values())
     # What stands in for several pictures is a version of none.
     uses = Counter(each.preview for _, each in figures if each.preview)
     for index, (node, each) in enumerate(figures):
@@ -78,13 +68,6 @@ def find_figures(tree: LexborHTMLParser) -> list[Figure]:
             others = tuple(address for address in each.addresses if address != each.preview)
             figures[index] = node, replace(each, addresses=others, preview="")
     return figures
-
-
-def _parse_escaped_noscripts(tree: LexborHTMLParser) -> None:
-    """A page saved while scripts ran holds its `<noscript>` images as text, alt text and all."""
-    for node in tree.css("noscript:not(noscript noscript)"):
-        if "<img" in (markup := node.text()):
-            node.inner_html = markup
 
 
 def _add(figures: list[Figure], node: LexborNode, new: PageImage) -> None:
@@ -115,7 +98,7 @@ def _is_small(image: LexborNode) -> bool:
 
 
 def _is_emblem(image: LexborNode, address: str, alt: str) -> bool:
-    *folders, name = path_of(address).split("/")
+    *folders, name = markup.path_of(address).split("/")
     # A long file name describes a photograph ("tennis-icon-wins-her-last-match.jpg").
     name_words = words(name) if len(words(name)) <= 4 else set()
     folder_words = {folder.removesuffix("s") for folder in folders[-2:]}
@@ -127,13 +110,13 @@ def _is_emblem(image: LexborNode, address: str, alt: str) -> bool:
         or re.search(rf"({'|'.join(_SUBJECTS_TOO)})[-_ ][a-z]{{4}}.*\.jpe?g$", name.lower())
     ):
         name_words -= _SUBJECTS_TOO
-    return bool(
-        (_EMBLEMS | _SUBJECTS_TOO) & (labels(image) | name_words | folder_words | alt_words)
-    )
+    names = labels(image) | name_words | folder_words | alt_words
+    return not names.isdisjoint(_EMBLEMS | _SUBJECTS_TOO)
 
 
 def _caption_of(image: LexborNode) -> LexborNode | None:
     wrappers = list(islice(ancestors(image), _WRAPPER_DEPTH))
+    holders = {node.mem_id for node in wrappers}
     figure = next((node for node in wrappers if node.tag == "figure"), None)
     if figure and (caption := _figcaption_of(image, figure)):
         return caption
@@ -142,7 +125,7 @@ def _caption_of(image: LexborNode) -> LexborNode | None:
         if len(text) > _LONGEST_CAPTION or _has_other_images(wrapper):
             break
         for node in wrapper.css(_CAPTION):
-            if node.mem_id != wrapper.mem_id and text_of(node) and not _holds(node, image):
+            if node.mem_id not in holders and text_of(node):
                 return node
         if text:
             is_frame = wrapper.tag in ("td", "figure") or "caption" in labels(wrapper)
@@ -186,10 +169,6 @@ def _has_other_images(wrapper: LexborNode) -> bool:
     images = wrapper.css("img:not(noscript img)")
     real = (image for image in images if not _is_small(image) and addresses_of(image))
     return len(list(islice(real, 2))) > 1
-
-
-def _holds(node: LexborNode, image: LexborNode) -> bool:
-    return any(ancestor.mem_id == node.mem_id for ancestor in ancestors(image))
 
 
 def _caption_text(caption: LexborNode) -> str:

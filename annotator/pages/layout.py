@@ -8,18 +8,9 @@ from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from annotator.pages import markup
 from annotator.pages.figures import declared_sides
-from annotator.pages.markup import (
-    ancestors,
-    attribute,
-    erase_text,
-    is_visible_text,
-    labels,
-    letters,
-    path_of,
-    text_of,
-    words,
-)
+from annotator.pages.markup import ancestors, attribute, is_visible_text, labels, letters, text_of
 
 _CONTAINERS = "div, section, article, aside, nav, table, ul, ol, li"
 _BOX_LABELS = {
@@ -45,7 +36,7 @@ def erase_boxes(tree: LexborHTMLParser, cards: Iterable[LexborNode]) -> None:
     boxes = [box for box in named if not box.css_first("h1") and 2 * _prose([box]) <= prose]
     boxes += cards
     if prose - _prose(boxes) >= min(_SHORTEST_ARTICLE, prose / 2):
-        erase_text(boxes)
+        markup.erase_text(boxes)
 
 
 def teaser_cards(tree: LexborHTMLParser) -> dict[int, LexborNode]:
@@ -65,7 +56,7 @@ def teaser_cards(tree: LexborHTMLParser) -> dict[int, LexborNode]:
 
 def leads_elsewhere(node: LexborNode) -> bool:
     """A link to another page, which makes the image in it a teaser for that page."""
-    path = path_of(attribute(node, "href")) if node.tag == "a" else ""
+    path = markup.path_of(attribute(node, "href")) if node.tag == "a" else ""
     return bool(path) and not _PICTURE_FILE.search(path)
 
 
@@ -82,7 +73,7 @@ def _is_named_as_box(node: LexborNode) -> bool:
     # A section's id is often made from its heading, such as "Related work".
     heading, name = node.css_first(_HEADINGS), attribute(node, "id")
     is_section = heading is not None and letters(text_of(heading)).endswith(letters(name))
-    return bool(names - words(name)) or not is_section
+    return bool(names - markup.words(name)) or not is_section
 
 
 def _prose(elements: list[LexborNode]) -> int:
@@ -147,7 +138,7 @@ class Layout:
             return False
         around = list(ancestors(image))
         own = list(takewhile(lambda node: node.mem_id not in self._around_article, around))
-        if any(map(_is_furniture, own)):
+        if any(node.tag in _FURNITURE_TAGS or labels(node) & _FURNITURE_LABELS for node in own):
             return False
         shared = around[len(own)]
         before = self.paragraphs_before(image)
@@ -233,7 +224,3 @@ def _article(
         if held[node.mem_id] >= enough and node.tag in ("div", "section", "article", "main", "body")
     )
     return max(holders, key=lambda holder: holder[0], default=(0, None))[1]
-
-
-def _is_furniture(node: LexborNode) -> bool:
-    return node.tag in _FURNITURE_TAGS or not _FURNITURE_LABELS.isdisjoint(labels(node))

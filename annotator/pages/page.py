@@ -164,9 +164,7 @@ def _parse(html: bytes, content_type: str | None) -> tuple[str, LexborHTMLParser
     if "\0" in markup[:100]:
         raise UnreadablePage("it is not HTML, or is UTF-16 without a byte-order mark")
     # "cafÃ©" is repaired piece by piece, since a page may be garbled only in part.
-    markup = _TEXT_OR_VALUE.sub(lambda piece: _repaired(piece[0]), markup)
+    markup = _TEXT_OR_VALUE.sub(
+        lambda piece: piece[0] if piece[0].isascii() else ftfy.fix_encoding(piece[0]), markup
+    )
     return encoding, LexborHTMLParser(markup)
-
-
-def _repaired(text: str) -> str:
-    return text if text.isascii() else ftfy.fix_encoding(text)

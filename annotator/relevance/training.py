@@ -121,11 +121,8 @@ def fit(train: Sequence[Captioned], options: Options, seed: int) -> Arrays:
             f"No word of the training captions is seen {options.cutoff} times or more. "
             "Add training items, or lower the setting “cutoff”."
         )
-    arrays = {
-        "words": np.array(words),
-        "hashes": np.array([item.sha256 for item in train]),
-        **_pack("captions", captions),
-    }
+    arrays = {"words": np.array(words), "hashes": np.array([item.sha256 for item in train])}
+    arrays |= _pack("captions", captions)
     documents = _table([item.page.counts for item in train], columns)
     if options.document:
         arrays |= _pack("documents", documents)

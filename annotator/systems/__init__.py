@@ -5,21 +5,9 @@ from importlib import import_module
 from annotator.systems.base import System
 
 NAMES = (
-    "sem",
-    "lex",
-    "sal",
-    "pic",
-    "combined",
-    "doctitle",
-    "tfidf",
-    "lavrenko03",
-    "extmodel",
-    "tf",
-    "prior",
-    "fusion",
-    "siglip",
-    "fusion-vision",
-    "vlm",
+    *("sem", "lex", "sal", "pic", "combined", "doctitle", "tfidf"),  # Leong & Mihalcea 2009
+    *("lavrenko03", "extmodel"),  # Feng & Lapata 2008
+    *("tf", "prior", "fusion", "siglip", "fusion-vision", "vlm"),
 )
 
 

@@ -12,9 +12,8 @@ def rank(document: Document, setup: Setup) -> Ranking:
     depth = SYSTEM.settings(setup.parameters)["depth"]
     lists = [method.rank(document, setup).words[:depth] for method in (sem, lex, sal, pic)]
     agreed = [word for word in lists[0] if all(word in words for words in lists)]
-    return best_first(
-        {word: len(lists) / sum(words.index(word) + 1 for words in lists) for word in agreed}
-    )
+    places = {word: sum(words.index(word) + 1 for words in lists) for word in agreed}
+    return best_first({word: len(lists) / total for word, total in places.items()})
 
 
 SYSTEM: System = System(

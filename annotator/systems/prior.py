@@ -6,15 +6,8 @@ import numpy as np
 
 from annotator.document import Document, Ranking
 from annotator.model import Model
-from annotator.systems.base import (
-    MAX_KEYWORDS,
-    CannotLearn,
-    Lesson,
-    Setup,
-    System,
-    best_first,
-    image_hashes,
-)
+from annotator.systems import base
+from annotator.systems.base import CannotLearn, Lesson, Setup, System, best_first, image_hashes
 
 
 def learn(lesson: Lesson, setup: Setup) -> Model:
@@ -25,7 +18,7 @@ def learn(lesson: Lesson, setup: Setup) -> Model:
             "none. Add some, or use a model learnt in another study."
         )
     counts = Counter(word for example in examples for word in example.keywords)
-    words = sorted(counts, key=lambda word: (-counts[word], word))[:MAX_KEYWORDS]
+    words = sorted(counts, key=lambda word: (-counts[word], word))[: base.MAX_KEYWORDS]
     shares = [counts[word] / len(examples) for word in words]
     return Model(
         {"words": np.array(words), "shares": np.array(shares)},

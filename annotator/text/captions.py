@@ -15,7 +15,10 @@ _LABEL_OR_CREDIT = re.compile(r"(?i)^\s*fig(ure|\.)?\s*\d[\d.]*\W*|\([^()]*\)\W*
 
 def withhold_caption(document: Document) -> Document:
     """The page without its caption, and without the caption's copies in the text and title."""
-    copies = _copies(document.caption)
+    # The caption; the same without a label or credit; and any sentence that is most of it.
+    bare = _LABEL_OR_CREDIT.sub("", document.caption)
+    main = [words for words in map(_words, sentences(bare)) if 2 * len(words) > len(_words(bare))]
+    copies = [words for words in (_words(document.caption), _words(bare), *main) if words]
     if not copies:
         return replace(document, caption="")
     before, after = (_remove(part, copies) for part in around_image(document))
@@ -35,13 +38,6 @@ def repeats(caption: str, alt: str) -> bool:
 
 def _words(text: str) -> list[str]:
     return [fold_word(word) for word in WORD.findall(text)]
-
-
-def _copies(caption: str) -> list[list[str]]:
-    """The caption; the same without a label or credit; and any sentence that is most of it."""
-    bare = _LABEL_OR_CREDIT.sub("", caption)
-    main = [words for words in map(_words, sentences(bare)) if 2 * len(words) > len(_words(bare))]
-    return [words for words in (_words(caption), _words(bare), *main) if words]
 
 
 def _remove(text: list[str], copies: list[list[str]]) -> list[str]:

@@ -140,15 +140,14 @@ def alt_keywords(
     text: str, word_classes: WordClasses = "nouns", language: Language = ENGLISH
 ) -> list[str]:
     """The `alt` gold: the text's keywords, less those that name the medium."""
-    return [
-        word for word in text_keywords(text, word_classes, language) if word not in MEDIUM_WORDS
-    ]
+    found = text_keywords(text, word_classes, language)
+    return [word for word in found if word not in MEDIUM_WORDS]
 
 
 @lru_cache(maxsize=512)
 def _candidates(document: Document, word_classes: WordClasses, language: Language) -> Candidates:
     earlier, later = around_image(document)
-    text = earlier + later
+    first_sentence = "".join(sentences("".join((earlier + later)[:1]))[:1])
     before, image_place = _read(earlier, word_classes, language)
     caption, caption_end = _read(paragraphs(document.caption), word_classes, language, image_place)
     after, length = _read(later, word_classes, language, caption_end)
@@ -162,9 +161,7 @@ def _candidates(document: Document, word_classes: WordClasses, language: Languag
         image_place=image_place,
         caption_places=range(image_place, caption_end),
         title=tuple(text_keywords(document.title, word_classes, language)),
-        first_sentence=tuple(text_keywords(sentences(text[0])[0], word_classes, language))
-        if text
-        else (),
+        first_sentence=tuple(text_keywords(first_sentence, word_classes, language)),
     )
 
 
@@ -194,13 +191,10 @@ def _read_paragraph(
 
 
 def _candidate(found: list[Mention], image_place: int) -> Candidate:
-    def distance(mention: Mention) -> int:
-        last = mention.place + mention.length - 1
-        return max(mention.place - image_place + 1, image_place - last)
-
+    ends = [(each.place, each.place + each.length - 1) for each in found]
     return Candidate(
         places=tuple(mention.place for mention in found),
-        distance=min(map(distance, found)),
+        distance=min(max(first - image_place + 1, image_place - last) for first, last in ends),
         word_class=found[0].word_class,
         is_name=2 * sum(mention.is_name for mention in found) > len(found),
     )

@@ -256,9 +256,7 @@ def _spellings() -> dict[str, str]:
 
 def _is_closed_form(closed: str, compound: str) -> bool:
     """Whether it can only be that compound. A "green light" may be any light that is green."""
-    if not closed.isalpha():
-        return False
-    if " " in compound and _is_adjective(compound.split(" ")[0]):
+    if not closed.isalpha() or (" " in compound and _is_adjective(compound.split(" ")[0])):
         return False
     if own := sources.synsets(closed, "n"):
         return own[0] in sources.synsets(compound, "n")

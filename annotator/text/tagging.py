@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from annotator.text.normaliser import normalise
 from annotator.text.sources import WordClass, entries, stems, use_counts, usual_tags
-from annotator.text.tokens import WORD, fold_word, tokens
+from annotator.text.tokens import TOKEN, WORD, fold_word
 
 
 @cache
@@ -57,7 +57,8 @@ class Token(NamedTuple):
 
 def tag(sentence: str) -> list[Token]:
     lexicon = usual_tags()
-    written = _split_clitics(tokens(unicodedata.normalize("NFC", sentence).replace("’", "'")))
+    plain_text = unicodedata.normalize("NFC", sentence).replace("’", "'")
+    written = _split_clitics(TOKEN.findall(plain_text))
     folded = [fold_word(word) for word in written]
     # Where every word would have a capital anyway, a capital is no sign of a name.
     is_heading = not any(word.islower() and len(word) > 4 for word in written) and (

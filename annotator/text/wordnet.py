@@ -22,10 +22,9 @@ def synonyms(keyword: str) -> frozenset[str]:
     keyword = normalise(keyword, 1)
     own = _senses(keyword)
     others = {normalise(name, 1) for sense in own for name in sense.names} - {keyword}
+    senses_of = {other: _senses(other) for other in others}
     return frozenset(
-        other
-        for other in others
-        if (theirs := _senses(other)) and (own[0] in theirs or theirs[0] in own)
+        other for other, its in senses_of.items() if its and (own[0] in its or its[0] in own)
     )
 
 
