@@ -1,6 +1,6 @@
 """95% bootstrap intervals, resampling images."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np

@@ -74,10 +74,11 @@ def _test_group(
         for metric, p in zip(METRICS, p_values, strict=True):
             first, second = (getattr(scores[name], metric) for name in pair)
             if first is None or second is None:
-                test = Difference(None, None, scores[pair[first is not None]].reason)
+                results[pair][metric] = Difference(
+                    None, None, scores[pair[first is not None]].reason
+                )
             else:
-                test = Difference(first - second, p)
-            results[pair][metric] = test
+                results[pair][metric] = Difference(first - second, p)
     return results
 
 
@@ -170,12 +171,8 @@ def _worth(run: Tally, average: Average) -> Floats:
 
 def _word_variances(first: Tally, second: Tally, swaps: Flags) -> list[Floats]:
     """After each swap, the jackknife variance of the difference in the word average, to scale."""
-    entries = np.hstack(
-        [
-            np.stack([run.item, run.word, run.hit, np.full_like(run.item, side)])
-            for side, run in enumerate((first, second))
-        ]
-    )
+    sides = enumerate((first, second))
+    entries = np.hstack([[r.item, r.word, r.hit, np.full_like(r.item, side)] for side, r in sides])
     item, word, hit, side = entries[:, entries[1] != NOT_IN_GOLD]
     recall = ratio(hit, first.word_counts[2].sum(axis=0)[word])
     variances = []
@@ -216,13 +213,9 @@ class WordSwapper:
         self.unswapped = np.array([precision.sum(axis=1), totals[:, 0] @ worth])
         self.moves = np.array([(precision[1] - precision[0]) @ changed, worth @ hits])
         words = np.flatnonzero(recounted)
-        self.blocks = [
-            [
-                part.astype(np.float32)
-                for part in (hits[block], tries[block], totals[..., block, None])
-            ]
-            for block in np.split(words, range(WORDS_AT_ONCE, len(words), WORDS_AT_ONCE))
-        ]
+        blocks = np.split(words, range(WORDS_AT_ONCE, len(words), WORDS_AT_ONCE))
+        hits, tries, totals = (part.astype(np.float32) for part in (hits, tries, totals))
+        self.blocks = [(hits[block], tries[block], totals[..., block, None]) for block in blocks]
 
     def differences(self, swapped: Floats, columns: NDArray[np.float32]) -> Floats:
         moved = self.moves @ swapped.T

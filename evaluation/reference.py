@@ -40,9 +40,7 @@ def human_reference(
     people = mark([words for _, words, _ in trials], golds, matches=matches)
     systems = {}
     for name, run in runs.items():
-        cut = [
-            None if (ranked := run[index]) is None else ranked[: len(words)]
-            for index, words, _ in trials
-        ]
+        lists = ((run[index], len(words)) for index, words, _ in trials)
+        cut = [None if ranked is None else ranked[:length] for ranked, length in lists]
         systems[name] = summarise(mark(cut, golds, matches=matches, edits=edits), average)
     return Reference(summarise(people, average), systems)

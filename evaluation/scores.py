@@ -32,12 +32,8 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
 def from_counts(counts: Floats) -> Floats:
     """P = correct/proposed, R = correct/relevant, F = 2·correct/(proposed + relevant)."""
     correct, proposed, relevant = counts.T
-    columns = [
-        ratio(correct, proposed),
-        ratio(correct, relevant),
-        ratio(2 * correct, proposed + relevant),
-    ]
-    return np.stack(columns, axis=-1)
+    precision, recall = ratio(correct, proposed), ratio(correct, relevant)
+    return np.stack([precision, recall, ratio(2 * correct, proposed + relevant)], axis=-1)
 
 
 def with_f(precision: Floats, recall: Floats) -> Floats:
@@ -56,12 +52,8 @@ def weighted(tally: Tally, average: Average, weights: Floats) -> Floats:
         return from_counts(weights @ tally.counts)
     if average == "image":
         return ratio(weights @ per_image(tally), weights.sum(axis=1, keepdims=True))
-    if average == "word":
-        return _word_average(tally, weights)
-    raise ValueError(f"no average is called {average!r}: choose from {', '.join(AVERAGES)}")
-
-
-def _word_average(tally: Tally, weights: Floats) -> Floats:
+    if average != "word":
+        raise ValueError(f"no average is called {average!r}: choose from {', '.join(AVERAGES)}")
     correct, proposed, relevant = tally.word_counts
     vocabulary_size = np.count_nonzero(weights @ relevant, axis=1).astype(np.float64)
     # A word that is never right adds nothing to either sum.

@@ -46,22 +46,18 @@ class Tally:
     def counts(self) -> Floats:
         """Items by (correct, proposed, relevant)."""
         size = len(self.covered)
-        columns = [
-            np.bincount(self.item[self.hit], minlength=size),
-            np.bincount(self.item, minlength=size),
-            np.diff(self.gold_words.indptr),
-        ]
+        correct, proposed = (
+            np.bincount(of, minlength=size) for of in (self.item[self.hit], self.item)
+        )
+        columns = [correct, proposed, np.diff(self.gold_words.indptr)]
         return np.stack(columns, axis=1).astype(np.float64)[self.covered]
 
     @cached_property
     def word_counts(self) -> tuple[sparse.csr_array, sparse.csr_array, sparse.csr_array]:
         """Correct, proposed and relevant, each as items by the gold's vocabulary."""
-        rows = np.flatnonzero(self.covered)
+        rows, shape = np.flatnonzero(self.covered), self.gold_words.shape
         correct, proposed = (
-            sparse.csr_array(
-                (np.ones(kept.sum()), (self.item[kept], self.word[kept])),
-                shape=self.gold_words.shape,
-            )[rows]
+            sparse.csr_array((np.ones(kept.sum()), (self.item[kept], self.word[kept])), shape)[rows]
             for kept in (self.hit, self.word != NOT_IN_GOLD)
         )
         return correct, proposed, self.gold_words[rows]

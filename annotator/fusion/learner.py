@@ -176,7 +176,11 @@ def _usable(examples: Sequence[Example], seed: int, needs_pictures: bool) -> lis
             "Add more, or use a model learnt in another study."
         )
     usable.sort(key=lambda one: (repr(one.document), sorted(one.keywords)))
-    return usable if len(usable) <= MOST_EXAMPLES else random.Random(seed).sample(usable, MOST_EXAMPLES)
+    return (
+        usable
+        if len(usable) <= MOST_EXAMPLES
+        else random.Random(seed).sample(usable, MOST_EXAMPLES)
+    )
 
 
 def _page(document: Document, setup: Setup, embeddings: Embeddings | None) -> Page:

@@ -99,7 +99,9 @@ def _dump_articles(stream: BufferedIOBase, name: str) -> Iterator[str]:
         events = ElementTree.iterparse(stream, ("start", "end"))
         _, root = next(events)
         if (top := _tag(root)) != "mediawiki":
-            raise KnowledgeError(f"{name} is not a Wikipedia dump: it starts with <{top}>, not <mediawiki>.")
+            raise KnowledgeError(
+                f"{name} is not a Wikipedia dump: it starts with <{top}>, not <mediawiki>."
+            )
         markup = ""
         for event, element in events:
             if event == "end" and _tag(element) == "revision":
@@ -191,7 +193,7 @@ SHORTEST_PASSAGE = 50
 
 
 def build_knowledge(
-    source: Path, folder: Path, progress: Progress | None = None, frequencies: Path | None = None
+    source: Path, folder: Path, progress: Progress = quiet, frequencies: Path | None = None
 ) -> None:
     """Make a knowledge base in `folder`, which appears only once it is complete.
 
@@ -204,7 +206,6 @@ def build_knowledge(
     is_list = source.suffix.lower() == ".tsv"
     if is_list and frequencies:
         raise KnowledgeError(f"{source.name} is already a frequency list. Give only one.")
-    progress = progress or quiet
 
     def build(draft: Path) -> None:
         counts = source if is_list else frequencies

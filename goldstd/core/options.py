@@ -68,11 +68,9 @@ def option(default: Any = MISSING, help: str = "", **about: Any) -> Any:
 
 
 def columns_option(example: str) -> Any:
-    about = f"For other headings than ours, each as FIELD=HEADING, such as {example}."
-    limits = {"most": 2000, "longest": 2000, "rows": 2}
-    return option(
-        (), about, label="Columns of a table", key="column", metavar="FIELD=HEADING", **limits
-    )
+    told = f"For other headings than ours, each as FIELD=HEADING, such as {example}."
+    names = {"label": "Columns of a table", "key": "column", "metavar": "FIELD=HEADING"}
+    return option((), told, most=2000, longest=2000, rows=2, **names)
 
 
 @cache

@@ -44,21 +44,14 @@ _PROTOCOL_ASSIGNMENTS = IPv4Network("192.0.0.0/24")
 
 def may_connect(address: str, allowed: Iterable[Network] = ()) -> bool:
     """Whether an IP address is on the public internet, or in one of the allowed networks."""
-    ip = _unwrapped(ip_address(address))
+    ip = ip_address(address)
+    if isinstance(ip, IPv6Address):  # It may stand for an IPv4 address.
+        ip = IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour or ip
     if any(ip in network for network in allowed):
         return True
     if isinstance(ip, IPv6Address):
         return ip.is_global and ip in _GLOBAL_UNICAST
     return ip.is_global and not ip.is_multicast and ip not in _PROTOCOL_ASSIGNMENTS
-
-
-def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """The IPv4 address that an IPv6 address stands for, if it does."""
-    if isinstance(ip, IPv4Address):
-        return ip
-    if ip in _NAT64:
-        return IPv4Address(ip.packed[-4:])
-    return ip.ipv4_mapped or ip.sixtofour or ip
 
 
 @dataclass(frozen=True)
@@ -168,11 +161,9 @@ class Fetcher:
             with self._connect(url, deadline) as plain, _cut_off(plain, deadline):
                 plain.settimeout(MAX_SECONDS)
                 # Given a socket, the connection does not look the name up a second time.
-                connection.sock = (
-                    _tls().wrap_socket(plain, server_hostname=_host(url))
-                    if url.scheme == "https"
-                    else plain
-                )
+                connection.sock = plain
+                if url.scheme == "https":
+                    connection.sock = _tls().wrap_socket(plain, server_hostname=_host(url))
                 connection.request("GET", url.request_uri, headers=headers, preload_content=False)
                 with connection.getresponse() as response:
                     too_long = whole and (response.length_remaining or 0) > max_bytes

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from annotator import Progress, quiet
 from annotator.text import split_keywords
 from goldstd.core.errors import Question, Refusal, check_storable, made_storable
 from goldstd.core.wording import plural
@@ -28,9 +29,7 @@ _QUOTED = r"'[^']*'|" + r'"(?:[^"\\]|\\["\\/nrt]|\\u[0-9a-fA-F]{4})*"'
 class Findings:
     advice = "Nothing was imported. Mend the file and import it again:"
 
-    def __init__(
-        self, name: str, progress: Callable[[str, int, int], None] = lambda *_: None
-    ) -> None:
+    def __init__(self, name: str, progress: Progress = quiet) -> None:
         self.name, self.progress = name, progress
         self.skipped = 0
         self._refusal: Callable[[str], Refusal] = Refusal
@@ -114,10 +113,8 @@ def checked_text(
     text: str, where: str, what: str = "keyword", longest: int = LONGEST_KEYWORD
 ) -> str:
     if len(text) > longest:
-        raise Refusal(
-            f"{where}: {quoted(text)} is longer than the {longest:,} characters that a {what} "
-            "may have"
-        )
+        limit = f"the {longest:,} characters that a {what} may have"
+        raise Refusal(f"{where}: {quoted(text)} is longer than {limit}")
     check_storable(text, f"{where}: a {what}")
     return text
 

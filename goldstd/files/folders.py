@@ -139,9 +139,8 @@ class DiskFolder(Folder):
         """A link may lead outside, and a pipe or a device would never end."""
         path = self.top / name
         if path.exists() and not path.resolve().is_relative_to(self.top):
-            self.left_out[name] = (
-                "it is a link to outside the folder, which is not followed. Copy it into the folder"
-            )
+            cause = "it is a link to outside the folder, which is not followed"
+            self.left_out[name] = f"{cause}. Copy it into the folder"
             return False
         return path.is_file()
 

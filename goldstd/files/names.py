@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -85,7 +85,11 @@ class ItemNames:
         return self._ids.get(name) or self._ids.get(_composed(name)) or self._ids.get(whole)
 
     def _with_image(self, name: str) -> list[int]:
-        files = list(_file_names(name))
+        # As a path, then as a web address, then as in Label Studio's `/local-files/?d=cat.jpg`.
+        path, _, query = name[:4000].partition("#")[0].partition("?")
+        in_query = [value for _, value in parse_qsl(query) if "." in value]
+        plain = [] if query and "://" in path else [name]
+        files = list(filter(None, map(last_name, [*plain, unquote(path), *in_query])))
         uploads = (file[9:] for file in files if _UPLOAD_PREFIX.match(file))
         found = [
             *map(self._by_image.get, files),
@@ -149,14 +153,6 @@ def _number(name: str) -> str:
 def _folders_of(path: str) -> list[str]:
     *folders, _ = folded(unquote(path)).replace("\\", "/").split("/")
     return [folder for folder in folders if folder not in ("", ".", "..")]
-
-
-def _file_names(address: str) -> Iterator[str]:
-    """As a path, then as a web address, then as in Label Studio's `/local-files/?d=cat.jpg`."""
-    path, _, query = address[:4000].partition("#")[0].partition("?")
-    in_query = [value for _, value in parse_qsl(query) if "." in value]
-    plain = [] if query and "://" in path else [address]
-    return filter(None, map(last_name, [*plain, unquote(path), *in_query]))
 
 
 def _as_uploaded(name: str) -> str:

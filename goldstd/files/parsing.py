@@ -131,17 +131,14 @@ def _serve() -> None:
         while True:
             pickle.dump(answer, answers)
             answers.flush()
-            answer = _answer(*pickle.load(sys.stdin.buffer))
+            html, content_type = pickle.load(sys.stdin.buffer)
+            try:
+                answer = read_page(html, content_type)
+            except UnreadablePage as reason:
+                answer = str(reason)
+            except Exception as error:
+                answer = f"the HTML parser failed on it ({error!r}). {_ADVICE}"
     os._exit(0)
-
-
-def _answer(html: bytes, content_type: str | None) -> Page | str:
-    try:
-        return read_page(html, content_type)
-    except UnreadablePage as reason:
-        return str(reason)
-    except Exception as error:
-        return f"the HTML parser failed on it ({error!r}). {_ADVICE}"
 
 
 if __name__ == "__main__":

@@ -312,9 +312,8 @@ def _output(
             return ItemWords(item_id, words[:MOST_WORDS], raw)
         given = [replies.one_keyword(row.keyword, language) for row in rows]
     except replies.NotUnderstood as error:
-        findings.warn(
-            "failed items", rows[0].where, f"this item failed, and is not scored. {error}"
-        )
+        message = f"this item failed, and is not scored. {error}"
+        findings.warn("failed items", rows[0].where, message)
         findings.skipped += len(rows)
         return ItemWords(item_id, [], raw[: replies.LONGEST_REPLY], str(error))
     is_changed, distinct = False, dict[str, None]()
@@ -329,11 +328,9 @@ def _output(
         else:
             distinct[word] = None
     if is_changed:
-        dress = (
-            "numbering, emphasis and leading articles"
-            if language.version == 1
-            else "numbering and emphasis"
-        )
+        dress = "numbering and emphasis"
+        if language.version == 1:
+            dress = "numbering, emphasis and leading articles"
         findings.note(f"{findings.name}: {dress} were taken off.")
     return ItemWords(item_id, list(distinct), raw if is_changed else "")
 

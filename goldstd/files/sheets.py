@@ -215,10 +215,8 @@ def _filled_down(lines: Iterator[Line], merged: list[Any], width: int) -> Iterat
 
 
 def _head(lines: Iterator[Line]) -> list[list[str]]:
-    rows = [
-        [cell if isinstance(cell, str) else "" for cell in line.cells]
-        for line in islice(lines, LINES_BEFORE_HEADER)
-    ]
+    first = islice(lines, LINES_BEFORE_HEADER)
+    rows = [[cell if isinstance(cell, str) else "" for cell in line.cells] for line in first]
     filled = (place for row in rows for place, cell in enumerate(row, start=1) if cell)
     width = max(filled, default=0)
     return [_padded(row[:width], width) for row in rows]

@@ -262,10 +262,8 @@ class Table:
             names = _distinct(header)
             self.unread += [n for n in names if n not in known and not isinstance(n, Nameless)]
         for name in found.assumed if header else ():
-            self._note(
-                f"{self.name} has no column for the {name}, so every row was read as "
-                f"{found.fixed[name]}."
-            )
+            reading = f"every row was read as {found.fixed[name]}"
+            self._note(f"{self.name} has no column for the {name}, so {reading}.")
         return found
 
     def _problem(self, row: Row, found: Match, has_header: bool) -> str:
@@ -291,14 +289,10 @@ def csv_text(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
     Text that a spreadsheet would run as a formula gets an apostrophe, which `Table` removes.
     """
-    out = io.StringIO(newline="")
-    csv.writer(out).writerows(
-        (
-            f"'{cell}" if isinstance(cell, str) and sheets.FORMULA.match(cell) else cell
-            for cell in row
-        )
-        for row in chain([columns], rows)
-    )
+    out, is_formula = io.StringIO(newline=""), sheets.FORMULA.match
+    writer = csv.writer(out)
+    for row in chain([columns], rows):
+        writer.writerow(f"'{c}" if isinstance(c, str) and is_formula(c) else c for c in row)
     return out.getvalue()
 
 
@@ -428,11 +422,11 @@ def _json_row(where: str, number: int, text: str) -> Row:
     except (ValueError, RecursionError) as error:
         cause = str(error).replace("line 1 ", "")
         problem = f"not valid JSON ({cause}). Each line must be one whole object"
-        return Row(where, number, problem=problem)
-    if not isinstance(record, dict):
+    else:
+        if isinstance(record, dict):
+            return Row(where, number, record)
         problem = 'each row must be a JSON object, such as {"name": "value"}'
-        return Row(where, number, problem=problem)
-    return Row(where, number, record)
+    return Row(where, number, problem=problem)
 
 
 def _all_text(cells: Mapping[str, Any]) -> str:

@@ -94,10 +94,8 @@ def page_files(folder: Folder, page: str) -> set[str]:
     markup = _markup(folder, page)
     written = {html.unescape("".join(value)).strip() for value in _SOURCE.findall(markup)}
     values = {ftfy.fix_encoding(value) for value in written if not value.startswith("data:")}
-    in_srcsets = {
-        part.strip(",") for value in values for part in re.split(r"\s|(?<=\d[wx]),", value)
-    }
-    return {name for each in values | in_srcsets if (name := saved_file(folder, page, each))}
+    values |= {part.strip(",") for each in values for part in re.split(r"\s|(?<=\d[wx]),", each)}
+    return {name for each in values if (name := saved_file(folder, page, each))}
 
 
 def saved_file(folder: Folder, page: str, address: str) -> str | None:

@@ -24,7 +24,6 @@ from goldstd.jobs.uploads import file_name, store_upload, uploaded
 from goldstd.models import Item, Job
 
 CORRECTABLE = ("title", "caption", "alt", "text", "paragraphs_before_image")
-_FILES = ("image", "shown_image", "thumbnail")
 
 
 def same_picture(item: Item) -> QuerySet[Item]:
@@ -41,9 +40,7 @@ def correct_item(item: Item, changes: Mapping[str, Any]) -> None:
             setattr(item, name, value.replace("\r\n", "\n") if isinstance(value, str) else value)
         if "paragraphs_before_image" not in changes and item.text != before:
             item.paragraphs_before_image = _place_in(item.text, before, place)
-        item.doubts = doubts_of(
-            item.doubts, item.title, item.caption, item.text, language=item.study.language
-        )
+        item.doubts = doubts_of(item, item.doubts)
         item.save(update_fields=[*CORRECTABLE, "doubts"])
 
 
@@ -69,9 +66,7 @@ def replace_image(item: Item, data: bytes, name: str) -> None:
         first = StudyPictures(item.study, without=item.pk).find(image["fingerprint"])
         if first and first.held_back:
             image["held_back"] = True
-        image["doubts"] = doubts_of(
-            image["doubts"], item.title, item.caption, item.text, language=item.study.language
-        )
+        image["doubts"] = doubts_of(item, image["doubts"])
         Item.objects.filter(pk=item.pk).update(duplicate_of=first, **image)
         _delete_unused_files(item)
 
@@ -145,7 +140,7 @@ def _release_picture(item: Item) -> None:
 def _delete_unused_files(former: Item) -> None:
     """Items with the same image share its files."""
     same_image = Item.objects.filter(image_sha256=former.image_sha256)
-    for field in _FILES:
+    for field in ("image", "shown_image", "thumbnail"):
         name = getattr(former, field).name
         if not same_image.filter(**{field: name}).exists():
             transaction.on_commit(partial(default_storage.delete, name))

@@ -155,11 +155,8 @@ def import_items(
             _release(job)
             raise Refusal(f"{question} Choose each with --column FIELD=HEADING.")
         tables = [each.checksum(n) for each in folders for at, n in reader.tables if at is each]
-        former = [
-            pk
-            for pk, theirs in imports.values_list("pk", "result__tables")
-            if columns and set(tables) & set(theirs or ())
-        ]
+        had_tables = imports.values_list("pk", "result__tables") if columns else ()
+        former = [pk for pk, theirs in had_tables if set(tables) & set(theirs or ())]
         adder = Adder(job, chosen, report, [each.pk for each in stopped], former, continued)
         adder.add(reader.read(folders, urls))
     for earlier in stopped:

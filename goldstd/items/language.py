@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable
 
-from annotator.text import Language
 from goldstd.models import Item, Study
 
 _CHARACTERS_READ = 1000
@@ -18,12 +17,11 @@ _LEAST_ODDS = 1000
 _LEAST_LISTED_SHARE = 0.3
 
 
-def doubts_of(
-    others: Iterable[str], title: str, caption: str, text: str, language: Language
-) -> list[str]:
+def doubts_of(item: Item, others: Iterable[str]) -> list[str]:
     """`Item.doubts`: those of its picture and its page, and what its words give."""
     doubts = set(others) - {Item.Doubt.NOT_ENGLISH.value}
-    if language.is_english and not is_english(f"{text} {caption} {title}"):
+    words = f"{item.text} {item.caption} {item.title}"
+    if item.study.language.is_english and not is_english(words):
         doubts.add(Item.Doubt.NOT_ENGLISH.value)
     return sorted(doubts)
 
@@ -31,8 +29,7 @@ def doubts_of(
 def update_doubts(study: Study) -> None:
     """After its language has changed."""
     for item in study.items.only("study", "doubts", "title", "caption", "text"):
-        doubts = doubts_of(item.doubts, item.title, item.caption, item.text, study.language)
-        if doubts != item.doubts:
+        if (doubts := doubts_of(item, item.doubts)) != item.doubts:
             study.items.filter(pk=item.pk).update(doubts=doubts)
 
 

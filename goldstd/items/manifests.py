@@ -134,10 +134,8 @@ def _fields(row: Row) -> tuple[dict[str, Any], list[str]]:
         fields["split"] = SPLIT_NAMES[split.lower()]
     place = row.whole_number(_PLACE) or 0
     if place > (paragraphs := len(re.split(r"\n\s*\n", fields["text"]))):
-        remarks.append(
-            f"{_PLACE} is {place}, but the text has only {paragraphs} "
-            "(a blank line parts paragraphs)"
-        )
+        fault = f"{_PLACE} is {place}, but the text has only {paragraphs}"
+        remarks.append(f"{fault} (a blank line parts paragraphs)")
     return fields | {_PLACE: place, "extra": _extra(row)}, remarks
 
 

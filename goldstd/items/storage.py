@@ -144,16 +144,12 @@ class Report:
             "Added with a picture that another item has": self.duplicates,
         }
         others = [f"{label}: {count:,}." for label, count in counts.items() if count]
+        told = ("added", "already_there", "skipped", "duplicates", "doubtful", "passed_over")
         return {
             "summary": " ".join([f"Added {counted(self.added, 'item')}.", *others]),
             "warnings": self.warnings,
             "given": self.added + self.already_there + self.skipped,
-            "added": self.added,
-            "already_there": self.already_there,
-            "skipped": self.skipped,
-            "duplicates": self.duplicates,
-            "doubtful": self.doubtful,
-            "passed_over": self.passed_over,
+            **{name: getattr(self, name) for name in told},
         }
 
     def _write(self, where: str, text: str, *, skipped: bool) -> None:
@@ -284,9 +280,7 @@ class Adder:
         for name, value in (_EMPTY | draft.fields).items():
             setattr(item, name, value)
         item.imported_digest = draft.digest
-        item.doubts = doubts_of(
-            item.doubts, item.title, item.caption, item.text, language=self._study.language
-        )
+        item.doubts = doubts_of(item, item.doubts)
         item.save()
         item.judgements.all().delete()
         self._report.read_again += 1
@@ -335,11 +329,9 @@ class Adder:
             self._removed_digests.add(draft.digest)
         if draft.digest in self._removed_digests:
             raise Refusal("its item was removed after this import added it, and stays removed")
-        fields = store_image(self._study, draft.image, draft.image_path, image)
-        fields |= draft.fields
-        title, caption, text = (fields.get(name, "") for name in ("title", "caption", "text"))
-        doubts = [*fields["doubts"], *draft.doubts]
-        fields["doubts"] = doubts_of(doubts, title, caption, text, self._study.language)
+        fields = store_image(self._study, draft.image, draft.image_path, image) | draft.fields
+        unsaved = Item(study=self._study, **fields)
+        fields["doubts"] = doubts_of(unsaved, [*unsaved.doubts, *draft.doubts])
         first = self._pictures.find(fields["fingerprint"])
         if siblings := self._having("page", draft.page):
             fields["split"] = siblings[0].split

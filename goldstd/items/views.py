@@ -125,12 +125,8 @@ def import_items(request: HttpRequest, study: Study) -> HttpResponse:
             options = filled(ImportOptions, form.cleaned_data)
             job = importing.start_import(study, [*form.given.uploads, *form.given.urls], options)
             return redirect("items-report", study.name, job.pk)
-    context = {
-        "study": study,
-        "form": form,
-        "imports": importing.import_jobs(study)[:10],
-        "most_bytes": MAX_UPLOAD_BYTES,
-    }
+    imports = importing.import_jobs(study)[:10]
+    context = {"study": study, "form": form, "imports": imports, "most_bytes": MAX_UPLOAD_BYTES}
     return render(request, "items/import.html", context)
 
 

@@ -48,7 +48,18 @@ def derived_kind(name: str, title: str) -> Callable[[Builder], Kind]:
     def declare(builder: Builder) -> Kind:
         @wraps(builder)
         def work(job: Job, **arguments: Any) -> None:
-            _build(job, builder, arguments)
+            study, began, builds = job.study, time.monotonic(), job.study.derived.only("study")
+            builds.filter(key=job.key, built=None).delete()
+            # The study was read before its answers, so one that lands meanwhile leaves this stale.
+            build = study.derived.create(key=job.key, revision=study.revision)
+            data = builder(build, progress_of(job), **arguments)
+            with study_transaction(study.pk, changes_results=False):
+                # If `forget` has deleted the row meanwhile, nothing is stored.
+                seconds = time.monotonic() - began
+                builds.filter(pk=build.pk).update(built=timezone.now(), seconds=seconds, data=data)
+                builds.filter(key=job.key, pk__lt=build.pk).delete()
+            oldest = builds.order_by("-pk").values_list("pk", flat=True)[KEPT_PER_STUDY:]
+            builds.filter(pk__in=list(oldest)).delete()
 
         return job_kind(name, title, routine=True)(work)
 
@@ -91,21 +102,6 @@ def fresh(study: Study, kind: Kind, wait_for: Callable[[Job], object], **argumen
 def forget(study: Study) -> None:
     """Delete every build, and spoil those under way. Call it in the study's transaction."""
     study.derived.only("study").delete()
-
-
-def _build(job: Job, builder: Builder, arguments: dict[str, Any]) -> None:
-    study, began, builds = job.study, time.monotonic(), job.study.derived.only("study")
-    builds.filter(key=job.key, built=None).delete()
-    # The study was read before its answers, so one that lands meanwhile leaves this stale.
-    build = study.derived.create(key=job.key, revision=study.revision)
-    data = builder(build, progress_of(job), **arguments)
-    with study_transaction(study.pk, changes_results=False):
-        # If `forget` has deleted the row meanwhile, nothing is stored.
-        seconds = time.monotonic() - began
-        builds.filter(pk=build.pk).update(built=timezone.now(), seconds=seconds, data=data)
-        builds.filter(key=job.key, pk__lt=build.pk).delete()
-    oldest = builds.order_by("-pk").values_list("pk", flat=True)[KEPT_PER_STUDY:]
-    builds.filter(pk__in=list(oldest)).delete()
 
 
 def _is_resting(study: Study, build: Derived) -> bool:

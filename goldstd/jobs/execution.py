@@ -1,9 +1,10 @@
-"""A job's life on a worker."""
+"""A job's life on a worker, and queueing it again after a dead worker or a lost message."""
 
 import errno
 import logging
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from importlib import import_module
 from typing import Any
 
@@ -12,15 +13,13 @@ from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from annotator import Progress as Progress
 from goldstd.core.errors import Question, Refusal
-from goldstd.files.scratch import delete_folder
-from goldstd.jobs.queue import Kind, Steps, Work, nudge
-from goldstd.models import Job, Study
+from goldstd.files.scratch import clear_abandoned, delete_folder
+from goldstd.jobs.queue import Kind, Steps, Work, beating, nudge, patience
+from goldstd.models import Job, Study, Worker
 
 logger = logging.getLogger(__name__)
-
-Progress = Callable[[str, int, int], None]
-"""Told the stage, how much of it is done, and of how much."""
 
 MOST_CRASHES = 3
 TASK_MODULES = [
@@ -64,14 +63,6 @@ def load_kinds() -> None:
         import_module(module)
 
 
-def _work_of(job: Job) -> Work:
-    if job.kind not in KINDS:  # A command imports only the kinds that it queues.
-        load_kinds()
-    if job.kind not in KINDS:
-        raise Refusal("goldstd no longer has this kind of job.")
-    return KINDS[job.kind].work
-
-
 def page_of(job: Job) -> str:
     page = KINDS[job.kind].page if job.kind in KINDS else "job"
     return reverse(page, args=[job.study.name, job.pk])
@@ -103,7 +94,11 @@ def execute(job_id: int) -> None:
         return
     job = Job.objects.select_related("study").get(pk=job_id)
     try:
-        outcome = _work_of(job)(job, **job.arguments)
+        if job.kind not in KINDS:  # A command imports only the kinds that it queues.
+            load_kinds()
+        if job.kind not in KINDS:
+            raise Refusal("goldstd no longer has this kind of job.")
+        outcome = KINDS[job.kind].work(job, **job.arguments)
     except Superseded:
         return
     except Refusal as refusal:
@@ -149,14 +144,12 @@ def finish(
     # The parent is locked first, as `stop` does, so that the two cannot deadlock.
     parent = Job.objects.filter(pk=job.parent_id or 0, state=Job.State.WAITING)
     waiting = list(parent.select_for_update())
-    state = Job.State.FAILED if error else Job.State.DONE
-    unsettled = job.unsettled and bool(error) and not changed_nothing
     ours = _while_ours(job).update(
-        state=state,
+        state=Job.State.FAILED if error else Job.State.DONE,
         result=result or {},
         error=error,
         finished=now,
-        unsettled=unsettled,
+        unsettled=job.unsettled and bool(error) and not changed_nothing,
         worker="" if changed_nothing else job.worker,  # Its next try then counts as its first.
     )
     if not ours or not waiting:
@@ -188,3 +181,66 @@ def _wait_for(job: Job, outcome: Steps) -> None:
 
 def _while_ours(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, worker=job.worker)
+
+
+KEEP_ROUTINE_JOBS = timedelta(hours=1)
+
+
+def beat(worker: str) -> None:
+    Worker.objects.update_or_create(name=worker, defaults={"seen": timezone.now()})
+
+
+def retire(worker: str, *, crashed: bool) -> None:
+    """Queue again whatever a worker that is gone was running."""
+    clear_abandoned()
+    Worker.objects.filter(name=worker).delete()
+    running = Job.objects.filter(state=Job.State.RUNNING, worker=worker)
+    for job in list(running):
+        if crashed and job.crashes + 1 >= MOST_CRASHES:
+            reason = f"Its worker died {MOST_CRASHES} times, perhaps for want of memory."
+            finish(job, error=reason)
+        elif running.filter(pk=job.pk).update(
+            state=Job.State.QUEUED, crashes=F("crashes") + int(crashed), nudged=timezone.now()
+        ):
+            nudge([job])
+
+
+def retire_the_silent() -> None:
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    orphaned = running.exclude(worker__in=beating().values("name"))
+    for worker in set(orphaned.values_list("worker", flat=True)):
+        retire(worker, crashed=True)
+
+
+def sweep(*, idle: bool) -> None:
+    """Each worker does this between heartbeats. It is `idle` if it has had no task for a while."""
+    now = timezone.now()
+    retire_the_silent()
+
+    # The error stays, so that a job which keeps failing can be seen to.
+    kinds = [kind.name for kind in KINDS.values() if kind.until_done]
+    due = now - patience() / 2
+    failed = Job.objects.filter(state=Job.State.FAILED, kind__in=kinds, finished__lt=due)
+    if again := list(failed):
+        failed.update(state=Job.State.QUEUED, finished=None, crashes=0, nudged=now)
+        nudge(again)
+
+    # While a worker is idle, a job that stays queued must have lost its message.
+    queued = Job.objects.filter(state=Job.State.QUEUED, nudged__lt=now - patience() / 4)
+    if idle and (lost := list(queued.order_by("pk"))):
+        queued.update(nudged=now)
+        nudge(lost)
+
+    forgettable = Job.objects.filter(routine=True, finished__lt=now - KEEP_ROUTINE_JOBS)
+    for rows in (forgettable, Worker.objects.filter(seen__lt=now - patience())):
+        if rows.exists():
+            rows.delete()
+
+
+def release_dropped(worker: str, is_idle: Callable[[], bool]) -> None:
+    """Queue again a job that this worker left as running because it could not record the end."""
+    running = Job.objects.filter(state=Job.State.RUNNING, worker=worker)
+    dropped = list(running.values_list("pk", flat=True))
+    # Asked after the query, so that a job which it has only just begun is left alone.
+    if dropped and is_idle():
+        running.filter(pk__in=dropped).update(state=Job.State.QUEUED)

@@ -67,9 +67,8 @@ def enqueue(kind: Kind, study: Study, *, key: str = "", **arguments: Any) -> Job
             return twin
         try:
             with transaction.atomic():
-                if kind.changes_study and (
-                    stopped := study.jobs.filter(key=key, unsettled=True).first()
-                ):
+                unsettled = study.jobs.filter(key=key, unsettled=True)
+                if kind.changes_study and (stopped := unsettled.first()):
                     _queue_again(stopped, arguments=arguments)
                     return study.jobs.get(pk=stopped.pk)
                 job = study.jobs.create(

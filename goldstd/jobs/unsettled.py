@@ -31,11 +31,9 @@ def check_settled(study: Study, besides: Job | None = None) -> None:
     Call it when the work is asked for, and again as it begins, `besides` its own job.
     """
     if job := unsettled_jobs(study).exclude(pk=besides.pk if besides else 0).first():
-        advice = (
-            "Finish it first, or choose to keep what it did."
-            if job.finished
-            else "Try again when it has finished."
-        )
+        advice = "Try again when it has finished."
+        if job.finished:
+            advice = "Finish it first, or choose to keep what it did."
         raise Unsettled(f"{_warning(job)} {advice}", job)
 
 

@@ -83,8 +83,7 @@ class GoldstdCommand(PlainCommand):
         if job.state == Job.State.FAILED:
             hint = " Choose each with --column FIELD=HEADING." if asks_for_columns(job) else ""
             raise Refusal(job.error + hint)
-        for warning in job.result.get("warnings", []):
-            self.stderr.write(warning)
+        self.tell(*job.result.get("warnings", []))
         result: dict[str, Any] = job.result
         return result
 

@@ -25,13 +25,8 @@ class PlainCommand(BaseCommand):
     # The checks import every view, which only `serve` needs.
     requires_system_checks: Any = []
     suppressed_base_arguments = {
-        "--version",
-        "--verbosity",
-        "--settings",
-        "--pythonpath",
-        "--traceback",
-        "--no-color",
-        "--force-color",
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
+        *("--no-color", "--force-color"),
     }
 
     def get_version(self) -> str:
@@ -61,6 +56,11 @@ class PlainCommand(BaseCommand):
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise CommandError(f"{where}{error.strerror or error}") from None
+
+    def tell(self, *lines: str | None) -> None:
+        """Warnings and advice, apart from the output. Empty ones are left out."""
+        for line in filter(None, lines):
+            self.stderr.write(line)
 
     @contextmanager
     def prepared(self) -> Iterator[None]:

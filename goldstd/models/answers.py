@@ -1,7 +1,7 @@
 import secrets
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import CheckConstraint, Index, Q, UniqueConstraint
 from django.utils import timezone
 
 from goldstd.models.ballots import Ballot
@@ -29,9 +29,9 @@ class Participant(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["study", "platform_id"], name="person_once"),
-            models.UniqueConstraint(fields=["study", "pseudonym"], name="pseudonym_once"),
-            models.CheckConstraint(
+            UniqueConstraint(fields=["study", "platform_id"], name="person_once"),
+            UniqueConstraint(fields=["study", "pseudonym"], name="pseudonym_once"),
+            CheckConstraint(
                 condition=Q(withdrawn=False) | Q(excluded=True), name="withdrawn_is_excluded"
             ),
         ]
@@ -64,14 +64,14 @@ class Assignment(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["ballot", "participant"], name="shown_once"),
-            models.UniqueConstraint(
+            UniqueConstraint(fields=["ballot", "participant"], name="shown_once"),
+            UniqueConstraint(
                 fields=["participant", "task"], condition=Q(state="open"), name="one_open_at_a_time"
             ),
         ]
         indexes = [
-            models.Index(fields=["participant", "task", "state"], name="assignment_of_person"),
-            models.Index(
+            Index(fields=["participant", "task", "state"], name="assignment_of_person"),
+            Index(
                 fields=["lease_ends"], condition=Q(lease_ends__isnull=False), name="running_leases"
             ),
         ]
@@ -119,9 +119,7 @@ class Answer(models.Model):
     simulated = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["ballot", "participant"], name="one_answer_each")
-        ]
+        constraints = [UniqueConstraint(fields=["ballot", "participant"], name="one_answer_each")]
 
     def __str__(self) -> str:
         return ", ".join(self.keywords) or "none of these"

@@ -1,7 +1,7 @@
 import random
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import CheckConstraint, F, Index, Q, UniqueConstraint
 
 from goldstd.models.items import Item
 from goldstd.models.studies import Study, Task
@@ -40,19 +40,17 @@ class Ballot(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["item", "task", "round"], name="ballot_once"),
-            models.CheckConstraint(condition=Q(taken__lte=F("seats")), name="no_seat_too_many"),
-            models.CheckConstraint(
-                condition=Q(answered__lte=F("taken")), name="answers_are_seated"
-            ),
+            UniqueConstraint(fields=["item", "task", "round"], name="ballot_once"),
+            CheckConstraint(condition=Q(taken__lte=F("seats")), name="no_seat_too_many"),
+            CheckConstraint(condition=Q(answered__lte=F("taken")), name="answers_are_seated"),
         ]
         indexes = [
-            models.Index(
+            Index(
                 fields=["study", "task", "claimed", "lot"],
                 condition=Q(offered=True, taken__lt=F("seats")),
                 name="ballot_hand_out",
             ),
-            models.Index(
+            Index(
                 fields=["study", "task", "offered", "set_aside", "seats", "answered"],
                 name="ballot_progress",
             ),
@@ -72,6 +70,4 @@ class Promise(models.Model):
     lapses = models.DateTimeField(db_index=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["ballot", "participant"], name="promise_once")
-        ]
+        constraints = [UniqueConstraint(fields=["ballot", "participant"], name="promise_once")]

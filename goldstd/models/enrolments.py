@@ -3,6 +3,7 @@
 import secrets
 
 from django.db import models
+from django.db.models import F, Index, UniqueConstraint
 from django.utils import timezone
 
 from goldstd.models.answers import Assignment, Participant
@@ -82,10 +83,8 @@ class Enrolment(models.Model):
     finished = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["link", "participant"], name="enrolled_once")
-        ]
-        indexes = [models.Index(fields=["link", "outcome"], name="enrolment_outcomes")]
+        constraints = [UniqueConstraint(fields=["link", "participant"], name="enrolled_once")]
+        indexes = [Index(fields=["link", "outcome"], name="enrolment_outcomes")]
 
 
 class Report(models.Model):
@@ -132,7 +131,7 @@ class Question(models.Model):
     place = models.PositiveSmallIntegerField(null=True)
 
     class Meta:
-        ordering = [models.F("place").asc(nulls_last=True), "pk"]
+        ordering = [F("place").asc(nulls_last=True), "pk"]
 
     def __str__(self) -> str:
         return self.text
@@ -145,6 +144,4 @@ class QuestionReply(models.Model):
     text = models.CharField(max_length=200, blank=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["question", "participant"], name="replied_once")
-        ]
+        constraints = [UniqueConstraint(fields=["question", "participant"], name="replied_once")]

@@ -1,6 +1,6 @@
 from django.conf import settings
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import CheckConstraint, F, Q, UniqueConstraint
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,7 +17,7 @@ class GoldRule(models.Model):
     rule = models.CharField(max_length=20)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "task"], name="gold_rule_once")]
+        constraints = [UniqueConstraint(fields=["study", "task"], name="gold_rule_once")]
 
 
 class GoldEdit(models.Model):
@@ -40,12 +40,12 @@ class GoldEdit(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(
+            UniqueConstraint(
                 fields=["study", "word"],
                 condition=Q(undone=None, spelling=""),
                 name="one_edit_in_force",
             ),
-            models.CheckConstraint(
+            CheckConstraint(
                 condition=~Q(word=F("into")) | ~Q(spelling=""), name="merged_into_another"
             ),
         ]
@@ -81,7 +81,7 @@ class Version(models.Model):
     material = models.FileField(max_length=200, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "name"], name="version_once")]
+        constraints = [UniqueConstraint(fields=["study", "name"], name="version_once")]
 
     def __str__(self) -> str:
         return self.name

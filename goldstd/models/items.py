@@ -4,12 +4,13 @@ from datetime import datetime
 from pathlib import PureWindowsPath
 
 from django.db import models
+from django.db.models import Index, Q, UniqueConstraint
 
 from annotator.document import Document, Picture
 from goldstd.models.jobs import Job
 from goldstd.models.studies import Split, Study
 
-DOUBTFUL = ~models.Q(doubts=[]) | models.Q(duplicate_of__isnull=False)
+DOUBTFUL = ~Q(doubts=[]) | Q(duplicate_of__isnull=False)
 
 
 class Item(models.Model):
@@ -67,18 +68,14 @@ class Item(models.Model):
     text = models.TextField(blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="item_key_once")]
+        constraints = [UniqueConstraint(fields=["study", "key"], name="item_key_once")]
         indexes = [
-            models.Index(fields=["study", "split"]),
-            models.Index(
-                fields=["study"], condition=models.Q(held_back=True), name="items_held_back"
-            ),
-            models.Index(fields=["study"], condition=~models.Q(caption=""), name="captioned_items"),
-            models.Index(fields=["study"], condition=~models.Q(alt=""), name="items_with_alt"),
-            models.Index(fields=["study"], condition=DOUBTFUL, name="doubtful_items"),
-            models.Index(
-                fields=["study"], condition=models.Q(duplicate_of__isnull=False), name="repeats"
-            ),
+            Index(fields=["study", "split"]),
+            Index(fields=["study"], condition=Q(held_back=True), name="items_held_back"),
+            Index(fields=["study"], condition=~Q(caption=""), name="captioned_items"),
+            Index(fields=["study"], condition=~Q(alt=""), name="items_with_alt"),
+            Index(fields=["study"], condition=DOUBTFUL, name="doubtful_items"),
+            Index(fields=["study"], condition=Q(duplicate_of__isnull=False), name="repeats"),
         ]
 
     def __str__(self) -> str:

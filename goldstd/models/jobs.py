@@ -1,7 +1,7 @@
 """Jobs, their workers, and the data that they derive."""
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Index, Q, UniqueConstraint
 from django.urls import reverse
 from django.utils import timezone
 
@@ -57,15 +57,15 @@ class Job(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(
+            UniqueConstraint(
                 fields=["study", "key"],
                 condition=Q(finished__isnull=True) & ~Q(key=""),
                 name="one_unfinished_job_per_key",
             )
         ]
         indexes = [
-            models.Index(fields=["study", "key"], name="job_by_key"),
-            models.Index(fields=["study"], condition=Q(unsettled=True), name="unsettled_jobs"),
+            Index(fields=["study", "key"], name="job_by_key"),
+            Index(fields=["study"], condition=Q(unsettled=True), name="unsettled_jobs"),
         ]
 
     def __str__(self) -> str:
@@ -89,4 +89,4 @@ class Derived(models.Model):
     data = models.JSONField(default=dict)
 
     class Meta:
-        indexes = [models.Index(fields=["study", "key"], name="derived_by_key")]
+        indexes = [Index(fields=["study", "key"], name="derived_by_key")]

@@ -1,7 +1,7 @@
 """What Prolific last said of a link's studies, and what was paid. The token is never stored."""
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Q, UniqueConstraint
 from django.utils import timezone
 
 from goldstd.core.wording import money
@@ -22,9 +22,7 @@ class ProlificStudy(models.Model):
     read = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["link", "prolific_id"], name="prolific_study_once")
-        ]
+        constraints = [UniqueConstraint(fields=["link", "prolific_id"], name="prolific_study_once")]
 
     def __str__(self) -> str:
         return self.prolific_id
@@ -83,9 +81,7 @@ class Submission(models.Model):
     has_timed_out = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["study", "prolific_id"], name="submission_once")
-        ]
+        constraints = [UniqueConstraint(fields=["study", "prolific_id"], name="submission_once")]
 
 
 class PaymentList(models.Model):

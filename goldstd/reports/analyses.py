@@ -9,8 +9,8 @@ from itertools import chain
 
 from annotator.text.wordnet import equivalence, is_near, meaning
 from evaluation.answers import matchings
+from evaluation.gold import judged_share
 from evaluation.growth import kendall_tau
-from evaluation.pools import judged_share
 from evaluation.scores import score, summarise
 from goldstd.reports.evidence import Evidence, ItemEvidence, PageEvidence, keys_by_value
 from goldstd.reports.systems import Marking, with_intervals

@@ -21,7 +21,7 @@ from evaluation.answers import (
     undefined,
 )
 from evaluation.bootstrap import intervals
-from evaluation.pools import judged_share, leave_out_uniques
+from evaluation.gold import judged_share, leave_out_uniques
 from evaluation.randomisation import SWAPS, randomisation_tests
 from evaluation.ranked import average_precision, ndcg
 from evaluation.scores import METRICS, Average, curve, per_image, summarise

@@ -11,10 +11,8 @@ from django.core.checks import CheckMessage, Error, register
 class GoldstdConfig(AppConfig):
     name = "goldstd"
 
-    def ready(self) -> None:
-        register(public_address)
 
-
+@register()
 def public_address(**_: Any) -> list[CheckMessage]:
     address = urlsplit(settings.GOLDSTD_URL)
     if address.scheme in ("http", "https") and address.hostname and not address.query:

@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -134,12 +134,10 @@ def _add_files(archive: zipfile.ZipFile) -> None:
         for parent, _, names in os.walk(home / folder):
             for file in (Path(parent, name) for name in sorted(names)):
                 name = file.relative_to(home).as_posix()
-                try:
+                with suppress(FileNotFoundError):  # Deleted just now, and its row with it.
                     # One that was still being written is copied again. The later copy wins.
                     if copied.get(name) != file.stat().st_size:
                         archive.write(file, name)
-                except FileNotFoundError:
-                    continue  # Deleted just now, and its row with it.
 
 
 def _unpack(source: Path, folder: Path) -> None:
@@ -187,14 +185,9 @@ def _load(file: Path) -> None:
 def _postgres(program: str, *arguments: str) -> None:
     if not shutil.which(program):
         raise Refusal(f"{program} is not on the PATH. Install PostgreSQL's client programs.")
-    (_, *address, name), secrets = connection.client.settings_to_cmd_args_env(
-        connection.settings_dict, []
-    )
-    done = subprocess.run(
-        [program, *address, f"--dbname={name}", *arguments],
-        env={**os.environ, **(secrets or {})},
-        capture_output=True,
-        text=True,
-    )
+    client, database = connection.client, connection.settings_dict
+    (_, *address, name), secrets = client.settings_to_cmd_args_env(database, [])
+    command = [program, *address, f"--dbname={name}", *arguments]
+    done = subprocess.run(command, env=os.environ | (secrets or {}), capture_output=True, text=True)
     if done.returncode:
         raise Refusal(f"{program} failed: {done.stderr.strip()}")

@@ -73,10 +73,9 @@ def quick_tunnel(local_address: str) -> Iterator[str]:
 
     threading.Thread(target=follow, args=[tunnel.stdout], daemon=True).start()
     try:
-        try:
+        address = ""
+        with suppress(queue.Empty):
             address = addresses.get(timeout=SECONDS_TO_START)
-        except queue.Empty:
-            address = ""
         if not address:
             raise Refusal(f"cloudflared could not open a tunnel.\n{''.join(last_lines)}".strip())
         in_use.set()

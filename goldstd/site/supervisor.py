@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.models import Q
 
-from goldstd.jobs import execution, upkeep
+from goldstd.jobs import execution
 from goldstd.jobs.queue import COMMAND
 from goldstd.models import Job
 from goldstd.site.processes import run_worker, use_one_core
@@ -54,7 +54,7 @@ def work_here(job: Job, progress: execution.Progress, helpers: int = 0, name: st
     name = execution.WORKER_NAME = name or _new_name(for_one_job=True)
     queued = Job.objects.filter(Q(pk=job.pk) | Q(parent=job), state=Job.State.QUEUED)
     use_one_core()
-    upkeep.beat(name)
+    execution.beat(name)
     progress(job.title, 0, 0)
     done = threading.Event()
     reporter = threading.Thread(target=_report, args=(job.pk, name, progress, done), daemon=True)
@@ -71,7 +71,7 @@ def work_here(job: Job, progress: execution.Progress, helpers: int = 0, name: st
             if waiting:
                 execution.execute(waiting[0])
             else:  # Another process has it, or had it when it was killed.
-                upkeep.retire_the_silent()
+                execution.retire_the_silent()
                 time.sleep(0.05)
             job.refresh_from_db()
 
@@ -84,7 +84,7 @@ def _report(job_id: int, name: str, progress: execution.Progress, done: threadin
             if job := Job.objects.filter(pk=job_id).first():
                 progress(job.stage or job.title, job.done, job.total)
             if time.monotonic() - last_beat > settings.GOLDSTD_WORKER_TIMEOUT / 8:
-                upkeep.beat(name)
+                execution.beat(name)
                 last_beat = time.monotonic()
         except DatabaseError:  # The job meets the same error, and tells of it.
             connection.close()
@@ -97,9 +97,8 @@ def _new_name(*, for_one_job: bool) -> str:
 
 def _start(job_id: int | None) -> BaseProcess:
     name = _new_name(for_one_job=bool(job_id))
-    process = multiprocessing.get_context("spawn").Process(
-        target=run_worker, args=(name, job_id), name=name
-    )
+    spawn = multiprocessing.get_context("spawn")
+    process = spawn.Process(target=run_worker, args=(name, job_id), name=name)
     process.start()
     return process
 
@@ -118,7 +117,7 @@ def _oversee(processes: list[BaseProcess], stopping: threading.Event, job_id: in
 
 def _retire(name: str, *, crashed: bool) -> None:
     try:
-        upkeep.retire(name, crashed=crashed)
+        execution.retire(name, crashed=crashed)
     except DatabaseError as error:
         # Its missing heartbeat will have the same effect, a little later.
         logger.warning("The database is out of reach: %s", error)

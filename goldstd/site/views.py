@@ -1,14 +1,15 @@
-"""The pages that belong to no study."""
+"""The pages that belong to no study, and what every response gets."""
 
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, TooManyFilesSent
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.template.loader import render_to_string
 from drf_spectacular.generators import SchemaGenerator
 
@@ -28,9 +29,8 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 @cache
-def _schema() -> dict[str, Any]:
-    schema: dict[str, Any] = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
-    return schema
+def _schema() -> Any:
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
 
 
 def api_schema(request: HttpRequest) -> HttpResponse:
@@ -84,3 +84,32 @@ def _problem(request: HttpRequest, status: int, heading: str, detail: str) -> Ht
     # Without the request, so that the page needs no session and no database.
     page = render_to_string("problem.html", {"heading": heading, "detail": detail})
     return HttpResponse(page, status=status)
+
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def guard(get_response: Handler) -> Handler:
+    def respond(request: HttpRequest) -> HttpResponse:
+        # PostgreSQL raises on a NUL in any query, so it is turned away here, once.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
+        is_plain = settings.GOLDSTD_IS_SHARED and not request.is_secure()
+        if is_plain and "X-Forwarded-Proto" in request.headers:  # It came through the tunnel.
+            return HttpResponseRedirect(settings.GOLDSTD_URL + request.get_full_path())
+        response = get_response(request)
+        if is_plain:
+            for cookie in response.cookies.values():
+                cookie["secure"] = ""
+        if response.status_code == 405 and request.method == "GET" and not response.content:
+            allowed, response = response["Allow"], wrong_method(request)
+            response["Allow"] = allowed
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        return response
+
+    return respond

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection
 from kombu.transport import sqlalchemy as embedded
 
-from goldstd.jobs import execution, upkeep
+from goldstd.jobs import execution
 from goldstd.jobs.broker import TASK, app
 from goldstd.jobs.queue import nudge
 from goldstd.models import Job
@@ -44,7 +44,7 @@ def work(name: str) -> None:
     # As a transport option, this would be passed on to SQLAlchemy, which refuses it.
     embedded.Transport.polling_interval = 0.2
     execution.load_kinds()
-    upkeep.beat(name)
+    execution.beat(name)
     nudge(list(Job.objects.filter(state=Job.State.QUEUED).order_by("pk")))
     threading.Thread(target=_keep_up, args=(name,), daemon=True).start()
     app.WorkController(
@@ -61,10 +61,10 @@ def _keep_up(name: str) -> None:
     while True:
         time.sleep(settings.GOLDSTD_WORKER_TIMEOUT / 8)
         try:
-            upkeep.beat(name)
-            upkeep.sweep(idle=_is_idle())
+            execution.beat(name)
+            execution.sweep(idle=_is_idle())
             if _is_idle():
-                upkeep.release_dropped(name, _is_idle)
+                execution.release_dropped(name, _is_idle)
         except DatabaseError as error:
             logger.warning("The database is out of reach: %s", error)
             connection.close()

@@ -32,10 +32,9 @@ def researchers_only(view: View) -> View:
     def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if request.user.is_authenticated:
             return view(request, **arguments)
+        query = {"next": request.get_full_path()}
         if request.method == "POST":
             query = {"next": _page_of_form(request), "unsent": "1"}
-        else:
-            query = {"next": request.get_full_path()}
         return redirect(reverse("login", query=query))
 
     return guarded
@@ -134,8 +133,7 @@ def find_researcher(username: str) -> User:
 
 def create_study(title: str, owner: User | None = None, **settings: Any) -> Study:
     """With no owner, it goes to the installation's first researcher, once there is one."""
-    name = settings.pop("name", None)
-    if not name:
+    if not (name := settings.pop("name", None)):
         namesake = study_called(title)
         name = namesake.name if namesake else study_name(title)
     if not name:

@@ -229,10 +229,8 @@ def _api_field(each: Option) -> Any:
     about: dict[str, Any] = {"required": each.is_required, "help_text": each.help or each.label}
     about["allow_null"] = each.default is None
     if each.is_list:
-        child = _api_field(each.entry)
-        return serializers.ListField(
-            child=child, min_length=each.least, max_length=each.most, **about
-        )
+        about |= {"min_length": each.least, "max_length": each.most}
+        return serializers.ListField(child=_api_field(each.entry), **about)
     if each.type is bool or each.default:
         # Without a default, DRF reads a box that a form or a query leaves out as unticked.
         about |= {} if each.is_required else {"default": each.default}

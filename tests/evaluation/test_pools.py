@@ -1,4 +1,4 @@
-from evaluation.pools import judged_share, leave_out_uniques
+from evaluation.gold import judged_share, leave_out_uniques
 
 
 def test_the_judged_share_is_of_the_words_proposed_up_to_k():

@@ -5,7 +5,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from goldstd.core.errors import Refusal
-from goldstd.jobs import queue, upkeep
+from goldstd.jobs import execution, queue
 from goldstd.jobs.execution import execute, job_kind, progress_of
 from goldstd.jobs.queue import Steps, enqueue
 from goldstd.models import Job, Worker
@@ -94,11 +94,11 @@ def running_on(study, worker):
 
 
 def test_only_a_dead_workers_jobs_are_queued_again(study):
-    upkeep.beat("alive")
+    execution.beat("alive")
     Worker.objects.create(name="dead", seen=timezone.now() - timedelta(minutes=5))
     running_on(study, "alive")
     running_on(study, "dead")
-    upkeep.sweep(idle=False)
+    execution.sweep(idle=False)
     assert list(Job.objects.order_by("pk").values_list("state", flat=True)) == ["running", "queued"]
 
 
@@ -106,7 +106,7 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(study):
     job = running_on(study, "w")
     for _ in range(3):
         Job.objects.update(state="running")
-        upkeep.retire("w", crashed=True)
+        execution.retire("w", crashed=True)
     job.refresh_from_db()
     assert (job.state, "died 3 times" in job.error) == ("failed", True)
 
@@ -114,7 +114,7 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(study):
 def test_a_page_says_when_no_worker_is_alive(study, researcher):
     address = enqueue(note, study, word="a").get_absolute_url()
     assert "No worker is alive" in researcher.get(address).text
-    upkeep.beat("w")
+    execution.beat("w")
     assert "No worker is alive" not in researcher.get(address).text
 
 

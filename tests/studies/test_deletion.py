@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from goldstd.core.errors import Refusal
-from goldstd.jobs import upkeep
+from goldstd.jobs import execution
 from goldstd.jobs.execution import MOST_CRASHES, job_kind
 from goldstd.jobs.queue import enqueue
 from goldstd.models import Answer, Item, Job, Study
@@ -57,7 +57,7 @@ def test_a_failing_deletion_is_shown_and_tried_until_it_is_done(study, user, res
     folder.unlink()
     moved.rename(folder)
     Job.objects.update(finished=timezone.now() - timedelta(minutes=1))
-    upkeep.sweep(idle=True)
+    execution.sweep(idle=True)
     work()
     assert "not yet erased" not in researcher.get("/").text
     assert not Study.objects.exists()
@@ -68,10 +68,10 @@ def test_a_deletion_goes_on_however_often_its_worker_is_killed(study, user, work
     delete_study(study, user)
     for _ in range(MOST_CRASHES):
         Job.objects.update(state=Job.State.RUNNING, worker="killed")
-        upkeep.sweep(idle=False)
+        execution.sweep(idle=False)
     assert "died" in Job.objects.get().error
     Job.objects.update(finished=timezone.now() - timedelta(minutes=1))
-    upkeep.sweep(idle=False)
+    execution.sweep(idle=False)
     work()
     assert not Study.objects.exists()
 

@@ -43,12 +43,14 @@ class Command(GoldstdCommand):
         if given["owner"]:
             settings["owner"] = find_researcher(given["owner"])
         study = study_to_import_into(given["study"], settings, given["language"])
-        if notice := language_warning(study):
-            self.stderr.write(notice)
+        self.tell(language_warning(study))
         job = start_import(study, sources, options)
         result = self.wait_for(job)
         for note in job.notes.order_by("pk").iterator():
-            self.stderr.write(f"{'Skipped' if note.skipped else 'Note:'} {_with_flags(str(note))}")
+            line = f"{'Skipped' if note.skipped else 'Note:'} {note}"
+            for name, flag in FLAGS.items():
+                line = line.replace(name, flag)
+            self.tell(line)
         if result.get("passed_over"):
             self.stderr.write("On the command line, that is --all-images.")
         if "fault" in result or any("as the text" in each for each in result["warnings"]):
@@ -81,9 +83,3 @@ def study_to_import_into(title: str, settings: dict[str, Any], tag: str | None =
 
 def _option(setting: str) -> str:
     return f"--{setting.replace('_', '-')}"
-
-
-def _with_flags(message: str) -> str:
-    for name, flag in FLAGS.items():
-        message = message.replace(name, flag)
-    return message

@@ -12,12 +12,10 @@ class Command(GoldstdCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        action = parser.add_mutually_exclusive_group()
-        action.add_argument("--finish", type=int, metavar="ID", help="do the rest of it, and wait")
-        action.add_argument("--stop", type=int, metavar="ID", help="give it up")
-        action.add_argument(
-            "--keep", type=int, metavar="ID", help="go on with what a stopped job had done"
-        )
+        add = parser.add_mutually_exclusive_group().add_argument
+        add("--finish", type=int, metavar="ID", help="do the rest of it, and wait")
+        add("--stop", type=int, metavar="ID", help="give it up")
+        add("--keep", type=int, metavar="ID", help="go on with what a stopped job had done")
 
     def handle(self, *args: Any, study: str, **options: Any) -> None:
         jobs = find_study(study).jobs.filter(parent=None, routine=False).order_by("pk")

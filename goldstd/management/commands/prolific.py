@@ -38,20 +38,15 @@ class Command(GoldstdCommand):
         draft.add_argument("--attention-checks", type=int, default=0, metavar="N")
 
         sync = action("sync", "read every submission's status; it pays nothing")
-        source = sync.add_mutually_exclusive_group()
-        source.add_argument(
-            "--export", type=Path, metavar="FILE", help="Prolific's; needs no token"
-        )
-        source.add_argument(
-            "--prolific-study", metavar="ID", help="one that is not found otherwise"
-        )
+        source = sync.add_mutually_exclusive_group().add_argument
+        source("--export", type=Path, metavar="FILE", help="Prolific's; needs no token")
+        source("--prolific-study", metavar="ID", help="one that is not found otherwise")
         sync.add_argument("--places", type=int, metavar="N", help="of the export's study, in total")
 
         add = action("add-places", "buy the places that are still needed")
         approve = action("approve", "pay those who earned the completion code")
-        approve.add_argument(
-            "--again", action="store_true", help="resend approvals that Prolific has not confirmed"
-        )
+        again = "resend approvals that Prolific has not confirmed"
+        approve.add_argument("--again", action="store_true", help=again)
         for spending in (add, approve):
             spending.add_argument("--yes", action="store_true", help="do not ask first")
 
@@ -74,8 +69,7 @@ class Command(GoldstdCommand):
         checks = {name: given[name] for name in ("comprehension_check", "attention_checks")}
         link = default_link(study, given["task"], Link.Kind.PROLIFIC, given["images"], **checks)
         address, summary, warnings = places.draft(link, terms)
-        for warning in warnings:
-            self.stderr.write(warning)
+        self.tell(*warnings)
         self.stdout.write(f"{summary} Check it and publish it at\n{address}")
 
     def _sync(self, study: Study, given: Options) -> None:
@@ -100,8 +94,7 @@ class Command(GoldstdCommand):
             lines.append(f"Owed partial pay: {len(timed_out):,}")
         lines += [f"To decide on Prolific: {n:,} who {why}" for why, n in now.to_decide.items()]
         self.stdout.write("\n  ".join(lines))
-        for warning in now.warnings:
-            self.stderr.write(warning)
+        self.tell(*now.warnings)
 
     def _add_places(self, study: Study, given: Options) -> None:
         links = _links(study, given)
@@ -142,11 +135,8 @@ class Command(GoldstdCommand):
             self.stdout.write(lines, ending="")
             for each in people:
                 if why := payments.why_apart(each):
-                    self.stderr.write(
-                        f"Set apart: {each.enrolment.participant.platform_id}, who {why}."
-                    )
-            if unknown := payments.unknown_payments(people):
-                self.stderr.write(unknown)
+                    self.tell(f"Set apart: {each.enrolment.participant.platform_id}, who {why}.")
+            self.tell(payments.unknown_payments(people))
             if lines and not prolific_token():
                 self.stderr.write("Once you have paid this list, mark it with `prolific paid`.")
 

@@ -29,6 +29,5 @@ class Command(GoldstdCommand):
         self.wait_for(job)
         with zip_to_serve(job).open() as made:
             deliver(made, out, "release")
-        self.stdout.write(
-            f"Wrote {out}. Open {out / 'index.html'}." if out.is_dir() else f"Wrote {out}."
-        )
+        opening = f" Open {out / 'index.html'}." if out.is_dir() else ""
+        self.stdout.write(f"Wrote {out}.{opening}")

@@ -26,13 +26,8 @@ class Command(GoldstdCommand):
         add("study")
         add_flags(parser, RunOptions)
         add("--models-from", metavar="STUDY", help="Use the models learnt in another study.")
-        add(
-            "--set",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="A setting, for each chosen system that has it. Repeat prompt=TEXT for several.",
-        )
+        setting = "A setting, for each chosen system that has it. Repeat prompt=TEXT for several."
+        add("--set", action="append", default=[], metavar="NAME=VALUE", help=setting)
         add("--function", metavar="MODULE:NAME", help="Your own, from a document to ranked words.")
         add("--try", action="store_true", help="Print vlm's replies for five images; make no run.")
 
@@ -92,12 +87,10 @@ class Command(GoldstdCommand):
             if None not in (tokens := (row["prompt_tokens"], row["reply_tokens"])):
                 cost += ", with about {:,} tokens in and {:,} out".format(*tokens)
             self.stderr.write(f"{cost}.")
-        for line in (result["summary"], *result["warnings"]):
-            self.stderr.write(line)
+        self.tell(result["summary"], *result["warnings"])
 
     def _print(self, study: Study, result: dict[str, Any], warnings: list[str]) -> None:
-        for warning in warnings:
-            self.stderr.write(warning)
+        self.tell(*warnings)
         for run in study.runs.filter(label__in=result["runs"]).order_by("pk"):
             learnt = f", learnt from {run.learnt_from}" if run.learnt_from else ""
             items = counted(run.covered, "item")

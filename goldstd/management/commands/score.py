@@ -33,11 +33,9 @@ class Command(ScoringCommand):
             except Question as question:
                 raise Refusal(f"{question} Choose each with --column FIELD=HEADING.") from None
             new += runs
-            for warning in warnings:
-                self.stderr.write(warning)
+            self.tell(*warnings)
         if given:
-            for warning in release.warnings:
-                self.stderr.write(warning)
+            self.tell(*release.warnings)
             self.print_summary(summary_of(release.frozen, given, new), options)
         else:
             self.print_report(report_for(release, choices, new), options)

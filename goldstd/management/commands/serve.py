@@ -14,28 +14,20 @@ class Command(GoldstdCommand):
     help = "Serve the site, with Celery workers beside it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
-        parser.add_argument("--processes", type=int, default=1, help="web processes")
-        parser.add_argument("--workers", type=int, default=DEFAULT_WORKERS, help="Celery workers")
-        parser.add_argument(
-            "--no-worker",
-            dest="workers",
-            action="store_const",
-            const=0,
-            help="leave jobs to `goldstd worker`",
-        )
-        parser.add_argument(
-            "--share",
-            action="store_true",
-            help="get a public address from cloudflared's quick tunnel, for as long as this runs",
-        )
+        add = parser.add_argument
+        add("--port", type=int, default=8000)
+        add("--host", default="127.0.0.1", help="the address to listen on")
+        add("--processes", type=int, default=1, help="web processes")
+        add("--workers", type=int, default=DEFAULT_WORKERS, help="Celery workers")
+        add("--no-worker", action="store_true", help="leave jobs to `goldstd worker`")
+        tunnel = "get a public address from cloudflared's quick tunnel, for as long as this runs"
+        add("--share", action="store_true", help=tunnel)
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.check()
         host, port = options["host"], options["port"]
         address = server.claimed_address(host, port, share=options["share"])
-        with address, workers(options["workers"]):
+        with address, workers(0 if options["no_worker"] else options["workers"]):
             lines = [*self.prepare(), f"goldstd is at {settings.GOLDSTD_URL}/ (Ctrl-C stops it)"]
             if options["share"]:
                 own = server.own_address(host, port)

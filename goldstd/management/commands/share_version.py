@@ -37,6 +37,5 @@ class Command(GoldstdCommand):
             whom = filled(NewLink, {"name": options["whom"]}).name
             link, job = start_sharing(version, details_in(options), whom)
             self.wait_for(job)
-            if warning := address_warning():
-                self.stderr.write(warning)
+            self.tell(address_warning())
             self.stdout.write(link.address)
