@@ -37,9 +37,8 @@ def _unlike_pairs(labels: Counter[Hashable]) -> int:
 
 def tick_alpha(items: Sequence[Sequence[Ticks]]) -> Measure:
     """Nominal alpha over the words shown, each ticked or not by those who saw it."""
-    return nominal_alpha(
-        verdicts.values() for item in items for verdicts in judgements(item).values()
-    )
+    units = (verdicts.values() for item in items for verdicts in judgements(item).values())
+    return nominal_alpha(units)
 
 
 def masi_alpha(items: Sequence[Answers]) -> Measure:

@@ -60,9 +60,8 @@ def _chances(unit: Integers, person: Integers, ticked: Flags) -> Floats:
     for _ in range(ITERATIONS):
         sensitivity = accuracy(chance[unit], ticked)
         specificity = accuracy(1 - chance[unit], ~ticked)
-        evidence = np.where(
-            ticked, sensitivity / (1 - specificity), (1 - sensitivity) / specificity
-        )
+        if_ticked, if_left = sensitivity / (1 - specificity), (1 - sensitivity) / specificity
+        evidence = np.where(ticked, if_ticked, if_left)
         odds = (chance.sum() + 1) / ((1 - chance).sum() + 1)
         previous, chance = chance, expit(np.log(odds) + np.bincount(unit, np.log(evidence)))
         if np.abs(chance - previous).max() < TOLERANCE:

@@ -103,11 +103,14 @@ def _against(final: list[float], panels: list[list[float]], size: int) -> Stabil
         return Stability(size, None, None, "all the systems tie")
     # A panel under which all the systems tie says nothing of their order: no correlation.
     taus = [kendall_tau(final, f) if len(set(f)) > 1 else 0.0 for f in panels]
-    winners = [{index for index, f in enumerate(one) if f == max(one)} for one in (final, *panels)]
-    return Stability(size, fmean(taus), fmean(each == winners[0] for each in winners[1:]))
+    return Stability(size, fmean(taus), fmean(_winners(f) == _winners(final) for f in panels))
 
 
 def kendall_tau(first: Sequence[float], second: Sequence[float]) -> float:
     """Tau-b, between two lists that each have at least two different values."""
     ours, theirs = (np.sign([a - b for a, b in combinations(x, 2)]) for x in (first, second))
     return float(np.clip(ours @ theirs / np.sqrt(ours @ ours) / np.sqrt(theirs @ theirs), -1, 1))
+
+
+def _winners(scores: list[float]) -> set[int]:
+    return {index for index, value in enumerate(scores) if value == max(scores)}

@@ -74,11 +74,10 @@ def _test_group(
         for metric, p in zip(METRICS, p_values, strict=True):
             first, second = (getattr(scores[name], metric) for name in pair)
             if first is None or second is None:
-                results[pair][metric] = Difference(
-                    None, None, scores[pair[first is not None]].reason
-                )
+                test = Difference(None, None, scores[pair[first is not None]].reason)
             else:
-                results[pair][metric] = Difference(first - second, p)
+                test = Difference(first - second, p)
+            results[pair][metric] = test
     return results
 
 

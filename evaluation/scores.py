@@ -1,4 +1,4 @@
-"""Precision, recall and F at k, under three averages.
+"""Precision, recall and F at k, under three averages; and measures of order, MAP and nDCG.
 
 >>> result = score([["dog", "cat", "sky"]], [{"dog", "grass", "ball", "sky"}], k=2)
 >>> result.precision, result.recall
@@ -17,7 +17,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from evaluation.answers import Edits, Matches
-from evaluation.tally import Floats, Tally, mark
+from evaluation.tally import Floats, Integers, Tally, mark
 
 Average = Literal["micro", "image", "word"]
 AVERAGES: tuple[Average, ...] = get_args(Average)
@@ -119,3 +119,38 @@ def summarise(tally: Tally, average: Average = "micro") -> Score:
 def curve(tally: Tally, depth: int, average: Average = "micro") -> list[Score]:
     """The score at each k from 1 to `depth`."""
     return [summarise(tally.at(k), average) for k in range(1, depth + 1)]
+
+
+def average_precision(tally: Tally, k: int) -> Floats:
+    """For each covered item, the sum of the precision at each hit, over the size of its gold.
+
+    Its mean is trec_eval's `map_cut`.
+
+    >>> average_precision(mark([["sky", "dog"]], [{"dog", "ball"}]), 10).tolist()
+    [0.25]
+    """
+    top = tally.at(k)
+    items = top.item[top.hit]
+    precisions = _places(items) / _places(top.item)[top.hit]
+    return ratio(_by_item(top, precisions), top.counts[:, 2])
+
+
+def ndcg(tally: Tally, k: int) -> Floats:
+    """For each covered item, the sum of 1 / log2(1 + place) over its hits, over the most possible.
+
+    Every gold word has a gain of 1. Its mean is trec_eval's `ndcg_cut`.
+    """
+    top = tally.at(k)
+    ideal = np.cumsum([0, *(1 / np.log2(np.arange(k) + 2))])
+    gains = 1 / np.log2(1 + _places(top.item)[top.hit])
+    return ratio(_by_item(top, gains), ideal[np.minimum(top.counts[:, 2], k).astype(int)])
+
+
+def _places(items: Integers) -> Integers:
+    """Each entry's place within its item, from 1. Unlike a rank, it skips words struck out."""
+    return np.arange(len(items)) - np.searchsorted(items, items) + 1
+
+
+def _by_item(tally: Tally, of_hits: Floats) -> Floats:
+    sums = np.bincount(tally.item[tally.hit], of_hits, minlength=len(tally.covered))
+    return sums.astype(np.float64)[tally.covered]

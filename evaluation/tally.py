@@ -45,10 +45,8 @@ class Tally:
     @cached_property
     def counts(self) -> Floats:
         """Items by (correct, proposed, relevant)."""
-        size = len(self.covered)
-        correct, proposed = (
-            np.bincount(of, minlength=size) for of in (self.item[self.hit], self.item)
-        )
+        correct = np.bincount(self.item[self.hit], minlength=len(self.covered))
+        proposed = np.bincount(self.item, minlength=len(self.covered))
         columns = [correct, proposed, np.diff(self.gold_words.indptr)]
         return np.stack(columns, axis=1).astype(np.float64)[self.covered]
 

@@ -1,6 +1,7 @@
 """What an image suggests: by SigLIP, by training images that look alike, and by its description."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -167,12 +168,10 @@ class Gallery:
     def neighbours(self, image: Floats, hashes: Sequence[str]) -> tuple[Neighbour, ...]:
         """The most alike images, each with its share of the vote of similar images."""
         shares, keywords = self._shares(image), self._memory.keywords
-        weights: dict[str, float] = {}
-        words: dict[str, set[str]] = {}
+        weights, words = defaultdict[str, float](float), defaultdict[str, set[str]](set)
         for page in np.flatnonzero(shares).tolist():
-            sha256 = hashes[page]
-            weights[sha256] = weights.get(sha256, 0) + float(shares[page])
-            words.setdefault(sha256, set()).update(keywords.words_of(page))
+            weights[hashes[page]] += float(shares[page])
+            words[hashes[page]].update(keywords.words_of(page))
         return tuple(
             Neighbour(sha256, min(1.0, weight), tuple(sorted(words[sha256])))
             for sha256, weight in strongest(weights, _NEIGHBOURS_SHOWN).items()

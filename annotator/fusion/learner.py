@@ -75,13 +75,8 @@ def learn(name: str, lesson: Lesson, setup: Setup) -> Model:
     images = np.array([page.image for page in pages]) if embeddings else None
     if embeddings and settings["siglip"]:
         _embed_page_words(pages, embeddings, settings["page_words"], lesson.progress)
-    # To practise on: every other page, with zero to three sentences of its text. With SigLIP the
-    # copies' words would need vectors of their own, which is the slow part.
-    practised = [] if embeddings else pages[::2]
-    copies = {
-        page: _page(shortened(page.reading.document, turn % (MOST_SENTENCES + 1)), setup, None)
-        for turn, page in enumerate(practised)
-    }
+    # With SigLIP the copies' words would need vectors of their own, which is the slow part.
+    copies = {} if embeddings else _short_copies(pages, setup)
 
     draw = np.random.default_rng(setup.seed % 2**32)
     values, labels, names = [], [], []
@@ -176,11 +171,9 @@ def _usable(examples: Sequence[Example], seed: int, needs_pictures: bool) -> lis
             "Add more, or use a model learnt in another study."
         )
     usable.sort(key=lambda one: (repr(one.document), sorted(one.keywords)))
-    return (
-        usable
-        if len(usable) <= MOST_EXAMPLES
-        else random.Random(seed).sample(usable, MOST_EXAMPLES)
-    )
+    if len(usable) > MOST_EXAMPLES:
+        return random.Random(seed).sample(usable, MOST_EXAMPLES)
+    return usable
 
 
 def _page(document: Document, setup: Setup, embeddings: Embeddings | None) -> Page:
@@ -203,6 +196,14 @@ def _embed_page_words(
     for start in range(0, len(words), _WORDS_PER_STEP):
         progress("Describing the pages' words", start, len(words))
         embeddings.of_words(words[start : start + _WORDS_PER_STEP])
+
+
+def _short_copies(pages: Sequence[Page], setup: Setup) -> dict[Page, Page]:
+    """To practise on: every other page, with zero to three sentences of its text."""
+    return {
+        page: _page(shortened(page.reading.document, turn % (MOST_SENTENCES + 1)), setup, None)
+        for turn, page in enumerate(pages[::2])
+    }
 
 
 def _conditions(settings: Settings, embeddings: Embeddings | None) -> Settings:

@@ -29,9 +29,8 @@ class Kernel:
 
     def __init__(self, regions: Floats) -> None:
         """`regions` is indexed by image, region and feature."""
-        self._blocks = [
-            _lay_out(regions[start : start + _BLOCK]) for start in range(0, len(regions), _BLOCK)
-        ]
+        starts = range(0, len(regions), _BLOCK)
+        self._blocks = [_lay_out(regions[start : start + _BLOCK]) for start in starts]
         self._regions_per_image = regions.shape[1]
 
     def log_likelihoods(self, regions: Floats, betas: Sequence[float]) -> Floats:

@@ -48,8 +48,11 @@ def _choices(estimator: Estimator, beta: float) -> list[Choice]:
         mus = [round(share * estimator.size, 1) for share in BERNOULLI_MUS_PER_ITEM]
     if not estimator.options.document:
         return [Choice(mu, beta) for mu in mus]
-    readings = ("training", "page")
-    return [Choice(mu, beta, alpha, each) for each, mu, alpha in product(readings, mus, ALPHAS)]
+    return [
+        Choice(mu, beta, alpha, reading)
+        for reading in ("training", "page")
+        for mu, alpha in product(mus, ALPHAS)
+    ]
 
 
 FEWEST_TRAIN = 30

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from annotator import Progress, quiet
+from annotator import Progress
 from annotator.cache import cache_folder
 from annotator.document import Picture
 from annotator.vision.pixels import PIXELS_VERSION, upright_rgb
@@ -37,7 +37,7 @@ _LEAST_SHARE = 0.25
 
 
 def crops(
-    pictures: Iterable[Picture], others: Iterable[Picture], progress: Progress = quiet
+    pictures: Iterable[Picture], others: Iterable[Picture], progress: Progress | None = None
 ) -> set[Picture]:
     """Those of `pictures` that show part of the same photo as one of `others`."""
     asked, known = list(pictures), sorted(set(others), key=lambda one: one.sha256)
@@ -50,7 +50,8 @@ def crops(
     theirs = cache(lambda: _stored_landmarks(known))
 
     def judge(keys: list[str]) -> Vectors:
-        progress("Looking for crops of one photo", places[keys[0]], len(places))
+        if progress:
+            progress("Looking for crops of one photo", places[keys[0]], len(places))
         own = _stored_landmarks([by_key[key] for key in keys])
         looks = theirs()[:, :, 2:].reshape(-1, _PATCH.shape[1]).copy()
         return np.array([[_is_among(one, theirs(), looks)] for one in own], np.float32)

@@ -23,8 +23,7 @@ from evaluation.answers import (
 from evaluation.bootstrap import intervals
 from evaluation.gold import judged_share, leave_out_uniques
 from evaluation.randomisation import SWAPS, randomisation_tests
-from evaluation.ranked import average_precision, ndcg
-from evaluation.scores import METRICS, Average, curve, per_image, summarise
+from evaluation.scores import METRICS, Average, average_precision, curve, ndcg, per_image, summarise
 from evaluation.significance import holm, paper_marks, t_tests
 from evaluation.tally import Tally, mark, paired
 from goldstd.reports import types

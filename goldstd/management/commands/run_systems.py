@@ -26,8 +26,13 @@ class Command(GoldstdCommand):
         add("study")
         add_flags(parser, RunOptions)
         add("--models-from", metavar="STUDY", help="Use the models learnt in another study.")
-        setting = "A setting, for each chosen system that has it. Repeat prompt=TEXT for several."
-        add("--set", action="append", default=[], metavar="NAME=VALUE", help=setting)
+        add(
+            "--set",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="A setting, for each chosen system that has it. Repeat prompt=TEXT for several.",
+        )
         add("--function", metavar="MODULE:NAME", help="Your own, from a document to ranked words.")
         add("--try", action="store_true", help="Print vlm's replies for five images; make no run.")
 
@@ -87,10 +92,12 @@ class Command(GoldstdCommand):
             if None not in (tokens := (row["prompt_tokens"], row["reply_tokens"])):
                 cost += ", with about {:,} tokens in and {:,} out".format(*tokens)
             self.stderr.write(f"{cost}.")
-        self.tell(result["summary"], *result["warnings"])
+        for line in (result["summary"], *result["warnings"]):
+            self.stderr.write(line)
 
     def _print(self, study: Study, result: dict[str, Any], warnings: list[str]) -> None:
-        self.tell(*warnings)
+        for warning in warnings:
+            self.stderr.write(warning)
         for run in study.runs.filter(label__in=result["runs"]).order_by("pk"):
             learnt = f", learnt from {run.learnt_from}" if run.learnt_from else ""
             items = counted(run.covered, "item")
