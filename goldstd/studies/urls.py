@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from goldstd.studies import accounts, api, views
+from goldstd.studies import accounts, api, sizing, views
 from goldstd.web.access import pages_in
 
 pages = [
@@ -12,5 +12,5 @@ pages = [
     path("account/", accounts.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="token-revoke"),
 ]
-study_pages = pages_in(views)
-api_root = api.api.urls
+study_pages = pages_in(views, sizing)
+api_root = [*api.api.urls, *sizing.route.urls]

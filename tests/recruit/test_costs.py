@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from goldstd.models import Answer
 from goldstd.recruit.planning import CostTerms, estimates
+from goldstd.recruit.questions import from_lines, replace_questions
 from goldstd.runs.pools import open_context
 from tests.factories import add_items, add_run
 from tests.recruit.scripted import Script, Visitor, opened
@@ -62,10 +63,25 @@ def test_a_top_up_is_costed_for_the_images_that_have_new_words(study, user, work
 
 
 @pytest.mark.parametrize(
-    "query", ["hourly=-1", "fee=x", "seconds=nan", "hourly=1e99", "images_per_person="]
+    "query", ["hourly=-1", "fee=x", "seconds=nan", "hourly=1e99", "images_per_person=0"]
 )
 def test_impossible_terms_get_an_error_and_no_sum(study, user, api, query):
     page = Visitor(user=user).open(f"{PLAN}?{query}")
     assert page.page.css(".errorlist")
     assert "In total" not in page.text
     assert api.get(f"/api/v1/studies/pets/costs/?images_per_person=2&{query}").status_code == 400
+
+
+def test_questions_add_to_a_persons_time(study):
+    add_items(study, 4)
+    replace_questions(study, from_lines("Age?\nJob?\nTown?\nLanguage?\nPets?"))
+    # 4 x 30 s and 5 x 15 s are 4 minutes when rounded up, and reading takes 2.
+    assert [each.minutes for each in estimates(study, CostTerms(4))] == [6, 6]
+
+
+def test_the_context_task_is_costed_for_its_sample(study, api, work):
+    add_run(study, "old", {item: ["dog"] for item in add_items(study, 10)})
+    api.post("/api/v1/studies/pets/tasks/context/open/", {"sample": 4}, format="json")
+    work()
+    study.refresh_from_db()
+    assert [each.answers_needed for each in estimates(study, CostTerms(2))] == [50, 20]

@@ -1,20 +1,48 @@
+from typing import Any
+
+from goldstd.core.errors import Refusal
+from goldstd.core.options import option
 from goldstd.core.wording import counted
 from goldstd.jobs import derived
 from goldstd.management.base import GoldstdCommand
-from goldstd.models import Answer
+from goldstd.models import Answer, Judge, Study
 from goldstd.recruit import planning
 from goldstd.recruit.people import review
+from goldstd.results.tasks import build_summary
+from goldstd.studies.sizing import Goal, Planner, pilot_arguments
 
 
 class Command(GoldstdCommand):
-    help = "Print the places that both tasks and a top-up still need, and what they will cost."
+    help = (
+        "Print the images and money that find a difference in coverage, or what a budget can show. "
+        "With a study alone, print the places that its tasks still need, and their cost."
+    )
 
-    def run(self, study: str, given: planning.CostTerms) -> None:
-        found = self.settled_study(study)
-        timed = Answer.objects.filter(ballot__study=found, seconds__isnull=False)
-        if not given.seconds and timed.exists():
-            derived.fresh(found, review, self.wait_for)
-        estimates = planning.estimates(found, given)
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.needs_database = bool(options["name"])
+        return super().execute(*args, **options)
+
+    def run(self, given: Goal, *, name: str = option("", positional=True, metavar="STUDY")) -> None:
+        study = self.settled_study(name) if name else None
+        timed = Answer.objects.filter(ballot__study=study, seconds__isnull=False)
+        if study and not given.seconds and timed.exists():
+            derived.fresh(study, review, self.wait_for)
+        if given.difference is not None or given.budget:
+            size = self.planner(study, given).answer(given.difference, given.budget)
+            self.stdout.write("\n".join([*size.sentences, "", "This assumes:", *size.assumed]))
+        elif study:
+            self.print_places(study, given)
+        else:
+            raise Refusal("Give --difference POINTS, --budget AMOUNT or a study.")
+
+    def planner(self, study: Study | None, given: Goal) -> Planner:
+        build = None
+        if study and (arguments := pilot_arguments(study)):
+            build = derived.fresh(study, build_summary, self.wait_for, **arguments)
+        return Planner(study, given, build)
+
+    def print_places(self, study: Study, given: Goal) -> None:
+        estimates = planning.estimates(study, given)
         for each in estimates:
             self.stdout.write(
                 f"{each.part}: {counted(each.places, 'place')} of {each.minutes} min "
@@ -25,3 +53,6 @@ class Command(GoldstdCommand):
             f"In total {sum(each.total for each in estimates):,}, "
             f"at {given.hourly:.2f} an hour and with a fee of {given.fee.normalize():f}%."
         )
+        if Judge.current(study):
+            planner = self.planner(study, given)
+            self.stdout.write("".join(planner.with_judge(planner.images)))

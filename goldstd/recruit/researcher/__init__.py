@@ -11,7 +11,6 @@ from django.utils.http import content_disposition_header
 from goldstd.models import Task
 
 ROWS = 50
-USUAL_IMAGES = 20
 
 
 class TaskConverter(StringConverter):

@@ -25,12 +25,12 @@ from goldstd.models import Enrolment, Link, ProlificStudy, Study
 from goldstd.recruit import links, payments
 from goldstd.recruit.payments import ApprovalList, BonusList, ListTerms, PartialPayList
 from goldstd.recruit.people import review
-from goldstd.recruit.planning import CostTerms, estimate, plan
+from goldstd.recruit.planning import USUAL_IMAGES, CostTerms, estimate, plan
 from goldstd.recruit.prolific import places
 from goldstd.recruit.prolific.approvals import Overview, Owed, approve, overview
 from goldstd.recruit.prolific.returns import sync_if_able
 from goldstd.recruit.prolific.statuses import ProlificExport, read_export, sync
-from goldstd.recruit.researcher import USUAL_IMAGES, attachment, page_of
+from goldstd.recruit.researcher import attachment, page_of
 from goldstd.web.access import study_page
 from goldstd.web.forms import EditForm, read, refusals_on
 from goldstd.web.routes import Page, Routes

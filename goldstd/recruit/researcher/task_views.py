@@ -19,14 +19,11 @@ from goldstd.models.links import MOST_IMAGES_A_PERSON
 from goldstd.recruit import people, planning, tasks, texts
 from goldstd.recruit.links import join_url
 from goldstd.recruit.prolific.places import stop_task
-from goldstd.recruit.researcher import USUAL_IMAGES, page_of
+from goldstd.recruit.researcher import page_of
+from goldstd.runs.pools import sample_notice
 from goldstd.web.access import study_page
-from goldstd.web.forms import ActionForm, EditForm, refusals_on
+from goldstd.web.forms import EditForm, refusals_on
 from goldstd.web.routes import Routes
-
-
-class PlanForm(ActionForm):
-    action = planning.CostTerms
 
 
 class ConsentForm(EditForm, forms.Form):
@@ -72,6 +69,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "tasks": cards,
         "descriptions": descriptions_notice(study),
+        "sample": sample_notice(study),
         "kinds": [*Link.Kind.choices, *Link.Platform.choices],
         "job": job if job and job.state != Job.State.DONE else None,
         "silent_on_pasting": texts.is_silent_on_pasting(study),
@@ -93,24 +91,6 @@ def close(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     stop_task(study, task)
     messages.success(request, f"The {task} task is closed. Images already out can be answered.")
     return redirect("collect", study.name)
-
-
-@study_page("collect/plan/", "plan")
-def costs(request: HttpRequest, study: Study) -> HttpResponse:
-    query, usual = request.GET.copy(), planning.CostTerms(USUAL_IMAGES)
-    for name in ("images_per_person", "hourly", "fee"):
-        query.setdefault(name, getattr(usual, name))
-    form = PlanForm(query)
-    estimates = planning.estimates(study, form.given) if form.is_valid() else []
-    context = {
-        "study": study,
-        "form": form,
-        "estimates": estimates,
-        "total": sum(estimate.total for estimate in estimates),
-        "reading_minutes": planning.READING_MINUTES,
-        "stale": not derived.read(study, people.review).up_to_date,
-    }
-    return render(request, "recruit/researcher/plan.html", context)
 
 
 @study_page("collect/<task:task>/", "task-progress")
@@ -189,9 +169,12 @@ def read_task(study: Study, task: str) -> TaskProgress:
 
 
 @task_api("POST tasks/<task:task>/open/")
-def start_task(study: Study, task: str) -> Job:
-    """Open the task. For context, this freezes the current runs' pools."""
-    return tasks.open_task(study, task)
+def start_task(study: Study, task: str, *, sample: int | None = None) -> Job:
+    """Open the task. For context, this freezes the current runs' pools.
+
+    A `sample` asks about so many images, drawn at random, or enlarges the sample.
+    """
+    return tasks.open_task(study, task, sample)
 
 
 @task_api("POST tasks/<task:task>/close/")
