@@ -156,7 +156,7 @@ class Share:
     def share_enough(self) -> float:
         """The same, as a share of a far larger study."""
         left = self.corrected.left_at(self.size) + ROUNDING
-        return left / (left + (NEARLY_AS_WIDE**2 - 1) * self.corrected.variance)
+        return float(left / (left + (NEARLY_AS_WIDE**2 - 1) * self.corrected.variance))
 
 
 def _corrected(first: Share, second: Share) -> Correction | None:
@@ -175,8 +175,7 @@ def lead(first: Share, second: Share) -> float:
 class Tested(NamedTuple):
     holm: float
     images_to_tell: int | None
-    """For people to count, to find this gap, or `LEAST_GAP`, four times in five. None if no image
-    differs."""
+    """For people to count, to find this gap or `LEAST_GAP` four times in five. None with no gap."""
     spread: float
     """The standard deviation of an image's difference."""
 
@@ -192,10 +191,7 @@ def differences(pairs: Mapping[Key, tuple[Share, Share]]) -> dict[Key, Tested]:
         swaps = max(SWAPS, 40 * len(pairs))
         tests = randomisation_tests(tallies, pairs=list(named.values()), swaps=swaps)
         p |= {key: tests[pair]["precision"].p for key, pair in named.items()}
-    return {
-        key: Tested(1 if adjusted is None else adjusted, *_to_tell(*pairs[key], len(pairs)))
-        for key, adjusted in holm(p).items()
-    }
+    return {key: _tested(*pairs[key], adjusted, len(pairs)) for key, adjusted in holm(p).items()}
 
 
 def _corrected_p(first: Share, second: Share) -> float | None:
@@ -217,15 +213,14 @@ def images_needed(gap: float, spread: float, measured_on: int, tests: int) -> in
     """
     bar = ndtri(1 - LEVEL / tests / 2)
     errors = nctdtrit(max(measured_on - 1, 1), bar, POWER)
-    return ceil(
-        max(float(errors * spread / gap) ** 2 + 0.8 * float(bar) ** 2, log2(2 * tests / LEVEL))
-    )
+    images = float((errors * spread / gap) ** 2 + 0.8 * bar**2)
+    return ceil(max(images, log2(2 * tests / LEVEL)))
 
 
-def _to_tell(first: Share, second: Share, tests: int) -> tuple[int | None, float]:
+def _tested(first: Share, second: Share, p: float | None, tests: int) -> Tested:
     each = terms(first.tally, second.tally, "micro")[:, 0]
-    if np.abs(each).max() < ROUNDING:
-        return None, 0
+    if p is None or np.abs(each).max() < ROUNDING:
+        return Tested(1, None, 0)
     errors = ndtri(1 - LEVEL / 2 / tests) + ndtri(POWER)
     growth = errors**2 * (each**2).sum() / max(abs(lead(first, second)), LEAST_GAP) ** 2
     needed = ceil(growth * len(each))
@@ -233,4 +228,5 @@ def _to_tell(first: Share, second: Share, tests: int) -> tuple[int | None, float
         most = found.variance / needed
         sizes = range(len(each), needed)
         needed = next((n for n in sizes if found.variance_at(n) / n < most), needed)
-    return max(needed, len(each) + 1), float(len(each) * each.std(ddof=min(1, len(each) - 1)))
+    spread = len(each) * each.std(ddof=1) if len(each) > 1 else 0
+    return Tested(p, max(needed, len(each) + 1), float(spread))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -76,10 +76,10 @@ def summarise(
     shared = [image for image in images if full and all(s in image.words for s in full)]
     on = {system: shared if system in full else own[system] for system in own}
     waiting = _waiting(images, ticked)
-    is_random = ticked.sample is not None and not waiting
     # A run of only some images may have been made for those that people had answered.
-    correctable = {s for s in own if is_random and covers_enough(len(own[s]), len(images))}
-    counts = {s: _counts(s, on[s], conveyed, s in correctable) for s in own}
+    is_whole = all(covers_enough(len(own[system]), len(images)) for system in full)
+    is_random = ticked.sample is not None and not waiting and is_whole
+    counts = {s: _counts(s, on[s], conveyed, is_random and s in full) for s in own}
     rows = {system: _row(typed, system, counts[system]) for system in own}
     compared = [rows[system] for system in full if shared]
     summary = Summary(
@@ -118,9 +118,10 @@ def _images(typed: Evidence, ticked: Evidence) -> list[Image]:
     edits, images = {**typed.edits, **ticked.edits}, []
     for key, lists in ranked.items():
         words = {s: [word for _, word in edited_ranks(r[:k], edits)] for s, r in lists.items()}
-        said = judged[key].fits if key in judged else {}
+        known = judged[key].fits if key in judged else {}
+        said = known.keys() & chain.from_iterable(lists.values())
         # As with a person's ticks, a merged word fits if any of its forms does.
-        fitting = edited(filter(said.get, said), edits)
+        fitting = edited(filter(known.get, said), edits)
         fits = {word: word in fitting for word in edited(said, edits)}
         images.append(Image(key, votes.get(key, {}), ticks.get(key), words, fits))
     return images
@@ -200,6 +201,8 @@ def _judge(
         for own in counts
         if own.judge and own.rejected.value is not None and checked >= LEAST_SAMPLE
     ]
+    # A system with next to no rejected words gains nothing from a judge, and needs nothing.
+    widest = max(piloted, key=lambda share: share.corrected.variance, default=None)
     return JudgeSummary(
         ticked.judge.name,
         sum(bool(image.fits) for image in images),
@@ -207,8 +210,8 @@ def _judge(
         *_agreement(images),
         waiting=waiting,
         sample_needed=LEAST_SAMPLE if in_sample < LEAST_SAMPLE and checked < len(images) else None,
-        sample_enough=max((share.sample_enough() for share in piloted), default=None),
-        share_enough=max((share.share_enough() for share in piloted), default=None),
+        sample_enough=widest.sample_enough() if widest else None,
+        share_enough=widest.share_enough() if widest else None,
     )
 
 

@@ -56,7 +56,7 @@ class JudgeSummary:
     sample_needed: int | None = None
     """For a correction, if the sample is smaller."""
     sample_enough: int | None = None
-    """For intervals at most 1.25 times as wide as if people checked every image."""
+    """For the widest interval to be at most 1.25 times as wide as if people checked every image."""
     share_enough: float | None = None
     """The same, as a share of a far larger study."""
 
@@ -201,7 +201,7 @@ def _of_the_judge(summary: Summary, judge: JudgeSummary, is_collecting: bool) ->
     if judge.waiting:
         text += f"the sample lacks ticks on {counted(judge.waiting, 'image')}."
         return text if is_collecting else f"{text} Open the context task again."
-    return f"{text}it or they have not seen enough of the systems' words."
+    return f"{text}it, people and every run must cover the same words and images."
 
 
 def _near_the_limit(summary: Summary) -> list[str]:
@@ -252,7 +252,7 @@ def _unchecked(summary: Summary, ticked: Evidence) -> dict[str, Any]:
         step, why = "ticks", f"nobody has checked {whose}"
         how = "Ask people to tick the words that fit."
         if summary.judge and summary.sample is None:
-            how = f"Ask people to tick a random sample of at least {summary.judge.sample_needed}."
+            how = f"Ask people to tick a random sample of {summary.judge.sample_needed} or more."
         if any(item.judged is None for item in ticked.items):
             why = "the ticks were imported without the words that were shown"
             how = "Import them again with those words."

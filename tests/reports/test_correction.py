@@ -120,6 +120,8 @@ def test_a_worked_correction():
         "the sample. Rejected words are estimated from a judge's ticks on 100 images, corrected by "
         "people's on a random 40."
     )
+    # With no rejected words, y's interval shrinks as 1 / n and would need 80. It does not count.
+    assert summary.judge.sample_enough < 70
     assert Summary.from_json(summary.as_json()) == summary
 
 
@@ -186,6 +188,7 @@ def test_edits_apply_to_the_judges_ticks():
 def test_a_run_of_only_the_answered_images_is_compared_and_not_corrected():
     summary = summary_of(range(40), range(40), lists=lambda n: lists(n) if n < 50 else {"y": []})
     assert (summary.apart, summary.items, figures(summary)[3]) == ([], 50, False)
+    assert not figures(summary, "y")[3]
 
 
 @pytest.mark.parametrize(
