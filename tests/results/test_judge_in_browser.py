@@ -28,6 +28,7 @@ def test_from_a_judge_and_a_sample_to_the_corrected_summary(live, page, command,
         return page.locator("#table-summary tbody tr", has_text=system).locator("th, td")
 
     def judge():
+        page.get_by_label("Where it runs").select_option(label=server.url)
         page.get_by_label("Model", exact=True).fill("seer")
         page.get_by_role("button", name="Judge the words").click()
         expect(page.locator("main")).to_contain_text("seer has judged")
@@ -35,7 +36,7 @@ def test_from_a_judge_and_a_sample_to_the_corrected_summary(live, page, command,
     def look():
         assert faults_of(page) == []
 
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=60_000)
     with ModelServer() as server:
         server.answer, live.env["GOLDSTD_ENDPOINTS"] = lenient, server.url
         site = live.serve("--workers", 1)

@@ -74,16 +74,8 @@ def judge_note(summary: Summary) -> str:
             )
         text += ". "
     if any(row.corrected for row in summary.systems):
-        return (
-            f"{text}People's ticks on a random sample of {judge.sample:,} show how far off it is, "
-            "and the corrected figure allows for that."
-        )
-    if summary.ticked_items == summary.items:
-        return f"{text}People checked every image, so their own figure is used."
-    size = f" of at least {judge.sample_needed} images" if judge.sample_needed else ""
-    return (
-        f"{text}Its figure is an opinion until people's ticks on a random sample{size} correct it."
-    )
+        return f"{text}The corrected figure allows for the mistakes that it made on the sample."
+    return f"{text}Its figure is only an opinion, and no other figure depends on it."
 
 
 def summary_methods(summary: Summary) -> str:
