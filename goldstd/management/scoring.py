@@ -47,30 +47,19 @@ class ScoringCommand(PlainCommand):
         add_flags(parser, Summarising, without=("split", "k", "provisional", "where", "system"))
         add = parser.add_argument
         add("--gold", choices=GOLD_NAMES, help="score against this gold (default: the summary)")
-        add(
-            "--k",
-            nargs="+",
-            default=[],
-            action="extend",
-            help="such as 5,10 (default: the study's)",
-        )
+        cutoffs = "such as 5,10 (default: the study's)"
+        add("--k", nargs="+", default=[], action="extend", help=cutoffs)
         add("--pair", nargs=2, default=[], metavar="NAME", help="set two systems head to head")
         add("--out", type=Path, metavar="FOLDER", help="save every table and chart there")
         add("--format", choices=FORMATS, default="table", help="default: table")
-        add(
-            "--table",
-            action="append",
-            default=[],
-            metavar="NAME",
-            help="print this table, such as agreement, intervals-10, reference, growth, fairness "
-            "or all; may be repeated",
-        )
+        tables = "agreement, intervals-10, reference, growth, fairness or all"
+        table = f"print this table, such as {tables}; may be repeated"
+        add("--table", action="append", default=[], metavar="NAME", help=table)
 
     def print_summary(self, summary: Summary, options: dict[str, Any]) -> None:
         # Neither a CSV file nor a list of files has a place for the verdict.
         verdict = [summary.verdict] if options["out"] or options["format"] == "csv" else []
-        for line in [*verdict, *summary.warnings, *filter(None, [_ADVICE.get(summary.missing)])]:
-            self.stderr.write(line)
+        self.tell(*verdict, *summary.warnings, _ADVICE.get(summary.missing))
         if summary.outcome == "trade-off":
             self.stderr.write("To settle it, say how much you can bear: --most-rejected PERCENT.")
         if folder := options["out"]:
@@ -83,8 +72,7 @@ class ScoringCommand(PlainCommand):
             self.stdout.write(printed_summary(summary, options["format"]), ending="")
 
     def print_report(self, report: Report, options: dict[str, Any]) -> None:
-        for caution in cautions(report):
-            self.stderr.write(caution)
+        self.tell(*cautions(report))
         if folder := options["out"]:
             # Loading matplotlib takes a second.
             from goldstd.reports.render.drawing import draw

@@ -193,6 +193,7 @@ def summary_context(summary: Summary, spelt: Callable[[str], str]) -> dict[str, 
         "verdict": re.split(rf"(?<![\w.])({any_name})(?![\w%])", summary.verdict),
         "rows": [(row, place(row), [figure(row, name) for name in figures]) for row in rows],
         "is_corrected": is_corrected,
+        "unjudged": [row.name for row in rows if summary.judge and row.judge_rejected is None],
         "judge_note": judge_note(summary),
         "examples": [
             (each.item, [(names[system], words(each, system)) for system in summary.pair])

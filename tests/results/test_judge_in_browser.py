@@ -68,7 +68,8 @@ def test_from_a_judge_and_a_sample_to_the_corrected_summary(live, page, command,
         look()
 
         add_run(study, "newcomer", same_for(true, "dog", "cat", "ball", "bench"))
-        page.goto(f"{live.url}/studies/pets/systems/judge/")
+        page.reload()
+        page.get_by_role("link", name="Judge the new words").click()
         judge()
         page.goto(results)
         figures = ["judge only", "40%", "not known", "not known", "25%", "4"]

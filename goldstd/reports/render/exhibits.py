@@ -222,7 +222,7 @@ def summary_charts(summary: Summary) -> list[Chart]:
         ends = tuple(100 * end for end in row.intervals[figure] or ())
         return Bar(row.name, value, f"{value:.0f}%", ends)
 
-    rows, flags = summary.systems, ("simulated answers",) if summary.simulated else ()
+    rows, flags = summary.systems, tuple(summary.flags)
     if not rows or any(row.coverage is None for row in rows):
         return []
     if any(row.rejected is None and row.judge_rejected is None for row in rows):

@@ -52,7 +52,7 @@ def summary_table(summary: Summary) -> Table | None:
 
 
 def _scope(summary: Summary) -> str:
-    drawn = f", asked of a random sample of {summary.sample:,}" if summary.sample else ""
+    drawn = f", from a random sample of {summary.sample:,}" if summary.sample else ""
     return (
         f"top {summary.k} words on {counted(summary.items, f'shared {summary.split} image')}"
         f"{_subset(summary)}: {summary.typed_items:,} with typed keywords and "
