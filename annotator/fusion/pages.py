@@ -9,7 +9,7 @@ from functools import lru_cache
 from annotator.document import Document
 from annotator.systems.base import Setup, strongest
 from annotator.text import Language
-from annotator.text.extraction import Candidates, candidates
+from annotator.text.extraction import Candidates
 from annotator.text.normaliser import normalise
 from annotator.text.sources import TOPS, Synset, senses, synsets
 from annotator.text.tokens import WORD, around_image, fold
@@ -119,7 +119,7 @@ class Reading:
 
 
 def read(document: Document, setup: Setup) -> Reading:
-    page = candidates(document, setup.word_classes, setup.language)
+    page = setup.candidates(document)
     idf = setup.knowledge.idf
     counts = Counter({word: found.count for word, found in page.words.items()})
     counts.update(page.title)

@@ -48,11 +48,8 @@ def _choices(estimator: Estimator, beta: float) -> list[Choice]:
         mus = [round(share * estimator.size, 1) for share in BERNOULLI_MUS_PER_ITEM]
     if not estimator.options.document:
         return [Choice(mu, beta) for mu in mus]
-    return [
-        Choice(mu, beta, alpha, reading)
-        for reading in ("training", "page")
-        for mu, alpha in product(mus, ALPHAS)
-    ]
+    pairs = list(product(mus, ALPHAS))
+    return [Choice(mu, beta, alpha, of) for of in ("training", "page") for mu, alpha in pairs]
 
 
 FEWEST_TRAIN = 30

@@ -15,7 +15,6 @@ from annotator.document import Document
 from annotator.model import Arrays
 from annotator.relevance import Options
 from annotator.systems.base import CannotLearn, Setup
-from annotator.text import candidates
 from annotator.vision.regions import region_features
 
 Floats = NDArray[np.floating[Any]]
@@ -36,7 +35,7 @@ class Page:
 
 
 def read_page(document: Document, setup: Setup, options: Options) -> Page:
-    found = candidates(document, setup.word_classes, setup.language)
+    found = setup.candidates(document)
     counts = Counter(found.title)
     counts.update({word: candidate.count for word, candidate in found.words.items()})
     best = []

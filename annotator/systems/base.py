@@ -10,6 +10,7 @@ from annotator import Progress as Progress
 from annotator import quiet
 from annotator.document import Document, Example, Keyword, Picture, Ranking, WordClasses
 from annotator.text import ENGLISH, Language
+from annotator.text.extraction import Candidates, candidates
 
 if TYPE_CHECKING:
     from annotator.knowledge import Knowledge
@@ -34,6 +35,9 @@ class Setup:
     """Those that differ from the system's defaults."""
     model: Model | None = None
     language: Language = ENGLISH
+
+    def candidates(self, document: Document) -> Candidates:
+        return candidates(document, self.word_classes, self.language)
 
     def model_for(self, document: Document, conditions: Mapping[str, Any]) -> Model:
         """The model, unless it has seen this image's keywords or had other conditions."""

@@ -2,12 +2,11 @@
 
 from annotator.document import Document, Ranking
 from annotator.systems.base import Setup, System, best_first
-from annotator.text import candidates
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
     """The title's candidates in order; if it has none, the first sentence's."""
-    page = candidates(document, setup.word_classes, setup.language)
+    page = setup.candidates(document)
     words = page.title or page.first_sentence
     return best_first({word: 1 / place for place, word in enumerate(words, 1)})
 

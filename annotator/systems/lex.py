@@ -3,13 +3,11 @@
 from annotator.document import Document, Ranking
 from annotator.systems import tfidf
 from annotator.systems.base import TEXT, Setup, System, best_first
-from annotator.text import candidates
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
     """Equation 1: tf·idf over the word's least distance to the image."""
-    words = candidates(document, setup.word_classes, setup.language).words
-    weights = tfidf.scores(document, setup)
+    words, weights = setup.candidates(document).words, tfidf.scores(document, setup)
     return best_first({word: weight / words[word].distance for word, weight in weights.items()})
 
 

@@ -11,7 +11,6 @@ from annotator.document import Document, Ranking
 from annotator.knowledge import Knowledge
 from annotator.systems.base import TEXT, Setup, System, best_first
 from annotator.systems.tfidf import esa_cosines, words_to_compare
-from annotator.text import candidates
 
 MOST_ROUNDS = 100
 
@@ -61,7 +60,7 @@ def _two_clouds(
 
 def rank(document: Document, setup: Setup) -> Ranking:
     words = words_to_compare(document, setup)
-    found = candidates(document, setup.word_classes, setup.language).words
+    found = setup.candidates(document).words
     occurrences = tuple(found[word].count for word in words)
     return best_first(scores(words, occurrences, setup.knowledge, setup.seed))
 

@@ -2,11 +2,10 @@
 
 from annotator.document import Document, Ranking
 from annotator.systems.base import TEXT, Setup, System, best_first
-from annotator.text import candidates
 
 
 def rank(document: Document, setup: Setup) -> Ranking:
-    words = candidates(document, setup.word_classes, setup.language).words
+    words = setup.candidates(document).words
     return best_first({word: found.count for word, found in words.items()})
 
 

@@ -6,7 +6,6 @@ from annotator.document import Document, Ranking
 from annotator.knowledge import Knowledge
 from annotator.knowledge.base import Matrix
 from annotator.systems.base import TEXT, Setup, System, best_first, strongest
-from annotator.text import candidates
 
 MOST_WORDS_COMPARED = 1500
 """Comparing every word with every other is quadratic, so a longer page is cut to so many."""
@@ -14,8 +13,7 @@ MOST_WORDS_COMPARED = 1500
 
 def scores(document: Document, setup: Setup) -> dict[str, float]:
     """Every candidate's count times its idf, best first; ties in the page's order."""
-    words = candidates(document, setup.word_classes, setup.language).words
-    idf = setup.knowledge.idf
+    words, idf = setup.candidates(document).words, setup.knowledge.idf
     return strongest({word: found.count * idf(word) for word, found in words.items()})
 
 
