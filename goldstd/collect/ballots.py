@@ -37,6 +37,8 @@ def draw_sample(study: Study, size: int) -> None:
 
     An item that comes later has the same chance as the others had, so the sample stays random.
     """
+    if size < 1:
+        raise Refusal("A sample needs at least one image.")
     if size == study.sample_size:
         return
     if not study.sample_size:
@@ -71,6 +73,10 @@ def in_use(ballots: QuerySet[Ballot]) -> QuerySet[Ballot]:
 
 def is_open(study: Study, task: str) -> bool:
     return study.ballots.filter(_OPEN, task=task).exists()
+
+
+def open_tasks(study: Study) -> list[str]:
+    return [task for task in Task.values if is_open(study, task)]
 
 
 def check_can_open(study: Study, besides: Job | None = None) -> None:
@@ -151,9 +157,8 @@ def offer(study: Study, task: str) -> None:
 def update_open_tasks(study: Study) -> None:
     """Make what the open tasks hand out follow the study's settings and held-back items."""
     with study_transaction(study.pk):
-        for task in Task.values:
-            if is_open(study, task):
-                offer(study, task)
+        for task in open_tasks(study):
+            offer(study, task)
 
 
 def close_task(study: Study, task: str) -> None:
@@ -211,9 +216,7 @@ class TaskProgress:
 
 def task_progress(study: Study, task: str) -> TaskProgress:
     columns = ("offered", "set_aside", "seats", "answered")
-    groups = (
-        in_use(study.ballots.filter(task=task)).values_list(*columns).annotate(count=Count("*"))
-    )
+    groups = in_use(study.ballots.filter(task=task)).values_list(*columns).annotate(n=Count("*"))
     counts: Counter[str] = Counter()
     for offered, set_aside, seats, answered, count in groups:
         if set_aside:

@@ -37,14 +37,13 @@ from goldstd.reports.choices import DEEPEST, OPTIONS, Choices
 from goldstd.reports.evidence import NONE, Evidence
 from goldstd.reports.systems import Marking
 from goldstd.reports.voting import left_out_counts
-from goldstd.results.reading import fields_of, read_in_snapshot
+from goldstd.results.reading import fields_of, our_fields, read_in_snapshot
 from goldstd.runs.current import current_runs, display_name, unfinished_runs
 
 _OF_AN_ITEM = (
     "key key_is_given split image_name image_sha256 width height title text caption alt "
     "paragraphs_before_image source_url licence credit extra"
 )
-_OUR_FIELDS = ("site", "text_length", "has_caption")
 _IN_THE_SUMMARY = ("rule", "left_out", "from_descriptions", "report")
 
 
@@ -79,20 +78,15 @@ def freeze_version(job: Job, name: str, scoring: dict[str, str]) -> dict[str, An
     version = version or freeze(study, name, scoring, progress_of(job))
     golds = version.summary["golds"]
     reports = {Gold(gold).label: golds[gold]["report"] for gold in Gold.values}
-    return {
-        "summary": f"Version “{name}” is frozen.",
-        "version": name,
-        "sha256": version.sha256,
-        "warnings": [
-            f"Answers for {gold} are still being collected. It holds only the finished images."
-            for gold, report in reports.items()
-            if report and report["collecting"]
-        ]
-        + [
-            f"Run {run} is unfinished, so the version does not hold it."
-            for run in version.summary.get("unfinished_runs", ())
-        ],
-    }
+    warnings = [
+        f"Answers for {gold} are still being collected. It holds only the finished images."
+        for gold, report in reports.items()
+        if report and report["collecting"]
+    ]
+    for run in version.summary.get("unfinished_runs", ()):
+        warnings.append(f"Run {run} is unfinished, so the version does not hold it.")
+    summary = f"Version “{name}” is frozen."
+    return {"summary": summary, "version": name, "sha256": version.sha256, "warnings": warnings}
 
 
 def _check_can_freeze(study: Study, name: str) -> None:
@@ -177,14 +171,10 @@ def _head(source: Source, name: str, frozen: datetime, edits: Edits) -> dict[str
     return {
         "format": FORMAT,
         "study": study.name,
-        "title": study.title,
         "version": name,
         "frozen": frozen.isoformat(timespec="seconds"),
-        "simulated": study.simulated,
         **source.language,
-        "word_classes": study.word_classes,
-        "people_per_item": study.people_per_item,
-        "sample_seeds": study.sample_seeds,
+        **fields_in(study, "title simulated word_classes people_per_item sample_seeds"),
         "merged": {word: into for word, into in sorted(source.edits.items()) if into},
         "spellings": source.spellings,
         # Not spelt out: a keyword may have been struck out to keep it from being published.
@@ -230,14 +220,12 @@ def _gold(source: Source, choices: Choices) -> dict[str, Any]:
         for each in found
         if not each.left_out
     ]
-    answers = Answer.objects.filter(
-        ballot__study=study, ballot__task=gold, status=Answer.Status.COUNTED
-    )
+    answers = Answer.objects.filter(ballot__study=study, status=Answer.Status.COUNTED)
     return {
         "items": [entry.as_json() for entry in entries],
         "rule": source.rules[gold] if gold in Task.values else None,
         "left_out": left_out_counts(Counter(each.left_out or "" for each in found)),
-        "from_descriptions": answers.exclude(description="").exists(),
+        "from_descriptions": answers.filter(ballot__task=gold).exclude(description="").exists(),
         "report": build_report(evidence).as_json() if evidence.items else None,
         "runs": [run.label for run in current_runs(study, gold)],
         "unscored": evidence.unscored,
@@ -260,10 +248,8 @@ def _items(source: Source, edits: Edits, judge: Judge | None) -> Iterator[dict[s
         judged = sorted(set(chain(*runs.values())).intersection(fits.get(item.pk, ())))
         yield {
             "item": item.key,
-            "split": item.split,
             "blind_id": item.blind_key,
-            "image_name": item.image_name,
-            "image_sha256": item.image_sha256,
+            **fields_in(item, "split image_name image_sha256"),
             "has_caption": bool(item.caption),
             "fields": fields[item.key],
             "left_out": {name: gold.left_out for name, gold in golds.items() if gold.left_out},
@@ -284,7 +270,7 @@ def _grouping_fields(study: Study) -> dict[str, dict[str, str]]:
     kept = sorted(
         name
         for name, values in columns.items()
-        if name in _OUR_FIELDS or 2 * len(set(values)) <= len(values)
+        if name in our_fields() or 2 * len(set(values)) <= len(values)
     )
     return {key: {name: row[name] for name in kept if name in row} for key, row in fields.items()}
 

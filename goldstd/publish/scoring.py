@@ -49,7 +49,7 @@ def evidence_of(
     cutoffs = tuple(sorted(set(choices.cutoffs or frozen.cutoffs)))
     runs, added = _runs(frozen, frozen.golds[runs_for or choices.gold], new)
     reasons = {absence.reason: absence.label for absence in gold.left_out}
-    items, left_out, fields, judged, lists = [], {}, {}, {}, []
+    items, left_out, fields, judged, lists = [], {}, {}, {}, list[Sequence[str]]()
     records = [each for each in frozen.records.values() if each.entry.split == choices.split]
     for record in sorted(records, key=lambda record: (record.entry.order, record.entry.item)):
         key = record.entry.item

@@ -31,7 +31,7 @@ def follow_annotated(study: Study) -> Job | None:
     The ballots that exist follow at once. The job, if any is needed, makes the missing ones.
     """
     ballots.update_open_tasks(study)
-    if not any(ballots.without_ballot(study, task).exists() for task in _open_tasks(study)):
+    if not any(ballots.without_ballot(study, task).exists() for task in ballots.open_tasks(study)):
         return None
     check_settled(study)
     return enqueue(widen_open_tasks, study)
@@ -68,12 +68,8 @@ def widen_open_tasks(job: Job) -> dict[str, Any]:
         warnings = pools.pool_warnings(study, pooling)
     ballots.update_open_tasks(study)
     offered = []
-    for task in _open_tasks(study):
+    for task in ballots.open_tasks(study):
         images = study.ballots.filter(task=task, offered=True).values("item").distinct().count()
         offered.append(f"{counted(images, 'image')} in the {task} task")
     summary = f"People are offered {listed(offered)}." if offered else "No task is open."
     return {"summary": summary, "warnings": warnings}
-
-
-def _open_tasks(study: Study) -> list[str]:
-    return [task for task in Task.values if ballots.is_open(study, task)]

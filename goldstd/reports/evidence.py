@@ -5,7 +5,6 @@ It is read from the database or from a version's file. Nothing after it knows wh
 
 import json
 import re
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -155,18 +154,6 @@ NONE = "(none)"
 
 BASELINES = ("doctitle", "tfidf")
 MOST_NAMED = 12
-_LENGTHS = {
-    0: NONE,
-    1: "1-199",
-    200: "200-499",
-    500: "500-999",
-    1000: "1000-1999",
-    2000: "2000+",
-}
-
-
-def length_band(words: int) -> str:
-    return list(_LENGTHS.values())[bisect(list(_LENGTHS), words) - 1]
 
 
 def as_value(cell: object) -> str:

@@ -1,6 +1,7 @@
 """The one place where results read the database: a study in, evidence out."""
 
 import sys
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
@@ -23,6 +24,7 @@ from goldstd.golds.edits import check_offered, check_suits, edits_of, rule_of
 from goldstd.models import CaptionMode, Gold, Judge, Round, Run, Study
 from goldstd.reports.choices import PEOPLES_GOLDS, Choices
 from goldstd.reports.evidence import (
+    NONE,
     Evidence,
     ItemEvidence,
     JudgedImage,
@@ -31,7 +33,6 @@ from goldstd.reports.evidence import (
     RunEvidence,
     as_value,
     check_matching,
-    length_band,
 )
 from goldstd.reports.voting import ItemGold, Rule
 from goldstd.runs.annotating import document_of
@@ -146,8 +147,10 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
     shown = {run.system for run in finished if not run.hidden}
     suitable = suiting(finished, study, gold)
     shown -= {run.system for run in suitable}
-    rounds = _judged_rounds(study, scored) if gold == Gold.CONTEXT else []
-    items = list(_items(study, choices, scored, list(runs.values()), rounds, edits))
+    # A round that was opened has pooled nothing until its answers count.
+    numbers = {vote.round for item in scored for vote in item.answers if vote.shown is not None}
+    rounds = study.rounds.filter(number__in=numbers).order_by("number").prefetch_related("runs")
+    items = list(_items(study, choices, scored, list(runs.values()), list(rounds), edits))
     if "errors" in choices.analyses and study.language.is_english:  # It needs the tagger.
         items = _with_pages(study, choices, items, edits)
     other = None
@@ -156,9 +159,7 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
         "errors" in choices.analyses and its == Gold.CONTEXT
     ):
         other = read_in_snapshot(study, replace(choices, gold=its, rule="", analyses=()))
-    unfilled = study.ballots.filter(
-        task=gold, item__split=split, offered=True, answered__lt=F("seats")
-    )
+    offered = study.ballots.filter(task=gold, item__split=split, offered=True)
     return Evidence(
         study=study.name,
         choices=choices,
@@ -174,7 +175,7 @@ def read_in_snapshot(study: Study, choices: Choices, runs_for: str = "") -> Evid
         edits=edits,
         pool_depths=tuple(round_.depth for round_ in rounds),
         simulated=study.simulated,
-        collecting=choices.provisional or unfilled.exists(),
+        collecting=choices.provisional or offered.filter(answered__lt=F("seats")).exists(),
         show_text=study.show_text,
         word_classes=study.word_classes,
         fields=fields_of(study, choices),
@@ -201,18 +202,21 @@ def fields_of(study: Study, choices: Choices) -> dict[str, dict[str, str]]:
     """What we know of each item, and its manifest's own columns, which win a shared name."""
     asked = [name for name in COLUMNS if name in (choices.by, *choices.subset)]
     stored = {"source_url", "text", "caption", "extra", "key", *(COLUMNS[name] for name in asked)}
+    fields = {}
+    for row in study.items.filter(split=choices.split).values(*stored).iterator(200):
+        ours = our_fields(row["source_url"], row["text"], row["caption"])
+        own = {name: row[COLUMNS[name]] for name in asked} | row["extra"]
+        fields[row["key"]] = ours | {name: as_value(value) for name, value in own.items()}
+    return fields
+
+
+def our_fields(address: str = "", text: str = "", caption: str = "") -> dict[str, str]:
+    """Those that goldstd works out, by which items can be grouped."""
+    bands = [NONE, "1-199", "200-499", "500-999", "1000-1999", "2000+"]
     return {
-        row["key"]: {
-            name: as_value(value)
-            for name, value in {
-                "site": site_of(row["source_url"]),
-                "text_length": length_band(len(row["text"].split())),
-                "has_caption": "yes" if row["caption"] else "no",
-                **{name: row[COLUMNS[name]] for name in asked},
-                **row["extra"],
-            }.items()
-        }
-        for row in study.items.filter(split=choices.split).values(*stored).iterator(200)
+        "site": as_value(site_of(address)),
+        "text_length": bands[bisect([1, 200, 500, 1000, 2000], len(text.split()))],
+        "has_caption": "yes" if caption else "no",
     }
 
 
@@ -221,12 +225,6 @@ def site_of(address: str) -> str:
         return (urlsplit(address).hostname or "").removeprefix("www.")
     except ValueError:
         return ""
-
-
-def _judged_rounds(study: Study, scored: Sequence[ItemGold]) -> list[Round]:
-    """A round that was opened has pooled nothing until its answers count."""
-    numbers = {vote.round for item in scored for vote in item.answers if vote.shown is not None}
-    return list(study.rounds.filter(number__in=numbers).order_by("number").prefetch_related("runs"))
 
 
 def _items(

@@ -58,18 +58,11 @@ def open_context(study: Study, runs: Sequence[Run] | None = None, sample: int | 
         study.refresh_from_db()
         pooling = _with_earlier(study, _chosen(study, runs))
         if sample is not None:
-            _check_can_sample(study, pooling, sample)
+            unasked = list(ballots.without_ballot(study, Task.CONTEXT))
+            if not study.sample_size and study.rounds.exists() and not _new_words(pooling, unasked):
+                raise Refusal("The context task was opened on every image, so it takes no sample.")
             ballots.draw_sample(study, sample)
         return _start(study, pooling, is_top_up=False)
-
-
-def _check_can_sample(study: Study, pooling: Pooling, size: int) -> None:
-    if size < 1:
-        raise Refusal("A sample needs at least one image.")
-    unasked = ballots.without_ballot(study, Task.CONTEXT)
-    to_pool = Output.objects.filter(run__in=pooling.run_ids, item__in=unasked).exclude(words=[])
-    if not study.sample_size and study.rounds.exists() and not to_pool.exists():
-        raise Refusal("The context task was opened on every image, so it is too late for a sample.")
 
 
 def _with_earlier(study: Study, pooling: Pooling) -> Pooling:
@@ -82,7 +75,7 @@ def _with_earlier(study: Study, pooling: Pooling) -> Pooling:
 
 
 def reopen_context(study: Study) -> Job:
-    """The same, with the runs and the depth that the task first opened with."""
+    """As `open_context`, with the runs and the depth that the task first opened with."""
     return _start(study, first_pooling(study), is_top_up=False)
 
 
@@ -160,22 +153,17 @@ def freeze(job: Job, run_ids: list[int], depth: int, is_top_up: bool) -> dict[st
     elif study.sample_size:
         count = pooled.filter(offered=True).values("item").distinct().count()
     summary = f"{opened} is open, with {counted(count, 'image')}. {sample_notice(study)}"
-    return {
-        "summary": summary.rstrip(),
-        "warnings": pool_warnings(study, pooling),
-        "ballots": count,
-    }
+    return {"summary": summary.strip(), "warnings": pool_warnings(study, pooling), "ballots": count}
 
 
 def sample_notice(study: Study) -> str:
     """Empty without a sample."""
     if not study.sample_size:
         return ""
-    drawn, every = (ballots.items_to_show(study, task) for task in (Task.CONTEXT, Task.INTUITION))
-    return (
-        f"The random sample has {drawn.count():,} of the {counted(every.count(), 'image')}, "
-        f"drawn with seed {study.sample_seed}."
-    )
+    every, drawn = (ballots.items_to_show(study, task).count() for task in Task.values)
+    grown = " Images that came later had the same chance." if drawn > study.sample_size else ""
+    size = f"{drawn:,} of the {counted(every, 'image')}"
+    return f"The random sample has {size}, drawn with seed {study.sample_seed}.{grown}"
 
 
 def add_pools(study: Study, pooling: Pooling, progress: Progress, *, is_top_up: bool) -> None:

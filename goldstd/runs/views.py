@@ -8,7 +8,7 @@ from django.urls import register_converter, reverse
 from django.urls.converters import PathConverter
 
 from annotator.systems import NAMES, get_system
-from goldstd.collect.ballots import task_progress
+from goldstd.collect.ballots import is_open
 from goldstd.core.errors import Conflict, Refusal
 from goldstd.core.wording import listed
 from goldstd.models import Gold, Run, Study, Task
@@ -171,7 +171,9 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
     current = current_runs(study, Gold.CONTEXT)
     chosen = pools.runs_labelled(study, given.getlist("run")) if "chosen" in given else current
     rounds = study.rounds.order_by("number").prefetch_related("runs")
-    size = _sample_size(given.get("sample", ""))
+    if (typed := given.get("sample", "")) and not (typed.isdecimal() and len(typed) < 10):
+        raise Refusal("Give the sample as a whole number of images.")
+    size = int(typed) if typed else None
     if request.method == "POST":
         if "enlarge" in given:
             return redirect(pools.open_context(study, sample=size or 0))
@@ -187,7 +189,6 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
         if "top_up" in given:
             return redirect(pools.top_up(study, chosen))
         return redirect(pools.open_context(study, chosen, size))
-    progress = task_progress(study, Task.CONTEXT)
     context = {
         "study": study,
         "runs": in_table_order(study.runs.filter(state=Run.State.DONE).order_by("pk")),
@@ -200,15 +201,9 @@ def pool(request: HttpRequest, study: Study) -> HttpResponse:
         "unfinished": unfinished_runs(study),
         "has_text": bool(annotating.text_in(study)),
         "is_top_up": bool(rounds),
-        "is_closed": rounds and not progress.is_open and not study.simulated,
+        "is_closed": rounds and not is_open(study, Task.CONTEXT) and not study.simulated,
     }
     return render(request, "runs/pool.html", context)
-
-
-def _sample_size(typed: str) -> int | None:
-    if typed and not (typed.isdecimal() and len(typed) < 10):
-        raise Refusal("Give the sample as a whole number of images.")
-    return int(typed) if typed else None
 
 
 @study_page("systems/judge/", "judge")

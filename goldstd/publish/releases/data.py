@@ -159,10 +159,9 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
     tables = {
         reading.ITEMS: _described(_ITEM_COLUMNS, "The image's caption.") | golds,
         reading.GOLDS: _described(GOLD_COLUMNS, ""),
-        reading.RUNS: _described(RUN_COLUMNS, "seen or withheld."),
     }
-    if not head.runs:
-        del tables[reading.RUNS]
+    if head.runs:
+        tables[reading.RUNS] = _described(RUN_COLUMNS, "seen or withheld.")
     if head.judge:
         tables[reading.JUDGE] = _described(JUDGE_COLUMNS, "")
     dates = [d for task in public.methods["tasks"].values() for d in task["dates"]]
@@ -200,7 +199,6 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
         "rai:dataLimitations": sheet.on("Limitations"),
         "rai:dataBiases": sheet.on("Biases"),
         "rai:dataSocialImpact": sheet.on("Social impact"),
-        "rai:hasSyntheticData": head.simulated,
         "prov:wasDerivedFrom": [
             {"@id": f"https://{site}/"} for site in sorted(sites_of(public)) if site
         ]
@@ -214,9 +212,8 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
         "distribution": [_file(folder, name) for name in tables],
         "recordSet": [_records(name, columns) for name, columns in tables.items()],
     }
-    return {
-        name: value for name, value in fields.items() if value or name == "rai:hasSyntheticData"
-    }
+    given = {name: value for name, value in fields.items() if value}
+    return given | {"rai:hasSyntheticData": head.simulated}
 
 
 def _described(columns: str, caption: str) -> dict[str, str]:

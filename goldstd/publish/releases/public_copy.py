@@ -31,9 +31,9 @@ from goldstd.recruit.prolific.returns import recorded_pay
 from goldstd.reports import types
 from goldstd.reports.build import warnings
 from goldstd.reports.choices import Choices
-from goldstd.reports.evidence import NONE, as_value, length_band
+from goldstd.reports.evidence import NONE, as_value
 from goldstd.reports.voting import LeftOut, left_out_counts
-from goldstd.results.reading import site_of
+from goldstd.results.reading import our_fields
 from goldstd.runs.current import display_name
 
 TEXTS = ("title", "text", "caption", "alt")
@@ -61,7 +61,8 @@ def _read_pages(version: Version, frozen: Frozen) -> tuple[dict[str, Any], list[
     items = [Item(**line) for line in lines]
     for item, line, entry in zip(items, lines, frozen.items, strict=True):
         if "extra" not in line:  # An older version has only the columns that make groups.
-            item.extra = dict(entry.fields.items() - _our_fields(item).items())
+            ours = our_fields(item.source_url, item.text, item.caption)
+            item.extra = dict(entry.fields.items() - ours.items())
         item.extra = {name: as_value(value) for name, value in item.extra.items()}
     return methods, _not_held_back(version.study, items)
 
@@ -75,15 +76,6 @@ def _not_held_back(study: Study, items: list[Item]) -> list[Item]:
     pictures -= set(held.values())
     items = [item for item in items if not item.held_back and item.key not in held]
     return [item for item in items if item.image_sha256 in pictures]
-
-
-def _our_fields(item: Item) -> dict[str, str]:
-    """Those that goldstd works out, by which items can be grouped."""
-    return {
-        "site": site_of(item.source_url) or NONE,
-        "text_length": length_band(len(item.text.split())),
-        "has_caption": "yes" if item.caption else "no",
-    }
 
 
 def examples(version: Version) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
@@ -289,19 +281,16 @@ class PublicCopy:
         file, frozen = PureWindowsPath(item.image_name), self._stored.frozen
         former = [item.key, file.name] if file.stem == item.key else [item.key]
         chosen = {name: item.extra[name] for name in self.details.fields if name in item.extra}
+        fields = our_fields(item.source_url, item.text, item.caption) | chosen
         return ItemEntry(
+            **fields_in(entry, "split image_sha256 has_caption left_out judge_fits"),
             item=public,
-            split=entry.split,
             blind_id=public,
             image_name=file.name if file.stem == public else "",
-            image_sha256=entry.image_sha256,
-            has_caption=entry.has_caption,
-            fields=_our_fields(item) | chosen if entry.fields else {},
-            left_out=entry.left_out,
+            fields=fields if entry.fields else {},
             runs=self._by_run(entry.runs),
             order=order,
             known_as=[digest(n, self._study, frozen) for n in former if public != item.key],
-            judge_fits=entry.judge_fits,
         )
 
     def _by_run(self, words: Mapping[str, list[str]]) -> dict[str, list[str]]:
