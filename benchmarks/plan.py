@@ -31,11 +31,13 @@ from evaluation.tally import Floats, Integers
 from goldstd.reports.spread import COCO
 
 WORDS, REJECTED = 5, 0.2
+Tests = dict[tuple[str, int, int], Tested]
 
 
 def coco_counts(captions: Path, runs: Path) -> tuple[list[str], Integers, Integers]:
     """The systems, the votes that each conveys on each photo, and each photo's votes."""
-    typed, found = defaultdict(list), defaultdict(lambda: defaultdict(set))
+    typed = defaultdict(list)
+    found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for each in json.loads(captions.read_bytes())["annotations"]:
         typed[str(each["image_id"])].append(alt_keywords(each["caption"]))
     for row in csv.DictReader(runs.read_text().splitlines()):
@@ -47,9 +49,7 @@ def coco_counts(captions: Path, runs: Path) -> tuple[list[str], Integers, Intege
     return list(found), np.array(covered), np.array([each.total() for each in votes.values()])
 
 
-def run_tests(
-    covered: Integers, votes: Integers, lots: Generator, worse: float = 0
-) -> dict[tuple, Tested]:
+def run_tests(covered: Integers, votes: Integers, lots: Generator, worse: float = 0) -> Tests:
     """By figure and pair. Each system has a share of rejected words `worse` than the last's."""
     rates = REJECTED + worse * np.arange(len(covered))
     everywhere, shown = votes > 0, np.full(len(votes), WORDS)
@@ -71,7 +71,7 @@ def moved(covered: Integers, votes: Integers, coverage: float) -> Floats:
 
 
 def power(
-    covered: Sequence[Integers],
+    covered: Integers,
     votes: Integers,
     leads: Sequence[float],
     pilot: int,
@@ -86,7 +86,7 @@ def power(
     lots, levels = np.random.default_rng(0), [0.5 + (leads[0] / 2 - x) / 100 for x in [0, *leads]]
     world = np.array([moved(own, votes, x) for own, x in zip(covered, levels, strict=True)])
 
-    def study(images: int) -> dict[tuple, Tested]:
+    def study(images: int) -> Tests:
         drawn = lots.integers(len(votes), size=images)
         # Rounded up or down by lot, which keeps the mean.
         rounded = (world[:, drawn] + lots.random((len(world), images))).astype(np.int64)
@@ -118,10 +118,9 @@ def main() -> None:
         print(f"{names[a]} and {names[b]}: a spread of {spread:.1f} points")
     print(f"Root mean square, on {len(votes)} photos: {np.sqrt(np.mean(np.square(spreads))):.1f}\n")
 
-    print(
-        "| runs | leads | rejected gap | default images | found | after a pilot of 30 | found |"
-    )
+    print("| runs | leads | rejected gap | default images | found | after a pilot of 30 | found |")
     print("|---|---|---|---|---|---|---|")
+    cases: list[tuple[Sequence[int], Sequence[float], float]]
     cases = [(pair, [points], 0) for pair in pairs for points in (5, 10, 20)]
     cases += [((1, 2), [3], 0), ((1, 2), [30], 0), ((1, 2), [5], 0.3)]
     cases += [((0, 1, 2), leads, 0) for leads in ([5, 0], [10, 5], [20, 20], [10, 30])]

@@ -186,6 +186,7 @@ class CostTerms:
         least=1,
         most=MOST_IMAGES_A_PERSON,
         flags=["--images"],
+        metavar="N",
     )
     hourly: Decimal = option(
         Decimal(9), label="Pay an hour", least=0, most=9999, decimals=2, metavar="PAY"

@@ -31,10 +31,11 @@ COCO = Spread(0.173, 79, "a default, from three model-labelled runs on 79 photos
 
 def spread_in(summary: Summary | None, systems: int | None = None) -> Spread:
     """Between the two systems that the verdict turns on, once there has been a pilot."""
-    if not summary or not summary.pair:
+    if not summary:
         return replace(COCO, systems=systems or 2)
-    gaps = {(gap.figure, gap.first, gap.second): gap for gap in summary.gaps}
-    own, compared = gaps.get(("coverage", *summary.pair)), len(summary.systems)
+    gaps = (gap for gap in summary.gaps if [gap.first, gap.second] == summary.pair)
+    own = next((gap for gap in gaps if gap.figure == "coverage"), None)
+    compared = max(len(summary.systems), 2)
     if not own or not own.spread or summary.typed_items < LEAST_PILOT:
         return replace(COCO, systems=systems or compared)
     names = listed(row.name for row in summary.systems if row.system in summary.pair)

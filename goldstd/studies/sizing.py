@@ -3,12 +3,11 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from math import ceil
-from typing import Any
 
-from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -18,7 +17,7 @@ from goldstd.core.errors import Refusal
 from goldstd.core.options import option
 from goldstd.core.wording import counted
 from goldstd.jobs import derived
-from goldstd.models import Derived, Split, Study, Task
+from goldstd.models import Job, Split, Study, Task
 from goldstd.recruit import planning
 from goldstd.recruit.people import review
 from goldstd.reports.choices import Summarising
@@ -36,7 +35,9 @@ _AMOUNT = re.compile(r"[£$€]?\s*((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d\d?)?)
 
 @dataclass(frozen=True)
 class Goal(planning.CostTerms):
-    difference: float | None = option(None, label="Difference in coverage", metavar="POINTS")
+    difference: float | None = option(
+        None, label="Difference in coverage (points)", metavar="POINTS"
+    )
     budget: str = option("", label="Budget", longest=20, metavar="AMOUNT")
     systems: int | None = option(None, label="Systems to compare", least=2, most=100, metavar="N")
 
@@ -55,20 +56,31 @@ class Size:
 class Planner:
     """What any number of test images would still cost, in a study or in one that is yet to be."""
 
-    def __init__(self, study: Study | None, terms: Goal, build: Derived | None) -> None:
+    def __init__(
+        self, study: Study | None, terms: Goal, wait_for: Callable[[Job], object] | None = None
+    ) -> None:
+        """A page cannot `wait_for` the study's summary, and takes the last one (rule 10)."""
         self.terms, self.people = terms, (study or Study()).people_per_item
-        self.summary = summary_in(study, build) if study and build else None
-        self.spread, self.images = spread_in(self.summary, terms.systems), 0
+        self.images, self.summary, self.is_stale = 0, None, False
         self.plans = dict.fromkeys(Task.values, planning.Plan(terms.images_per_person))
         self.missing: dict[str, list[int]] = {task: [] for task in Task.values}
         if study:
-            items = items_to_show(study).filter(split=Split.TEST)
+            items = items_to_show(study).filter(split=Split.TEST).values("pk")
             self.images = items.count()
             for task in Task.values:
                 self.plans[task] = planning.plan(study, task, terms.images_per_person)
-                ballots = study.ballots.filter(task=task, round=1, item__in=items.values("pk"))
-                free = ballots.values_list(F("seats") - F("answered"), flat=True)
-                self.missing[task] = sorted(free)
+                ballots = study.ballots.filter(task=task, round=1, item__in=items)
+                self.missing[task] = sorted(
+                    a - b for a, b in ballots.values_list("seats", "answered")
+                )
+        if study and study.runs.exists() and study.ballots.filter(answered__gt=0).exists():
+            arguments = summary_arguments(study, Summarising())
+            if wait_for:
+                derived.fresh(study, build_summary, wait_for, **arguments)
+            pilot = derived.read(study, build_summary, **arguments)
+            self.summary = summary_in(study, pilot.build) if pilot.build else None
+            self.is_stale = not pilot.up_to_date
+        self.spread = spread_in(self.summary, terms.systems)
 
     def estimate(self, task: str, images: int) -> planning.Estimate:
         """The fullest images are finished first, and then new ones."""
@@ -124,11 +136,14 @@ class Planner:
             f"coverage, and {ticking.total:,} for ticks on every image "
             f"({counted(ticking.places, 'place')}), which a verdict needs too."
         )
+        paces = [
+            f"{e.seconds:.0f} s{' (a guess)' if e.is_guess else ''}" for e in (typing, ticking)
+        ]
         assumed = [
             f"Pay is {terms.hourly:.2f} an hour, plus a fee of {terms.fee.normalize():f}%.",
             f"Each task has {counted(self.people, 'person', 'people')} an image, and a person does "
             f"{counted(terms.images_per_person, 'image')}.",
-            f"Typing takes {_pace(typing)} an image, and ticking {_pace(ticking)}. Reading takes "
+            f"An image takes {paces[0]} for keywords and {paces[1]} for ticks. Reading takes "
             f"{planning.READING_MINUTES} minutes, and each question {planning.QUESTION_SECONDS} s.",
             f"The difference has a spread of {100 * spread.value:.1f} points from image to image. "
             f"That is {spread.source}.",
@@ -152,26 +167,6 @@ class Planner:
         ]
 
 
-def _pace(estimate: planning.Estimate) -> str:
-    return f"{estimate.seconds:.0f} s{' (a guess)' if estimate.is_guess else ''}"
-
-
-def pilot_arguments(study: Study) -> dict[str, Any] | None:
-    """Those of the summary that has the study's spread, unless there is nothing to summarise."""
-    if study.runs.exists() and study.ballots.filter(answered__gt=0).exists():
-        return summary_arguments(study, Summarising())
-    return None
-
-
-def _stored(study: Study, terms: Goal) -> tuple[Planner, bool]:
-    """From the last builds (rule 10), and whether they are up to date."""
-    arguments, pace = pilot_arguments(study), derived.read(study, review)
-    if not arguments:
-        return Planner(study, terms, None), pace.up_to_date
-    pilot = derived.read(study, build_summary, **arguments)
-    return Planner(study, terms, pilot.build), pace.up_to_date and pilot.up_to_date
-
-
 class GoalForm(ActionForm):
     action = Goal
 
@@ -181,19 +176,16 @@ def plan_page(request: HttpRequest, study: Study) -> HttpResponse:
     query, usual = request.GET.copy(), Goal(difference=5)
     for name in ("difference", "images_per_person", "hourly", "fee"):
         query.setdefault(name, getattr(usual, name))
-    form = GoalForm(query)
-    context: dict[str, Any] = {"study": study, "form": form, "sizes": []}
+    form, sizes = GoalForm(query), []
+    context = {"study": study, "form": form, "stale": not derived.read(study, review).up_to_date}
     if form.is_valid():
-        goal = form.given
-        planner, context["up_to_date"] = _stored(study, goal)
-        if goal.difference is not None:
-            with refusals_on(form, "difference"):
-                context["sizes"].append(planner.answer(goal.difference, ""))
-        if goal.budget:
-            with refusals_on(form, "budget"):
-                context["sizes"].append(planner.answer(None, goal.budget))
-        estimates = planning.estimates(study, goal)
-        context |= {"estimates": estimates, "total": sum(each.total for each in estimates)}
+        planner, estimates = Planner(study, form.given), planning.estimates(study, form.given)
+        for difference, budget in ((form.given.difference, ""), (None, form.given.budget)):
+            if difference is not None or budget:
+                with refusals_on(form):
+                    sizes.append(planner.answer(difference, budget))
+        total = sum(each.total for each in estimates)
+        context |= {"planner": planner, "sizes": sizes, "estimates": estimates, "total": total}
     return render(request, "recruit/researcher/plan.html", context)
 
 
@@ -203,4 +195,5 @@ route = Routes("tasks")
 @route("GET plan/")
 def plan_study(study: Study, given: Goal) -> Size:
     """The images and money that find a `difference` in coverage, or what a `budget` can show."""
-    return _stored(study, given)[0].answer(given.difference, given.budget)
+    derived.read(study, review)
+    return Planner(study, given).answer(given.difference, given.budget)

@@ -66,6 +66,7 @@ def test_a_top_up_is_costed_for_the_images_that_have_new_words(study, user, work
     "query", ["hourly=-1", "fee=x", "seconds=nan", "hourly=1e99", "images_per_person=0"]
 )
 def test_impossible_terms_get_an_error_and_no_sum(study, user, api, query):
+    add_items(study, 1)
     page = Visitor(user=user).open(f"{PLAN}?{query}")
     assert page.page.css(".errorlist")
     assert "In total" not in page.text

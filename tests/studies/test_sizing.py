@@ -40,7 +40,7 @@ def test_a_difference_is_planned_before_there_is_a_study(command):
 
 @pytest.mark.parametrize("systems", [2, 6])
 def test_a_budget_is_never_exceeded_and_the_questions_are_inverse(systems):
-    planner = Planner(None, Goal(systems=systems), None)
+    planner = Planner(None, Goal(systems=systems))
     for budget in (25, 99, 500, 1234, 20_000):
         bought = planner.answer(None, str(budget))
         assert bought.cost <= budget < planner.cost(bought.images + 1)
@@ -53,7 +53,7 @@ def test_a_budget_is_never_exceeded_and_the_questions_are_inverse(systems):
 
 @pytest.mark.parametrize("typed", ["1,000", "£1000", "$ 1,000.00", "1000 €"])
 def test_a_budget_is_read_as_people_write_it(typed):
-    planner = Planner(None, Goal(), None)
+    planner = Planner(None, Goal())
     assert planner.answer(None, typed) == planner.answer(None, "1000")
 
 

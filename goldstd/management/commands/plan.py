@@ -8,8 +8,7 @@ from goldstd.management.base import GoldstdCommand
 from goldstd.models import Answer, Judge, Study
 from goldstd.recruit import planning
 from goldstd.recruit.people import review
-from goldstd.results.tasks import build_summary
-from goldstd.studies.sizing import Goal, Planner, pilot_arguments
+from goldstd.studies.sizing import Goal, Planner
 
 
 class Command(GoldstdCommand):
@@ -28,18 +27,12 @@ class Command(GoldstdCommand):
         if study and not given.seconds and timed.exists():
             derived.fresh(study, review, self.wait_for)
         if given.difference is not None or given.budget:
-            size = self.planner(study, given).answer(given.difference, given.budget)
+            size = Planner(study, given, self.wait_for).answer(given.difference, given.budget)
             self.stdout.write("\n".join([*size.sentences, "", "This assumes:", *size.assumed]))
         elif study:
             self.print_places(study, given)
         else:
             raise Refusal("Give --difference POINTS, --budget AMOUNT or a study.")
-
-    def planner(self, study: Study | None, given: Goal) -> Planner:
-        build = None
-        if study and (arguments := pilot_arguments(study)):
-            build = derived.fresh(study, build_summary, self.wait_for, **arguments)
-        return Planner(study, given, build)
 
     def print_places(self, study: Study, given: Goal) -> None:
         estimates = planning.estimates(study, given)
@@ -54,5 +47,5 @@ class Command(GoldstdCommand):
             f"at {given.hourly:.2f} an hour and with a fee of {given.fee.normalize():f}%."
         )
         if Judge.current(study):
-            planner = self.planner(study, given)
+            planner = Planner(study, given, self.wait_for)
             self.stdout.write("".join(planner.with_judge(planner.images)))
