@@ -26,7 +26,7 @@ def seeds(monkeypatch):
 @pytest.fixture
 def items(study):
     made = add_items(study, 20)
-    add_run(study, "one", dict.fromkeys(made, ["dog"]))
+    add_run(study, "one", {key: ["dog"] for key in made})
     return made
 
 
@@ -107,7 +107,7 @@ def test_a_refused_opening_draws_nothing(study, command):
 
 def test_a_top_up_stays_inside_and_an_enlargement_has_its_words(study, items, work):
     work(open_task(study, "context", 4))
-    late = add_run(study, "two", dict.fromkeys(items, ["cat"]))
+    late = add_run(study, "two", {key: ["cat"] for key in items})
     work(pools.top_up(study, [late]))
     assert offered(study, round=2) == first(items, 4)
     study.runs.filter(pk=late.pk).update(hidden=True)
@@ -118,14 +118,14 @@ def test_a_top_up_stays_inside_and_an_enlargement_has_its_words(study, items, wo
 
 def test_images_that_come_later_are_drawn_by_the_same_lot(study, items, work):
     dev = add_items(study, 20, split="dev")
-    add_run(study, "two", dict.fromkeys(dev, ["cat"]))
+    add_run(study, "two", {key: ["cat"] for key in dev})
     work(open_task(study, "context", 8))
     cutoff = max(map(lot, first(items, 8)))
     work(change_settings(study, {"annotated": "dev+test"}))
     assert offered(study) == {item.key for item in items + dev if lot(item.key) <= cutoff}
 
     later = add_items(study, 20)
-    add_run(study, "one", dict.fromkeys(items + later, ["dog"]))
+    add_run(study, "one", {key: ["dog"] for key in items + later})
     drawn = {item.key for item in items + later if lot(item.key) <= cutoff}
     assert ticked(study).sample == drawn > offered(study, item__split="test")
     ballots.close_task(study, "context")

@@ -4,6 +4,8 @@ import json
 import random
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 import pytest
 from django.utils.timezone import now
@@ -16,7 +18,7 @@ from goldstd.publish.exports.formats import FORMATS
 from goldstd.publish.versions import version_bytes
 from goldstd.recruit.tasks import open_task
 from tests.factories import add_run, answer
-from tests.publish.helping import add_item, exported, restored, table, unzipped, zipped
+from tests.publish.helping import FIXTURE, add_item, exported, restored, table, unzipped, zipped
 from tests.publish.releasing import WORDS, all_text, done, frozen, released, scored, write_run
 
 TRUE = set(WORDS[:7])
@@ -100,6 +102,16 @@ def test_a_release_has_the_ticks_apart_as_a_models(sampled, tmp_path):
         assert all(part in text for part in ("model-ticks.csv", "with seed 7", "on 55 images"))
     assert "secretname" not in all_text(folder)
     assert "owl-7b" not in all_text(released(version, tmp_path / "blind", anonymous=True))
+
+
+def test_mlcroissant_reads_the_models_ticks():
+    import mlcroissant
+
+    with TemporaryDirectory() as folder:
+        ZipFile(FIXTURE.with_name("release-2.zip")).extractall(folder)
+        rows = list(mlcroissant.Dataset(Path(folder, "croissant.json")).records("model-ticks"))
+    refused = [row["model-ticks/keyword"] for row in rows if not row["model-ticks/model_ticked"]]
+    assert (len(rows), refused) == (18, [b"katze"] * 3)
 
 
 def test_a_new_run_has_the_judges_figure_only_if_its_words_were_judged(sampled, tmp_path):
