@@ -12,8 +12,8 @@ from annotator.vision.embeddings import ModelUnavailable
 from annotator.vlm import GoOn, NoReply, Outcomes, Question, Reply
 
 MODELS = ("HuggingFaceTB/SmolVLM-500M-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct")
-JUDGE_PROMPT = "Does the image show {word}?"
-_LEAST_LOG_ODDS = 0.0
+JUDGE_PROMPT = "Answer yes or no. Is this a correct keyword for something in the image: {word}?"
+_LEAST_LOG_ODDS = -1.5
 """Of yes against no, for a word to fit. It and the prompt were chosen on COCO's train2017."""
 BATCH = 16
 _IMAGES_KEPT = 500
