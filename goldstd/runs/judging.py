@@ -241,7 +241,7 @@ def close(judge: Judge) -> dict[str, Any]:
     summary = f"{judge.name} has judged {counted(row.words, 'word')} on "
     summary += counted(row.images, "image")
     if None not in (row.prompt_tokens, row.reply_tokens):
-        summary += f", for a total of {row.prompt_tokens:,} tokens in and {row.reply_tokens:,} out"
+        summary += f", using {row.prompt_tokens:,} input and {row.reply_tokens:,} output tokens"
     return {"summary": f"{summary}.", "warnings": warnings}
 
 

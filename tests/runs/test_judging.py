@@ -139,7 +139,7 @@ def test_it_asks_about_the_pools_words_on_the_images_that_people_see(study, by_e
 
 
 def test_a_new_system_costs_only_its_new_words(study, items, by_endpoint, server):
-    assert "6 words on 2 images, for a total of 200 tokens in and 14 out" in by_endpoint()
+    assert "6 words on 2 images, using 200 input and 14 output" in by_endpoint()
     schema = server.received[0].body["response_format"]["json_schema"]["schema"]
     assert schema["properties"] == {word: {"type": "boolean"} for word in RIGHT}
     by_endpoint()
@@ -276,7 +276,7 @@ def test_the_page_says_what_it_will_ask_and_what_came(study, items, researcher, 
     researcher.post(page, {"endpoint": server.url, "model": "seer"})
     work()
     shown = researcher.get(page).text
-    assert "seer has judged 3 words on 1 image, for a total of 200 tokens in and 14 out" in shown
+    assert "seer has judged 3 words on 1 image, using 200 input and 14 output" in shown
     assert "1 &lt; 2" in shown
 
 
