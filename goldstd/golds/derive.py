@@ -18,16 +18,8 @@ from goldstd.core.errors import made_storable
 from goldstd.golds.edits import check_suits, edits_of, rule_of
 from goldstd.jobs.execution import Progress
 from goldstd.models import Answer, Ballot, Gold, Item, Output, Participant, Study, Task, TextGold
-from goldstd.reports.voting import (
-    BallotVotes,
-    ItemGold,
-    LeftOut,
-    Rule,
-    Vote,
-    counted_as,
-    gold_from_answers,
-    under_rule,
-)
+from goldstd.reports import voting
+from goldstd.reports.voting import BallotVotes, ItemGold, LeftOut, Rule, Vote, counted_as
 
 AT_ONCE = 200
 
@@ -119,7 +111,7 @@ def item_golds(
     check_suits(rule, gold)
     items = study.items.filter(split=split) if split else study.items.all()
     in_force = edits_of(study) if edits is None else edits
-    return under_rule(unions(study, items, gold, in_force, provisional=provisional), rule)
+    return voting.under_rule(unions(study, items, gold, in_force, provisional=provisional), rule)
 
 
 def unions(
@@ -129,7 +121,7 @@ def unions(
     if gold in Task.values:
         ballots = _ballots_by_item(items, gold, edits, study.language)
         golds: Iterable[ItemGold] = (
-            gold_from_answers(pk, key, split, ballots[pk], provisional=provisional)
+            voting.gold_from_answers(pk, key, split, ballots[pk], provisional=provisional)
             for pk, key, split in items.order_by("pk").values_list("pk", "key", "split")
         )
     else:

@@ -32,7 +32,10 @@ TASK_MODULES = [
     "goldstd.runs.tasks",
     "goldstd.recruit.tasks",
     "goldstd.results.tasks",
-    "goldstd.publish.tasks",
+    "goldstd.publish.exports.jobs",
+    "goldstd.publish.freezing",
+    "goldstd.publish.releases.jobs",
+    "goldstd.publish.restoring",
     "goldstd.studies.tasks",
 ]
 KINDS: dict[str, Kind] = {}

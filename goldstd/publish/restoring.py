@@ -41,7 +41,7 @@ from goldstd.models import Answer, Assignment, Ballot, Item, Job, Study, Task
 from goldstd.publish.bundle_format import FORMAT, STUDY, TABLES, VERSION, Table, in_version
 from goldstd.publish.version_file import language_in, too_new
 from goldstd.reports.voting import Rule
-from goldstd.web.access import study_name
+from goldstd.web.access import administrator, study_name
 
 # Two hyphens in a row never come out of `study_name`.
 _UNFINISHED = "restoring--"
@@ -62,10 +62,8 @@ class Bundle:
     def __init__(self, stream: IO[bytes], name: str) -> None:
         self.name = name
         self._zip = ZipFolder(stream, name)
-        not_a_bundle = Refusal(
-            f"{name} is not a goldstd bundle, or is cut short. "
-            "`goldstd export STUDY --format bundle` makes one."
-        )
+        advice = "`goldstd export STUDY --format bundle` makes one."
+        not_a_bundle = Refusal(f"{name} is not a goldstd bundle, or is cut short. {advice}")
         # Some browsers unpack a download, and zipping it again puts it all in a folder.
         headers = list(filter(_HEADER.fullmatch, self._zip.names()))
         if len(headers) != 1:
@@ -106,11 +104,8 @@ class Bundle:
         """Each row with the number of its line."""
         if not in_version(table.name, self._version):
             return
-        fields, number = self._fields(table), 0
-        with (
-            self.blaming(table.path),
-            self._zip.open(self._find(table.path), MAX_UNPACKED_BYTES) as file,
-        ):
+        fields, number, path = self._fields(table), 0, table.path
+        with self.blaming(path), self._zip.open(self._find(path), MAX_UNPACKED_BYTES) as file:
             for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
                 if number > self.sizes[table.name]:
                     break
@@ -295,7 +290,7 @@ def _is_unfinished(study: Study) -> bool:
 
 
 def _reveal(study: Study, settings: dict[str, Any], owner_id: int | None) -> None:
-    owner = User.objects.filter(pk=owner_id or 0).first() or User.objects.order_by("pk").first()
+    owner = User.objects.filter(pk=owner_id or 0).first() or administrator()
     try:
         with study_transaction(study.pk):
             Study.objects.filter(pk=study.pk).update(owner=owner, **settings)
@@ -390,14 +385,12 @@ def _stored_files(
         image = bundle.file(row["image"], MAX_IMAGE_BYTES)
         kept = {name: row[name] for name in ("image_name", "doubts") if name in row}
         return store_image(study, image, row["image"]) | kept
-    return {
-        field.name: default_storage.save(
-            f"{study.folder}/{table.name}/{PurePosixPath(row[field.name]).name}",
-            ContentFile(bundle.file(row[field.name], MAX_FILE_BYTES)),
-        )
-        for field in table.fields
-        if isinstance(field, FileField) and (row.get(field.name) or not field.blank)
-    }
+    stored, folder = {}, f"{study.folder}/{table.name}/"
+    for field in table.fields:
+        if isinstance(field, FileField) and ((name := row.get(field.name, "")) or not field.blank):
+            content = ContentFile(bundle.file(name, MAX_FILE_BYTES))
+            stored[field.name] = default_storage.save(folder + PurePosixPath(name).name, content)
+    return stored
 
 
 def _check_together(study: Study, *, simulated: bool) -> None:
@@ -406,15 +399,14 @@ def _check_together(study: Study, *, simulated: bool) -> None:
     in_force = answers.filter(participant__undone_for=None)
     theirs = Q(ballot=F("assignment__ballot"), participant=F("assignment__participant"))
     assignments = Assignment.objects.filter(ballot__study=study)
+    needs_words = Q(offered=True) | Q(task=Task.INTUITION)
     impossible = {
         "an answer is not its assignment's": answers.exclude(theirs),
         "simulated and real answers are mixed": in_force.exclude(simulated=simulated),
         "an assignment is not of its ballot's task": assignments.exclude(task=F("ballot__task")),
         "an assignment's secret is malformed": assignments.exclude(secret__regex="^[0-9a-f]{24}$"),
         "a ballot has no seats": study.ballots.filter(seats=0),
-        "a ballot has no words": study.ballots.filter(
-            Q(offered=True) | Q(task=Task.INTUITION), words__isnull=True
-        ),
+        "a ballot has no words": study.ballots.filter(needs_words, words__isnull=True),
         "an item has no id": study.items.filter(key=""),
         "a version's name is malformed": study.versions.exclude(name__regex=r"^\w[\w.-]*$"),
     }

@@ -12,30 +12,16 @@ from evaluation.answers import matchings
 from evaluation.gold import judged_share
 from evaluation.growth import kendall_tau
 from evaluation.scores import score, summarise
+from goldstd.reports import types
 from goldstd.reports.evidence import Evidence, ItemEvidence, PageEvidence, keys_by_value
 from goldstd.reports.systems import Marking, with_intervals
-from goldstd.reports.types import (
-    Breakdown,
-    Ceiling,
-    Credit,
-    Errors,
-    Group,
-    HeadToHead,
-    ImageResult,
-    Images,
-    Order,
-    Places,
-    SystemErrors,
-    TwoGolds,
-    WordCount,
-)
 
 MOST_WORDS = 20
 
 
 class Sorter:
     def __init__(self, kinds: Iterable[str]) -> None:
-        self.images: dict[str, Images] = {kind: {} for kind in kinds}
+        self.images: dict[str, types.Images] = {kind: {} for kind in kinds}
 
     def add(self, key: str, words_by_kind: Mapping[str, Iterable[str]]) -> None:
         for kind, words in words_by_kind.items():
@@ -46,17 +32,17 @@ class Sorter:
     def counts(self) -> dict[str, int]:
         return {kind: sum(map(len, images.values())) for kind, images in self.images.items()}
 
-    def commonest(self, *kinds: str) -> list[WordCount]:
+    def commonest(self, *kinds: str) -> list[types.WordCount]:
         """The words that are of these kinds on the most images; equals in alphabetical order."""
         by_kind = {kind: Counter(chain(*self.images[kind].values())) for kind in kinds}
         totals = sum(by_kind.values(), Counter[str]())
         return [
-            WordCount(word, totals[word], {kind: by_kind[kind][word] for kind in kinds})
+            types.WordCount(word, totals[word], {kind: by_kind[kind][word] for kind in kinds})
             for word in nsmallest(MOST_WORDS, totals, key=lambda word: (-totals[word], word))
         ]
 
 
-def credited(marking: Marking) -> list[Credit]:
+def credited(marking: Marking) -> list[types.Credit]:
     """At any k up to the largest, since curves and MAP rest on those too. Commonest first."""
     if not marking.matches:
         return []
@@ -72,7 +58,7 @@ def credited(marking: Marking) -> list[Credit]:
                     systems[word, gold].add(system)
                     images[word, gold].add(item.key)
     return [
-        Credit(
+        types.Credit(
             *pair,
             relation=equivalence(*pair) or "",
             systems=[system for system in marking.labels if system in systems[pair]],
@@ -86,7 +72,7 @@ CAUSES = ("not_on_page", "no_candidate", "below_k", "near_miss", "unknown")
 CHECKS = ("wrong", "unjudged", "ticked")
 
 
-def errors(marking: Marking) -> Errors:
+def errors(marking: Marking) -> types.Errors:
     k, items = marking.choices.cutoffs[0], marking.evidence.items
     sorters = {system: Sorter(("found", *CAUSES, *CHECKS)) for system in marking.labels}
     said: dict[str, dict[str, dict[str, str]]] = {system: {} for system in sorters}
@@ -100,7 +86,7 @@ def errors(marking: Marking) -> Errors:
             if instead:
                 said[system][item.key] = instead
     systems = [
-        SystemErrors(
+        types.SystemErrors(
             sorter.counts,
             sorter.images,
             system=system,
@@ -114,13 +100,17 @@ def errors(marking: Marking) -> Errors:
         for system, sorter in sorters.items()
     ]
     if not any(item.page for item in items):
-        return Errors(k, systems, None, [])
+        return types.Errors(k, systems, None, [])
     pages = [item.page or PageEvidence(frozenset(), frozenset()) for item in items]
     ceilings = [
         _ceiling(marking, "page", [page.mentioned for page in pages], k),
         _ceiling(marking, "candidates", [page.candidates for page in pages], k),
     ]
-    return Errors(k, systems, _on_pages(items, pages), ceilings)
+    on_pages = Sorter(("candidate", "no_candidate", "not_on_page"))
+    for item, page in zip(items, pages, strict=True):
+        parts = (page.candidates, page.mentioned - page.candidates, item.gold - page.mentioned)
+        on_pages.add(item.key, dict(zip(on_pages.images, parts, strict=True)))
+    return types.Errors(k, systems, types.Breakdown(on_pages.counts, on_pages.images), ceilings)
 
 
 def _near(gold: Set[str]) -> Callable[[str], list[str]]:
@@ -178,15 +168,7 @@ def _outcomes(
     return words, dict(sorted(instead.items()))
 
 
-def _on_pages(items: Sequence[ItemEvidence], pages: Sequence[PageEvidence]) -> Breakdown:
-    sorter = Sorter(("candidate", "no_candidate", "not_on_page"))
-    for item, page in zip(items, pages, strict=True):
-        words = (page.candidates, page.mentioned - page.candidates, item.gold - page.mentioned)
-        sorter.add(item.key, dict(zip(sorter.images, words, strict=True)))
-    return Breakdown(sorter.counts, sorter.images)
-
-
-def _ceiling(marking: Marking, source: str, allowed: Sequence[Set[str]], k: int) -> Ceiling:
+def _ceiling(marking: Marking, source: str, allowed: Sequence[Set[str]], k: int) -> types.Ceiling:
     """By exact matching. Over words, the best choice of k is a search, so micro stands in."""
     average = "micro" if marking.average == "word" else marking.average
     right = [sorted(words) for words in allowed]
@@ -194,7 +176,7 @@ def _ceiling(marking: Marking, source: str, allowed: Sequence[Set[str]], k: int)
     filler = [f" {n}" for n in range(k)]
     best = score(right, marking.golds, k, average)
     filled = score([words + filler for words in right], marking.golds, k, average)
-    return Ceiling(source, sum(map(len, right)), best.recall, best.f, filled.f)
+    return types.Ceiling(source, sum(map(len, right)), best.recall, best.f, filled.f)
 
 
 MOST_GROUPS = 30
@@ -202,7 +184,7 @@ MOST_GROUPS = 30
 SMALL = 20
 
 
-def groups(evidence: Evidence) -> list[Group]:
+def groups(evidence: Evidence) -> list[types.Group]:
     """Each is scored as a subset of just its items would be. The rarest values share a group."""
     by_value = keys_by_value(evidence, evidence.choices.by)
     largest = sorted(by_value, key=lambda value: -len(by_value[value]))
@@ -214,8 +196,8 @@ def groups(evidence: Evidence) -> list[Group]:
     return rows
 
 
-def _group(evidence: Evidence, value: str, values: int) -> Group:
-    return Group(
+def _group(evidence: Evidence, value: str, values: int) -> types.Group:
+    return types.Group(
         value=value,
         values=values,
         items=len(evidence.items),
@@ -227,7 +209,7 @@ def _group(evidence: Evidence, value: str, values: int) -> Group:
     )
 
 
-def head_to_head(marking: Marking) -> HeadToHead | None:
+def head_to_head(marking: Marking) -> types.HeadToHead | None:
     """On the items that both cover."""
     k = marking.choices.cutoffs[0]
     f = {s: summarise(tally, marking.average).f or 0 for s, tally in marking.at_k[k].items()}
@@ -247,9 +229,9 @@ def head_to_head(marking: Marking) -> HeadToHead | None:
                 2 * len(found) / (len(found) + len(wrong) + len(item.gold) or 1)
                 for found, wrong in marked
             )
-            results.append(ImageResult(item.key, *scores))
+            results.append(types.ImageResult(item.key, *scores))
     results.sort(key=lambda result: -round(abs(result.first - result.second), 9))
-    return HeadToHead(
+    return types.HeadToHead(
         sorter.counts,
         sorter.images,
         k=k,
@@ -267,7 +249,7 @@ ONLY_CONTEXT = ("prompted", "typed_by_few")
 ONLY_INTUITION = ("not_offered", "passed_over", "pool_unknown")
 
 
-def two_golds(evidence: Evidence) -> TwoGolds | None:
+def two_golds(evidence: Evidence) -> types.TwoGolds | None:
     if not (other := evidence.other) or not evidence.choices.from_people:
         return None
     keys = {item.key for item in evidence.items} & {item.key for item in other.items}
@@ -284,7 +266,7 @@ def two_golds(evidence: Evidence) -> TwoGolds | None:
     sorter = Sorter(("both", *ONLY_CONTEXT, *ONLY_INTUITION))
     for typed, ticked in zip(intuition.evidence.items, context.evidence.items, strict=True):
         sorter.add(typed.key, _parts(typed, ticked))
-    return TwoGolds(
+    return types.TwoGolds(
         sorter.counts,
         sorter.images,
         items=len(keys),
@@ -318,19 +300,19 @@ def _has_unjudged(context: Marking) -> bool:
     return any(share.value not in (None, 1) for share in shares)
 
 
-def _order(intuition: Marking, context: Marking, k: int) -> Order:
+def _order(intuition: Marking, context: Marking, k: int) -> types.Order:
     first, second = (
         {system: summarise(tally, marking.average).f for system, tally in marking.at_k[k].items()}
         for marking in (intuition, context)
     )
     scored = [s for s in first if intuition.is_ranked(s) and None not in (first[s], second[s])]
     ranks = [_ranks({system: f[system] or 0 for system in scored}) for f in (first, second)]
-    places = [Places(s, first[s], second[s], ranks[0].get(s), ranks[1].get(s)) for s in first]
+    places = [types.Places(s, first[s], second[s], ranks[0].get(s), ranks[1].get(s)) for s in first]
     if len(scored) < 2:
-        return Order(k, places, None, "an order needs at least two systems")
+        return types.Order(k, places, None, "an order needs at least two systems")
     if any(len(set(each.values())) == 1 for each in ranks):
-        return Order(k, places, None, "one gold gives every system the same score")
-    return Order(k, places, kendall_tau(*(list(r.values()) for r in ranks)), None)
+        return types.Order(k, places, None, "one gold gives every system the same score")
+    return types.Order(k, places, kendall_tau(*(list(r.values()) for r in ranks)), None)
 
 
 def _ranks(scores: Mapping[str, float]) -> dict[str, int]:

@@ -43,9 +43,8 @@ def offered() -> list[Offered]:
         raise Refusal(f"This site's GOLDSTD_ENDPOINTS needs mending. {error}") from None
     stored = {each.address: each for each in Endpoint.objects.order_by("pk")}
     others = [Endpoint(name=where, address=where) for where in fixed if where not in stored]
-    return [
-        Offered(name=e.name, address=e.address, model=e.model) for e in [*stored.values(), *others]
-    ]
+    every = [*stored.values(), *others]
+    return [Offered(name=each.name, address=each.address, model=each.model) for each in every]
 
 
 def check_allowed(parameters: Mapping[str, Any]) -> None:

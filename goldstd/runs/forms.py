@@ -9,17 +9,11 @@ from annotator.systems.base import Parameter, System
 from annotator.vlm import local
 from goldstd.core.errors import Refusal
 from goldstd.models import Gold, Job, Study
+from goldstd.runs import request
 from goldstd.runs.annotating import text_in
 from goldstd.runs.endpoints import offered
 from goldstd.runs.judging import JudgeOptions
-from goldstd.runs.request import (
-    MOST_MODELS,
-    MOST_PROMPTS,
-    VLM,
-    RunOptions,
-    RunRequest,
-    knowledge_names,
-)
+from goldstd.runs.request import MOST_MODELS, MOST_PROMPTS, VLM, RunOptions, RunRequest
 from goldstd.web.forms import ActionForm
 
 
@@ -42,7 +36,7 @@ class RunForm(ActionForm):
         others = Study.objects.visible_to(user).exclude(pk=study.pk).order_by("name")
         others = others.filter(language_tag__regex=f"^{study.language.code}(-|$)")
         self.fields["models_from"].queryset = others  # type: ignore[attr-defined]
-        bases = [("", "Default (WordNet)"), *((name, name) for name in knowledge_names())]
+        bases = [("", "Default (WordNet)"), *((name, name) for name in request.knowledge_names())]
         self.fields["knowledge"].widget = forms.Select(choices=bases)
         self.text = text_in(study) if study.language.is_english else set()
         golds = [(g, Gold(g).label) for g in study.golds if self.text or g != Gold.CAPTION]
@@ -152,12 +146,11 @@ class ModelForm(forms.Form):
             self.fields["reply"].help_text = "Choose “keyword” if you ask for only one or two."
         for number, (where, model) in enumerate(_MODEL_FIELDS, 1):
             is_first = number == 1
+            places = self.places if is_first else [("", "Not used"), *self.places]
             self.fields[where] = forms.CharField(
                 label="Where it runs" if is_first else f"Where model {number} runs",
                 required=False,
-                widget=forms.Select(
-                    choices=self.places if is_first else [("", "Not used"), *self.places]
-                ),
+                widget=forms.Select(choices=places),
             )
             self.fields[model] = forms.CharField(
                 label="Model" if is_first else f"Model {number}",

@@ -66,10 +66,8 @@ def _outputs(study: Study, spec: str, progress: Progress) -> dict[str, dict[Item
         for done, item in enumerate(items):
             progress(f"Calling {spec}", done, len(items))
             documents = {mode: document_of(item, mode) for mode in modes}
-            made = {
-                each: _call(function, each, study.language)
-                for each in dict.fromkeys(documents.values())
-            }
+            distinct = dict.fromkeys(documents.values())
+            made = {each: _call(function, each, study.language) for each in distinct}
             for mode, document in documents.items():
                 outputs[mode][item] = made[document]
     errors = [output.get("error") for mode in modes for output in outputs[mode].values()]

@@ -334,10 +334,8 @@ def _forecast(study: Study, variant: RunRequest, tried: Sequence[Reply | str]) -
 def _sample(study: Study, request: RunRequest) -> list[Item]:
     """The same images each time, so that one try can be compared with the next."""
     items = study.items.filter(readable(get_system(VLM), request.parameters, CaptionMode.SEEN))
-    tested = study.items.filter(split=Split.TEST)
-    outside = items.exclude(split=Split.TEST).exclude(
-        pk__in=tested.exclude(duplicate_of=None).values("duplicate_of")
-    )
+    originals = study.items.filter(split=Split.TEST).exclude(duplicate_of=None)
+    outside = items.exclude(split=Split.TEST).exclude(pk__in=originals.values("duplicate_of"))
     for choice in (outside.filter(duplicate_of=None), items.exclude(split=Split.TEST), items):
         if found := list(choice.order_by("image_sha256", "pk")[:IMAGES]):
             return found

@@ -121,15 +121,11 @@ class RunRequest(RunOptions):
 
     def variants(self) -> list["RunRequest"]:
         """A request for each model and prompt."""
-        return [
-            replace(
-                self,
-                name=each["name"],
-                parameters=self.parameters | {n: each[n] for n in each if n != "name"},
-                prompts=[],
-            )
-            for each in self.prompts
-        ] or [self]
+        requests = []
+        for each in self.prompts:
+            parameters = self.parameters | {n: each[n] for n in each if n != "name"}
+            requests.append(replace(self, name=each["name"], parameters=parameters, prompts=[]))
+        return requests or [self]
 
 
 def system_named(name: str) -> System:

@@ -125,17 +125,12 @@ def ask(job: Job, run_ids: list[int], item_ids: list[int], retry_to: int = 0) ->
 def _go_on(job: Job, plan: Plan) -> dict[str, Any] | Steps:
     """Whatever the plan still needs: the quick systems, training, the learners, and then `vlm`."""
     runs = list(job.study.runs.filter(pk__in=plan.runs).order_by("pk"))
-    unfinished = [
-        run
-        for run in runs
-        if run.state == Run.State.RUNNING or (run.state == Run.State.DONE and run.failures)
-    ]
+    running = [run for run in runs if run.state == Run.State.RUNNING]
+    unfinished = [r for r in runs if r in running or (r.state == Run.State.DONE and r.failures)]
     to_ask = [run for run in unfinished if run.built_in == VLM]
     unfinished = [run for run in unfinished if run not in to_ask]
     ready = [run for run in unfinished if run.trained_model_id or not run.learnt_from]
-    untrained = {
-        run.pk for run in unfinished if run not in ready and run.state == Run.State.RUNNING
-    }
+    untrained = {run.pk for run in unfinished if run not in ready and run in running}
 
     stage, steps = "Annotating the items", list(_annotation_steps(ready, plan))
     if not steps and plan.pictures:

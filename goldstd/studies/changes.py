@@ -52,16 +52,6 @@ def _with_standard_tag(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {**settings, "language_tag": language.tag}
 
 
-def language_notice(study: Study) -> str:
-    """What the researcher must know before inviting anyone. Empty if there is nothing."""
-    if texts.is_translated(study.language):
-        return ""
-    return (
-        f"Participants' pages are not translated into {study.language.name}, so they will be in "
-        "English. You can write the consent text and the instructions in your own language."
-    )
-
-
 def check_owner(study: Study, user: User) -> None:
     if study.owner_id != user.pk:
         raise PermissionDenied("Only the study's owner can do this.")
@@ -126,12 +116,11 @@ def fixed_settings(study: Study) -> dict[str, str]:
 def _holds_language(study: Study) -> str:
     """Whatever has keywords in the study's normal forms, or is making some."""
     answers = Answer.objects.filter(ballot__study=study)
+    worded = answers.filter(Q(shown_words__isnull=False) | ~Q(description=""))
     holders: dict[str, QuerySet[Any]] = {
         "the study has answers": not_undone(study),
         "someone is at work on an image": at_work(study),
-        "an undone import, which can be restored, has pools or descriptions": answers.filter(
-            Q(shown_words__isnull=False) | ~Q(description="")
-        ),
+        "an undone import, which can be restored, has pools or descriptions": worded,
         "the pools are frozen": study.rounds.all(),
         "the study has runs": study.runs.all(),
         "keywords are edited (the log can undo that)": study.gold_edits.filter(undone=None),

@@ -34,12 +34,11 @@ def preview(
         link = Link(study=study, task=of)
     else:
         link = get_object_or_404(study.links, pk=int(of) if of.isdecimal() else 0)
-    screens = Screens(
-        reverse("preview", args=[study.name, of]), preview={"study": study, "link": link}
-    )
+    home = reverse("preview", args=[study.name, of])
+    screens = Screens(home, preview={"study": study, "link": link})
     with translation.override(texts.page_language(study.language_tag)):
         shown = _show(request, link, screens, step, number)
-    return redirect(screens.home + shown) if isinstance(shown, str) else shown
+    return redirect(home + shown) if isinstance(shown, str) else shown
 
 
 def _show(
