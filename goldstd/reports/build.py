@@ -48,21 +48,15 @@ def _alpha(marking: Marking) -> Measure:
         return masi_alpha(marking.answers)
     if any(item.judged is None for item in items):
         return UNKNOWN_POOL
-    return tick_alpha(
-        [[Ticks(a.person, a.shown or frozenset(), a.ticked) for a in i.answers] for i in items]
-    )
+    ticks = [[Ticks(a.person, a.shown or frozenset(), a.ticked) for a in i.answers] for i in items]
+    return tick_alpha(ticks)
 
 
 def reference(marking: Marking) -> types.Reference | None:
     if not marking.choices.from_people:
         return None
-    result = human_reference(
-        marking.answers,
-        marking.ranked,
-        marking.average,
-        matches=marking.matches,
-        edits=marking.evidence.edits,
-    )
+    answers, matches, edits = marking.answers, marking.matches, marking.evidence.edits
+    result = human_reference(answers, marking.ranked, marking.average, matches=matches, edits=edits)
     systems = [
         types.RunScore(**vars(score), system=system, run=marking.labels[system])
         for system, score in result.systems.items()
@@ -76,13 +70,9 @@ def growth(marking: Marking) -> types.Growth | None:
     k, edits = marking.choices.cutoffs[0], marking.evidence.edits
     runs = {system: run for system, run in marking.ranked.items() if marking.is_ranked(system)}
     steps = ranking_stability(marking.answers, runs, k, marking.average, edits=edits, seed=SEED)
-    return types.Growth(
-        k=k,
-        items=sum(len(answers) == len(sizes) for answers in marking.answers),
-        steps=[
-            types.GrowthStep(**vars(step), keywords=n) for step, n in zip(steps, sizes, strict=True)
-        ],
-    )
+    rows = [types.GrowthStep(**vars(s), keywords=n) for s, n in zip(steps, sizes, strict=True)]
+    complete = sum(len(answers) == len(sizes) for answers in marking.answers)
+    return types.Growth(k=k, items=complete, steps=rows)
 
 
 def rule_name(rule: str) -> str:
@@ -186,6 +176,7 @@ def build_report(evidence: Evidence) -> types.Report:
     choices, marking = evidence.choices, Marking(evidence)
     scores = [systems.tested(marking, score) for score in systems.with_intervals(marking)]
     majority_scores, majority_relevant = systems.under_three_votes(marking)
+    absent = Counter(evidence.left_out.values())
     return types.Report(
         study=evidence.study,
         language=evidence.language.tag,
@@ -204,9 +195,7 @@ def build_report(evidence: Evidence) -> types.Report:
         collecting=evidence.collecting,
         items=len(evidence.items),
         relevant=sum(map(len, marking.golds)),
-        left_out=[
-            types.LeftOut(*pair) for pair in sorted(Counter(evidence.left_out.values()).items())
-        ],
+        left_out=[types.LeftOut(*pair) for pair in sorted(absent.items())],
         runs=systems.runs(marking),
         scores=scores,
         majority_scores=majority_scores,

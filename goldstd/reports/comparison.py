@@ -103,10 +103,9 @@ def image_score(top: Sequence[str], gold: Collection[str], edits: Edits) -> Imag
     """By exact matching. As in every other score, 0/0 is 0."""
     words = edited(top, edits)
     correct, proposed, relevant = len(words.intersection(gold)), len(words), len(gold)
-    ratios = correct / (proposed or 1), correct / (relevant or 1)
-    return ImageScore(
-        correct, proposed, relevant, *ratios, 2 * correct / (proposed + relevant or 1)
-    )
+    precision, recall = correct / (proposed or 1), correct / (relevant or 1)
+    f = 2 * correct / (proposed + relevant or 1)
+    return ImageScore(correct, proposed, relevant, precision, recall, f)
 
 
 def system_row(

@@ -18,18 +18,8 @@ from goldstd.core.options import filled
 from goldstd.golds.edits import spellings
 from goldstd.models import Gold, Item, Split, Study, Task
 from goldstd.reports.comparison import SystemRow, page_text, words_table
-from goldstd.results.browsing import (
-    MEASURES,
-    ORDERS,
-    Gallery,
-    GalleryImage,
-    GalleryQuery,
-    ImageQuery,
-    Search,
-    Selection,
-    select,
-    text_golds,
-)
+from goldstd.results import browsing
+from goldstd.results.browsing import MEASURES, Gallery, GalleryQuery, Search, Selection, select
 from goldstd.results.image import compare, comparison_zip
 from goldstd.results.views import PER_PAGE, image_list
 from goldstd.runs.current import display_name
@@ -46,9 +36,8 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
     rows = [_card(row, selection.measure) for row in images.rows(list(page))]
     if not images.latest.build:
         # The pictures need not wait for their golds.
-        rows = [
-            {"item": i} for i in study.items.order_by("pk").values("id", "key", "title")[:PER_PAGE]
-        ]
+        first = study.items.order_by("pk").values("id", "key", "title")[:PER_PAGE]
+        rows = [{"item": item} for item in first]
     context = {
         "study": study,
         "latest": images.latest,
@@ -62,7 +51,7 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "compare/gallery.html", context)
 
 
-def _card(image: GalleryImage, measure: str) -> dict[str, Any]:
+def _card(image: browsing.GalleryImage, measure: str) -> dict[str, Any]:
     scores = [
         (display_name(run.system), run.score, run.score and 100 * getattr(run.score, measure))
         for run in image.scores
@@ -154,7 +143,7 @@ def _around(item: Item, order: Sequence[int]) -> dict[str, Any]:
 @study_page("images/<int:pk>/latex.zip", "compare-latex")
 def comparison_for_a_paper(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     item = get_object_or_404(study.items, pk=pk)
-    compared = compare(study, item, select(study, filled(ImageQuery, request.GET)))
+    compared = compare(study, item, select(study, filled(browsing.ImageQuery, request.GET)))
     if compared.job:
         raise Conflict("This image's golds are being worked out. Try again in a few seconds.")
     return comparison_zip(study, compared)
@@ -213,7 +202,7 @@ def _menus(study: Study, selection: Selection) -> list[tuple[str, str, Any, Any]
     systems = {run.system: display_name(run.system) for run in selection.runs}
     used = [s for s in Split.values if s == selection.split or study.items.filter(split=s).exists()]
     splits = {"": "all"} | {split: split for split in used}
-    offered = {*Task.values, *text_golds(study), selection.gold}
+    offered = {*Task.values, *browsing.text_golds(study), selection.gold}
     golds = {gold: name for gold, name in Gold.choices if gold in offered}
     menus: list[tuple[str, str, dict[Any, str], Any]] = [
         ("Gold", "gold", golds, selection.gold),
@@ -228,7 +217,7 @@ def _menus(study: Study, selection: Selection) -> list[tuple[str, str, Any, Any]
         menus += [
             ("Minus", "minus", {"": "nothing"} | systems, minus),
             ("Measure", "measure", MEASURES, selection.measure),
-            ("Order", "order", ORDERS, selection.order),
+            ("Order", "order", browsing.ORDERS, selection.order),
         ]
     # As pairs: in a template, a system called "items" would hide the dictionary's method.
     return [(label, name, options.items(), value) for label, name, options, value in menus]

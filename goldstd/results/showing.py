@@ -13,20 +13,13 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header, urlencode
 from django.utils.safestring import SafeString, mark_safe
 
+from goldstd.reports import verdict
 from goldstd.reports.render.exhibits import PROSE, Cell, Chart, Table, summary_charts
 from goldstd.reports.render.output import WHY_EMPTY, exhibits, files, zipped
 from goldstd.reports.render.summary import judge_note, summary_files, summary_name
 from goldstd.reports.render.wording import methods_paragraph, saved_name, scope
 from goldstd.reports.types import Report
-from goldstd.reports.verdict import (
-    FIGURES,
-    ROUNDING,
-    Example,
-    Summary,
-    SystemSummary,
-    Word,
-    percent,
-)
+from goldstd.reports.verdict import FIGURES, ROUNDING, Summary, SystemSummary, percent
 from goldstd.results.tasks import draw
 
 
@@ -103,9 +96,8 @@ def section_context(
     if links and systems:
         about = about if about in systems else next(iter(systems))
         shown = [exhibit for exhibit in shown if _system_of(exhibit) in ("", about)]
-        context["each_system"] = [
-            (report.names[s], links.errors_of(s), s == about) for s in systems
-        ]
+        menu = [(report.names[s], links.errors_of(s), s == about) for s in systems]
+        context["each_system"] = menu
     return context | {"blocks": _blocks(report, shown, svgs, links)}
 
 
@@ -177,7 +169,7 @@ def summary_context(summary: Summary, spelt: Callable[[str], str]) -> dict[str, 
         interval = f"({100 * ends[0]:.0f}–{100 * ends[1]:.0f})" if ends else ""
         return "not known" if share is None else percent(share), interval
 
-    def words(example: Example, system: str) -> list[Word]:
+    def words(example: verdict.Example, system: str) -> list[verdict.Word]:
         return [replace(word, text=spelt(word.text)) for word in example.words[system]]
 
     rows, names = summary.systems, {row.system: row.name for row in summary.systems}
@@ -232,8 +224,5 @@ def summary_download(summary: Summary, name: str) -> HttpResponse:
 
 
 def attachment(content: bytes, name: str) -> HttpResponse:
-    return HttpResponse(
-        content,
-        content_type=_CONTENT_TYPES[PurePosixPath(name).suffix],
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, _CONTENT_TYPES[PurePosixPath(name).suffix], headers=headers)

@@ -24,23 +24,10 @@ from goldstd.reports.render.wording import scope
 from goldstd.reports.types import Report
 from goldstd.reports.verdict import Summary
 from goldstd.reports.voting import Rule
+from goldstd.results import showing, tasks
 from goldstd.results.browsing import text_golds
 from goldstd.results.reading import COLUMNS, filled_in
-from goldstd.results.showing import (
-    Links,
-    download,
-    section_context,
-    summary_context,
-    summary_download,
-)
-from goldstd.results.tasks import (
-    build_summary,
-    evaluate,
-    report_in,
-    stored_build,
-    summary_arguments,
-    summary_in,
-)
+from goldstd.results.tasks import build_summary, evaluate, report_in, stored_build, summary_in
 from goldstd.runs.current import current_runs, display_name
 from goldstd.web.access import study_page
 from goldstd.web.forms import read
@@ -159,9 +146,7 @@ def menus(
     selects = {"Split": "split", "Average": "average"}
     if study.language.is_english:
         selects["Matching"] = "matching"
-    every = [
-        (title, name, OPTIONS[name], getattr(choices, name)) for title, name in selects.items()
-    ]
+    every = [(label, n, OPTIONS[n], getattr(choices, n)) for label, n in selects.items()]
     if choices.from_people:
         rules = [*rules_for(study, choices.gold), Rule.parse(choices.rule)]
         labels = {"": "the study's"} | {str(rule): rule.label for rule in rules}
@@ -189,9 +174,8 @@ def field_menus(
         for field in varied
         if "=" not in field
     ]
-    others = [
-        n for n in COLUMNS if n != "split" and study.items.exclude(**{COLUMNS[n]: ""}).exists()
-    ]
+    own = {name: column for name, column in COLUMNS.items() if name != "split"}
+    others = [name for name in own if study.items.exclude(**{own[name]: ""}).exists()]
     names = dict.fromkeys(filter(None, [*varied, *others, choices.by]))
     return {"conditions": conditions, "fields": list(names)}
 
@@ -268,7 +252,7 @@ def summary_asked(study: Study, query: QueryDict) -> dict[str, Any]:
     """The arguments of its job."""
     query = query.copy()
     _, query["split"] = _first_with_results(study, query.get("split"))
-    return summary_arguments(study, read(Summarising, query)) | {"drawn": True}
+    return tasks.summary_arguments(study, read(Summarising, query)) | {"drawn": True}
 
 
 def _summary(request: HttpRequest, study: Study) -> HttpResponse:
@@ -291,7 +275,7 @@ def _summary(request: HttpRequest, study: Study) -> HttpResponse:
         step = _STEPS.get(summary.missing)
         if summary.missing in ("ticks", "top-up") and unfilled.filter(task=Task.CONTEXT).exists():
             step = ("Collect the remaining ticks", "collect")
-        context |= summary_context(summary, spellings(study)) | {
+        context |= showing.summary_context(summary, spellings(study)) | {
             "step": step,
             "download_base": _files_address(study),
             "download_query": f"?{request.GET.urlencode()}",
@@ -333,7 +317,7 @@ def _asked(request: HttpRequest, choices: Choices) -> Asked:
 def _shown(
     study: Study, build: Derived, choices: Choices, asked: Asked, section: str
 ) -> dict[str, Any]:
-    links = Links(study.name, asked, query_for(choices), choices.gold, choices.cutoffs[0])
+    links = showing.Links(study.name, asked, query_for(choices), choices.gold, choices.cutoffs[0])
     report, about = report_in(study, build, images_of=()), asked.get("about", [""])[-1]
     same_at: list[int] = []
     # The list of files, and a k that the researcher has typed, are left whole.
@@ -341,9 +325,8 @@ def _shown(
         report, same_at = _at_one_k(report)
     [tab] = [slugs for slugs in TABS.values() if section in slugs]
     below = [slug for slug in tab if slug != section and slug in SECTIONS]
-    shown = section_context(
-        report, section, build.data["svgs"], links=links, about=about, below=below
-    )
+    svgs = build.data["svgs"]
+    shown = showing.section_context(report, section, svgs, links=links, about=about, below=below)
     is_too_deep = max(choices.cutoffs) > study.pool_depth
     needs_depth = is_too_deep and any(w.kind == "shallow_pool" for w in report.warnings)
     fields = field_menus(study, choices, build.data.get("fields", {}))
@@ -368,10 +351,10 @@ def _at_one_k(report: Report) -> tuple[Report, list[int]]:
 def results_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     if name.startswith("summary."):
         if build := derived.last_build(study, build_summary, **summary_asked(study, request.GET)):
-            return summary_download(summary_in(study, build), name)
+            return showing.summary_download(summary_in(study, build), name)
         raise Refusal("This summary has not been computed yet. Open it under Results first.")
     build = stored_build(study, choices_in(study, request.GET))
-    return download(report_in(study, build), name)
+    return showing.download(report_in(study, build), name)
 
 
 def image_list(study: Study, query: QueryDict) -> tuple[Report, ImageList]:
@@ -390,7 +373,7 @@ def images(request: HttpRequest, study: Study) -> HttpResponse:
     query, tab = request.GET.copy(), _TAB_OF[request.GET["of"]]
     query.pop("page", None)
     back = {name: query.getlist(name) for name in PARAMETERS if name != "about" or tab == "errors"}
-    showing = _showing(study, report.gold, str(report.cutoffs[0]))
+    chosen = _showing(study, report.gold, str(report.cutoffs[0]))
     context = {
         "study": study,
         "listed": listed,
@@ -398,7 +381,7 @@ def images(request: HttpRequest, study: Study) -> HttpResponse:
         "scope": scope(report),
         "page": page,
         "rows": [(image, items.get(image.item)) for image in page],
-        "query": urlencode(showing | {"from": query.urlencode()}),
+        "query": urlencode(chosen | {"from": query.urlencode()}),
         "tab": TITLES[tab],
         "back": _address(study, tab, back),
     }
@@ -411,11 +394,11 @@ def item_by_key(request: HttpRequest, study: Study) -> HttpResponse:
     item = get_object_or_404(study.items.only("study"), key=request.GET.get("key", ""))
     if "thumbnail" in request.GET:
         return redirect("item-thumbnail", study.name, item.pk)
-    showing = _showing(study, request.GET.get("gold", ""), request.GET.get("k", ""))
-    return redirect(reverse("compare", args=[study.name, item.pk], query=showing))
+    chosen = _showing(study, request.GET.get("gold", ""), request.GET.get("k", ""))
+    return redirect(reverse("compare", args=[study.name, item.pk], query=chosen))
 
 
 def _showing(study: Study, gold: str, k: str) -> dict[str, str]:
     """For an image's own page, which has only the study's values of k."""
-    showing = {"gold": gold, "k": k if k in map(str, study.cutoffs) else ""}
-    return {name: value for name, value in showing.items() if value}
+    chosen = {"gold": gold, "k": k if k in map(str, study.cutoffs) else ""}
+    return {name: value for name, value in chosen.items() if value}

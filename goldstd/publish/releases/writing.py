@@ -15,16 +15,9 @@ from goldstd.core.wording import counted, listed, plural
 from goldstd.jobs.execution import Progress
 from goldstd.models import Gold
 from goldstd.publish.exports import files
-from goldstd.publish.releases import reading
+from goldstd.publish.releases import datasheet, reading
 from goldstd.publish.releases.data import croissant, write_data
-from goldstd.publish.releases.datasheet import (
-    Datasheet,
-    bibtex,
-    byline,
-    citation_file,
-    left_out,
-    summary,
-)
+from goldstd.publish.releases.datasheet import Datasheet, byline, left_out
 from goldstd.publish.releases.public_copy import TEXTS, PublicCopy, Released
 from goldstd.publish.scoring import summary_of
 from goldstd.publish.version_file import STRUCK_OUT, Frozen, Record
@@ -113,7 +106,7 @@ class Site:
         files.write_json(folder / reading.ABOUT, about)
         files.write_json(folder / "croissant.json", croissant(public, sheet, folder))
         texts = {
-            "CITATION.cff": citation_file(public),
+            "CITATION.cff": datasheet.citation_file(public),
             "README.md": self._readme(),
             ".nojekyll": "",
             # Or Git would change line ends, and with them the checksums.
@@ -159,7 +152,7 @@ class Site:
             download=download,
             details=public.details,
             byline=byline(public),
-            bibtex=bibtex(public),
+            bibtex=datasheet.bibtex(public),
             images=len(public.items),
             left_out=list(left_out(public)),
             **compared,
@@ -173,7 +166,7 @@ class Site:
             f"# {files.plain(public.frozen.title)}",
             files.plain(f"{byline(public)}. Version {head.version}, of {head.frozen.date()}."),
             files.SIMULATED if head.simulated else "",
-            files.plain(summary(public)),
+            files.plain(datasheet.summary(public)),
             *(_in_markdown(self.summary) if self.summary else ()),
             "Open `index.html` for the leaderboard and every image. To score a system, write its "
             "keywords as a table of `item,rank,keyword`, install goldstd, and run this here:",
@@ -261,13 +254,10 @@ def _comparison(public: PublicCopy, each: Released, gold: str) -> dict[str, Any]
         row(run.system, run.name, label, record.entry.runs.get(label), fits=record.entry.judge_fits)
         for label, run in runs.items()
     ]
-    rows = [
-        replace(
-            gold_row(name, golds[name], Rule.parse(frozen.golds[name].rule or "union")),
-            people=record.golds[name].people if name in record.golds else 0,
-        )
-        for name in golds
-    ]
+    rows = []
+    for name in golds:
+        its = gold_row(name, golds[name], Rule.parse(frozen.golds[name].rule or "union"))
+        rows.append(replace(its, people=record.golds[name].people if name in record.golds else 0))
     context = words_table(systems, rows, gold, k, frozen.spelt)
     for system in context["systems"]:
         for word in system["words"]:

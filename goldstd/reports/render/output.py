@@ -9,19 +9,11 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from goldstd.core.errors import Refusal
 from goldstd.core.wording import counted
-from goldstd.reports.render import analyses, people
+from goldstd.reports.render import analyses, people, wording
 from goldstd.reports.render.exhibits import FORMS, Chart, Table
 from goldstd.reports.render.formats import as_csv, as_latex, as_text, item_scores_as_csv
 from goldstd.reports.render.scores import curves_section, scores_section, significance_section
-from goldstd.reports.render.wording import (
-    CHART_WARNINGS,
-    as_computed,
-    brief_scope,
-    flags,
-    methods_paragraph,
-    p_value_caution,
-    scope,
-)
+from goldstd.reports.render.wording import CHART_WARNINGS, flags, methods_paragraph, p_value_caution
 from goldstd.reports.types import Report
 
 _NO_RUNS = "No system has been run for this gold."
@@ -76,11 +68,12 @@ def exhibits(report: Report, *slugs: str) -> Iterator[Table | Chart]:
     for slug in slugs or _SECTIONS:
         for exhibit in _SECTIONS[slug][1](report):
             if isinstance(exhibit, Table):
-                own = exhibit.scope or scope(as_computed(report, exhibit.name))
+                own = exhibit.scope or wording.scope(wording.as_computed(report, exhibit.name))
                 covered = " ".join([own, *(warning.text for warning in warnings)])
                 yield replace(exhibit, flags=flags(report), scope=covered)
             else:
-                yield replace(exhibit, flags=(*flags(report), *briefly), scope=brief_scope(report))
+                covered = wording.brief_scope(report)
+                yield replace(exhibit, flags=(*flags(report), *briefly), scope=covered)
 
 
 def charts_of(report: Report, *slugs: str) -> list[Chart]:
@@ -178,9 +171,7 @@ def printed(report: Report, form: str, names: Sequence[str] = ()) -> str:
 def cautions(report: Report) -> list[str]:
     """What goes to standard error beside any format."""
     lines = ["This study's answers are simulated."] if report.simulated else []
-    lines += [
-        f"Left out: {counted(entry.items, 'item')} {entry.reason}." for entry in report.left_out
-    ]
+    lines += [f"Left out: {counted(e.items, 'item')} {e.reason}." for e in report.left_out]
     if not report.items:
         hint = ", and --provisional counts unfinished ones" if report.rule else ""
         lines.append(f"No {report.split} item has this gold. --split chooses others{hint}.")

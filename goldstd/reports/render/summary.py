@@ -5,16 +5,8 @@ from dataclasses import replace
 
 from goldstd.core.wording import counted, listed
 from goldstd.reports import verdict
-from goldstd.reports.render.exhibits import (
-    Cell,
-    Column,
-    Table,
-    count,
-    label,
-    number,
-    percent,
-    words,
-)
+from goldstd.reports.render import exhibits
+from goldstd.reports.render.exhibits import Cell, Column, Table, count, label, percent, words
 from goldstd.reports.render.formats import as_csv, as_latex, as_text
 from goldstd.reports.render.wording import file_part, sample_sentence
 from goldstd.reports.verdict import FIGURES, Summary, SystemSummary
@@ -121,7 +113,7 @@ def summary_name(summary: Summary, name: str) -> str:
 
 def _row(summary: Summary, row: SystemSummary) -> list[Cell]:
     name = f"{row.name} (not compared)" if row in summary.apart else row.name
-    cells = [words(name), count(row.items), number(row.words, spec=".1f")]
+    cells = [words(name), count(row.items), exhibits.number(row.words, spec=".1f")]
     for figure in FIGURES:
         value, ends = getattr(row, figure), row.intervals[figure] or (None, None)
         why = _UNKNOWN[figure] if value is None else "an interval needs at least two images"

@@ -22,10 +22,7 @@ _BASELINES = {"doctitle": "Doc Title", "tfidf": "tf*idf"}
 LONGEST_PART = 60
 
 # The kinds of warning that a chart carries, in a few words.
-CHART_WARNINGS = {
-    "unjudged": "some words unjudged",
-    "unknown_pool": "judged share unknown",
-}
+CHART_WARNINGS = {"unjudged": "some words unjudged", "unknown_pool": "judged share unknown"}
 
 
 def flags(report: Report) -> list[str]:
@@ -47,10 +44,8 @@ def scope(report: Report) -> str:
         f"{subset_clause(report)}; "
         f"{AVERAGED[report.average]}, {MATCHED[report.matching]}."
     ]
-    if report.facts.sample:
-        sentences.append(
-            f"It covers only a random sample of {counted(report.facts.sample, 'image')}."
-        )
+    if size := report.facts.sample:
+        sentences.append(f"It covers only a random sample of {counted(size, 'image')}.")
     if described := report.facts.described:
         whose = "The gold's keywords" if described == report.facts.answers else "Some gold keywords"
         sentences.append(f"{whose} were extracted from descriptions.")
@@ -58,9 +53,8 @@ def scope(report: Report) -> str:
 
 
 def scope_notes(report: Report) -> list[str]:
-    notes = (
-        ["Provisional: it includes items that still lack answers."] if report.provisional else []
-    )
+    provisional = "Provisional: it includes items that still lack answers."
+    notes = [provisional] if report.provisional else []
     return [*notes, "The study's answers are simulated."] if report.simulated else notes
 
 
@@ -144,9 +138,7 @@ def methods_paragraph(report: Report) -> str:
     if report.provisional:
         sentences.append("These figures are provisional: they include unfinished images.")
     sentences += [warning.text for warning in report.warnings if warning.kind == "unsettled"]
-    sentences += [
-        f"We left out {counted(entry.items, 'image')} {entry.reason}." for entry in report.left_out
-    ]
+    sentences += [f"We left out {counted(e.items, 'image')} {e.reason}." for e in report.left_out]
     sentences += _people(report) if report.rule else _text_gold(report)
     sentences += _normalising(report) + _agreement(report)
     if report.scores:
@@ -244,8 +236,7 @@ def _normalising(report: Report) -> list[str]:
 
 def _agreement(report: Report) -> list[str]:
     agreement, sentences = report.agreement, []
-    if agreement.majority_share is not None:
-        share = agreement.majority_share
+    if (share := agreement.majority_share) is not None:
         sentences.append(f"Three or more people gave {share:.2%} of the keywords.")
     if agreement.alpha is not None:
         kind = "MASI distance" if agreement.alpha_kind == "masi" else "nominal, over words shown"
@@ -260,12 +251,11 @@ def _scoring(report: Report) -> list[str]:
         f"{AVERAGED[report.average]}, with {MATCHED[report.matching]}; precision divides by "
         "the words proposed."
     ]
-    for mode in ("seen", "withheld") if report.facts.has_captions else ():
+    modes = {"seen": "given to", "withheld": "withheld from"} if report.facts.has_captions else {}
+    for mode, how in modes.items():
         if runs := [run.name for run in report.runs if run.caption == mode]:
             who = "all systems" if len(runs) == len(report.runs) else listed(runs)
-            sentences.append(
-                f"Captions were {'given to' if mode == 'seen' else 'withheld from'} {who}."
-            )
+            sentences.append(f"Captions were {how} {who}.")
     sentences += [
         f"{run.name} is scored on the {counted(run.items, 'image')} that it covers."
         for run in report.runs
@@ -295,8 +285,7 @@ def _testing(report: Report) -> list[str]:
     if report.comparisons:
         paired = "studentised paired" if facts.studentised else "paired"
         sentences.append(
-            f"Systems were compared by two-sided {paired} "
-            "randomisation tests on the same average "
+            f"Systems were compared by two-sided {paired} randomisation tests on the same average "
             f"(up to {facts.swaps:,} permutations), with Holm's correction over all pairs for "
             "each k and measure."
         )
