@@ -73,13 +73,13 @@ def compare(
     outputs = {o.run_id: o for o in Output.objects.filter(item=item, run__in=selection.runs)}
     judgements = item.judgements.filter(judge=Judge.current(study))
     fits, systems = judgements.values_list("fits", flat=True).first(), []
-    scoring = golds, selection.gold, selection.k, edits
+    against = partial(system_row, golds=golds, gold=selection.gold, k=selection.k, edits=edits)
     for run in selection.runs:
         output = outputs.get(run.pk)
         ranked = output.words if output and not output.error else None
         called = run.system, display_name(run.system), run.label
         error = output.error if output else ""
-        row = system_row(*called, ranked, *scoring, error, language=study.language, fits=fits)
+        row = against(*called, ranked, error=error, language=study.language, fits=fits)
         if output and output.neighbours and viewer and row.covered:
             row = replace(row, neighbours=_neighbours(output, study, viewer))
         systems.append(row)
