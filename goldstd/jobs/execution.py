@@ -32,10 +32,7 @@ TASK_MODULES = [
     "goldstd.runs.tasks",
     "goldstd.recruit.tasks",
     "goldstd.results.tasks",
-    "goldstd.publish.exports.jobs",
-    "goldstd.publish.freezing",
-    "goldstd.publish.releases.jobs",
-    "goldstd.publish.restoring",
+    "goldstd.publish.tasks",
     "goldstd.studies.tasks",
 ]
 KINDS: dict[str, Kind] = {}

@@ -29,6 +29,7 @@ from goldstd.publish.exports.files import as_json, fields_in, in_lines
 from goldstd.publish.exports.source import Source, reading
 from goldstd.publish.version_file import FORMAT, STRUCK_OUT, Answered, GoldEntry, SplitName, digest
 from goldstd.publish.versions import clean_name, marks_of
+from goldstd.recruit.payments import outcomes
 from goldstd.recruit.prolific.returns import read_statuses_first, recorded_pay
 from goldstd.recruit.questions import choice_counts
 from goldstd.reports.build import agreement, build_report
@@ -102,11 +103,9 @@ def freeze(study: Study, name: str, scoring: dict[str, str], progress: Progress)
         version = Version(study=source.study, name=name, frozen=timezone.now())
         _check_can_freeze(source.study, name)
         edits = edits_of(source.study)
-        golds = {
-            gold: _gold(source, Choices(gold, scoring["split"], scoring["average"]))
-            for gold in Gold.values
-        }
-        _check_has_scores(golds, scoring["split"])
+        split, average = scoring["split"], scoring["average"]
+        golds = {gold: _gold(source, Choices(gold, split, average)) for gold in Gold.values}
+        _check_has_scores(golds, split)
         head = _head(source, name, version.frozen, edits)
         judge = Judge.current(study)
         head["judge"] = judge and _unless_a_place(judge.name)
@@ -285,12 +284,11 @@ def _methods(source: Source) -> dict[str, Any]:
     """Counts, and what the researcher wrote. Nothing in it is about one person."""
     study = source.study
     agreed_to = study.consents.annotate(people=Count("enrolments__participant", distinct=True))
+    consents = agreed_to.filter(people__gt=0).order_by("version").values("text", "people")
     return {
         "keywords_per_answer": study.keywords_per_answer,
         "tasks": {task: _task(study, task) for task in Task.values},
-        "consents": list(
-            agreed_to.filter(people__gt=0).order_by("version").values("text", "people")
-        ),
+        "consents": list(consents),
         **study.participants.filter(undone_for=None).aggregate(
             set_aside=Count("pk", filter=Q(excluded=True, withdrawn=False)),
             withdrew=Count("pk", filter=Q(withdrawn=True)),
@@ -322,29 +320,18 @@ def _task(study: Study, task: str) -> dict[str, Any]:
 
 
 def _link(link: Link) -> dict[str, Any]:
-    outcomes = link.enrolments.values_list("outcome").annotate(n=Count("*")).order_by("outcome")
-    return {
-        "kind": link.kind,
-        "platform": link.platform,
-        "pay": recorded_pay(link),
-        **fields_in(
-            link, "images_per_person comprehension_check attention_checks failures_to_stop"
-        ),
-        "outcomes": dict(outcomes),
-    }
+    terms = fields_in(
+        link, "images_per_person comprehension_check attention_checks failures_to_stop"
+    )
+    about = {"kind": link.kind, "platform": link.platform, "pay": recorded_pay(link)}
+    return {**about, **terms, "outcomes": outcomes(link)}
 
 
 def _run(run: Run) -> dict[str, Any]:
     """All that decided its words, but for addresses and paths, which tell of the researcher."""
     settings = run.parameters | {"seed": run.seed, "knowledge": run.knowledge or None}
-    return {
-        "built_in": run.built_in,
-        "settings": {
-            name: _unless_a_place(value)
-            for name, value in sorted(settings.items())
-            if value not in (None, "")
-        },
-    }
+    told = {n: _unless_a_place(v) for n, v in sorted(settings.items()) if v not in (None, "")}
+    return {"built_in": run.built_in, "settings": told}
 
 
 def _unless_a_place(value: object) -> object:

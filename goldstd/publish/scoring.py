@@ -135,14 +135,9 @@ def report_on(frozen: Frozen, evidence: Evidence) -> Report:
             "has seen this gold. If it did not, say so with --caption-withheld."
         )
         cautions.append(Caution("caption_unknown", text))
-    return replace(
-        report,
-        agreement=agreement,
-        facts=facts,
-        reference=None,
-        growth=None,
-        warnings=[*report.warnings, *cautions],
-    )
+    warnings = [*report.warnings, *cautions]
+    report = replace(report, reference=None, growth=None)
+    return replace(report, agreement=agreement, facts=facts, warnings=warnings)
 
 
 def _rule(frozen: Frozen, gold: FrozenGold, choices: Choices) -> Rule:

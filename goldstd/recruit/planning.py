@@ -12,21 +12,11 @@ from typing import Self
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from goldstd import models
 from goldstd.collect.ballots import is_open, items_to_show
 from goldstd.core.options import option
 from goldstd.jobs import derived
-from goldstd.models import (
-    Assignment,
-    Ballot,
-    Enrolment,
-    Gold,
-    Link,
-    Output,
-    ProlificStudy,
-    Study,
-    Submission,
-    Task,
-)
+from goldstd.models import Assignment, Ballot, Link, ProlificStudy, Study, Submission, Task
 from goldstd.models.links import MOST_IMAGES_A_PERSON
 from goldstd.recruit.people import review
 from goldstd.recruit.questions import asked_in
@@ -118,10 +108,8 @@ def with_places_taken(studies: QuerySet[ProlificStudy]) -> list[tuple[ProlificSt
 
 def ballots_by_need(study: Study, task: str) -> QuerySet[Ballot]:
     """The emptiest first, in the order of an index: any that are not on offer stand apart."""
-    ballots = study.ballots.filter(task=task).select_related("item")
-    shown = ballots.only(
-        "study", "round", "offered", "set_aside", "seats", "answered", "taken", "item__key"
-    )
+    columns = ("study", "round", "offered", "set_aside", "seats", "answered", "taken", "item__key")
+    shown = study.ballots.filter(task=task).select_related("item").only(*columns)
     return shown.order_by("offered", "set_aside", "seats", "answered", "pk")
 
 
@@ -137,22 +125,20 @@ def _to_come(study: Study, task: str) -> tuple[People, People]:
         under_way = each.submissions.filter(status__in=Submission.UNDER_WAY)
         at_work = list(enrolled.filter(prolific_submission__in=under_way.values("prolific_id")))
         # They have come since the statuses were read, each into a place that was open then.
+        since = enrolled.filter(prolific_study=each.prolific_id, consented__gt=each.read)
         newcomers = list(
-            enrolled.filter(prolific_study=each.prolific_id, consented__gt=each.read).exclude(
-                prolific_submission__in=each.submissions.values("prolific_id")
-            )
+            since.exclude(prolific_submission__in=each.submissions.values("prolific_id"))
         )
         if each.is_draft and not newcomers:
             continue
         # Whoever declined holds a place until they return it, and then Prolific fills it again.
-        asked_back = each.submissions.filter(
-            status=Submission.Status.AWAITING_REVIEW, return_requested=True
-        )
-        started.append((asked_back.exclude(enrolment__answered__gt=0).count(), images))
+        awaiting = each.submissions.filter(status=Submission.Status.AWAITING_REVIEW)
+        asked_back = awaiting.filter(return_requested=True).exclude(enrolment__answered__gt=0)
+        started.append((asked_back.count(), images))
         free = 0 if each.has_ended else (each.places or 0) - taken - len(newcomers)
         unfilled.append((max(0, free), images))
         started.append((max(0, under_way.count() - len(at_work)), images))
-        unpaid = [one for one in at_work + newcomers if one.outcome not in Enrolment.PAYABLE]
+        unpaid = [one for one in at_work + newcomers if one.outcome not in models.Enrolment.PAYABLE]
         started += [(1, max(0, (one.images_per_person or 0) - one.answered)) for one in unpaid]
     return unfilled, started
 
@@ -164,8 +150,8 @@ def _shortfalls(study: Study, task: str) -> Shortfalls:
     # Opening it would offer the ballots that are there, and make one for each other item.
     shown = items_to_show(study, task)
     new = shown.exclude(pk__in=ballots.values("item"))
-    if task == Task.CONTEXT and (runs := current_runs(study, Gold.CONTEXT)):
-        outputs = Output.objects.filter(run__in=runs, item=OuterRef("pk"))
+    if task == Task.CONTEXT and (runs := current_runs(study, models.Gold.CONTEXT)):
+        outputs = models.Output.objects.filter(run__in=runs, item=OuterRef("pk"))
         new = new.filter(Exists(outputs.exclude(words=[])))
     shortfalls = _missing(ballots.filter(item__in=shown.values("pk")))
     return [*shortfalls, (study.people_per_item, count)] if (count := new.count()) else shortfalls
@@ -249,6 +235,6 @@ def _top_up_size(study: Study, labels: Sequence[str]) -> int:
     runs = pools.runs_labelled(study, labels)
     if not study.rounds.exists():
         return 0
-    first = pools.preview(study, runs or current_runs(study, Gold.CONTEXT))
+    first = pools.preview(study, runs or current_runs(study, models.Gold.CONTEXT))
     images = items_to_show(study, Task.CONTEXT).count()
     return first.ballots and ceil(first.ballots * images / first.items)

@@ -153,9 +153,7 @@ _PERSONAL = (
 def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, Any]:
     """Once the data files are written, since it gives their checksums."""
     head, details = public.frozen, public.details
-    golds = {
-        f"gold_{gold}": f"The gold, if it has one: {public.made_of(gold)}." for gold in public.sizes
-    }
+    golds = {f"gold_{g}": f"The gold, if it has one: {public.made_of(g)}." for g in public.sizes}
     tables = {
         reading.ITEMS: _described(_ITEM_COLUMNS, "The image's caption.") | golds,
         reading.GOLDS: _described(GOLD_COLUMNS, ""),
@@ -165,6 +163,7 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
     if head.judge:
         tables[reading.JUDGE] = _described(JUDGE_COLUMNS, "")
     dates = [d for task in public.methods["tasks"].values() for d in task["dates"]]
+    sites = [{"@id": f"https://{site}/"} for site in sorted(sites_of(public)) if site]
     fields = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -199,10 +198,7 @@ def croissant(public: PublicCopy, sheet: Datasheet, folder: Path) -> dict[str, A
         "rai:dataLimitations": sheet.on("Limitations"),
         "rai:dataBiases": sheet.on("Biases"),
         "rai:dataSocialImpact": sheet.on("Social impact"),
-        "prov:wasDerivedFrom": [
-            {"@id": f"https://{site}/"} for site in sorted(sites_of(public)) if site
-        ]
-        or sheet.on("Sources"),
+        "prov:wasDerivedFrom": sites or sheet.on("Sources"),
         "prov:wasGeneratedBy": {
             "@type": "prov:Activity",
             "description": sheet.on("Gold standards", "Who answered"),

@@ -225,13 +225,10 @@ def _people(public: PublicCopy) -> list[Entry]:
     exclusions = list(_exclusions(methods, tasks)) if public.version.material else []
     asked = [] if hidden else replies(methods)
     people = [*(_who(*each) for each in tasks.items()), *asked]
+    instructions = list(_instructions(tasks, hidden))
     return [
         _typed("Who answered", details.people, "" if asked else who, people),
-        Entry(
-            "Instructions",
-            list(_instructions(tasks, hidden)),
-            f"the instructions{unseen}" if has_gaps else "",
-        ),
+        Entry("Instructions", instructions, f"the instructions{unseen}" if has_gaps else ""),
         _typed("Consent", review, f"{no_consent}ethical review", _consents(methods, hidden)),
         _typed("Pay", details.pay, no_pay, pay),
         Entry("Checks", checks, f"checks{unseen}" if has_gaps else ""),

@@ -15,17 +15,11 @@ from goldstd.core.wording import counted
 from goldstd.files.names import image_stem
 from goldstd.golds.derive import edits_in_use
 from goldstd.models import Gold, Item, Study, Version
+from goldstd.publish import version_file
 from goldstd.publish.exports.files import GOLDS, fields_in, in_lines
 from goldstd.publish.releases.details import Details
 from goldstd.publish.scoring import evidence_of, report_on
-from goldstd.publish.version_file import (
-    Frozen,
-    FrozenGold,
-    ItemEntry,
-    Record,
-    digest,
-    parse_version,
-)
+from goldstd.publish.version_file import Frozen, FrozenGold, ItemEntry, Record, digest
 from goldstd.publish.versions import read_checked, read_version
 from goldstd.recruit.prolific.returns import recorded_pay
 from goldstd.reports import types
@@ -167,7 +161,7 @@ class PublicCopy:
         order = {key: number for number, key in enumerate(sorted(self._ids))}
         entries = [vars(self._item(item, order[item.key])) for item in items]
         self.file = in_lines(self._head() | {"golds": golds, "items": entries}).encode()
-        self.frozen = parse_version(self.file, "version.json")
+        self.frozen = version_file.parse_version(self.file, "version.json")
         self.items = [self._released(item) for item in items]
         self.sizes = {gold: n for gold in Gold.values if (n := len(self.frozen.golds[gold].items))}
         """How many items have each gold, for the golds that any has."""

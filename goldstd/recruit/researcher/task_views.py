@@ -116,9 +116,8 @@ def briefing(request: HttpRequest, study: Study, task: str) -> HttpResponse:
     current = texts.briefing_for(study, task)
     example_key = current.example_item.key if current.example_item else ""
     hidden = current.example_item and not texts.may_be_example(current.example_item)
-    form = BriefingForm(
-        request.POST or None, instance=current, initial={"example_key": example_key}
-    )
+    initial = {"example_key": example_key}
+    form = BriefingForm(request.POST or None, instance=current, initial=initial)
     if form.is_valid():
         with refusals_on(form):
             texts.save_briefing(form.instance, form.cleaned_data["example_key"])
