@@ -131,17 +131,21 @@ def described_keywords(
 
 
 def verdicts(reply: str, words: Sequence[str], language: Language = ENGLISH) -> dict[str, bool]:
-    """Whether each word fits, if a JSON object plainly says so. Any other word is left out.
+    """Whether each word fits, where a JSON object or a line plainly says so. Others are left out.
 
     >>> verdicts('{"Dogs": true, "cat": "no", "sky": "maybe", "car": true}', ["dog", "cat", "sky"])
     {'dog': True, 'cat': False}
     """
     try:
-        pairs = json.loads(_said(reply), object_pairs_hook=tuple)
+        text = _said(reply)
+        if braced := re.search(r"(?s)\{.*\}", text):
+            pairs, text = json.loads(braced[0], object_pairs_hook=list), text.replace(braced[0], "")
+        else:
+            pairs = re.findall(r"(?m)^(?:[-*•] |\d+\. )?([^\n:\"]+): *(\w+)\.? *$", text)
     except (ValueError, RecursionError):
         return {}
     said, asked = defaultdict(set), {language.normalise(word): word for word in words}
-    for name, value in pairs if isinstance(pairs, tuple) else ():
+    for name, value in [] if _REFUSAL.search(text) else pairs:
         word = name if name in words else asked.get(language.normalise(name))
         said[word].add(_VERDICTS.get(str(value).lower()))
     return {word: True in said[word] for word in words if said[word] in ({True}, {False})}

@@ -161,6 +161,9 @@ def test_a_new_system_costs_only_its_new_words(study, items, by_endpoint, server
         ('{"horse": false}', {}),
         ('{"dog": true, "dog": false, "cat": null, "ball": "perhaps"}', {}),
         ('{"dog": [true], "cat": {"fits": false}, "ball": 0}', {}),
+        ('I cannot see the image. {"dog": false, "cat": false}', {}),
+        ('Here it is: {"dog": true} Anything else?', {"dog": True}),
+        ("- **dog**: yes\n- cat: No.\n- ball: no idea", {"dog": True, "cat": False}),
         ('```json\n{"Dogs": "Yes", "horse": true}\n```', {"dog": True}),
     ],
 )
