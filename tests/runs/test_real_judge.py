@@ -10,8 +10,9 @@ from skimage import data
 from annotator.document import Picture
 from annotator.vision.embeddings import ModelUnavailable
 from annotator.vlm import NoReply, Question, local
+from tests.factories import add_run
 from tests.outside import missing
-from tests.runs.test_real_models import SMALL, jpeg
+from tests.runs.test_real_models import SMALL, add_photo, jpeg
 
 pytestmark = pytest.mark.slow
 
@@ -61,3 +62,10 @@ def test_a_model_of_another_kind_is_refused(network, monkeypatch):
     monkeypatch.setattr(network._model.config, "model_type", "llava")
     with pytest.raises(ModelUnavailable, match="only SmolVLM can"):
         answers(about(jpeg(data.coffee()), "cup"))
+
+
+def test_the_command_stores_its_ticks(network, study, command):
+    add_photo(study, "cat", data.chelsea())
+    add_run(study, "alpha", {study.items.get(): ["cat", "bicycle"]})
+    command("judge", f"--set=model={SMALL}")
+    assert study.judges.get().judgements.get().fits == {"cat": True, "bicycle": False}
