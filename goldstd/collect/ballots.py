@@ -36,18 +36,17 @@ def draw_sample(study: Study, size: int) -> None:
     """Draw or enlarge the context task's sample. Call it inside `study_transaction`.
 
     An item that comes later has the same chance as the others had, so the sample stays random.
+    After a large import it may therefore hold more than `size`, and is then brought down to that.
     """
     if size < 1:
         raise Refusal("A sample needs at least one image.")
-    if size == study.sample_size:
-        return
     if not study.sample_size:
         study.sample_seed = secrets.randbelow(10**9)
-    elif size < (drawn := items_to_show(study, Task.CONTEXT).count()):
+    elif size < (drawn := min(study.sample_size, items_to_show(study, Task.CONTEXT).count())):
         raise Refusal(f"The sample has {drawn:,} images already. It can be enlarged, never cut.")
     lots = sorted(items_to_show(study).values_list(_lot(study), flat=True))
-    cutoff = lots[size - 1] if size < len(lots) else "f" * 32
-    study.sample_size, study.sample_cutoff = size, max(cutoff, study.sample_cutoff)
+    study.sample_size = min(size, len(lots))
+    study.sample_cutoff = lots[size - 1] if size < len(lots) else "f" * 32
     study.save(update_fields=["sample_seed", "sample_size", "sample_cutoff"])
 
 

@@ -129,8 +129,17 @@ def test_images_that_come_later_are_drawn_by_the_same_lot(study, items, work):
     drawn = {item.key for item in items + later if lot(item.key) <= cutoff}
     assert ticked(study).sample == drawn > offered(study, item__split="test")
     ballots.close_task(study, "context")
-    work(open_task(study, "context", 8))
+    work(open_task(study, "context"))
     assert offered(study, item__split="test") == drawn
+
+
+def test_a_pilots_share_does_not_set_the_cost_of_a_larger_study(study, items, work):
+    work(open_task(study, "context", 15))
+    every = items + add_items(study, 180)
+    add_run(study, "one", {key: ["dog"] for key in every})
+    assert len(ticked(study).sample) > 100
+    work(open_task(study, "context", 40))
+    assert offered(study) == ticked(study).sample == first(every, 40)
 
 
 def test_ticks_on_chosen_images_count_only_once_they_are_drawn(study, items, work):
