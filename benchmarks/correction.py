@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evaluation.shares import LEVEL, Share, differences
+from evaluation.shares import Share
 from evaluation.tally import Flags
 from goldstd.reports.choices import Choices
 from goldstd.reports.evidence import Evidence, ItemEvidence, JudgedImage, JudgeEvidence, RunEvidence
@@ -105,10 +105,6 @@ def has_winner(study: Study, sample: int) -> bool:
     return bool(summarise(typed, ticked, lambda word, _: {word}).best)
 
 
-def differs(study: Study, sample: int) -> bool:
-    return differences({0: (study.share(0, sample), study.share(1, sample))})[0].holm < LEVEL
-
-
 def print_row(*cells: object) -> None:
     print("|", " | ".join(f"{100 * c:.1f}" if isinstance(c, float) else str(c) for c in cells), "|")
 
@@ -121,15 +117,6 @@ def print_intervals(rng: Generator, count: int) -> None:
             for sample in SAMPLES:
                 shares = [study.share(0, sample, judged=judge in JUDGES) for study in found]
                 cells.append(held(shares, rate))
-        print_row(judge, words, *cells)
-
-
-def print_tests(rng: Generator, count: int) -> None:
-    for judge, words in product(JUDGES, WORDS):
-        cells = []
-        for rate in RATES:
-            found = list(studies(rng, count, judge, words, rate))
-            cells += [np.mean([differs(study, sample) for study in found]) for sample in SAMPLES]
         print_row(judge, words, *cells)
 
 
@@ -155,7 +142,6 @@ def print_widths(rng: Generator, count: int) -> None:
 
 TABLES = {
     "intervals": print_intervals,
-    "tests": print_tests,
     "verdicts": print_verdicts,
     "widths": print_widths,
 }

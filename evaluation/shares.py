@@ -221,12 +221,10 @@ def _tested(first: Share, second: Share, p: float | None, tests: int) -> Tested:
     each = terms(first.tally, second.tally, "micro")[:, 0]
     if p is None or np.abs(each).max() < ROUNDING:
         return Tested(1, None, 0)
-    errors = ndtri(1 - LEVEL / 2 / tests) + ndtri(POWER)
-    growth = errors**2 * (each**2).sum() / max(abs(lead(first, second)), LEAST_GAP) ** 2
-    needed = ceil(growth * len(each))
+    spread = float(len(each) * each.std(ddof=1)) if len(each) > 1 else 0
+    needed = images_needed(max(abs(lead(first, second)), LEAST_GAP), spread, len(each), tests)
     if (found := _corrected(first, second)) and needed < found.images:
         most = found.variance / needed
         sizes = range(len(each), needed)
         needed = next((n for n in sizes if found.variance_at(n) / n < most), needed)
-    spread = len(each) * each.std(ddof=1) if len(each) > 1 else 0
-    return Tested(p, max(needed, len(each) + 1), float(spread))
+    return Tested(p, max(needed, len(each) + 1), spread)

@@ -59,7 +59,7 @@ def test_holm_covers_both_figures():
     six, seven = (summary_of([image(x=["a"], y=["b"])] * n) for n in (6, 7))
     assert [min(gap.holm for gap in s.gaps) for s in (six, seven)] == [1 / 16, 1 / 32]
     assert (six.best, seven.best) == ([], ["x"])
-    # (2.24 + 0.84)² is 9.5 images.
+    # With no spread, 2 / 2^n must come under 0.025: 7 images, which is rounded up.
     assert six.verdict == (
         "x and y are too close to call. "
         "About 10 images in all would show a difference of 30 points in coverage."
