@@ -50,6 +50,8 @@ BEFORE_ANSWERS = [
     "import_run s mine {given}/run.csv",
     "runs s",
     "plan s --images=20",
+    "plan --difference=5",
+    "judge s --function={given}/judge.py:fits",
     "open_task s intuition",
     "open_task s context --link=prolific --images=20",
 ]
@@ -57,6 +59,8 @@ AFTER_ANSWERS = [
     "import_answers s {given}/answers.csv",
     "undo_import s 1",
     "undo_import s 1 --redo",
+    "evaluate s",
+    "plan s --budget=500",
     *(f"evaluate s --gold={gold}" for gold in ("intuition", "context", "caption", "alt")),
     "evaluate s --gold=context --average=word",
     "evaluate s --gold=context --matching=lenient",
@@ -69,6 +73,7 @@ AFTER_ANSWERS = [
     "score {given}/release {given}/run.csv --gold=context --name=theirs",
     "share_version s v1",
     *(f"export s --format={name} --out={{given}}/export-{name}" for name in EXPORTS),
+    "export s --format=catalogue --out={given}/catalogue.csv",
     "import_bundle {given}/export-bundle --name=copy",
     "import_run s later {given}/later.csv",
     "top_up s",
@@ -119,7 +124,8 @@ QUERIES = {
     "/results/images/": "gold=context&analysis=errors&of=errors&about=lex&kind=missed",
     "/search/": "by=gold:caption&q=person,water",
     "/results/|/images/": "gold=context",
-    "/plan/|/costs/": "images_per_person=20",
+    "/tasks/.*/plan/|/costs/": "images_per_person=20",
+    "/plan/": "difference=5",
     "/bonuses/": "per_answer=0.1",
     "/partial-pay/": "reward=1",
     "": "",
@@ -256,7 +262,7 @@ def print_waits(waits: dict[int, dict[str, Wait]]) -> None:
 
 
 def write_inputs(folder: Path, manifest: Path, count: int) -> None:
-    """A manifest of so many items, two runs, and two photos to spare."""
+    """A manifest of so many items, two runs, a judge, and two photos to spare."""
     rows = [json.loads(line) for line in manifest.read_text(encoding="utf-8").splitlines()]
     random.Random(0).shuffle(rows)
     (folder / "photos").mkdir()
@@ -272,6 +278,7 @@ def write_inputs(folder: Path, manifest: Path, count: int) -> None:
         items.append({"id": f"img{n}", "image": name, "book": f"book{n % 8}", **texts})
     items = items[:count]
     (folder / "items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
+    (folder / "judge.py").write_text("fits = lambda _, words: [w for w in words if len(w) < 8]")
     for name, field in (("run.csv", "caption"), ("later.csv", "text")):
         ranked = [
             (item["id"], rank, word)
