@@ -11,6 +11,7 @@ from django.db.models.functions import MD5, Coalesce, Concat
 
 from goldstd.core.database import batches, study_transaction
 from goldstd.core.errors import Refusal
+from goldstd.core.wording import counted
 from goldstd.jobs.unsettled import check_settled
 from goldstd.models import Answer, Ballot, Item, Job, Participant, Study, Task
 
@@ -48,6 +49,18 @@ def draw_sample(study: Study, size: int) -> None:
     study.sample_size = min(size, len(lots))
     study.sample_cutoff = lots[size - 1] if size < len(lots) else "f" * 32
     study.save(update_fields=["sample_seed", "sample_size", "sample_cutoff"])
+
+
+def outside_sample(study: Study) -> list[str]:
+    """A warning, if some images have ticks that the sample keeps from counting."""
+    answered = in_use(study.ballots.filter(task=Task.CONTEXT).exclude(answered=0))
+    others = items_to_show(study).exclude(pk__in=annotated_items(study, Task.CONTEXT))
+    if not (ticked := others.filter(pk__in=answered.values("item")).count()):
+        return []
+    return [
+        f"GScontext leaves out the ticks of {counted(ticked, 'image')} outside the random sample, "
+        "and so does the summary. They are kept, and count once you enlarge the sample to them."
+    ]
 
 
 def _lot(study: Study) -> MD5:

@@ -59,7 +59,8 @@ class ScoringCommand(PlainCommand):
     def print_summary(self, summary: Summary, options: dict[str, Any]) -> None:
         # Neither a CSV file nor a list of files has a place for the verdict.
         verdict = [summary.verdict] if options["out"] or options["format"] == "csv" else []
-        self.tell(*verdict, *summary.warnings, _ADVICE.get(summary.missing))
+        is_drawn = summary.missing == "ticks" and summary.sample is not None
+        self.tell(*verdict, *summary.warnings, None if is_drawn else _ADVICE.get(summary.missing))
         if summary.outcome == "trade-off":
             self.stderr.write("To settle it, say how much you can bear: --most-rejected PERCENT.")
         if folder := options["out"]:

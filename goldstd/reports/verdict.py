@@ -9,6 +9,7 @@ from typing import Any, Literal, cast
 from pydantic import TypeAdapter
 
 from annotator.text import get_language
+from evaluation.shares import LEAST_SAMPLE
 from goldstd.core.wording import counted, listed
 from goldstd.reports.evidence import Evidence
 from goldstd.reports.types import LEVEL
@@ -251,7 +252,7 @@ def _unchecked(summary: Summary, ticked: Evidence) -> dict[str, Any]:
     if not summary.ticked_items:
         step, why = "ticks", f"nobody has checked {whose}"
         how = "Ask people to tick the words that fit."
-        if summary.judge and summary.sample is None:
+        if summary.judge and summary.sample is None and summary.items > LEAST_SAMPLE:
             how = f"Ask people to tick a random sample of {summary.judge.sample_needed} or more."
         if any(item.judged is None for item in ticked.items):
             why = "the ticks were imported without the words that were shown"

@@ -144,7 +144,8 @@ def freeze(job: Job, run_ids: list[int], depth: int, is_top_up: bool) -> dict[st
     if not count and not _ballots(study).exists():
         raise Refusal("These runs have no word for any item that people are to annotate.")
     if not count or (is_top_up and not is_new):
-        return {"summary": "The pools already have every top word of these runs.", "ballots": 0}
+        summary = f"The pools already have every top word of these runs. {sample_notice(study)}"
+        return {"summary": summary.strip(), "warnings": ballots.outside_sample(study), "ballots": 0}
     ballots.offer(study, Task.CONTEXT)
     opened = "The context task"
     last_round = max((r.number for r in study.rounds.all() if Pooling.of(r) == pooling), default=0)
@@ -203,13 +204,7 @@ def pool_warnings(study: Study, pooling: Pooling) -> list[str]:
             f"nobody is asked about {plural(empty, 'it', 'them')}. Run a system that covers "
             f"{plural(empty, 'it', 'them')}, then open a top-up."
         )
-    others = ballots.items_to_show(study).exclude(pk__in=asked)
-    if ticked := others.filter(pk__in=_ballots(study).exclude(answered=0).values("item")).count():
-        warnings.append(
-            f"GScontext now leaves out the ticks of {counted(ticked, 'image')} outside the random "
-            "sample. They are kept, and count again if a larger sample draws them."
-        )
-    return warnings
+    return warnings + ballots.outside_sample(study)
 
 
 def _complete_imported(study: Study, pooling: Pooling, number: int, batch: list[Ballot]) -> None:

@@ -11,7 +11,7 @@ from math import ceil
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evaluation.shares import LEAST_SAMPLE
+from evaluation.shares import LEAST_SAMPLE, NEARLY_AS_WIDE
 from goldstd.collect.ballots import items_to_show
 from goldstd.core.errors import Refusal
 from goldstd.core.options import option
@@ -161,9 +161,11 @@ class Planner:
         sample = min(images, max(LEAST_SAMPLE, ceil(judge.share_enough * images)))
         sample = judge.sample_enough if images == self.summary.items else sample
         few, every = (self.estimate(Task.CONTEXT, count).total for count in (sample, images))
+        saves = judge.share_enough < 0.95 / NEARLY_AS_WIDE**2  # People alone need 1 over this.
         return [
             f"With {judge.name} as judge, ticks on a random sample of {sample:,} of the {images:,} "
             f"images are enough. They still cost {few:,}, against {every:,} for every image."
+            + ("" if saves else " This judge saves next to nothing: as many would do without it.")
         ]
 
 

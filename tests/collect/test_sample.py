@@ -5,6 +5,7 @@ import itertools
 from collections import Counter
 
 import pytest
+from django.utils import timezone
 
 from goldstd.collect import ballots
 from goldstd.core.errors import Refusal
@@ -155,6 +156,30 @@ def test_ticks_on_chosen_images_count_only_once_they_are_drawn(study, items, wor
     assert plan(study, "context", 1).answers_needed == 20
     work(open_task(study, "context", 10))
     assert {item.key for item in ticked(study).items} == inside | outside
+
+
+@pytest.mark.parametrize("draw_first", [True, False])
+def test_imported_ticks_are_never_left_out_in_silence(study, items, command, tmp_path, draw_first):
+    rows = [f"{item.key},p{n},context,dog,dog" for item in items for n in range(5)]
+    (file := tmp_path / "t.csv").write_text(
+        "\n".join(["item,participant,task,keyword,shown", *rows])
+    )
+    steps = [("open_task", "pets", "context", "--sample", 6), ("import_answers", "pets", file)]
+    last = [command(*step) for step in (steps if draw_first else reversed(steps))][-1]
+    assert "leaves out the ticks of 14 images" in last.stderr
+    assert "leaves out" not in command("open_task", "pets", "context", "--sample", 20).stderr
+    assert len(ticked(study).items) == 20
+
+
+def test_the_command_does_not_advise_a_sample_that_is_drawn(study, items, command):
+    for item in items:
+        answer(item, "intuition", *[["dog"]] * 5)
+    study.judges.create(name="j", fingerprint="j", finished=timezone.now())
+    said = command("evaluate", "pets")
+    assert "--sample N" in said.stderr
+    assert "Ask people to tick the words that fit." in said.stdout  # Not 30 of the 20 images.
+    command("open_task", "pets", "context", "--sample", 6)
+    assert "--sample N" not in command("evaluate", "pets").stderr
 
 
 def test_the_page_draws_and_enlarges_it(study, items, researcher, work):

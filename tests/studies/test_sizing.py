@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from benchmarks import plan as simulation
+from goldstd.core.database import study_transaction
 from goldstd.reports.spread import COCO
 from goldstd.runs.pools import open_context
 from goldstd.studies.sizing import Goal, Planner
@@ -110,6 +111,10 @@ def test_a_good_judge_makes_a_sample_enough(study, command, work):
     sample, images, few, every = map(Decimal, found.groups())
     assert 30 <= sample < images / 2
     assert few < every / 2
+    assert "saves next to nothing" not in said
+    with study_transaction(study.pk):
+        judge.judgements.update(fits=dict.fromkeys(("dog", "sky", "car"), True))
+    assert "saves next to nothing" in command("plan", "pets").stdout
 
 
 def test_the_page_answers_both_questions_for_a_study_with_no_items(study, user):

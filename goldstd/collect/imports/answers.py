@@ -18,7 +18,7 @@ from annotator.document import WordClasses
 from annotator.text import Language, alt_keywords
 from goldstd.collect import imported
 from goldstd.collect.assignments import settle
-from goldstd.collect.ballots import add_ballots, new_ballot
+from goldstd.collect.ballots import add_ballots, new_ballot, outside_sample
 from goldstd.collect.imported import Outcome, OutsideAnswer, not_undone
 from goldstd.collect.imports.json_files import label_studio_tasks, read_captions, read_label_studio
 from goldstd.collect.imports.layouts import FIELDS, ItemFinder, check_can_extract
@@ -332,7 +332,7 @@ def _report(study: Study, outcomes: Counter[Outcome], findings: Findings) -> dic
     others = {"Already there": known, "Left out for clashing with a stored answer": clashes}
     others["Skipped"] = findings.skipped
     summary += "".join(f" {label}: {count:,}." for label, count in others.items() if count)
-    warnings = findings.warnings()
+    warnings = findings.warnings() + outside_sample(study)
     if notice := imported.descriptions_notice(study):
         warnings.append(notice)
     if short := study.ballots.filter(answered__gt=0, answered__lt=F("seats")).count():
