@@ -156,7 +156,7 @@ class Share:
     def share_enough(self) -> float:
         """The same, as a share of a far larger study."""
         left = self.corrected.left_at(self.size) + ROUNDING
-        return float(left / (left + (NEARLY_AS_WIDE**2 - 1) * self.corrected.variance))
+        return float(left / (left + (NEARLY_AS_WIDE**2 - 1) * max(self.corrected.variance, left)))
 
 
 def _corrected(first: Share, second: Share) -> Correction | None:

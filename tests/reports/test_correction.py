@@ -70,6 +70,13 @@ def test_a_good_judge_makes_a_third_of_the_images_enough():
     assert simulation.width(enough) == pytest.approx(1.25 * everyone, rel=0.05)
 
 
+def test_images_that_are_all_alike_need_the_sample_that_people_alone_would():
+    every, checked = np.full(40, 5), np.arange(40) < 30
+    judge = Share(every // 5, every, every > 0)
+    share = Share(2 * checked, 5 * checked, checked, judge)
+    assert share.share_enough() == pytest.approx(1 / 1.25**2)
+
+
 def lists(n):
     """Of x's two words, one is false on every other image: 25%. Both cover the same."""
     return {"x": ["dog", "false" if n % 2 else "true"], "y": ["dog", "true"]}
