@@ -118,11 +118,10 @@ class Language:
 
     def is_other_script(self, text: str) -> bool:
         """Whether over two thirds of its words have no letter of this language's scripts."""
-        if self.is_english and text.isascii():
+        if (script := _script(self.tag)) == "Latn" and text.isascii():
             return False
         import regex
 
-        script = _script(self.tag)
         own = _SCRIPTS.get(self.tag) or _SCRIPTS.get(script, script)
         letter = regex.compile("|".join(rf"\p{{Script={each}}}" for each in own.split()))
         words = regex.findall(r"\p{L}[\p{L}\p{M}]*", text)
@@ -144,10 +143,12 @@ def _fold(typed: str, code: str) -> str:
     text = unicodedata.normalize("NFKC", typed.translate(PUNCTUATION))
     if code in ("az", "crh", "gag", "tr"):
         text = text.replace("I", "ı")
-    text = "".join(one if one in "\u200c\u200d" else visible(one) for one in text.lower())
-    for languages, pattern, replacement in _SPELLING:
-        if re.match(languages, code):
-            text = re.sub(pattern, replacement, text)
+    if not (text := text.lower()).isprintable():
+        text = "".join(one if one in "\u200c\u200d" else visible(one) for one in text)
+    if max(text, default="") > "ÿ":  # No rule is about Latin-1, and an answer waits for this.
+        for languages, pattern, replacement in _SPELLING:
+            if re.match(languages, code):
+                text = re.sub(pattern, replacement, text)
     keyword = normaliser.tidy(text)
     # A geresh makes another letter, at the end of a word too.
     return f"{keyword}׳" if keyword and f"{keyword}׳" in text else keyword

@@ -157,11 +157,13 @@ def answer(
     visit: Visit, assignment_id: int, keywords: Sequence[str], *, pasted: bool = False
 ) -> None:
     """Commit an answer, whatever has become of the link since its image was handed out."""
-    if visit.task == Task.INTUITION and (question := script_question(keywords, visit.language)):
-        typed_keywords(keywords, visit.keywords_per_answer, visit.language)  # Faults come first.
-        unasked = visit.assignments().filter(state=Assignment.State.OPEN, asked_about_script=False)
-        if unasked.filter(pk=assignment_id).update(asked_about_script=True):
-            raise Refusal(question)
+    if visit.task == Task.INTUITION:
+        # Faults come first. And new words are looked up now, while no other answer waits.
+        typed_keywords(keywords, visit.keywords_per_answer, visit.language)
+        if question := script_question(keywords, visit.language):
+            theirs = visit.assignments().filter(pk=assignment_id, state=Assignment.State.OPEN)
+            if theirs.filter(asked_about_script=False).update(asked_about_script=True):
+                raise Refusal(question)
     with study_transaction(visit.study_id):
         if not store_answer(visit.participant_id, visit.task, assignment_id, keywords, pasted):
             return
