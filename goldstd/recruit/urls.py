@@ -2,7 +2,14 @@ from django.urls import include, path
 
 from goldstd.recruit.participant import api, screens
 from goldstd.recruit.participant import views as participant
-from goldstd.recruit.researcher import link_views, people_views, preview, task_views
+from goldstd.recruit.researcher import (
+    link_views,
+    pay_views,
+    people_views,
+    preview,
+    prolific_views,
+    task_views,
+)
 from goldstd.web.access import pages_in
 
 _taking_part = [
@@ -30,8 +37,8 @@ api_root = [
     *api.visit_api.urls,
     *task_views.task_api.urls,
     *link_views.link_api.urls,
-    *link_views.pay_api.urls,
-    *link_views.prolific_api.urls,
+    *pay_views.pay_api.urls,
+    *prolific_views.prolific_api.urls,
     *people_views.people_api.urls,
 ]
-study_pages = pages_in(task_views, people_views, link_views, preview)
+study_pages = pages_in(task_views, people_views, link_views, pay_views, prolific_views, preview)

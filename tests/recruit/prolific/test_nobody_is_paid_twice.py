@@ -21,7 +21,7 @@ from goldstd.recruit.payments import ApprovalList, BonusList, PartialPayList, ac
 from goldstd.recruit.prolific import approvals
 from goldstd.recruit.prolific.places import DraftTerms, draft
 from goldstd.recruit.prolific.statuses import sync
-from goldstd.recruit.researcher.link_views import list_file
+from goldstd.recruit.researcher.pay_views import list_file
 from goldstd.recruit.visits import find_visit
 from tests.recruit.scripted import WORDS, opened
 
