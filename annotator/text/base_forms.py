@@ -141,8 +141,8 @@ class _Words:
     lemmas: dict[str, str]
     frequency: dict[str, float]
 
-    def uses(self, *words: str) -> float:
-        return sum(self.frequency.get(word.casefold(), 0) for word in words)
+    def uses(self, word: str) -> float:
+        return self.frequency.get(word.casefold(), 0)
 
     def bases(self) -> dict[str, str]:
         bases = dict(self.singulars() if self.code in _ENDINGS else self.nominatives())

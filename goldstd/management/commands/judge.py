@@ -39,5 +39,4 @@ class Command(GoldstdCommand):
                 judging.ask_model(judge, progress)
         result = judging.close(judge)
         self.stdout.write(result["summary"])
-        for warning in result["warnings"]:
-            self.stderr.write(warning)
+        self.tell(*result["warnings"])

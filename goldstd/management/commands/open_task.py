@@ -29,8 +29,7 @@ class Command(GoldstdCommand):
         terms = {"id_parameter": id_parameter, "return_url": return_url}
         if kind in Link.Platform.values:
             kind, terms["platform"] = Link.Kind.GENERIC, kind
-        if warning := language_warning(found):
-            self.stderr.write(warning)
+        self.tell(language_warning(found))
         link = default_link(found, task, kind, images, **terms)
         if summary := self.wait_for(open_task(found, task, sample)).get("summary"):
             self.stderr.write(summary)
